@@ -156,25 +156,42 @@ impl Default for Config {
 
 impl Default for Docs {
     fn default() -> Self {
-        Self { roots: None, exclude: Vec::new(), cache_entries: 50 }
+        Self {
+            roots: None,
+            exclude: Vec::new(),
+            cache_entries: 50,
+        }
     }
 }
 
 impl Default for Injection {
     fn default() -> Self {
-        Self { budget: MAX_BUDGET, max_docs: 3, max_pointers: 4, receipt: true }
+        Self {
+            budget: MAX_BUDGET,
+            max_docs: 3,
+            max_pointers: 4,
+            receipt: true,
+        }
     }
 }
 
 impl Default for Integrations {
     fn default() -> Self {
-        Self { dynamic_discovery: true, git: true, spec: true, memory: true }
+        Self {
+            dynamic_discovery: true,
+            git: true,
+            spec: true,
+            memory: true,
+        }
     }
 }
 
 impl Default for Discovery {
     fn default() -> Self {
-        Self { max_files: 5000, timeout_ms: 2000 }
+        Self {
+            max_files: 5000,
+            timeout_ms: 2000,
+        }
     }
 }
 
@@ -196,7 +213,11 @@ impl Default for Selector {
 
 impl Default for Model {
     fn default() -> Self {
-        Self { enabled: true, name: None, path: None }
+        Self {
+            enabled: true,
+            name: None,
+            path: None,
+        }
     }
 }
 
@@ -216,8 +237,13 @@ impl Config {
     pub fn load(paths: &Paths) -> Result<Self> {
         let mut warnings = Vec::new();
         let mut merged = read(&paths.user_config(), false, &mut warnings)?;
-        overlay(&mut merged, read(&paths.project_config(), true, &mut warnings)?);
-        let mut config: Self = merged.try_into().context("cannot combine the user's and the project's config")?;
+        overlay(
+            &mut merged,
+            read(&paths.project_config(), true, &mut warnings)?,
+        );
+        let mut config: Self = merged
+            .try_into()
+            .context("cannot combine the user's and the project's config")?;
         config.enabled &= !switched_off(paths);
         config.warnings = warnings;
         Ok(config)
@@ -231,7 +257,9 @@ impl Config {
 
 /// Whether the environment says to add nothing to prompts.
 pub fn switched_off(paths: &Paths) -> bool {
-    paths.var("CTXSUP_DISABLE").is_some_and(|value| !matches!(value, "0" | "false"))
+    paths
+        .var("CTXSUP_DISABLE")
+        .is_some_and(|value| !matches!(value, "0" | "false"))
 }
 
 /// One file's settings, checked by themselves so that an error or warning can name the file.
@@ -240,8 +268,13 @@ fn read(file: &Path, from_project: bool, warnings: &mut Vec<String>) -> Result<T
         return Ok(Table::new());
     }
     let mut warn = |message: String| warnings.push(format!("{}: {message}", file.display()));
-    let invalid =
-        |error: toml::de::Error| anyhow!("invalid config {}: {}", file.display(), error.to_string().trim_end());
+    let invalid = |error: toml::de::Error| {
+        anyhow!(
+            "invalid config {}: {}",
+            file.display(),
+            error.to_string().trim_end()
+        )
+    };
     let mut table: Table = text::read(file, text::MAX_FILE)?.parse().map_err(invalid)?;
     if let Some(Value::Table(integrations)) = table.get_mut("integrations")
         && let Some(value) = integrations.remove("dynamicDiscovery")
@@ -252,21 +285,27 @@ fn read(file: &Path, from_project: bool, warnings: &mut Vec<String>) -> Result<T
         confine(&mut table, &mut warn);
     }
     let _: Config =
-        serde_ignored::deserialize(table.clone(), |key| warn(format!("unknown key `{key}`"))).map_err(invalid)?;
+        serde_ignored::deserialize(table.clone(), |key| warn(format!("unknown key `{key}`")))
+            .map_err(invalid)?;
     Ok(table)
 }
 
 fn confine(table: &mut Table, warn: &mut impl FnMut(String)) {
     for key in USER_ONLY {
         if table.remove(key).is_some() {
-            warn(format!("`{key}` is ignored: it belongs in the user's config"));
+            warn(format!(
+                "`{key}` is ignored: it belongs in the user's config"
+            ));
         }
     }
-    if let Some(Value::Array(roots)) = table.get_mut("docs").and_then(|docs| docs.get_mut("roots")) {
+    if let Some(Value::Array(roots)) = table.get_mut("docs").and_then(|docs| docs.get_mut("roots"))
+    {
         roots.retain(|root| {
             let outside = root.as_str().is_some_and(leaves_its_folder);
             if outside {
-                warn(format!("{root} in `docs.roots` is ignored: it is outside the project"));
+                warn(format!(
+                    "{root} in `docs.roots` is ignored: it is outside the project"
+                ));
             }
             !outside
         });
@@ -307,8 +346,16 @@ mod tests {
     #[test]
     fn the_project_overrides_single_keys_under_either_spelling() {
         let user = "[integrations]\ngit = false\ndynamic_discovery = true";
-        let config = load(user, "\u{feff}[integrations]\r\ndynamicDiscovery = false\r\n").unwrap();
-        assert!(!config.integrations.git && !config.integrations.dynamic_discovery && config.integrations.spec);
+        let config = load(
+            user,
+            "\u{feff}[integrations]\r\ndynamicDiscovery = false\r\n",
+        )
+        .unwrap();
+        assert!(
+            !config.integrations.git
+                && !config.integrations.dynamic_discovery
+                && config.integrations.spec
+        );
         assert_eq!(config.warnings, [""; 0]);
     }
 
@@ -325,8 +372,14 @@ mod tests {
 
     #[test]
     fn an_unknown_key_is_a_warning_and_a_wrong_value_an_error() {
-        assert!(load("[docs]\nroot = []", "").unwrap().warnings[0].ends_with("config.toml: unknown key `docs.root`"));
+        assert!(
+            load("[docs]\nroot = []", "").unwrap().warnings[0]
+                .ends_with("config.toml: unknown key `docs.root`")
+        );
         let error = load("", "enabled = 'yes'").unwrap_err().to_string();
-        assert!(error.contains(".ctxsup/config.toml") && error.contains("enabled"), "{error}");
+        assert!(
+            error.contains(".ctxsup/config.toml") && error.contains("enabled"),
+            "{error}"
+        );
     }
 }

@@ -19,7 +19,9 @@ pub fn feed(target: &str, bytes: &[u8]) {
         "index" => drop((tracked::parse(bytes, |_| {}), index::Index::parse(&lossy))),
         "prompt" => words(&lossy),
         "append" => instructions(&lossy),
-        "agent" => Agent::ALL.into_iter().for_each(|agent| vendor(agent, bytes)),
+        "agent" => Agent::ALL
+            .into_iter()
+            .for_each(|agent| vendor(agent, bytes)),
         "terminal" => terminal(bytes),
         _ => panic!("no target is called {target}"),
     }
@@ -27,17 +29,28 @@ pub fn feed(target: &str, bytes: &[u8]) {
 
 fn markdown(text: &str) {
     let (_, body) = frontmatter::split(text);
-    let joined: String = sections::cut(body).into_iter().map(|section| &body[section.range]).collect();
+    let joined: String = sections::cut(body)
+        .into_iter()
+        .map(|section| &body[section.range])
+        .collect();
     assert_eq!(joined, body, "the sections cover the text");
-    drop((outline::parse(text), resource::parse_markdown(text), resource::parse_toml(text)));
+    drop((
+        outline::parse(text),
+        resource::parse_markdown(text),
+        resource::parse_toml(text),
+    ));
     drop(Agent::ALL.map(|agent| instructions::imports(agent, text)));
 }
 
 fn words(text: &str) {
     const VOCABULARY: &str = r###"{"model": {"type": "WordPiece", "vocab": {"[UNK]": 0, "[CLS]": 1, "[SEP]": 2, "a": 3, "##a": 4, "語": 5}}}"###;
-    static PIECES: LazyLock<wordpiece::WordPiece> = LazyLock::new(|| wordpiece::WordPiece::parse(VOCABULARY).unwrap());
+    static PIECES: LazyLock<wordpiece::WordPiece> =
+        LazyLock::new(|| wordpiece::WordPiece::parse(VOCABULARY).unwrap());
     assert!(PIECES.encode(text, 64).len() <= 64);
-    drop((prompt::Prompt::parse(text, &["earlier".into()]).gist(), llm::parse_reply(text)));
+    drop((
+        prompt::Prompt::parse(text, &["earlier".into()]).gist(),
+        llm::parse_reply(text),
+    ));
 }
 
 fn instructions(text: &str) {
@@ -49,16 +62,39 @@ fn instructions(text: &str) {
 fn vendor(agent: Agent, bytes: &[u8]) {
     drop(payload::parse(agent, bytes));
     let mut trace = Trace::default();
-    (0..).zip(bytes.split(|&byte| byte == b'\n')).for_each(|(at, row)| trace.apply(agent, row, at));
-    let args: Vec<OsString> = String::from_utf8_lossy(bytes).split('\0').map(OsString::from).collect();
-    assert!(agent.lasting_options(&args).iter().all(|kept| args.contains(kept)));
+    (0..)
+        .zip(bytes.split(|&byte| byte == b'\n'))
+        .for_each(|(at, row)| trace.apply(agent, row, at));
+    let args: Vec<OsString> = String::from_utf8_lossy(bytes)
+        .split('\0')
+        .map(OsString::from)
+        .collect();
+    assert!(
+        agent
+            .lasting_options(&args)
+            .iter()
+            .all(|kept| args.contains(kept))
+    );
     drop(agent.named_conversation(&args));
 }
 
 fn terminal(bytes: &[u8]) {
     let pieces = keys::scan(bytes.split_inclusive(|&byte| byte % 16 == 11));
-    assert_eq!(pieces.into_iter().flat_map(|(_, piece)| piece).copied().collect::<Vec<_>>(), bytes);
+    assert_eq!(
+        pieces
+            .into_iter()
+            .flat_map(|(_, piece)| piece)
+            .copied()
+            .collect::<Vec<_>>(),
+        bytes
+    );
     let drawn = codex_screen::draw(bytes);
-    drop((Agent::ALL.map(|agent| agent.look(drawn.screen())), screen::is_bare_prompt(drawn.screen())));
-    drop(codex_screen::expand(&String::from_utf8_lossy(bytes), |length| (length % 2 == 0).then_some("paste")));
+    drop((
+        Agent::ALL.map(|agent| agent.look(drawn.screen())),
+        screen::is_bare_prompt(drawn.screen()),
+    ));
+    drop(codex_screen::expand(
+        &String::from_utf8_lossy(bytes),
+        |length| (length % 2 == 0).then_some("paste"),
+    ));
 }

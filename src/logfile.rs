@@ -26,14 +26,18 @@ pub fn install(paths: &Paths) {
 /// Sends panics to the log alone, for a process whose streams belong to an agent.
 pub fn log_panics() {
     // The place, and not the message, which can quote the text that was being worked on.
-    std::panic::set_hook(Box::new(|panic| log::error!("panic at {:?}", panic.location().map(ToString::to_string))));
+    std::panic::set_hook(Box::new(|panic| {
+        log::error!("panic at {:?}", panic.location().map(ToString::to_string))
+    }));
 }
 
 /// The error lines of the last day, oldest first.
 pub fn recent_faults(paths: &Paths) -> Vec<String> {
     let since = timestamp(chrono::Utc::now() - chrono::TimeDelta::days(1));
     let log = fs::read_to_string(paths.log()).unwrap_or_default();
-    let is_fault = |line: &&str| *line >= since.as_str() && line.split(' ').nth(1) == Some(Level::Error.as_str());
+    let is_fault = |line: &&str| {
+        *line >= since.as_str() && line.split(' ').nth(1) == Some(Level::Error.as_str())
+    };
     log.lines().filter(is_fault).map(str::to_owned).collect()
 }
 
@@ -47,9 +51,18 @@ impl LogFile {
         if fs::metadata(&self.0).is_ok_and(|meta| meta.len() > MAX_BYTES) {
             fs::rename(&self.0, self.0.with_extension("log.1"))?;
         }
-        let line = format!("{} {level} {}\n", timestamp(chrono::Utc::now()), text::one_line(message, MAX_LINE));
+        let line = format!(
+            "{} {level} {}\n",
+            timestamp(chrono::Utc::now()),
+            text::one_line(message, MAX_LINE)
+        );
         // One write to a file in append mode, so that lines from parallel hooks do not mix.
-        Ok(OpenOptions::new().append(true).create(true).mode(0o600).open(&self.0)?.write_all(line.as_bytes())?)
+        Ok(OpenOptions::new()
+            .append(true)
+            .create(true)
+            .mode(0o600)
+            .open(&self.0)?
+            .write_all(line.as_bytes())?)
     }
 }
 
@@ -81,8 +94,13 @@ mod tests {
             log.append(Level::Info, &"x".repeat(5000)).unwrap();
         }
         log.append(Level::Error, "two\nlines").unwrap();
-        let size: u64 = fs::read_dir(&paths.state).unwrap().map(|file| file.unwrap().metadata().unwrap().len()).sum();
+        let size: u64 = fs::read_dir(&paths.state)
+            .unwrap()
+            .map(|file| file.unwrap().metadata().unwrap().len())
+            .sum();
         assert!(size < 2 * MAX_BYTES + 2000, "{size}");
-        assert!(matches!(&recent_faults(&paths)[..], [fault] if fault.ends_with("ERROR two lines")));
+        assert!(
+            matches!(&recent_faults(&paths)[..], [fault] if fault.ends_with("ERROR two lines"))
+        );
     }
 }

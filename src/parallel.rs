@@ -18,19 +18,35 @@ pub fn map<Item: Sync, State: Default, Done: Send, Error: Send>(
         let (mut state, mut done) = (State::default(), Vec::new());
         loop {
             let at = next.fetch_add(1, Ordering::Relaxed);
-            let Some(item) = items.get(at) else { return Ok(done) };
-            done.push((at, work(&mut state, item).inspect_err(|_| next.store(items.len(), Ordering::Relaxed))?));
+            let Some(item) = items.get(at) else {
+                return Ok(done);
+            };
+            done.push((
+                at,
+                work(&mut state, item)
+                    .inspect_err(|_| next.store(items.len(), Ordering::Relaxed))?,
+            ));
         }
     };
     // Counting the cores reads several files, which a single item is not worth.
-    let cores = if items.len() > 1 { thread::available_parallelism().map_or(1, usize::from) } else { 1 };
+    let cores = if items.len() > 1 {
+        thread::available_parallelism().map_or(1, usize::from)
+    } else {
+        1
+    };
     let threads = cores.min(MAX_THREADS).min(items.len());
     let mut done = thread::scope(|scope| {
         // A thread that cannot be started leaves its share to the others.
-        let others: Vec<_> = (1..threads).flat_map(|_| thread::Builder::new().spawn_scoped(scope, drain)).collect();
+        let others: Vec<_> = (1..threads)
+            .flat_map(|_| thread::Builder::new().spawn_scoped(scope, drain))
+            .collect();
         let mut done = drain()?;
         for other in others {
-            done.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+            done.extend(
+                other
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?,
+            );
         }
         Ok(done)
     })?;

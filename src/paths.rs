@@ -32,26 +32,57 @@ impl Paths {
 
     pub fn new(env: impl IntoIterator<Item = (OsString, OsString)>, cwd: &Path) -> Result<Self> {
         let env: BTreeMap<OsString, OsString> = env.into_iter().collect();
-        let folder = |name: &str| env.get(OsStr::new(name)).map(PathBuf::from).filter(|path| path.is_absolute());
-        let home = folder("HOME").or_else(std::env::home_dir).context("HOME is not set")?;
-        let xdg = |name: &str, default: &str| folder(name).unwrap_or_else(|| home.join(default)).join("ctxsup");
-        let (config, state) = (xdg("XDG_CONFIG_HOME", ".config"), xdg("XDG_STATE_HOME", ".local/state"));
+        let folder = |name: &str| {
+            env.get(OsStr::new(name))
+                .map(PathBuf::from)
+                .filter(|path| path.is_absolute())
+        };
+        let home = folder("HOME")
+            .or_else(std::env::home_dir)
+            .context("HOME is not set")?;
+        let xdg = |name: &str, default: &str| {
+            folder(name)
+                .unwrap_or_else(|| home.join(default))
+                .join("ctxsup")
+        };
+        let (config, state) = (
+            xdg("XDG_CONFIG_HOME", ".config"),
+            xdg("XDG_STATE_HOME", ".local/state"),
+        );
         let cache = xdg("XDG_CACHE_HOME", ".cache");
-        let paths = Self { home, cwd: PathBuf::new(), project: PathBuf::new(), config, state, cache, env: env.into() };
+        let paths = Self {
+            home,
+            cwd: PathBuf::new(),
+            project: PathBuf::new(),
+            config,
+            state,
+            cache,
+            env: env.into(),
+        };
         paths.at(cwd)
     }
 
     /// The same user's places, seen from another working directory.
     pub fn at(&self, cwd: &Path) -> Result<Self> {
-        let cwd = cwd.canonicalize().with_context(|| format!("cannot enter {}", cwd.display()))?;
-        let is_root = |folder: &&Path| folder.join(".git").exists() || folder.join(".ctxsup").is_dir();
+        let cwd = cwd
+            .canonicalize()
+            .with_context(|| format!("cannot enter {}", cwd.display()))?;
+        let is_root =
+            |folder: &&Path| folder.join(".git").exists() || folder.join(".ctxsup").is_dir();
         let project = cwd.ancestors().find(is_root).unwrap_or(&cwd).to_owned();
-        Ok(Self { cwd, project, ..self.clone() })
+        Ok(Self {
+            cwd,
+            project,
+            ..self.clone()
+        })
     }
 
     /// An environment variable, if it is set, is text and is not empty.
     pub fn var(&self, name: &str) -> Option<&str> {
-        self.env.get(OsStr::new(name))?.to_str().filter(|value| !value.is_empty())
+        self.env
+            .get(OsStr::new(name))?
+            .to_str()
+            .filter(|value| !value.is_empty())
     }
 
     pub fn env(&self) -> impl Iterator<Item = (&OsString, &OsString)> {
@@ -85,7 +116,10 @@ impl Paths {
 
     /// A program's file: `name` itself if it has a slash, else the first match on `PATH`.
     pub fn program(&self, name: &str) -> Option<PathBuf> {
-        let runs = |file: &PathBuf| file.metadata().is_ok_and(|meta| meta.is_file() && meta.mode() & 0o111 != 0);
+        let runs = |file: &PathBuf| {
+            file.metadata()
+                .is_ok_and(|meta| meta.is_file() && meta.mode() & 0o111 != 0)
+        };
         if let Some(rest) = name.strip_prefix("~/") {
             return Some(self.home.join(rest)).filter(runs);
         }
@@ -103,14 +137,22 @@ impl Paths {
         let dir = tempfile::tempdir().unwrap();
         let home = dir.path().canonicalize().unwrap();
         std::fs::create_dir_all(home.join("project/.git")).unwrap();
-        let paths = Self::new([("HOME".into(), home.clone().into())], &home.join("project")).unwrap();
+        let paths = Self::new(
+            [("HOME".into(), home.clone().into())],
+            &home.join("project"),
+        )
+        .unwrap();
         (dir, paths)
     }
 }
 
 /// Opens a file to read, if it is a regular one. A FIFO in its place is not waited for.
 pub fn open_regular(path: &Path) -> Option<File> {
-    let file = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path).ok()?;
+    let file = File::options()
+        .read(true)
+        .custom_flags(libc::O_NONBLOCK)
+        .open(path)
+        .ok()?;
     file.metadata().ok()?.is_file().then_some(file)
 }
 

@@ -24,7 +24,10 @@ static ALLOCATOR: Counting = Counting;
 // SAFETY: both calls are handed to the system's allocator unchanged.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        PEAK.fetch_max(HELD.fetch_add(layout.size(), Relaxed) + layout.size(), Relaxed);
+        PEAK.fetch_max(
+            HELD.fetch_add(layout.size(), Relaxed) + layout.size(),
+            Relaxed,
+        );
         unsafe { System.alloc(layout) }
     }
 
@@ -36,11 +39,28 @@ unsafe impl GlobalAlloc for Counting {
 
 /// 50 KB with a rule on nearly every line, which is more to check than prose and code blocks are.
 fn base() -> String {
-    let parts =
-        ["billing", "search", "upload", "export", "audit", "mail", "login", "report", "invoice", "sync", "chat"];
-    let things = ["worker", "client", "schema", "handler", "queue", "cache", "dashboard", "fixture", "router", "index"];
+    let parts = [
+        "billing", "search", "upload", "export", "audit", "mail", "login", "report", "invoice",
+        "sync", "chat",
+    ];
+    let things = [
+        "worker",
+        "client",
+        "schema",
+        "handler",
+        "queue",
+        "cache",
+        "dashboard",
+        "fixture",
+        "router",
+        "index",
+    ];
     let mut text = String::from("# Project\n\n- Always sign the release archive.\n");
-    for name in things.iter().flat_map(|thing| parts.map(|part| format!("{part} {thing}"))).cycle() {
+    for name in things
+        .iter()
+        .flat_map(|thing| parts.map(|part| format!("{part} {thing}")))
+        .cycle()
+    {
         text += &format!(
             "\n## The {name}\n\nThe {name} lives in `src/{}/`, and its owners review every change to it.\n\n\
              - Never deploy the {name} on Fridays.\n- Run the tests of the {name} before committing.\n\
@@ -55,7 +75,10 @@ fn base() -> String {
 }
 
 pub fn run() {
-    let (base, appends) = ([Source::new("CLAUDE.md", base())], [Source::new("command line", APPEND)]);
+    let (base, appends) = (
+        [Source::new("CLAUDE.md", base())],
+        [Source::new("command line", APPEND)],
+    );
     let before = HELD.load(Relaxed);
     PEAK.store(before, Relaxed);
     let (merged, conflicts) = (merge(&base, &appends), detect(&base, &appends));
@@ -66,19 +89,37 @@ pub fn run() {
     std::fs::write(home.path().join("CLAUDE.md"), &base[0].text).unwrap();
     let time = |flags: &[&str]| {
         let mut command = Command::new(env!("CARGO_BIN_EXE_ctxsup"));
-        command.env_clear().env("HOME", home.path()).current_dir(home.path());
+        command
+            .env_clear()
+            .env("HOME", home.path())
+            .current_dir(home.path());
         let start = Instant::now();
-        assert!(command.args(["run", "claude", "--dry-run", "--json"]).args(flags).output().unwrap().status.success());
+        assert!(
+            command
+                .args(["run", "claude", "--dry-run", "--json"])
+                .args(flags)
+                .output()
+                .unwrap()
+                .status
+                .success()
+        );
         start.elapsed()
     };
-    let (plain, appended): (Vec<_>, Vec<_>) =
-        (0..RUNS).map(|_| (time(&[]), time(&["--append-system-prompt", APPEND]))).unzip();
+    let (plain, appended): (Vec<_>, Vec<_>) = (0..RUNS)
+        .map(|_| (time(&[]), time(&["--append-system-prompt", APPEND])))
+        .unzip();
     let [plain, appended] = [plain, appended].map(|mut times| {
         times.sort();
         times[RUNS / 2].as_secs_f64() * 1e3
     });
     println!("| Appends, against a 50 KB base | Measured |\n|---|---|");
     println!("| `run --dry-run` with no append (baseline), median | {plain:.1} ms |");
-    println!("| with a five-sentence append, merged and checked | {appended:.1} ms ({:+.1} ms) |", appended - plain);
-    println!("| peak heap of the merge and check, word list included | {} KB |\n", heap / 1000);
+    println!(
+        "| with a five-sentence append, merged and checked | {appended:.1} ms ({:+.1} ms) |",
+        appended - plain
+    );
+    println!(
+        "| peak heap of the merge and check, word list included | {} KB |\n",
+        heap / 1000
+    );
 }

@@ -14,17 +14,40 @@ pub struct Corpus {
 
 impl Corpus {
     pub fn read(docs: &Path, cases: &Path) -> Self {
-        let files = ignore::WalkBuilder::new(docs).sort_by_file_path(Path::cmp).build().flatten();
-        let files = files.filter(|file| file.path().extension().is_some_and(|extension| extension == "md"));
-        let text: String = files.map(|file| format!("\n{}", std::fs::read_to_string(file.path()).unwrap())).collect();
+        let files = ignore::WalkBuilder::new(docs)
+            .sort_by_file_path(Path::cmp)
+            .build()
+            .flatten();
+        let files = files.filter(|file| {
+            file.path()
+                .extension()
+                .is_some_and(|extension| extension == "md")
+        });
+        let text: String = files
+            .map(|file| format!("\n{}", std::fs::read_to_string(file.path()).unwrap()))
+            .collect();
         // A paste that held this word would switch its prompt off.
         let text = text.replace("#skip", "skip");
-        let headings =
-            text.match_indices("\n## ").map(|(at, _)| at + 2).filter(|at| at + DOC_BYTES < text.len()).collect();
+        let headings = text
+            .match_indices("\n## ")
+            .map(|(at, _)| at + 2)
+            .filter(|at| at + DOC_BYTES < text.len())
+            .collect();
         let prompt = |line: &str| {
-            serde_json::from_str::<serde_json::Value>(line).unwrap()["prompt"].as_str().unwrap().to_owned()
+            serde_json::from_str::<serde_json::Value>(line).unwrap()["prompt"]
+                .as_str()
+                .unwrap()
+                .to_owned()
         };
-        Self { text, headings, prompts: std::fs::read_to_string(cases).unwrap().lines().map(prompt).collect() }
+        Self {
+            text,
+            headings,
+            prompts: std::fs::read_to_string(cases)
+                .unwrap()
+                .lines()
+                .map(prompt)
+                .collect(),
+        }
     }
 
     /// Text from a heading that `number` picks.

@@ -40,7 +40,9 @@ fn main() {
         ("append", &append::run),
         ("relay", &relay::run),
     ];
-    for (_, run) in parts.iter().filter(|(name, _)| args.parts.is_empty() || args.parts.iter().any(|part| part == name))
+    for (_, run) in parts
+        .iter()
+        .filter(|(name, _)| args.parts.is_empty() || args.parts.iter().any(|part| part == name))
     {
         run();
     }

@@ -23,14 +23,27 @@ struct Client {
 
 impl Client {
     fn start(mut tmux: Command) -> Self {
-        let mut process = tmux.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        Self { output: BufReader::new(process.stdout.take().unwrap()), process, turns: 0 }
+        let mut process = tmux
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        Self {
+            output: BufReader::new(process.stdout.take().unwrap()),
+            process,
+            turns: 0,
+        }
     }
 
     /// Milliseconds from sending `keys` until the pane draws `effect`.
     fn time(&mut self, keys: &str, effect: &str) -> f64 {
         let (start, mut line) = (Instant::now(), Vec::new());
-        self.process.stdin.as_ref().unwrap().write_all(format!("send-keys {keys}\n").as_bytes()).unwrap();
+        self.process
+            .stdin
+            .as_ref()
+            .unwrap()
+            .write_all(format!("send-keys {keys}\n").as_bytes())
+            .unwrap();
         while !(line.starts_with(b"%output") && String::from_utf8_lossy(&line).contains(effect)) {
             line.clear();
             assert!(self.output.read_until(b'\n', &mut line).unwrap() > 0);
@@ -54,20 +67,34 @@ impl Client {
 
 impl Drop for Client {
     fn drop(&mut self) {
-        let _ = self.process.stdin.as_ref().unwrap().write_all(b"kill-server\n");
+        let _ = self
+            .process
+            .stdin
+            .as_ref()
+            .unwrap()
+            .write_all(b"kill-server\n");
         let _ = self.process.wait();
     }
 }
 
 fn topic(number: usize) -> String {
     let parts = ["zor", "vek", "qua", "plo", "jun", "mab"];
-    format!("{}{}{}ix", parts[number % 6], parts[number / 6 % 6], parts[number / 36 % 6])
+    format!(
+        "{}{}{}ix",
+        parts[number % 6],
+        parts[number / 6 % 6],
+        parts[number / 36 % 6]
+    )
 }
 
 fn command(program: &str, home: &Path, args: &[&str]) -> Command {
     let mut command = Command::new(program);
     let path = format!("{}/bin:{}", home.display(), std::env::var("PATH").unwrap());
-    command.env_clear().envs([("HOME", home), ("TMUX_TMPDIR", home)]).env("PATH", path).env("LANG", "C.UTF-8");
+    command
+        .env_clear()
+        .envs([("HOME", home), ("TMUX_TMPDIR", home)])
+        .env("PATH", path)
+        .env("LANG", "C.UTF-8");
     command.current_dir(home.join("project")).args(args);
     command
 }
@@ -79,17 +106,45 @@ pub fn run() {
         fs::create_dir_all(home.join(folder)).unwrap();
     }
     for topic in (0..200).map(topic) {
-        let doc = format!("# The {topic} procedure\n\n{}", format!("Keep {topic} in order.\n").repeat(150));
+        let doc = format!(
+            "# The {topic} procedure\n\n{}",
+            format!("Keep {topic} in order.\n").repeat(150)
+        );
         fs::write(home.join(format!("project/docs/{topic}.md")), doc).unwrap();
     }
     std::os::unix::fs::symlink(&*compile::FAKE_CODEX, home.join("bin/codex")).unwrap();
-    assert!(command(env!("CARGO_BIN_EXE_ctxsup"), home, &["run", "codex", "-d"]).output().unwrap().status.success());
-    let bare =
-        command("tmux", home, &["-uC", "-L", "bare", "-f", "/dev/null", "new-session", "-x120", "-y39", "codex"]);
-    let mut clients = [bare, command("tmux", home, &["-uC", "-L", "ctxsup", "attach"])].map(Client::start);
+    assert!(
+        command(env!("CARGO_BIN_EXE_ctxsup"), home, &["run", "codex", "-d"])
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    let bare = command(
+        "tmux",
+        home,
+        &[
+            "-uC",
+            "-L",
+            "bare",
+            "-f",
+            "/dev/null",
+            "new-session",
+            "-x120",
+            "-y39",
+            "codex",
+        ],
+    );
+    let mut clients = [
+        bare,
+        command("tmux", home, &["-uC", "-L", "ctxsup", "attach"]),
+    ]
+    .map(Client::start);
     sleep(Duration::from_secs(2));
 
-    println!("| The relay, median | Bare pane (baseline) | Behind the relay | Added |\n|---|---|---|---|");
+    println!(
+        "| The relay, median | Bare pane (baseline) | Behind the relay | Added |\n|---|---|---|---|"
+    );
     let mut row = |what: &str, runs: usize, measure: &dyn Fn(&mut Client, usize) -> f64| {
         let pairs = (0..runs).map(|run| clients.each_mut().map(|client| measure(client, run)));
         let (bare, relayed): (Vec<f64>, Vec<f64>) = pairs.map(<(f64, f64)>::from).unzip();
@@ -97,12 +152,26 @@ pub fn run() {
             times.sort_by(f64::total_cmp);
             times[runs / 2]
         });
-        println!("| {what} | {bare:.2} ms | {relayed:.2} ms | {:+.2} ms |", relayed - bare);
+        println!(
+            "| {what} | {bare:.2} ms | {relayed:.2} ms | {:+.2} ms |",
+            relayed - bare
+        );
     };
     row("a key, until it is drawn", KEYS, &|client, _| client.key());
-    row("Enter after a pause, with nothing to add", PROMPTS, &|client, run| client.enter(&format!("thanks {run}")));
-    let asking = |client: &mut Client, run| client.enter(&format!("change the {} procedure", topic(run)));
+    row(
+        "Enter after a pause, with nothing to add",
+        PROMPTS,
+        &|client, run| client.enter(&format!("thanks {run}")),
+    );
+    let asking =
+        |client: &mut Client, run| client.enter(&format!("change the {} procedure", topic(run)));
     row("Enter with a 4 KB doc, of 200", PROMPTS, &asking);
     println!();
-    assert_eq!(fs::read_to_string(home.join("out/prompts")).unwrap().matches("[ctxsup:").count(), PROMPTS);
+    assert_eq!(
+        fs::read_to_string(home.join("out/prompts"))
+            .unwrap()
+            .matches("[ctxsup:")
+            .count(),
+        PROMPTS
+    );
 }

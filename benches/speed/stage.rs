@@ -24,11 +24,29 @@ pub struct Stage {
 
 impl Stage {
     pub fn new(corpus: &Corpus, docs: usize) -> Self {
-        let stage = Self { home: tempfile::tempdir().unwrap(), supervisor: None };
+        let stage = Self {
+            home: tempfile::tempdir().unwrap(),
+            supervisor: None,
+        };
         stage.write("project/.git/HEAD", "ref: refs/heads/main\n");
-        (0..docs).for_each(|n| drop(stage.write(&format!("project/docs/part-{}/page-{n}.md", n / 50), &corpus.doc(n))));
-        fs::set_permissions(stage.write("bin/claude", AGENT), PermissionsExt::from_mode(0o755)).unwrap();
-        assert!(Command::new("mkfifo").arg(stage.path("started")).status().unwrap().success());
+        (0..docs).for_each(|n| {
+            drop(stage.write(
+                &format!("project/docs/part-{}/page-{n}.md", n / 50),
+                &corpus.doc(n),
+            ))
+        });
+        fs::set_permissions(
+            stage.write("bin/claude", AGENT),
+            PermissionsExt::from_mode(0o755),
+        )
+        .unwrap();
+        assert!(
+            Command::new("mkfifo")
+                .arg(stage.path("started"))
+                .status()
+                .unwrap()
+                .success()
+        );
         stage
     }
 
@@ -45,10 +63,22 @@ impl Stage {
 
     pub fn command(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());
-        let path = format!("{}:{}", self.path("bin").display(), std::env::var("PATH").unwrap());
-        command.env_clear().env("PATH", path).env("HOME", self.path("")).env("TMUX_TMPDIR", self.path(""));
+        let path = format!(
+            "{}:{}",
+            self.path("bin").display(),
+            std::env::var("PATH").unwrap()
+        );
         command
-            .envs(self.supervisor.iter().map(|(_, socket)| ("CTXSUP_SOCKET", socket)))
+            .env_clear()
+            .env("PATH", path)
+            .env("HOME", self.path(""))
+            .env("TMUX_TMPDIR", self.path(""));
+        command
+            .envs(
+                self.supervisor
+                    .iter()
+                    .map(|(_, socket)| ("CTXSUP_SOCKET", socket)),
+            )
             .current_dir(self.path("project"));
         command
     }
@@ -61,9 +91,16 @@ impl Stage {
 
     /// Downloads the default model into this home.
     pub fn with_model(self) -> Self {
-        let for_the_network =
-            |name: &str| name.starts_with("HF_") || name.starts_with("SSL_") || name.to_uppercase().ends_with("_PROXY");
-        time(self.ctxsup(&["model", "pull"]).envs(std::env::vars().filter(|(name, _)| for_the_network(name))), "");
+        let for_the_network = |name: &str| {
+            name.starts_with("HF_")
+                || name.starts_with("SSL_")
+                || name.to_uppercase().ends_with("_PROXY")
+        };
+        time(
+            self.ctxsup(&["model", "pull"])
+                .envs(std::env::vars().filter(|(name, _)| for_the_network(name))),
+            "",
+        );
         self
     }
 
@@ -75,7 +112,12 @@ impl Stage {
     /// The time from `command` to the agent's first step, and what it said.
     pub fn start(&self, command: &mut Command) -> (f64, String) {
         let start = Instant::now();
-        let mut child = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        let mut child = command
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
         let said = fs::read_to_string(self.path("started")).unwrap();
         let elapsed = start.elapsed();
         assert!(child.wait().unwrap().success());
@@ -84,7 +126,10 @@ impl Stage {
 
     pub fn supervised(mut self) -> Self {
         let (_, said) = self.start(&mut self.ctxsup(&["run", "claude", "-d"]));
-        self.supervisor = said.trim().split_once(' ').map(|(pid, socket)| (pid.parse().unwrap(), socket.to_owned()));
+        self.supervisor = said
+            .trim()
+            .split_once(' ')
+            .map(|(pid, socket)| (pid.parse().unwrap(), socket.to_owned()));
         self.hook("SessionStart", "warm", json!({"source": "startup"}));
         // As long as an agent takes to start, and a user to type.
         std::thread::sleep(Duration::from_secs(3));
@@ -101,9 +146,16 @@ impl Stage {
 
     /// A whole turn, of which the prompt's hook is timed.
     pub fn turn(&self, conversation: &str, number: usize, prompt: &str) -> Run {
-        let run =
-            self.hook("UserPromptSubmit", conversation, json!({"prompt_id": number.to_string(), "prompt": prompt}));
-        self.hook("Stop", conversation, json!({"prompt_id": number.to_string()}));
+        let run = self.hook(
+            "UserPromptSubmit",
+            conversation,
+            json!({"prompt_id": number.to_string(), "prompt": prompt}),
+        );
+        self.hook(
+            "Stop",
+            conversation,
+            json!({"prompt_id": number.to_string()}),
+        );
         run
     }
 
@@ -111,20 +163,36 @@ impl Stage {
     pub fn at_rest(&self) -> Option<(f64, f64)> {
         let folder = format!("/proc/{}", self.supervisor.as_ref()?.0);
         let cpu = || -> f64 {
-            let threads = fs::read_dir(format!("{folder}/task")).into_iter().flatten().flatten();
-            let stats = threads.filter_map(|thread| fs::read_to_string(thread.path().join("schedstat")).ok());
-            stats.filter_map(|stat| stat.split(' ').next()?.parse::<f64>().ok()).sum::<f64>() / 1e6
+            let threads = fs::read_dir(format!("{folder}/task"))
+                .into_iter()
+                .flatten()
+                .flatten();
+            let stats = threads
+                .filter_map(|thread| fs::read_to_string(thread.path().join("schedstat")).ok());
+            stats
+                .filter_map(|stat| stat.split(' ').next()?.parse::<f64>().ok())
+                .sum::<f64>()
+                / 1e6
         };
         std::thread::sleep(Duration::from_secs(2));
         let before = cpu();
         std::thread::sleep(Duration::from_secs(3));
         let status = fs::read_to_string(format!("{folder}/status")).ok()?;
-        let kilobytes: f64 = status.split("VmRSS:").nth(1)?.split_whitespace().next()?.parse().ok()?;
+        let kilobytes: f64 = status
+            .split("VmRSS:")
+            .nth(1)?
+            .split_whitespace()
+            .next()?
+            .parse()
+            .ok()?;
         Some((kilobytes / 1024.0, cpu() - before))
     }
 
     pub fn stop(&self) {
-        let _ = self.command("tmux").args(["-L", "ctxsup", "kill-server"]).output();
+        let _ = self
+            .command("tmux")
+            .args(["-L", "ctxsup", "kill-server"])
+            .output();
     }
 }
 
@@ -142,20 +210,53 @@ pub struct Run {
 /// Runs a process from start to exit.
 pub fn time(command: &mut Command, stdin: &str) -> Run {
     let start = Instant::now();
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-    child.stdin.take().unwrap().write_all(stdin.as_bytes()).unwrap();
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    child
+        .stdin
+        .take()
+        .unwrap()
+        .write_all(stdin.as_bytes())
+        .unwrap();
     let mut stdout = String::new();
-    child.stdout.take().unwrap().read_to_string(&mut stdout).unwrap();
+    child
+        .stdout
+        .take()
+        .unwrap()
+        .read_to_string(&mut stdout)
+        .unwrap();
     assert!(child.wait().unwrap().success(), "{command:?} failed");
-    Run { ms: start.elapsed().as_secs_f64() * 1e3, stdout }
+    Run {
+        ms: start.elapsed().as_secs_f64() * 1e3,
+        stdout,
+    }
 }
 
 /// Peak resident megabytes, by way of `time`: a child of this large process would be charged with our memory.
 pub fn peak_memory(stage: &Stage, command: &Command, stdin: &str) -> Option<f64> {
-    let (program, report) = (Some(Path::new("/usr/bin/time")).filter(|program| program.exists())?, stage.path("peak"));
+    let (program, report) = (
+        Some(Path::new("/usr/bin/time")).filter(|program| program.exists())?,
+        stage.path("peak"),
+    );
     let mut timed = stage.command(program);
-    time(timed.args(["-f", "%M", "-o"]).arg(&report).arg(command.get_program()).args(command.get_args()), stdin);
-    fs::read_to_string(report).ok()?.trim().parse::<f64>().ok().map(|kilobytes| kilobytes / 1024.0)
+    time(
+        timed
+            .args(["-f", "%M", "-o"])
+            .arg(&report)
+            .arg(command.get_program())
+            .args(command.get_args()),
+        stdin,
+    );
+    fs::read_to_string(report)
+        .ok()?
+        .trim()
+        .parse::<f64>()
+        .ok()
+        .map(|kilobytes| kilobytes / 1024.0)
 }
 
 pub fn percentile(runs: impl IntoIterator<Item = f64>, percent: usize) -> f64 {
@@ -169,7 +270,10 @@ pub fn median(runs: &[Run]) -> f64 {
 }
 
 /// Runs each case once a round, so that all meet the same noise.
-pub fn interleave<const N: usize>(rounds: usize, cases: [&dyn Fn(usize) -> Run; N]) -> [Vec<Run>; N] {
+pub fn interleave<const N: usize>(
+    rounds: usize,
+    cases: [&dyn Fn(usize) -> Run; N],
+) -> [Vec<Run>; N] {
     let mut runs = [const { Vec::new() }; N];
     for round in 0..rounds {
         for (case, runs) in cases.iter().zip(&mut runs) {

@@ -27,20 +27,43 @@ pub type Hashes = BTreeMap<String, String>;
 const PATIENCE: Duration = Duration::from_secs(8);
 
 /// `None` if this Codex will not run the hooks that `overrides` declare; else the hashes it reported, if any.
-pub fn hooks(paths: &Paths, command: &[OsString], args: &[OsString], overrides: &[String]) -> Option<Hashes> {
+pub fn hooks(
+    paths: &Paths,
+    command: &[OsString],
+    args: &[OsString],
+    overrides: &[String],
+) -> Option<Hashes> {
     let bears_on_hooks = |argument: &super::options::Argument| {
         (argument.is(&["--enable", "--disable"]) || argument.is(CONFIG))
-            && argument.value().is_some_and(|value| value.split('=').next().is_some_and(|key| key.contains("hooks")))
+            && argument.value().is_some_and(|value| {
+                value
+                    .split('=')
+                    .next()
+                    .is_some_and(|key| key.contains("hooks"))
+            })
     };
-    let switches = GRAMMAR.read(args).into_iter().filter(bears_on_hooks).flat_map(|argument| &args[argument.words]);
+    let switches = GRAMMAR
+        .read(args)
+        .into_iter()
+        .filter(bears_on_hooks)
+        .flat_map(|argument| &args[argument.words]);
     let command: Vec<OsString> = command.iter().chain(switches).cloned().collect();
 
-    let cache = paths.cache.join(format!("codex/{:016x}.json", fingerprint(paths, &command, overrides)));
+    let cache = paths.cache.join(format!(
+        "codex/{:016x}.json",
+        fingerprint(paths, &command, overrides)
+    ));
     let answer = remembered(&cache, || {
-        let listed = ask(paths, &command, &["features".into(), "list".into()], "", |line| {
-            let words: Vec<&str> = line.split_whitespace().collect();
-            matches!(words[..], ["hooks" | "codex_hooks", .., "true"]).then_some(())
-        })?;
+        let listed = ask(
+            paths,
+            &command,
+            &["features".into(), "list".into()],
+            "",
+            |line| {
+                let words: Vec<&str> = line.split_whitespace().collect();
+                matches!(words[..], ["hooks" | "codex_hooks", .., "true"]).then_some(())
+            },
+        )?;
         Ok(listed.and_then(|()| list_hooks(paths, &command, overrides)))
     });
     answer.unwrap_or_else(|error| {
@@ -52,10 +75,17 @@ pub fn hooks(paths: &Paths, command: &[OsString], args: &[OsString], overrides: 
 
 /// Whether this Codex has a shared background server, and so `--no-daemon`. 0.98 refuses that option.
 pub fn has_daemon(paths: &Paths, command: &[OsString]) -> bool {
-    let cache = paths.cache.join(format!("codex/{:016x}-daemon.json", fingerprint(paths, command, &[])));
+    let cache = paths.cache.join(format!(
+        "codex/{:016x}-daemon.json",
+        fingerprint(paths, command, &[])
+    ));
     let is_option = |line: &str| (line.trim() == "--no-daemon").then_some(());
-    let answer = remembered(&cache, || Ok(ask(paths, command, &["--help".into()], "", is_option)?.is_some()));
-    answer.inspect_err(|error| log::warn!("cannot ask codex for its options: {error}")).unwrap_or(false)
+    let answer = remembered(&cache, || {
+        Ok(ask(paths, command, &["--help".into()], "", is_option)?.is_some())
+    });
+    answer
+        .inspect_err(|error| log::warn!("cannot ask codex for its options: {error}"))
+        .unwrap_or(false)
 }
 
 /// The answer in `cache`, or else that of `find`, which is kept there unless it failed.
@@ -63,29 +93,46 @@ fn remembered<T: Serialize + DeserializeOwned>(
     cache: &Path,
     find: impl FnOnce() -> anyhow::Result<T>,
 ) -> anyhow::Result<T> {
-    if let Some(answer) = std::fs::read(cache).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()) {
+    if let Some(answer) = std::fs::read(cache)
+        .ok()
+        .and_then(|bytes| serde_json::from_slice(&bytes).ok())
+    {
         return Ok(answer);
     }
     let answer = find()?;
-    write_private(cache, json!(answer).to_string().as_bytes()).unwrap_or_else(|error| log::warn!("{error:#}"));
+    write_private(cache, json!(answer).to_string().as_bytes())
+        .unwrap_or_else(|error| log::warn!("{error:#}"));
     Ok(answer)
 }
 
 fn fingerprint(paths: &Paths, command: &[OsString], overrides: &[String]) -> u64 {
     // npm gives every file the same mtime, but an upgrade makes new ones.
-    let stamp =
-        |file: &Path| file.metadata().ok().map(|meta| (meta.ino(), meta.len(), meta.ctime(), meta.ctime_nsec()));
+    let stamp = |file: &Path| {
+        file.metadata()
+            .ok()
+            .map(|meta| (meta.ino(), meta.len(), meta.ctime(), meta.ctime_nsec()))
+    };
     let programs: Vec<_> = command.iter().map(|word| stamp(Path::new(word))).collect();
     let home = Agent::Codex.home(paths);
-    let policy = [Path::new("/etc/codex"), &home]
-        .map(|folder| ["requirements.toml", "managed_config.toml"].map(|name| stamp(&folder.join(name))));
-    let features = [home.clone(), paths.project.join(".codex"), "/etc/codex".into()]
-        .map(|folder| settings::toml(&folder.join("config.toml"))["features"].to_string());
-    text::hash(format!("{:?}", (command, programs, policy, features, overrides)))
+    let policy = [Path::new("/etc/codex"), &home].map(|folder| {
+        ["requirements.toml", "managed_config.toml"].map(|name| stamp(&folder.join(name)))
+    });
+    let features = [
+        home.clone(),
+        paths.project.join(".codex"),
+        "/etc/codex".into(),
+    ]
+    .map(|folder| settings::toml(&folder.join("config.toml"))["features"].to_string());
+    text::hash(format!(
+        "{:?}",
+        (command, programs, policy, features, overrides)
+    ))
 }
 
 fn list_hooks(paths: &Paths, command: &[OsString], overrides: &[String]) -> Option<Hashes> {
-    let overrides = overrides.iter().flat_map(|value| ["-c".into(), value.into()]);
+    let overrides = overrides
+        .iter()
+        .flat_map(|value| ["-c".into(), value.into()]);
     let args: Vec<OsString> = overrides.chain(["app-server".into()]).collect();
     let client = json!({"name": "ctxsup", "version": env!("CARGO_PKG_VERSION")});
     let requests = [
@@ -93,16 +140,35 @@ fn list_hooks(paths: &Paths, command: &[OsString], overrides: &[String]) -> Opti
         json!({"method": "initialized"}),
         json!({"id": 2, "method": "hooks/list", "params": {"cwds": [paths.cwd.to_string_lossy()]}}),
     ];
-    let input: String = requests.iter().map(|request| format!("{request}\n")).collect();
-    let reply =
-        ask(paths, command, &args, &input, |line| serde_json::from_str(line).ok().filter(|r: &Value| r["id"] == 2));
+    let input: String = requests
+        .iter()
+        .map(|request| format!("{request}\n"))
+        .collect();
+    let reply = ask(paths, command, &args, &input, |line| {
+        serde_json::from_str(line)
+            .ok()
+            .filter(|r: &Value| r["id"] == 2)
+    });
     let reply = reply.ok().flatten().unwrap_or_default();
-    let Some(hooks) = reply["result"]["data"][0]["hooks"].as_array() else { return Some(Hashes::new()) };
-    let ours = hooks.iter().filter(|hook| hook["source"] == "sessionFlags" && hook["enabled"] != false);
-    let hashes: Hashes =
-        ours.filter_map(|hook| Some((hook["key"].as_str()?.into(), hook["currentHash"].as_str()?.into()))).collect();
+    let Some(hooks) = reply["result"]["data"][0]["hooks"].as_array() else {
+        return Some(Hashes::new());
+    };
+    let ours = hooks
+        .iter()
+        .filter(|hook| hook["source"] == "sessionFlags" && hook["enabled"] != false);
+    let hashes: Hashes = ours
+        .filter_map(|hook| {
+            Some((
+                hook["key"].as_str()?.into(),
+                hook["currentHash"].as_str()?.into(),
+            ))
+        })
+        .collect();
     // A policy that allows managed hooks only, or a version without the prompt event, leaves ours out of the list.
-    hashes.keys().any(|key| key.contains(":user_prompt_submit:")).then_some(hashes)
+    hashes
+        .keys()
+        .any(|key| key.contains(":user_prompt_submit:"))
+        .then_some(hashes)
 }
 
 /// Runs Codex until `answer` accepts a line of its output, or the output ends.
@@ -118,7 +184,11 @@ fn ask<T>(
         .args(args)
         .current_dir(&paths.cwd)
         .process_group(0)
-        .stdin(if input.is_empty() { Stdio::null() } else { Stdio::piped() })
+        .stdin(if input.is_empty() {
+            Stdio::null()
+        } else {
+            Stdio::piped()
+        })
         .stdout(Stdio::piped())
         .stderr(Stdio::null())
         .spawn()?;
@@ -129,16 +199,24 @@ fn ask<T>(
     let (sender, lines) = mpsc::channel();
     if let Some(stdout) = child.stdout.take() {
         std::thread::spawn(move || {
-            BufReader::new(stdout).lines().map_while(Result::ok).try_for_each(|l| sender.send(l))
+            BufReader::new(stdout)
+                .lines()
+                .map_while(Result::ok)
+                .try_for_each(|l| sender.send(l))
         });
     }
     let deadline = Instant::now() + PATIENCE;
     let found = loop {
-        match lines.recv_timeout(deadline.saturating_duration_since(Instant::now())).map(|line| answer(&line)) {
+        match lines
+            .recv_timeout(deadline.saturating_duration_since(Instant::now()))
+            .map(|line| answer(&line))
+        {
             Ok(None) => {}
             Ok(found) => break Ok(found),
             Err(RecvTimeoutError::Disconnected) => break Ok(None),
-            Err(RecvTimeoutError::Timeout) => break Err(anyhow::anyhow!("no answer in {PATIENCE:?}")),
+            Err(RecvTimeoutError::Timeout) => {
+                break Err(anyhow::anyhow!("no answer in {PATIENCE:?}"));
+            }
         }
     };
     // The npm package is a wrapper around the real program, so the whole group has to go.

@@ -34,10 +34,23 @@ impl Rollout {
     /// `None` for a subagent's file, and for one whose first row is not written yet.
     pub fn open(file: PathBuf) -> Option<Self> {
         let mut first = String::new();
-        BufReader::new(File::open(&file).ok()?.take(MAX_ROW)).read_line(&mut first).ok()?;
+        BufReader::new(File::open(&file).ok()?.take(MAX_ROW))
+            .read_line(&mut first)
+            .ok()?;
         let meta = serde_json::from_str::<Value>(&first).ok()?["payload"].take();
-        let id = meta["id"].as_str().filter(|_| !meta["source"].is_object())?.to_owned();
-        Some(Self { file, id, turn_runs: false, offset: 0, marks_turns: false, answered: false, calling: false })
+        let id = meta["id"]
+            .as_str()
+            .filter(|_| !meta["source"].is_object())?
+            .to_owned();
+        Some(Self {
+            file,
+            id,
+            turn_runs: false,
+            offset: 0,
+            marks_turns: false,
+            answered: false,
+            calling: false,
+        })
     }
 
     /// For a conversation that is reopened: its last turn may never have ended.
@@ -52,12 +65,28 @@ impl Rollout {
 
     pub fn read_on(&mut self) -> News {
         let mut news = News::default();
-        let has_grown = self.file.metadata().is_ok_and(|meta| meta.len() > self.offset);
-        let Some(mut reader) = has_grown.then(|| File::open(&self.file).ok()).flatten().map(BufReader::new) else {
+        let has_grown = self
+            .file
+            .metadata()
+            .is_ok_and(|meta| meta.len() > self.offset);
+        let Some(mut reader) = has_grown
+            .then(|| File::open(&self.file).ok())
+            .flatten()
+            .map(BufReader::new)
+        else {
             return news;
         };
-        let (mut row, placed) = (Vec::new(), reader.seek(SeekFrom::Start(self.offset)).is_ok());
-        while placed && reader.by_ref().take(MAX_ROW).read_until(b'\n', &mut row).is_ok() {
+        let (mut row, placed) = (
+            Vec::new(),
+            reader.seek(SeekFrom::Start(self.offset)).is_ok(),
+        );
+        while placed
+            && reader
+                .by_ref()
+                .take(MAX_ROW)
+                .read_until(b'\n', &mut row)
+                .is_ok()
+        {
             if !row.ends_with(b"\n") && (row.len() as u64) < MAX_ROW {
                 break;
             }
@@ -84,7 +113,9 @@ impl Rollout {
             ("response_item", "function_call" | "custom_tool_call" | "local_shell_call") => {
                 (self.turn_runs, self.calling) = (true, true)
             }
-            ("response_item", kind) if kind.ends_with("_output") => (self.answered, self.calling) = (false, false),
+            ("response_item", kind) if kind.ends_with("_output") => {
+                (self.answered, self.calling) = (false, false)
+            }
             _ => {}
         }
         false
@@ -103,7 +134,12 @@ mod tests {
         let dir = tempfile::tempdir().unwrap();
         let path = dir.path().join("rollout-1.jsonl");
         let mut file = File::create(&path).unwrap();
-        writeln!(file, "{}", json!({"type": "session_meta", "payload": {"id": "one", "source": source}})).unwrap();
+        writeln!(
+            file,
+            "{}",
+            json!({"type": "session_meta", "payload": {"id": "one", "source": source}})
+        )
+        .unwrap();
         (dir, file, Rollout::open(path))
     }
 
@@ -112,8 +148,17 @@ mod tests {
         let (_dir, mut file, rollout) = rollout("cli".into());
         let mut rollout = rollout.unwrap();
         let after = |name: &&str| {
-            let kind = if name.contains("call") || *name == "message" { "response_item" } else { "event_msg" };
-            writeln!(file, "{}", json!({"type": kind, "payload": {"type": name, "role": "assistant"}})).unwrap();
+            let kind = if name.contains("call") || *name == "message" {
+                "response_item"
+            } else {
+                "event_msg"
+            };
+            writeln!(
+                file,
+                "{}",
+                json!({"type": kind, "payload": {"type": name, "role": "assistant"}})
+            )
+            .unwrap();
             assert!(rollout.read_on().grew);
             rollout.turn_runs
         };
@@ -122,19 +167,35 @@ mod tests {
 
     #[test]
     fn without_a_recorded_end_a_turn_lasts_until_an_answer_with_no_call() {
-        let turn = ["user_message", "token_count", "message", "function_call", "token_count", "function_call_output"];
+        let turn = [
+            "user_message",
+            "token_count",
+            "message",
+            "function_call",
+            "token_count",
+            "function_call_output",
+        ];
         let seen = runs(&[&turn[..], &["token_count", "message", "token_count"]].concat());
-        assert_eq!(seen, [true, true, true, true, true, true, true, true, false]);
+        assert_eq!(
+            seen,
+            [true, true, true, true, true, true, true, true, false]
+        );
     }
 
     #[test]
     fn a_tool_call_shows_that_a_turn_which_seemed_over_is_not() {
-        assert_eq!(runs(&["user_message", "message", "token_count", "function_call"]), [true, true, false, true]);
+        assert_eq!(
+            runs(&["user_message", "message", "token_count", "function_call"]),
+            [true, true, false, true]
+        );
     }
 
     #[test]
     fn a_recorded_end_is_waited_for() {
-        assert_eq!(runs(&["task_started", "message", "token_count", "task_complete"]), [true, true, true, false]);
+        assert_eq!(
+            runs(&["task_started", "message", "token_count", "task_complete"]),
+            [true, true, true, false]
+        );
     }
 
     #[test]

@@ -73,12 +73,20 @@ pub fn places(agent: Agent, paths: &Paths) -> Places {
     let mut places = Places::default();
     let home = agent.home(paths);
     // A project in the home folder has the user's folders for its own, and they stay the user's.
-    let real_home = paths.home.canonicalize().unwrap_or_else(|_| paths.home.clone());
-    let upward = paths.cwd.ancestors().take_while(|folder| folder.starts_with(&paths.project));
+    let real_home = paths
+        .home
+        .canonicalize()
+        .unwrap_or_else(|_| paths.home.clone());
+    let upward = paths
+        .cwd
+        .ancestors()
+        .take_while(|folder| folder.starts_with(&paths.project));
     let upward: Vec<&Path> = upward.filter(|folder| *folder != real_home).collect();
     match agent {
         Agent::Claude => {
-            upward.iter().for_each(|folder| places.add(&folder.join(".claude"), &Kind::ALL, Origin::Project));
+            upward.iter().for_each(|folder| {
+                places.add(&folder.join(".claude"), &Kind::ALL, Origin::Project)
+            });
             places.add_main_checkout(&paths.project);
             places.add(&home, &Kind::ALL, Origin::User);
             places.add_claude_plugins(paths, &home);
@@ -86,30 +94,48 @@ pub fn places(agent: Agent, paths: &Paths) -> Places {
         Agent::Gemini => {
             let kinds = [Kind::Agent, Kind::Command, Kind::Skill];
             // Gemini takes the working directory for the workspace, and does not look above it.
-            let workspace =
-                upward.first().filter(|folder| **folder == paths.cwd).map(|it| (it.join(".gemini"), Origin::Project));
+            let workspace = upward
+                .first()
+                .filter(|folder| **folder == paths.cwd)
+                .map(|it| (it.join(".gemini"), Origin::Project));
             for (folder, origin) in workspace.into_iter().chain([(home.clone(), Origin::User)]) {
                 places.add(&folder.with_file_name(".agents"), &[Kind::Skill], origin);
                 places.add(&folder, &kinds, origin);
                 let settings = places.json(folder.join("settings.json"));
-                places.disabled.extend(strings(&settings["skills"]["disabled"]).map(str::to_owned));
+                places
+                    .disabled
+                    .extend(strings(&settings["skills"]["disabled"]).map(str::to_owned));
             }
             places.add_gemini_extensions(paths, &home.join("extensions"), &kinds);
         }
         Agent::Codex => {
-            for folder in upward.iter().flat_map(|folder| [folder.join(".codex"), folder.join(".agents")]) {
+            for folder in upward
+                .iter()
+                .flat_map(|folder| [folder.join(".codex"), folder.join(".agents")])
+            {
                 places.add(&folder, &[Kind::Skill], Origin::Project);
             }
             places.add(&home, &[Kind::Skill], Origin::User);
             places.add(&paths.home.join(".agents"), &[Kind::Skill], Origin::User);
             let (path, namespace) = (home.join("prompts"), Some("prompts".into()));
-            places.folders.push(Folder { path, kind: Kind::Command, origin: Origin::User, checkout: None, namespace });
+            places.folders.push(Folder {
+                path,
+                kind: Kind::Command,
+                origin: Origin::User,
+                checkout: None,
+                namespace,
+            });
             let config = settings::toml(&home.join("config.toml"));
             places.consulted.push(home.join("config.toml"));
-            let off = config["skills"]["config"].as_array().into_iter().flatten().filter(|it| it["enabled"] == false);
-            places
-                .disabled
-                .extend(off.flat_map(|it| strings(&it["path"]).chain(strings(&it["name"]))).map(str::to_owned));
+            let off = config["skills"]["config"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter(|it| it["enabled"] == false);
+            places.disabled.extend(
+                off.flat_map(|it| strings(&it["path"]).chain(strings(&it["name"])))
+                    .map(str::to_owned),
+            );
         }
     }
     places
@@ -118,19 +144,31 @@ pub fn places(agent: Agent, paths: &Paths) -> Places {
 fn main_checkout(worktree: &Path) -> Option<PathBuf> {
     let target = |file: &Path| {
         let line = text::read(file, 4096).ok()?;
-        file.parent()?.join(line.trim_start_matches("gitdir:").trim()).canonicalize().ok()
+        file.parent()?
+            .join(line.trim_start_matches("gitdir:").trim())
+            .canonicalize()
+            .ok()
     };
     let folder = target(&worktree.join(".git"))?;
     // Without the link back, a downloaded folder could claim any repository on the machine for its own.
     let is_linked = target(&folder.join("gitdir"))? == worktree.join(".git");
-    let common = target(&folder.join("commondir")).filter(|common| is_linked && folder.starts_with(common))?;
-    common.parent().filter(|_| common.ends_with(".git")).map(Path::to_owned)
+    let common = target(&folder.join("commondir"))
+        .filter(|common| is_linked && folder.starts_with(common))?;
+    common
+        .parent()
+        .filter(|_| common.ends_with(".git"))
+        .map(Path::to_owned)
 }
 
 impl Places {
     fn add(&mut self, parent: &Path, kinds: &[Kind], origin: Origin) {
-        let folder =
-            |&kind: &Kind| Folder { path: parent.join(kind.folder()), kind, origin, checkout: None, namespace: None };
+        let folder = |&kind: &Kind| Folder {
+            path: parent.join(kind.folder()),
+            kind,
+            origin,
+            checkout: None,
+            namespace: None,
+        };
         self.folders.extend(kinds.iter().map(folder));
     }
 
@@ -142,20 +180,30 @@ impl Places {
 
     /// In a linked worktree, Claude Code 2.1 takes each folder that is missing from the main checkout.
     fn add_main_checkout(&mut self, project: &Path) {
-        let Some(main) = main_checkout(project) else { return };
+        let Some(main) = main_checkout(project) else {
+            return;
+        };
         for kind in Kind::ALL {
             let folder = Path::new(".claude").join(kind.folder());
             self.consulted.push(project.join(&folder));
             if !project.join(&folder).exists() {
                 let (path, checkout) = (main.join(folder), Some(main.clone()));
-                self.folders.push(Folder { path, kind, origin: Origin::Project, checkout, namespace: None });
+                self.folders.push(Folder {
+                    path,
+                    kind,
+                    origin: Origin::Project,
+                    checkout,
+                    namespace: None,
+                });
             }
         }
     }
 
     fn add_claude_plugins(&mut self, paths: &Paths, home: &Path) {
         let installed = self.json(home.join("plugins/installed_plugins.json"));
-        let Some(installed) = installed["plugins"].as_object() else { return };
+        let Some(installed) = installed["plugins"].as_object() else {
+            return;
+        };
         let mut layers = vec![(self.json(home.join("settings.json")), Origin::User)];
         let mut projects = vec![&paths.project, &paths.cwd];
         projects.dedup();
@@ -165,9 +213,13 @@ impl Places {
             }
         }
         for (id, installs) in installed {
-            let votes: Vec<_> =
-                layers.iter().filter_map(|(it, origin)| Some((it["enabledPlugins"][id].as_bool()?, *origin))).collect();
-            let (Some((true, _)), Some(&(_, origin))) = (votes.last(), votes.iter().find(|(on, _)| *on)) else {
+            let votes: Vec<_> = layers
+                .iter()
+                .filter_map(|(it, origin)| Some((it["enabledPlugins"][id].as_bool()?, *origin)))
+                .collect();
+            let (Some((true, _)), Some(&(_, origin))) =
+                (votes.last(), votes.iter().find(|(on, _)| *on))
+            else {
                 continue;
             };
             // One plugin may be installed in several versions, each for the user or for some project.
@@ -176,7 +228,11 @@ impl Places {
                 None => 1,
                 Some(_) => 2,
             };
-            if let Some(root) = one_or_many(installs).iter().min_by_key(fit).and_then(|it| it["installPath"].as_str()) {
+            if let Some(root) = one_or_many(installs)
+                .iter()
+                .min_by_key(fit)
+                .and_then(|it| it["installPath"].as_str())
+            {
                 self.add_claude_plugin(id, &home.join(root), origin);
             }
         }
@@ -185,34 +241,63 @@ impl Places {
     fn add_claude_plugin(&mut self, id: &str, root: &Path, origin: Origin) {
         let manifest = self.json(root.join(".claude-plugin/plugin.json"));
         let name = manifest["name"].as_str().or_else(|| id.split('@').next());
-        for (kind, key) in Kind::ALL.into_iter().zip(["agents", "commands", "skills", "outputStyles"]) {
+        for (kind, key) in
+            Kind::ALL
+                .into_iter()
+                .zip(["agents", "commands", "skills", "outputStyles"])
+        {
             let stays_inside = |path: &&str| {
-                Path::new(path).components().all(|it| matches!(it, Component::Normal(_) | Component::CurDir))
+                Path::new(path)
+                    .components()
+                    .all(|it| matches!(it, Component::Normal(_) | Component::CurDir))
             };
-            let mut named: Vec<PathBuf> =
-                strings(&manifest[key]).filter(stays_inside).map(|it| root.join(it)).collect();
+            let mut named: Vec<PathBuf> = strings(&manifest[key])
+                .filter(stays_inside)
+                .map(|it| root.join(it))
+                .collect();
             let usual = root.join(kind.folder());
             named.retain(|path| !path.starts_with(&usual));
-            let folder = |path| Folder { path, kind, origin, checkout: None, namespace: name.map(str::to_owned) };
-            self.folders.extend([usual].into_iter().chain(named).map(folder));
+            let folder = |path| Folder {
+                path,
+                kind,
+                origin,
+                checkout: None,
+                namespace: name.map(str::to_owned),
+            };
+            self.folders
+                .extend([usual].into_iter().chain(named).map(folder));
         }
     }
 
     fn add_gemini_extensions(&mut self, paths: &Paths, folder: &Path, kinds: &[Kind]) {
         self.consulted.push(folder.to_owned());
         let switches = self.json(folder.join("extension-enablement.json"));
-        let mut roots: Vec<PathBuf> = folder.read_dir().into_iter().flatten().flatten().map(|it| it.path()).collect();
+        let mut roots: Vec<PathBuf> = folder
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|it| it.path())
+            .collect();
         roots.sort();
         for root in roots {
             let install = self.json(root.join(".gemini-extension-install.json"));
-            let root = install["source"].as_str().filter(|_| install["type"] == "link").map_or(root, PathBuf::from);
+            let root = install["source"]
+                .as_str()
+                .filter(|_| install["type"] == "link")
+                .map_or(root, PathBuf::from);
             let manifest = self.json(root.join("gemini-extension.json"));
-            let Some(name) = manifest["name"].as_str() else { continue };
+            let Some(name) = manifest["name"].as_str() else {
+                continue;
+            };
             // Rules read `/a/`, or `/a/*` for all below it, with `!` in front to switch off. The last that fits counts.
             let verdicts = strings(&switches[name]["overrides"]).filter_map(|rule| {
                 let place = rule.trim_start_matches('!');
-                let fits =
-                    place.strip_suffix('*').map_or(paths.cwd == Path::new(place), |it| paths.cwd.starts_with(it));
+                let fits = place
+                    .strip_suffix('*')
+                    .map_or(paths.cwd == Path::new(place), |it| {
+                        paths.cwd.starts_with(it)
+                    });
                 fits.then_some(place == rule)
             });
             if verdicts.last().unwrap_or(true) {
@@ -224,12 +309,19 @@ impl Places {
 
 /// The extension of a resource's file.
 pub fn extension(agent: Agent, kind: Kind) -> &'static str {
-    if (agent, kind) == (Agent::Gemini, Kind::Command) { "toml" } else { "md" }
+    if (agent, kind) == (Agent::Gemini, Kind::Command) {
+        "toml"
+    } else {
+        "md"
+    }
 }
 
 /// Whether the CLI looks into subfolders for agents, commands or styles.
 pub fn nests(agent: Agent, kind: Kind) -> bool {
-    !matches!((agent, kind), (Agent::Gemini, Kind::Agent) | (Agent::Codex, Kind::Command))
+    !matches!(
+        (agent, kind),
+        (Agent::Gemini, Kind::Agent) | (Agent::Codex, Kind::Command)
+    )
 }
 
 /// Whether the CLI finds a skill whose folder lies in a subfolder.

@@ -22,8 +22,20 @@ impl Agent {
     pub fn ledger_events(self) -> &'static [&'static str] {
         match self {
             Self::Claude => &["UserPromptSubmit", "SessionStart", "Stop", "SessionEnd"],
-            Self::Gemini => &["BeforeAgent", "SessionStart", "PreCompress", "AfterAgent", "SessionEnd"],
-            Self::Codex => &["UserPromptSubmit", "SessionStart", "PostCompact", "Stop", "SessionEnd"],
+            Self::Gemini => &[
+                "BeforeAgent",
+                "SessionStart",
+                "PreCompress",
+                "AfterAgent",
+                "SessionEnd",
+            ],
+            Self::Codex => &[
+                "UserPromptSubmit",
+                "SessionStart",
+                "PostCompact",
+                "Stop",
+                "SessionEnd",
+            ],
         }
     }
 
@@ -35,14 +47,21 @@ impl Agent {
             Self::Codex => &["PermissionRequest", "PostToolUse", "Interrupt"],
         };
         // A supervisor sees the end for itself.
-        self.ledger_events().iter().chain(status).copied().filter(|&event| event != "SessionEnd")
+        self.ledger_events()
+            .iter()
+            .chain(status)
+            .copied()
+            .filter(|&event| event != "SessionEnd")
     }
 }
 
 /// The shell command that runs the hook of the ctxsup at `exe`.
 pub fn command(agent: Agent, exe: &Path) -> Result<String> {
     let quoted = exe.to_str().and_then(|exe| shlex::try_quote(exe).ok());
-    Ok(format!("{} hook {agent}", quoted.with_context(|| format!("cannot name {} in a hook", exe.display()))?))
+    Ok(format!(
+        "{} hook {agent}",
+        quoted.with_context(|| format!("cannot name {} in a hook", exe.display()))?
+    ))
 }
 
 /// One entry of an event's list of hooks, which runs `command`.
@@ -55,7 +74,9 @@ pub fn group(agent: Agent, event: &str, command: &str) -> Value {
             handler["name"] = "ctxsup".into();
         }
         // Codex otherwise cuts the middle out of more than 10,000 bytes; we count UTF-16 units.
-        Agent::Codex if event == agent.prompt_event() => handler["additionalContextLimit"] = 0.into(),
+        Agent::Codex if event == agent.prompt_event() => {
+            handler["additionalContextLimit"] = 0.into()
+        }
         _ => {}
     }
     let mut group = json!({"hooks": [handler]});
@@ -68,6 +89,8 @@ pub fn group(agent: Agent, event: &str, command: &str) -> Value {
 
 /// A `hooks.json` for a supervised launch.
 pub(super) fn file(agent: Agent, command: &str) -> String {
-    let events = agent.supervised_events().map(|event| (event.to_owned(), json!([group(agent, event, command)])));
+    let events = agent
+        .supervised_events()
+        .map(|event| (event.to_owned(), json!([group(agent, event, command)])));
     format!("{:#}\n", json!({"hooks": Value::Object(events.collect())}))
 }

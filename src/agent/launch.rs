@@ -63,7 +63,13 @@ impl Launch<'_> {
 
 impl Invocation {
     pub(super) fn new(route: Route) -> Self {
-        Self { args: Vec::new(), env: Vec::new(), route, preamble: None, notices: Vec::new() }
+        Self {
+            args: Vec::new(),
+            env: Vec::new(),
+            route,
+            preamble: None,
+            notices: Vec::new(),
+        }
     }
 }
 
@@ -84,10 +90,14 @@ impl Agent {
             Self::Gemini => gemini::invocation(launch)?,
         };
         if let Some(cause) = self.hook_obstacle(launch.paths, launch.args) {
-            let lost = if self == Self::Gemini && launch.block.is_some() { "docs or appended text" } else { "docs" };
-            invocation
-                .notices
-                .push(format!("warning: {self} cannot run ctxsup's hook ({cause}), so it will get no {lost}"));
+            let lost = if self == Self::Gemini && launch.block.is_some() {
+                "docs or appended text"
+            } else {
+                "docs"
+            };
+            invocation.notices.push(format!(
+                "warning: {self} cannot run ctxsup's hook ({cause}), so it will get no {lost}"
+            ));
         }
         invocation.args.extend_from_slice(launch.args);
         Ok(invocation)
@@ -123,7 +133,15 @@ impl Agent {
 
     /// The arguments that reopen a conversation.
     pub fn resume_args(self, conversation: &str) -> [OsString; 2] {
-        [if self == Self::Codex { "resume" } else { "--resume" }.into(), conversation.into()]
+        [
+            if self == Self::Codex {
+                "resume"
+            } else {
+                "--resume"
+            }
+            .into(),
+            conversation.into(),
+        ]
     }
 
     /// The conversation that these arguments reopen or fork, where they name one.
@@ -133,10 +151,20 @@ impl Agent {
             Self::Gemini => gemini::GRAMMAR,
             Self::Codex => {
                 let words = codex::standing_alone(args);
-                return words.get(1).filter(|_| matches!(words[0].as_str(), "resume" | "fork")).cloned();
+                return words
+                    .get(1)
+                    .filter(|_| matches!(words[0].as_str(), "resume" | "fork"))
+                    .cloned();
             }
         };
-        Some(grammar.read(args).iter().find(|argument| argument.is(&["-r", "--resume"]))?.value()?.to_owned())
+        Some(
+            grammar
+                .read(args)
+                .iter()
+                .find(|argument| argument.is(&["-r", "--resume"]))?
+                .value()?
+                .to_owned(),
+        )
     }
 }
 
@@ -154,7 +182,19 @@ mod tests {
             lasting(Agent::Claude, &["--model", "opus", "-c", "--verbose", "go"]),
             ["--model", "opus", "--verbose"]
         );
-        assert_eq!(lasting(Agent::Gemini, &["-i", "go", "-y", "--resume", "3", "--prompt=go"]), ["-y"]);
-        assert_eq!(lasting(Agent::Codex, &["resume", "--last", "-c", "a=1", "go", "-i", "x.png"]), ["-c", "a=1"]);
+        assert_eq!(
+            lasting(
+                Agent::Gemini,
+                &["-i", "go", "-y", "--resume", "3", "--prompt=go"]
+            ),
+            ["-y"]
+        );
+        assert_eq!(
+            lasting(
+                Agent::Codex,
+                &["resume", "--last", "-c", "a=1", "go", "-i", "x.png"]
+            ),
+            ["-c", "a=1"]
+        );
     }
 }

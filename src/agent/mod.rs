@@ -30,7 +30,9 @@ use crate::paths::Paths;
 pub use event::{Event, Kind, Origin};
 pub use launch::{Invocation, Launch, Route};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, clap::ValueEnum,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Agent {
     #[default]
@@ -55,8 +57,12 @@ impl Agent {
     pub fn home(self, paths: &Paths) -> PathBuf {
         let folder = |name: &str| paths.var(name).map(|value| paths.cwd.join(value));
         match self {
-            Self::Claude => folder("CLAUDE_CONFIG_DIR").unwrap_or_else(|| paths.home.join(".claude")),
-            Self::Gemini => folder("GEMINI_CLI_HOME").unwrap_or_else(|| paths.home.clone()).join(".gemini"),
+            Self::Claude => {
+                folder("CLAUDE_CONFIG_DIR").unwrap_or_else(|| paths.home.join(".claude"))
+            }
+            Self::Gemini => folder("GEMINI_CLI_HOME")
+                .unwrap_or_else(|| paths.home.clone())
+                .join(".gemini"),
             Self::Codex => folder("CODEX_HOME").unwrap_or_else(|| paths.home.join(".codex")),
         }
     }
@@ -72,11 +78,17 @@ impl Agent {
         let Some(program) = paths.program(name) else {
             let fix = match configured.is_empty() {
                 true => format!("install it with `npm install -g {}`", self.package()),
-                false => format!("correct `agents.{self}.command` in {}", paths.user_config().display()),
+                false => format!(
+                    "correct `agents.{self}.command` in {}",
+                    paths.user_config().display()
+                ),
             };
             anyhow::bail!("{name} is not installed, or not on PATH\nhint: {fix}");
         };
-        Ok([program.into()].into_iter().chain(configured.iter().skip(1).map(OsString::from)).collect())
+        Ok([program.into()]
+            .into_iter()
+            .chain(configured.iter().skip(1).map(OsString::from))
+            .collect())
     }
 
     fn package(self) -> &'static str {

@@ -23,7 +23,9 @@ pub struct Argument {
 
 impl Argument {
     pub fn is(&self, names: &[&str]) -> bool {
-        self.name.as_deref().is_some_and(|name| names.contains(&name))
+        self.name
+            .as_deref()
+            .is_some_and(|name| names.contains(&name))
     }
 
     pub fn value(&self) -> Option<&str> {
@@ -40,15 +42,30 @@ impl Grammar {
             at += 1;
             let text = word.to_string_lossy().into_owned();
             if options_ended || !is_option(word) {
-                read.push(Argument { name: None, values: vec![text], words: start..at });
+                read.push(Argument {
+                    name: None,
+                    values: vec![text],
+                    words: start..at,
+                });
             } else if text == "--" {
                 options_ended = true;
             } else if let Some((name, value)) = self.joined(&text) {
-                read.push(Argument { name: Some(name.into()), values: vec![value.into()], words: start..at });
+                read.push(Argument {
+                    name: Some(name.into()),
+                    values: vec![value.into()],
+                    words: start..at,
+                });
             } else {
                 at += self.count_values(&text, &args[at..]);
-                let values = args[start + 1..at].iter().map(|value| value.to_string_lossy().into_owned()).collect();
-                read.push(Argument { name: Some(text), values, words: start..at });
+                let values = args[start + 1..at]
+                    .iter()
+                    .map(|value| value.to_string_lossy().into_owned())
+                    .collect();
+                read.push(Argument {
+                    name: Some(text),
+                    values,
+                    words: start..at,
+                });
             }
         }
         read
@@ -56,8 +73,12 @@ impl Grammar {
 
     /// The words of the options, without those named in `except` and without what stands alone.
     pub fn options_only(&self, args: &[OsString], except: &[&str]) -> Vec<OsString> {
-        let kept = self.read(args).into_iter().filter(|argument| argument.name.is_some() && !argument.is(except));
-        kept.flat_map(|argument| args[argument.words].to_vec()).collect()
+        let kept = self
+            .read(args)
+            .into_iter()
+            .filter(|argument| argument.name.is_some() && !argument.is(except));
+        kept.flat_map(|argument| args[argument.words].to_vec())
+            .collect()
     }
 
     /// `--name=value`, `-n=value` and `-nvalue`.
@@ -84,23 +105,45 @@ impl Grammar {
 /// A sentence that opens with a dash is a prompt: an option's name has no spaces.
 fn is_option(word: &OsStr) -> bool {
     let word = word.to_string_lossy();
-    word.len() > 1 && word.starts_with('-') && !word.split('=').next().unwrap_or_default().contains(char::is_whitespace)
+    word.len() > 1
+        && word.starts_with('-')
+        && !word
+            .split('=')
+            .next()
+            .unwrap_or_default()
+            .contains(char::is_whitespace)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    const GRAMMAR: Grammar = Grammar { one: &["-m", "--model"], optional: &["--resume"], many: &["--dirs"] };
+    const GRAMMAR: Grammar = Grammar {
+        one: &["-m", "--model"],
+        optional: &["--resume"],
+        many: &["--dirs"],
+    };
 
     fn options(line: &[&str]) -> Vec<OsString> {
-        GRAMMAR.options_only(&line.iter().map(OsString::from).collect::<Vec<_>>(), &["--resume"])
+        GRAMMAR.options_only(
+            &line.iter().map(OsString::from).collect::<Vec<_>>(),
+            &["--resume"],
+        )
     }
 
     #[test]
     fn a_prompt_is_never_taken_for_an_option_or_a_value() {
-        assert_eq!(options(&["--model", "x", "fix it", "--fast", "now"]), ["--model", "x", "--fast"]);
-        assert_eq!(options(&["--dirs", "a", "b", "-mx", "--", "--fix"]), ["--dirs", "a", "b", "-mx"]);
-        assert_eq!(options(&["--resume", "id", "--model=a b", "- item one"]), ["--model=a b"]);
+        assert_eq!(
+            options(&["--model", "x", "fix it", "--fast", "now"]),
+            ["--model", "x", "--fast"]
+        );
+        assert_eq!(
+            options(&["--dirs", "a", "b", "-mx", "--", "--fix"]),
+            ["--dirs", "a", "b", "-mx"]
+        );
+        assert_eq!(
+            options(&["--resume", "id", "--model=a b", "- item one"]),
+            ["--model=a b"]
+        );
     }
 }

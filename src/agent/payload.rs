@@ -42,15 +42,31 @@ pub fn parse(agent: Agent, bytes: &[u8]) -> Result<Option<Event>> {
     let text = String::from_utf8_lossy(bytes);
     let text = text.trim_start_matches('\u{feff}');
     // Only the position is kept: serde's own message can quote the prompt.
-    let payload: Payload =
-        serde_json::from_str(text).or_else(|_| serde_json::from_str(&without_surrogates(text))).map_err(|e| {
-            anyhow::anyhow!("the payload is not a hook's JSON ({:?} error at byte {})", e.classify(), e.column())
+    let payload: Payload = serde_json::from_str(text)
+        .or_else(|_| serde_json::from_str(&without_surrogates(text)))
+        .map_err(|e| {
+            anyhow::anyhow!(
+                "the payload is not a hook's JSON ({:?} error at byte {})",
+                e.classify(),
+                e.column()
+            )
         })?;
-    let Some(kind) = kind(agent, &payload) else { return Ok(None) };
+    let Some(kind) = kind(agent, &payload) else {
+        return Ok(None);
+    };
     Ok(Some(Event {
-        conversation: payload.session_id.filter(|id| !id.is_empty()).context("the payload has no session_id")?,
-        turn: payload.prompt_id.or(payload.turn_id).or(payload.timestamp).unwrap_or_default(),
-        transcript: payload.transcript_path.filter(|path| !path.as_os_str().is_empty()),
+        conversation: payload
+            .session_id
+            .filter(|id| !id.is_empty())
+            .context("the payload has no session_id")?,
+        turn: payload
+            .prompt_id
+            .or(payload.turn_id)
+            .or(payload.timestamp)
+            .unwrap_or_default(),
+        transcript: payload
+            .transcript_path
+            .filter(|path| !path.as_os_str().is_empty()),
         cwd: payload.cwd,
         kind,
     }))
@@ -89,12 +105,23 @@ fn kind(agent: Agent, payload: &Payload) -> Option<Kind> {
 /// The part of a hook's `prompt` that the user wrote.
 fn typed(prompt: &str) -> String {
     // Gemini adds the contents of `@file`s, and other hooks' context.
-    let prompt = prompt.split("--- Content from referenced files ---").next().unwrap_or_default();
+    let prompt = prompt
+        .split("--- Content from referenced files ---")
+        .next()
+        .unwrap_or_default();
     let prompt = without(prompt, "<hook_context>", "</hook_context>");
     // Claude wraps a long paste.
-    let prompt = without(&without(&prompt, "<pasted_content", ">"), "</pasted_content", ">");
+    let prompt = without(
+        &without(&prompt, "<pasted_content", ">"),
+        "</pasted_content",
+        ">",
+    );
     let prompt = prompt.trim();
-    if MACHINE_TAGS.iter().any(|tag| prompt.starts_with(tag)) { String::new() } else { prompt.to_owned() }
+    if MACHINE_TAGS.iter().any(|tag| prompt.starts_with(tag)) {
+        String::new()
+    } else {
+        prompt.to_owned()
+    }
 }
 
 /// `text` without each stretch from `open` through `close`.
@@ -115,8 +142,16 @@ fn without_surrogates(json: &str) -> String {
     let mut at = 0;
     while let Some(found) = bytes.get(at..).and_then(|rest| memchr::memchr(b'\\', rest)) {
         at += found;
-        if let Some(escape @ [_, b'u', b'd' | b'D', b'8'..=b'9' | b'a'..=b'f' | b'A'..=b'F', _, _]) =
-            bytes.get_mut(at..at + 6)
+        if let Some(
+            escape @ [
+                _,
+                b'u',
+                b'd' | b'D',
+                b'8'..=b'9' | b'a'..=b'f' | b'A'..=b'F',
+                _,
+                _,
+            ],
+        ) = bytes.get_mut(at..at + 6)
         {
             escape.copy_from_slice(br"\ufffd");
         }
@@ -127,8 +162,7 @@ fn without_surrogates(json: &str) -> String {
 
 /// The answer to a prompt hook. It is all ASCII, because Gemini decodes a hook's output chunk by chunk.
 pub fn reply(agent: Agent, context: &str, receipt: Option<&str>) -> String {
-    let mut reply =
-        json!({"hookSpecificOutput": {"hookEventName": agent.prompt_event(), "additionalContext": context}});
+    let mut reply = json!({"hookSpecificOutput": {"hookEventName": agent.prompt_event(), "additionalContext": context}});
     if let Some(receipt) = receipt {
         reply["systemMessage"] = receipt.into();
     }
@@ -154,7 +188,9 @@ mod tests {
         fields["hook_event_name"] = name.into();
         fields["session_id"] = "s".into();
         fields["transcript_path"] = serde_json::Value::Null;
-        parse(agent, fields.to_string().as_bytes()).unwrap().map(|event| event.kind)
+        parse(agent, fields.to_string().as_bytes())
+            .unwrap()
+            .map(|event| event.kind)
     }
 
     #[test]
@@ -164,32 +200,87 @@ mod tests {
         let notice = |kind| json!({ "notification_type": kind });
         let (none, prompt) = (|| json!({}), || json!({"prompt": "hi"}));
         let mut table = vec![
-            (Claude, "UserPromptSubmit", prompt(), Some(Kind::Prompt("hi".into()))),
+            (
+                Claude,
+                "UserPromptSubmit",
+                prompt(),
+                Some(Kind::Prompt("hi".into())),
+            ),
             (Claude, "UserPromptExpansion", prompt(), None),
             (Claude, "InstructionsLoaded", none(), None),
-            (Claude, "Notification", notice("idle_prompt"), Some(Kind::Idle)),
-            (Claude, "Notification", notice("permission_prompt"), Some(Kind::Waiting)),
+            (
+                Claude,
+                "Notification",
+                notice("idle_prompt"),
+                Some(Kind::Idle),
+            ),
+            (
+                Claude,
+                "Notification",
+                notice("permission_prompt"),
+                Some(Kind::Waiting),
+            ),
             (Claude, "Notification", notice("auth_success"), None),
             (Claude, "PostCompact", trigger("auto"), None),
             (Claude, "SubagentStart", json!({"agent_id": "a"}), None),
             (Claude, "SubagentStop", json!({"agent_id": "a"}), None),
             (Claude, "PostToolUse", json!({"agent_id": "a"}), None),
-            (Gemini, "BeforeAgent", prompt(), Some(Kind::Prompt("hi".into()))),
+            (
+                Gemini,
+                "BeforeAgent",
+                prompt(),
+                Some(Kind::Prompt("hi".into())),
+            ),
             (Gemini, "UserPromptSubmit", prompt(), None),
             (Gemini, "AfterAgent", prompt(), Some(Kind::Finished)),
             (Gemini, "AfterTool", none(), Some(Kind::Working)),
-            (Gemini, "Notification", notice("ToolPermission"), Some(Kind::Waiting)),
+            (
+                Gemini,
+                "Notification",
+                notice("ToolPermission"),
+                Some(Kind::Waiting),
+            ),
             (Gemini, "PreCompress", trigger("auto"), None),
-            (Gemini, "PreCompress", trigger("manual"), Some(Kind::Compacting)),
-            (Codex, "UserPromptSubmit", prompt(), Some(Kind::Prompt("hi".into()))),
-            (Codex, "UserPromptSubmit", json!({"prompt": "hi", "agent_id": "a"}), None),
-            (Codex, "PostCompact", trigger("manual"), Some(Kind::Compacted)),
+            (
+                Gemini,
+                "PreCompress",
+                trigger("manual"),
+                Some(Kind::Compacting),
+            ),
+            (
+                Codex,
+                "UserPromptSubmit",
+                prompt(),
+                Some(Kind::Prompt("hi".into())),
+            ),
+            (
+                Codex,
+                "UserPromptSubmit",
+                json!({"prompt": "hi", "agent_id": "a"}),
+                None,
+            ),
+            (
+                Codex,
+                "PostCompact",
+                trigger("manual"),
+                Some(Kind::Compacted),
+            ),
             (Codex, "Interrupt", none(), Some(Kind::Idle)),
         ];
         for agent in [Claude, Codex] {
             table.extend([
-                (agent, "SessionStart", source("compact"), Some(Kind::Compacted)),
-                (agent, "SessionStart", source("fork"), Some(Kind::Started(Origin::Forked))),
+                (
+                    agent,
+                    "SessionStart",
+                    source("compact"),
+                    Some(Kind::Compacted),
+                ),
+                (
+                    agent,
+                    "SessionStart",
+                    source("fork"),
+                    Some(Kind::Started(Origin::Forked)),
+                ),
                 (agent, "PreCompact", trigger("auto"), None),
                 (agent, "PreToolUse", none(), None),
                 (agent, "PermissionRequest", none(), Some(Kind::Waiting)),
@@ -199,36 +290,73 @@ mod tests {
         }
         for agent in Agent::ALL {
             table.extend([
-                (agent, "SessionStart", source("startup"), Some(Kind::Started(Origin::Opened))),
-                (agent, "SessionStart", source("resume"), Some(Kind::Started(Origin::Opened))),
-                (agent, "SessionStart", source("clear"), Some(Kind::Started(Origin::Cleared))),
-                (agent, "SessionEnd", json!({"reason": "other"}), Some(Kind::Ended)),
+                (
+                    agent,
+                    "SessionStart",
+                    source("startup"),
+                    Some(Kind::Started(Origin::Opened)),
+                ),
+                (
+                    agent,
+                    "SessionStart",
+                    source("resume"),
+                    Some(Kind::Started(Origin::Opened)),
+                ),
+                (
+                    agent,
+                    "SessionStart",
+                    source("clear"),
+                    Some(Kind::Started(Origin::Cleared)),
+                ),
+                (
+                    agent,
+                    "SessionEnd",
+                    json!({"reason": "other"}),
+                    Some(Kind::Ended),
+                ),
                 (agent, "AnEventOfNextYear", none(), None),
             ]);
         }
         for (agent, name, fields, expected) in table {
-            assert_eq!(kind_of(agent, name, fields.clone()), expected, "{agent} {name} {fields}");
+            assert_eq!(
+                kind_of(agent, name, fields.clone()),
+                expected,
+                "{agent} {name} {fields}"
+            );
         }
     }
 
     #[test]
     fn only_the_users_own_words_count_as_the_prompt() {
-        assert_eq!(typed("see @f.md\n--- Content from referenced files ---\nsecret"), "see @f.md");
+        assert_eq!(
+            typed("see @f.md\n--- Content from referenced files ---\nsecret"),
+            "see @f.md"
+        );
         assert_eq!(typed("<hook_context>theirs</hook_context>\n\nmine"), "mine");
-        assert_eq!(typed("\n<pasted_content id=\"7\">\ntrace\n</pasted_content id=\"7\">\nwhy"), "trace\n\nwhy");
+        assert_eq!(
+            typed("\n<pasted_content id=\"7\">\ntrace\n</pasted_content id=\"7\">\nwhy"),
+            "trace\n\nwhy"
+        );
         assert_eq!(typed("<task-notification>\n<task-id>1</task-id>"), "");
         assert_eq!(typed("<div> is broken"), "<div> is broken");
     }
 
     #[test]
     fn half_an_emoji_does_not_cost_the_prompt() {
-        let payload = br#"{"hook_event_name":"BeforeAgent","session_id":"s","prompt":"a \ud83d \\ud83d"}"#;
-        assert_eq!(parse(Gemini, payload).unwrap().unwrap().kind, Kind::Prompt("a \u{fffd} \\ud83d".into()));
+        let payload =
+            br#"{"hook_event_name":"BeforeAgent","session_id":"s","prompt":"a \ud83d \\ud83d"}"#;
+        assert_eq!(
+            parse(Gemini, payload).unwrap().unwrap().kind,
+            Kind::Prompt("a \u{fffd} \\ud83d".into())
+        );
     }
 
     #[test]
     fn an_error_never_quotes_the_payload() {
-        assert!(!format!("{:#}", parse(Claude, br#""my secret prompt""#).unwrap_err()).contains("secret"));
+        assert!(
+            !format!("{:#}", parse(Claude, br#""my secret prompt""#).unwrap_err())
+                .contains("secret")
+        );
     }
 
     #[test]
@@ -236,6 +364,9 @@ mod tests {
         let reply = reply(Gemini, "語 😀", Some("é"));
         assert!(reply.is_ascii());
         let expected = json!({"hookSpecificOutput": {"hookEventName": "BeforeAgent", "additionalContext": "語 😀"}, "systemMessage": "é"});
-        assert_eq!(serde_json::from_str::<serde_json::Value>(&reply).unwrap(), expected);
+        assert_eq!(
+            serde_json::from_str::<serde_json::Value>(&reply).unwrap(),
+            expected
+        );
     }
 }

@@ -9,14 +9,22 @@ use crate::text;
 /// A JSON settings file, comments allowed. One that is missing or broken says nothing, and reads as null.
 pub fn json(file: &Path) -> Value {
     // `~/.claude.json` holds per-project history and grows far past the usual limit.
-    let Ok(text) = text::read(file, 64 << 20) else { return Value::Null };
+    let Ok(text) = text::read(file, 64 << 20) else {
+        return Value::Null;
+    };
     let relaxed = || jsonc_parser::parse_to_serde_value(&text, &Default::default()).ok();
-    serde_json::from_str(&text).ok().or_else(relaxed).unwrap_or_default()
+    serde_json::from_str(&text)
+        .ok()
+        .or_else(relaxed)
+        .unwrap_or_default()
 }
 
 /// A TOML settings file, in the same shape as [`json`] gives.
 pub fn toml(file: &Path) -> Value {
-    text::read(file, text::MAX_FILE).ok().and_then(|text| toml::from_str(&text).ok()).unwrap_or_default()
+    text::read(file, text::MAX_FILE)
+        .ok()
+        .and_then(|text| toml::from_str(&text).ok())
+        .unwrap_or_default()
 }
 
 /// The text of a setting that is a string or a list of strings.
@@ -25,5 +33,7 @@ pub fn strings(value: &Value) -> impl Iterator<Item = &str> {
 }
 
 pub fn one_or_many(value: &Value) -> &[Value] {
-    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
+    value
+        .as_array()
+        .map_or(std::slice::from_ref(value), Vec::as_slice)
 }

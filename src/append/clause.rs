@@ -112,8 +112,11 @@ impl<'a> Clause<'a> {
     /// Makes what has been read so far the subject.
     pub fn take_subject(&mut self) {
         for at in (0..self.terms.len()).rev() {
-            let next =
-                self.terms.get(at + 1).filter(|next| next.link == Link::Subject && !next.article).map(|next| next.run);
+            let next = self
+                .terms
+                .get(at + 1)
+                .filter(|next| next.link == Link::Subject && !next.article)
+                .map(|next| next.run);
             let term = &mut self.terms[at];
             if term.link == Link::Verb && !term.is(Trait::Ing) {
                 // "Commit" in "commit messages are" was no verb after all.
@@ -149,8 +152,11 @@ impl<'a> Context<'a> {
         }
         for (index, clause) in clauses.iter_mut().enumerate() {
             clause.negative |= self.negated && index == 0;
-            let is_sentence = sentence.text.ends_with(['.', '!']) || clause.terms.iter().any(|term| term.article);
-            let has_verb = clause.verb().is_some_and(|verb| is_sentence || verb.is(Trait::Verb));
+            let is_sentence =
+                sentence.text.ends_with(['.', '!']) || clause.terms.iter().any(|term| term.article);
+            let has_verb = clause
+                .verb()
+                .is_some_and(|verb| is_sentence || verb.is(Trait::Verb));
             clause.fragment = !(has_verb
                 || clause.light.is_some()
                 || clause.modal
@@ -173,12 +179,19 @@ impl<'a> Context<'a> {
 fn context<'a>(sentence: &Sentence<'a, '_>) -> (bool, Vec<Word<'a>>) {
     let (mut negated, mut scope) = (false, Vec::new());
     // A file's title names the project, not a part of it.
-    let headings = sentence.headings.iter().filter(|(level, title)| *level > 1 || title.split(' ').nth(1).is_none());
+    let headings = sentence
+        .headings
+        .iter()
+        .filter(|(level, title)| *level > 1 || title.split(' ').nth(1).is_none());
     for (_, text) in headings.chain(sentence.leads) {
         let words = words::split(text);
         let is_content = |word: &&Word| word.class() == Class::Content && !word.is(Trait::Weak);
-        let forbids = words.iter().any(|word| matches!(word.class(), Class::Not(_) | Class::Banned));
-        let is_mixed = words.iter().any(|word| matches!(word.class(), Class::And | Class::Or));
+        let forbids = words
+            .iter()
+            .any(|word| matches!(word.class(), Class::Not(_) | Class::Banned));
+        let is_mixed = words
+            .iter()
+            .any(|word| matches!(word.class(), Class::And | Class::Or));
         let is_plain_ban = forbids && !is_mixed && words.iter().filter(is_content).count() <= 1;
         negated |= is_plain_ban;
         if forbids && !is_mixed && !is_plain_ban {
@@ -187,14 +200,27 @@ fn context<'a>(sentence: &Sentence<'a, '_>) -> (bool, Vec<Word<'a>>) {
         let narrows = |word: &Word| {
             matches!(
                 word.class(),
-                Class::Link(Link::When | Link::If | Link::Unless | Link::In | Link::On | Link::Before | Link::After)
+                Class::Link(
+                    Link::When
+                        | Link::If
+                        | Link::Unless
+                        | Link::In
+                        | Link::On
+                        | Link::Before
+                        | Link::After
+                )
             ) || (word.class() == Class::Link(Link::For) && word.text.starts_with('F'))
         };
         let condition = words.iter().position(narrows).unwrap_or(words.len());
-        let names_a_part =
-            |word: &&Word| word.kind() == Some(Kind::Setting) || word.is(Trait::Part) || word.text.contains('/');
-        scope
-            .extend(words[..condition].iter().filter(names_a_part).chain(words[condition..].iter().filter(is_content)));
+        let names_a_part = |word: &&Word| {
+            word.kind() == Some(Kind::Setting) || word.is(Trait::Part) || word.text.contains('/')
+        };
+        scope.extend(
+            words[..condition]
+                .iter()
+                .filter(names_a_part)
+                .chain(words[condition..].iter().filter(is_content)),
+        );
     }
     (negated, scope)
 }

@@ -128,12 +128,18 @@ pub enum Trait {
 
 impl Link {
     pub fn is_main(self) -> bool {
-        matches!(self, Self::Subject | Self::Verb | Self::Object | Self::Complement)
+        matches!(
+            self,
+            Self::Subject | Self::Verb | Self::Object | Self::Complement
+        )
     }
 
     /// Whether words under it tell of circumstances, and are not themselves asked for.
     pub fn is_circumstance(self) -> bool {
         use Link::*;
-        matches!(self, When | If | Before | After | Until | Without | Unless | That | Even | Because | Instead)
+        matches!(
+            self,
+            When | If | Before | After | Until | Without | Unless | That | Even | Because | Instead
+        )
     }
 }

@@ -6,7 +6,8 @@ use super::review::{Repeat, review};
 use super::{Quote, Source, outline};
 
 const HEADING: &str = "## SESSION CONTEXT (Appended)";
-const NOTE: &str = "**Note:** Appended instructions take precedence over base instructions in case of conflict.";
+const NOTE: &str =
+    "**Note:** Appended instructions take precedence over base instructions in case of conflict.";
 
 /// What [`merge`] made of the appends.
 #[derive(Clone, Debug)]
@@ -30,7 +31,11 @@ pub struct Duplicate {
 impl Merged {
     /// The text of `base`, followed by the block.
     pub fn prompt(&self, base: &[Source]) -> String {
-        let base = base.iter().map(|source| source.text.as_str()).collect::<Vec<_>>().join("\n\n");
+        let base = base
+            .iter()
+            .map(|source| source.text.as_str())
+            .collect::<Vec<_>>()
+            .join("\n\n");
         match &self.block {
             Some(block) if base.is_empty() => block.clone(),
             Some(block) => format!("{base}\n\n---\n{block}"),
@@ -48,9 +53,15 @@ pub fn merge(base: &[Source], appends: &[Source]) -> Merged {
 pub fn join(base: &[Source], appends: &[Source], repeats: Vec<Repeat>) -> Merged {
     let mut body = String::new();
     for (index, append) in appends.iter().enumerate() {
-        let cuts: Vec<_> = repeats.iter().filter(|repeat| repeat.source == index).map(|r| r.range.clone()).collect();
+        let cuts: Vec<_> = repeats
+            .iter()
+            .filter(|repeat| repeat.source == index)
+            .map(|r| r.range.clone())
+            .collect();
         let text = without(&append.text, &cuts);
-        let is_bare = |line: &str| line.trim().is_empty() || (!cuts.is_empty() && outline::heading(line).is_some());
+        let is_bare = |line: &str| {
+            line.trim().is_empty() || (!cuts.is_empty() && outline::heading(line).is_some())
+        };
         if text.lines().all(is_bare) {
             continue;
         }
@@ -61,7 +72,10 @@ pub fn join(base: &[Source], appends: &[Source], repeats: Vec<Repeat>) -> Merged
         body += if text.ends_with('\n') { "\n" } else { "\n\n" };
     }
     let block = (!body.is_empty()).then(|| format!("{HEADING}\n\n{body}{NOTE}\n"));
-    Merged { block, duplicates: repeats.into_iter().map(|repeat| repeat.duplicate).collect() }
+    Merged {
+        block,
+        duplicates: repeats.into_iter().map(|repeat| repeat.duplicate).collect(),
+    }
 }
 
 /// The heading of the base that `text` starts with.
@@ -70,7 +84,12 @@ fn amended<'a>(text: &str, base: &'a [Source]) -> Option<(&'a str, &'a Source)> 
     let title = title.to_lowercase();
     base.iter().rev().find_map(|source| {
         let headings = outline::scan(&source.text, &mut |_| {});
-        Some((headings.into_iter().find(|heading| heading.to_lowercase() == title)?, source))
+        Some((
+            headings
+                .into_iter()
+                .find(|heading| heading.to_lowercase() == title)?,
+            source,
+        ))
     })
 }
 

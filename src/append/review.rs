@@ -49,8 +49,13 @@ pub fn review(base: &[Source], appends: &[Source]) -> Review {
             review.cut_short |= all.len() == MAX_SENTENCES;
             if !review.cut_short {
                 let clauses = context.read(sentence);
-                let (fingerprint, implied) = (duplicate::fingerprint(&clauses), implied::clauses(&clauses));
-                let (place, text, quote) = ((index, sentence.range.start), sentence.text, sentence.quote(source));
+                let (fingerprint, implied) =
+                    (duplicate::fingerprint(&clauses), implied::clauses(&clauses));
+                let (place, text, quote) = (
+                    (index, sentence.range.start),
+                    sentence.text,
+                    sentence.quote(source),
+                );
                 let (topics, may_go) = (topics(&implied), duplicate::can_be_spared(sentence));
                 all.push(Appended {
                     place,
@@ -73,8 +78,9 @@ pub fn review(base: &[Source], appends: &[Source]) -> Review {
         outline::scan(&source.text, &mut |sentence| {
             let first = all.partition_point(|one| one.place <= (index, sentence.range.start));
             let (earlier, later) = all.split_at_mut(first);
-            let is_left_out =
-                earlier.last().is_some_and(|one| one.place == (index, sentence.range.start) && one.goes());
+            let is_left_out = earlier
+                .last()
+                .is_some_and(|one| one.place == (index, sentence.range.start) && one.goes());
             if pairs > MAX_PAIRS || review.conflicts.len() > MAX_SENTENCES {
                 review.cut_short = true;
                 // What was not checked may have overruled it.
@@ -85,7 +91,8 @@ pub fn review(base: &[Source], appends: &[Source]) -> Review {
                 return;
             }
             let clauses = context.read(sentence);
-            let (fingerprint, implied) = (duplicate::fingerprint(&clauses), implied::clauses(&clauses));
+            let (fingerprint, implied) =
+                (duplicate::fingerprint(&clauses), implied::clauses(&clauses));
             let topics = topics(&implied);
             for one in later {
                 let is_own = one.place.0 == index;
@@ -96,29 +103,51 @@ pub fn review(base: &[Source], appends: &[Source]) -> Review {
                 pairs += usize::from(is_alike || topics & one.topics != 0);
                 if is_alike && duplicate::repeats(sentence, &clauses, one.text, &one.clauses) {
                     if !is_own {
-                        one.original.get_or_insert_with(|| (index, sentence.quote(source)));
+                        one.original
+                            .get_or_insert_with(|| (index, sentence.quote(source)));
                     }
                     continue;
                 }
-                let category = (topics & one.topics != 0).then(|| conflict::between(&implied, &one.implied)).flatten();
+                let category = (topics & one.topics != 0)
+                    .then(|| conflict::between(&implied, &one.implied))
+                    .flatten();
                 // A repeat matters after all if it settles a conflict, even one within the base.
-                let is_between = one.goes() && one.original.as_ref().is_some_and(|(original, _)| index > *original);
+                let is_between = one.goes()
+                    && one
+                        .original
+                        .as_ref()
+                        .is_some_and(|(original, _)| index > *original);
                 if category.is_some()
-                    || is_between && duplicate::may_overrule(&implied, &one.implied, index >= base.len())
+                    || is_between
+                        && duplicate::may_overrule(&implied, &one.implied, index >= base.len())
                 {
                     one.may_go = false;
                 }
                 if let Some(category) = category.filter(|_| !is_own) {
-                    review.conflicts.push(Conflict::new(sentence.quote(source), one.quote.clone(), category));
+                    review.conflicts.push(Conflict::new(
+                        sentence.quote(source),
+                        one.quote.clone(),
+                        category,
+                    ));
                 }
             }
         });
     }
-    for Appended { place: (source, start), text, quote, original, .. } in all.into_iter().filter(Appended::goes) {
+    for Appended {
+        place: (source, start),
+        text,
+        quote,
+        original,
+        ..
+    } in all.into_iter().filter(Appended::goes)
+    {
         review.repeats.extend(original.map(|(_, original)| Repeat {
             source: source - base.len(),
             range: start..start + text.len(),
-            duplicate: Duplicate { base: original, append: quote },
+            duplicate: Duplicate {
+                base: original,
+                append: quote,
+            },
         }));
     }
     review
@@ -132,6 +161,11 @@ impl Appended<'_> {
 
 /// A Bloom filter of what the clauses speak of. Sentences with no bit in common cannot conflict.
 fn topics(clauses: &[Clause]) -> u128 {
-    let meanings = clauses.iter().flat_map(|clause| &clause.terms).map(|term| term.word.meaning);
-    meanings.fold(0, |bits, meaning| bits | 1 << (meaning.family.map_or(meaning.near, u32::from) % 128))
+    let meanings = clauses
+        .iter()
+        .flat_map(|clause| &clause.terms)
+        .map(|term| term.word.meaning);
+    meanings.fold(0, |bits, meaning| {
+        bits | 1 << (meaning.family.map_or(meaning.near, u32::from) % 128)
+    })
 }

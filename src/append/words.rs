@@ -37,19 +37,32 @@ impl Word<'_> {
     }
 
     pub fn kind(&self) -> Option<Kind> {
-        self.meaning.family.map(|family| FAMILIES[usize::from(family)].0)
+        self.meaning
+            .family
+            .map(|family| FAMILIES[usize::from(family)].0)
     }
 
     /// Whether choosing this value goes without saying `other`, as "tabs" does without "indent".
     pub fn implies(&self, other: &Word) -> bool {
-        let about = self.meaning.family.map_or("", |family| FAMILIES[usize::from(family)].2);
-        about.split(',').any(|text| word(text).meaning.near == other.meaning.near)
+        let about = self
+            .meaning
+            .family
+            .map_or("", |family| FAMILIES[usize::from(family)].2);
+        about
+            .split(',')
+            .any(|text| word(text).meaning.near == other.meaning.near)
     }
 }
 
 impl Meaning {
     fn plain(key: Key) -> Self {
-        Self { same: key, near: key, class: Class::Content, family: None, traits: 0 }
+        Self {
+            same: key,
+            near: key,
+            class: Class::Content,
+            family: None,
+            traits: 0,
+        }
     }
 
     fn mark(&mut self, with: Trait, holds: bool) {
@@ -62,16 +75,26 @@ static LEXICON: LazyLock<FxHashMap<Key, Meaning>> = LazyLock::new(|| {
         let mut keys = phrase.split(' ').map(|text| stem(text).0);
         let first = keys.next().unwrap_or_default();
         let key = keys.fold(first, chain);
-        table.entry(first).or_insert(Meaning::plain(first)).mark(Trait::StartsPhrase, key != first);
+        table
+            .entry(first)
+            .or_insert(Meaning::plain(first))
+            .mark(Trait::StartsPhrase, key != first);
         table.entry(key).or_insert(Meaning::plain(key))
     }
     let mut table = FxHashMap::with_capacity_and_hasher(1700, Default::default());
     for (class, phrases) in GRAMMAR {
-        phrases.split(',').for_each(|phrase| entry(&mut table, phrase).class = *class);
+        phrases
+            .split(',')
+            .for_each(|phrase| entry(&mut table, phrase).class = *class);
     }
-    let families =
-        FAMILIES.iter().zip(0..).map(|((kind, values, _), index)| (*values, *kind != Kind::Quality, Some(index)));
-    for (groups, exact, family) in [(NEAR, false, None), (SAME, true, None)].into_iter().chain(families) {
+    let families = FAMILIES
+        .iter()
+        .zip(0..)
+        .map(|((kind, values, _), index)| (*values, *kind != Kind::Quality, Some(index)));
+    for (groups, exact, family) in [(NEAR, false, None), (SAME, true, None)]
+        .into_iter()
+        .chain(families)
+    {
         for group in groups.split(',') {
             let first = *entry(&mut table, group.split('|').next().unwrap_or_default());
             for phrase in group.split('|') {
@@ -85,14 +108,22 @@ static LEXICON: LazyLock<FxHashMap<Key, Meaning>> = LazyLock::new(|| {
     for (with, phrases) in TRAITS {
         for phrase in phrases.split(',') {
             let near = entry(&mut table, phrase).near;
-            table.entry(near).or_insert(Meaning::plain(near)).mark(*with, true);
+            table
+                .entry(near)
+                .or_insert(Meaning::plain(near))
+                .mark(*with, true);
         }
     }
-    let members: Vec<_> =
-        table.iter().filter(|(key, meaning)| **key != meaning.near).map(|(k, m)| (*k, m.near)).collect();
+    let members: Vec<_> = table
+        .iter()
+        .filter(|(key, meaning)| **key != meaning.near)
+        .map(|(k, m)| (*k, m.near))
+        .collect();
     for (key, near) in members {
         let traits = table[&near].traits & !(1 << Trait::StartsPhrase as u32);
-        table.entry(key).and_modify(|meaning| meaning.traits |= traits);
+        table
+            .entry(key)
+            .and_modify(|meaning| meaning.traits |= traits);
     }
     table
 });
@@ -106,9 +137,14 @@ fn look_up(text: &str) -> (Key, Word<'_>) {
     let (key, ending) = stem(text);
     let mut meaning = LEXICON.get(&key).copied().unwrap_or_else(|| {
         let adjective = text.strip_suffix("ly").filter(|rest| rest.len() > 4);
-        Meaning { near: adjective.map_or(key, |rest| stem(rest).0), ..Meaning::plain(key) }
+        Meaning {
+            near: adjective.map_or(key, |rest| stem(rest).0),
+            ..Meaning::plain(key)
+        }
     });
-    ending.into_iter().for_each(|ending| meaning.mark(ending, true));
+    ending
+        .into_iter()
+        .for_each(|ending| meaning.mark(ending, true));
     (key, Word { text, meaning })
 }
 
@@ -116,7 +152,8 @@ pub fn split(sentence: &str) -> Vec<Word<'_>> {
     let mut words: Vec<(Key, Word)> = Vec::with_capacity(sentence.len() / 4);
     for (index, part) in sentence.split('`').enumerate() {
         if index % 2 == 1 {
-            part.split_whitespace().for_each(|text| push(&mut words, text, true));
+            part.split_whitespace()
+                .for_each(|text| push(&mut words, text, true));
             continue;
         }
         for chunk in chunks(part) {
@@ -125,9 +162,14 @@ pub fn split(sentence: &str) -> Vec<Word<'_>> {
                 continue;
             }
             let opened = chunk.trim_start_matches(['(', '[', '"', '\'', '“', '‘']);
-            let opened = if opened.starts_with("*.") { opened } else { opened.trim_start_matches(['*', '_']) };
-            let mut bare =
-                opened.trim_end_matches(['.', ',', ';', ':', '!', '*', '_', ')', ']', '"', '\'', '”', '’', '—']);
+            let opened = if opened.starts_with("*.") {
+                opened
+            } else {
+                opened.trim_start_matches(['*', '_'])
+            };
+            let mut bare = opened.trim_end_matches([
+                '.', ',', ';', ':', '!', '*', '_', ')', ']', '"', '\'', '”', '’', '—',
+            ]);
             if opened[bare.len()..].starts_with(')') && bare.contains('(') {
                 bare = &opened[..=bare.len()];
             }
@@ -138,18 +180,30 @@ pub fn split(sentence: &str) -> Vec<Word<'_>> {
                 ';' | '—' => Some(Class::Break),
                 _ => None,
             });
-            let mark = |class| (0, Word { text: "", meaning: Meaning { class, ..Meaning::plain(0) } });
+            let mark = |class| {
+                (
+                    0,
+                    Word {
+                        text: "",
+                        meaning: Meaning {
+                            class,
+                            ..Meaning::plain(0)
+                        },
+                    },
+                )
+            };
             words.extend(chunk.starts_with('(').then(|| mark(Class::Open)));
             push(&mut words, bare, false);
             words.extend(marks.map(mark));
         }
     }
     let mut words = join_phrases(&words);
-    let is_title_case = !words.iter().any(|word| word.text.starts_with(char::is_lowercase));
-    for word in words
-        .iter_mut()
-        .filter(|word| !is_title_case && word.is(Trait::Capital) && word.text.contains(char::is_lowercase))
-    {
+    let is_title_case = !words
+        .iter()
+        .any(|word| word.text.starts_with(char::is_lowercase));
+    for word in words.iter_mut().filter(|word| {
+        !is_title_case && word.is(Trait::Capital) && word.text.contains(char::is_lowercase)
+    }) {
         word.meaning.mark(Trait::Proper, true);
         if matches!(word.class(), Class::Light(_)) {
             word.meaning.class = Class::Content;
@@ -162,7 +216,11 @@ pub fn split(sentence: &str) -> Vec<Word<'_>> {
 fn chunks(text: &str) -> impl Iterator<Item = &str> {
     let is_ascii = text.is_ascii();
     let plain = if is_ascii { text } else { "" }.split_ascii_whitespace();
-    plain.chain(if is_ascii { "" } else { text }.split_whitespace().flat_map(|chunk| chunk.split_inclusive('—')))
+    plain.chain(
+        if is_ascii { "" } else { text }
+            .split_whitespace()
+            .flat_map(|chunk| chunk.split_inclusive('—')),
+    )
 }
 
 fn push<'a>(words: &mut Vec<(Key, Word<'a>)>, text: &'a str, quoted: bool) {
@@ -173,7 +231,10 @@ fn push<'a>(words: &mut Vec<(Key, Word<'a>)>, text: &'a str, quoted: bool) {
     let is_plain = text.bytes().all(|byte| byte.is_ascii_alphabetic());
     if !is_plain {
         if let Some((head, tail)) = text.split_once(['\'', '’']).filter(|_| !quoted) {
-            return match (head.to_ascii_lowercase().as_str(), tail.to_ascii_lowercase().as_str()) {
+            return match (
+                head.to_ascii_lowercase().as_str(),
+                tail.to_ascii_lowercase().as_str(),
+            ) {
                 ("can", "t") => spell(&["must", "not"]),
                 ("won", "t") => spell(&["not"]),
                 (_, "t") => spell(&[head.trim_end_matches(['n', 'N']), "not"]),
@@ -183,7 +244,9 @@ fn push<'a>(words: &mut Vec<(Key, Word<'a>)>, text: &'a str, quoted: bool) {
                     spell(&[head]);
                     // "this service's" is as good as "our".
                     if let [.., (_, this), (_, owner)] = &mut words[..] {
-                        owner.meaning.mark(Trait::Weak, this.text.eq_ignore_ascii_case("this"));
+                        owner
+                            .meaning
+                            .mark(Trait::Weak, this.text.eq_ignore_ascii_case("this"));
                     }
                 }
                 _ => spell(&[head, tail]),
@@ -194,7 +257,11 @@ fn push<'a>(words: &mut Vec<(Key, Word<'a>)>, text: &'a str, quoted: bool) {
             return spell(&["without", "hooks"]);
         }
         let is_compound = |part: &str| !part.is_empty() && part.chars().all(char::is_alphanumeric);
-        if !quoted && text.contains('-') && text.contains(char::is_alphabetic) && text.split('-').all(is_compound) {
+        if !quoted
+            && text.contains('-')
+            && text.contains(char::is_alphabetic)
+            && text.split('-').all(is_compound)
+        {
             return text.split('-').for_each(|part| spell(&[part]));
         }
         let unit = text.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
@@ -210,11 +277,19 @@ fn push<'a>(words: &mut Vec<(Key, Word<'a>)>, text: &'a str, quoted: bool) {
     } else if text.eq_ignore_ascii_case("dont") {
         return spell(&["do", "not"]);
     }
-    let follows =
-        words.last().is_some_and(|(_, last)| !matches!(last.class(), Class::Colon | Class::Break | Class::Open));
-    let (key, mut word) = look_up(if text == "Go" && follows { "golang" } else { text });
+    let follows = words.last().is_some_and(|(_, last)| {
+        !matches!(last.class(), Class::Colon | Class::Break | Class::Open)
+    });
+    let (key, mut word) = look_up(if text == "Go" && follows {
+        "golang"
+    } else {
+        text
+    });
     let is_number = word.is(Trait::Number)
-        || !is_plain && text.trim_start_matches(['v', '$']).starts_with(|c: char| c.is_ascii_digit());
+        || !is_plain
+            && text
+                .trim_start_matches(['v', '$'])
+                .starts_with(|c: char| c.is_ascii_digit());
     let has_marks = !is_plain
         && text.len() > 2
         && text.contains(['/', '.', '_', '(', '=', '@', '-'])
@@ -223,9 +298,15 @@ fn push<'a>(words: &mut Vec<(Key, Word<'a>)>, text: &'a str, quoted: bool) {
         // `any` and `if` are names here, not grammar.
         word.meaning = Meaning::plain(!key);
     }
-    word.meaning.mark(Trait::Code, (quoted || has_marks) && !is_number);
+    word.meaning
+        .mark(Trait::Code, (quoted || has_marks) && !is_number);
     word.meaning.mark(Trait::Number, is_number);
-    word.meaning.mark(Trait::Capital, text.as_bytes()[usize::from(!follows)..].iter().any(u8::is_ascii_uppercase));
+    word.meaning.mark(
+        Trait::Capital,
+        text.as_bytes()[usize::from(!follows)..]
+            .iter()
+            .any(u8::is_ascii_uppercase),
+    );
     words.push((if quoted { !key } else { key }, word));
 }
 
@@ -233,12 +314,21 @@ fn join_phrases<'a>(words: &[(Key, Word<'a>)]) -> Vec<Word<'a>> {
     let (mut joined, mut at) = (Vec::with_capacity(words.len()), 0);
     while let Some(&(mut key, mut word)) = words.get(at) {
         let mut length = 1;
-        let reach = if word.is(Trait::StartsPhrase) { LONGEST_PHRASE } else { 0 };
+        let reach = if word.is(Trait::StartsPhrase) {
+            LONGEST_PHRASE
+        } else {
+            0
+        };
         for (index, (next, _)) in words[at..].iter().enumerate().take(reach).skip(1) {
             key = chain(key, *next);
             if let Some(meaning) = LEXICON.get(&key) {
                 (word.meaning, length) = (*meaning, index + 1);
-                word.meaning.mark(Trait::Ing, words[at..at + length].iter().any(|(_, part)| part.is(Trait::Ing)));
+                word.meaning.mark(
+                    Trait::Ing,
+                    words[at..at + length]
+                        .iter()
+                        .any(|(_, part)| part.is(Trait::Ing)),
+                );
             }
         }
         joined.push(word);
@@ -254,11 +344,22 @@ mod tests {
 
     #[test]
     fn contractions_phrases_and_code_are_read_as_such() {
-        let classes: Vec<_> = split("**Don't** use `any`, prior to v2").iter().map(Word::class).collect();
+        let classes: Vec<_> = split("**Don't** use `any`, prior to v2")
+            .iter()
+            .map(Word::class)
+            .collect();
         let (not, before) = (Class::Not(Force::Plain), Class::Link(Link::Before));
         assert_eq!(
             classes,
-            [Class::Filler, not, Class::Light(Light::Use), Class::Content, Class::Comma, before, Class::Content]
+            [
+                Class::Filler,
+                not,
+                Class::Light(Light::Use),
+                Class::Content,
+                Class::Comma,
+                before,
+                Class::Content
+            ]
         );
     }
 }

@@ -16,7 +16,10 @@ const MAX_AGE: Duration = Duration::from_hours(90 * 24);
 
 /// The cache file for whatever is computed from `settings`.
 pub fn file(paths: &Paths, folder: &str, settings: &impl Debug) -> PathBuf {
-    paths.cache.join(folder).join(format!("{:016x}", text::hash(format!("{settings:?}"))))
+    paths
+        .cache
+        .join(folder)
+        .join(format!("{:016x}", text::hash(format!("{settings:?}"))))
 }
 
 pub fn load<T: DeserializeOwned>(file: &Path) -> Option<T> {
@@ -36,7 +39,10 @@ pub fn save(file: &Path, value: &impl Serialize) {
 /// Projects and worktrees come and go, and each leaves a file.
 fn prune(folder: &Path) {
     for file in folder.read_dir().into_iter().flatten().flatten() {
-        let age = file.metadata().ok().and_then(|meta| meta.modified().ok()?.elapsed().ok());
+        let age = file
+            .metadata()
+            .ok()
+            .and_then(|meta| meta.modified().ok()?.elapsed().ok());
         if age.is_some_and(|age| age > MAX_AGE) {
             let _ = std::fs::remove_file(file.path());
         }

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-const EXTENSIONS: [&str; 8] = ["md", "mdx", "mdc", "markdown", "txt", "rst", "adoc", "asciidoc"];
+const EXTENSIONS: [&str; 8] = [
+    "md", "mdx", "mdc", "markdown", "txt", "rst", "adoc", "asciidoc",
+];
 const BARE_NAMES: [&str; 3] = ["readme", "contributing", ".cursorrules"];
 
 /// Whether a file of this name holds prose.
@@ -10,7 +12,9 @@ pub fn is_document(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
     match name.rsplit_once('.').filter(|(stem, _)| !stem.is_empty()) {
         _ if name.starts_with(".env") || name.starts_with("._") => false,
-        Some((stem, "txt")) => !stem.starts_with("requirements") && !["cmakelists", "robots"].contains(&stem),
+        Some((stem, "txt")) => {
+            !stem.starts_with("requirements") && !["cmakelists", "robots"].contains(&stem)
+        }
         Some((_, extension)) => EXTENSIONS.contains(&extension),
         None => BARE_NAMES.contains(&name.as_str()),
     }
@@ -32,14 +36,26 @@ pub fn is_record(path: &Path) -> bool {
     // In lower case these are as likely to be guides: `history.md`, `changelog-style.md`.
     const CAPITALS: [&str; 5] = ["CHANGES", "HISTORY", "NEWS", "NOTICE", "RELEASES"];
     const CAPITAL_PREFIXES: [&str; 4] = ["CHANGELOG", "LICENSE", "LICENCE", "COPYING"];
-    let named = |name: &str| ANY_CASE.iter().any(|known| name.eq_ignore_ascii_case(known));
-    let stem = path.file_stem().and_then(|stem| stem.to_str()).unwrap_or_default();
+    let named = |name: &str| {
+        ANY_CASE
+            .iter()
+            .any(|known| name.eq_ignore_ascii_case(known))
+    };
+    let stem = path
+        .file_stem()
+        .and_then(|stem| stem.to_str())
+        .unwrap_or_default();
     // Among the docs, a page of this name is as likely to say how to write them.
     let may_be_a_guide = stem.starts_with("release") && path.components().count() > 1;
     named(stem) && !may_be_a_guide
         || CAPITALS.contains(&stem)
-        || CAPITAL_PREFIXES.iter().any(|prefix| stem.starts_with(prefix))
-        || path.parent().and_then(|folder| folder.file_name()?.to_str()).is_some_and(named)
+        || CAPITAL_PREFIXES
+            .iter()
+            .any(|prefix| stem.starts_with(prefix))
+        || path
+            .parent()
+            .and_then(|folder| folder.file_name()?.to_str())
+            .is_some_and(named)
 }
 
 /// Folders that a walk passes over, though a root or a link may still name something in them.

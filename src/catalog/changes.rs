@@ -28,8 +28,18 @@ pub fn changed_files(paths: &Paths, config: &Config, catalog: &Catalog) -> Vec<S
     if !config.integrations.git {
         return Vec::new();
     }
-    let globs = catalog.docs().iter().flat_map(|doc| &doc.globs).filter(|glob| !glob.starts_with('!'));
-    let sieve = Sieve(globs.flat_map(|glob| literals(glob)).collect::<FxHashSet<_>>().into_iter().collect());
+    let globs = catalog
+        .docs()
+        .iter()
+        .flat_map(|doc| &doc.globs)
+        .filter(|glob| !glob.starts_with('!'));
+    let sieve = Sieve(
+        globs
+            .flat_map(|glob| literals(glob))
+            .collect::<FxHashSet<_>>()
+            .into_iter()
+            .collect(),
+    );
     if sieve.0.is_empty() {
         return Vec::new();
     }
@@ -51,14 +61,17 @@ fn literals(glob: &str) -> Vec<(&str, String)> {
     let start = head.rfind('/').map_or("", |slash| &head[..=slash]);
     let literal = |rest: &str| {
         let parts = rest.split(SPECIAL).map(|part| part.trim_matches('/'));
-        let longest = parts.max_by_key(|part| part.len()).filter(|_| !rest.contains(['[', '{', '\\']));
+        let longest = parts
+            .max_by_key(|part| part.len())
+            .filter(|_| !rest.contains(['[', '{', '\\']));
         (start, longest.unwrap_or_default().to_owned())
     };
     let rest = &glob[start.len()..];
     match rest.strip_suffix('}').and_then(|rest| rest.split_once('{')) {
-        Some((before, choices)) if !choices.contains('{') => {
-            choices.split(',').map(|it| literal(&format!("{before}{it}"))).collect()
-        }
+        Some((before, choices)) if !choices.contains('{') => choices
+            .split(',')
+            .map(|it| literal(&format!("{before}{it}")))
+            .collect(),
         _ => vec![literal(rest)],
     }
 }
@@ -73,7 +86,9 @@ impl Sieve<'_> {
 
     /// `folder` is empty or ends with `/`.
     fn enters(&self, folder: &[u8]) -> bool {
-        self.0.iter().any(|(start, _)| folder.starts_with(start.as_bytes()) || start.as_bytes().starts_with(folder))
+        self.0.iter().any(|(start, _)| {
+            folder.starts_with(start.as_bytes()) || start.as_bytes().starts_with(folder)
+        })
     }
 }
 
@@ -86,7 +101,9 @@ fn compare(project: &Path, sieve: &Sieve) -> Option<Vec<String>> {
     let mut known = Known::default();
     let (mut checked, mut last_folder) = (0, Vec::new());
     let any_staged = tracked::parse(&repository.index()?, |entry| {
-        let Some(path) = entry.path.strip_prefix(inside.as_os_str().as_bytes()) else { return };
+        let Some(path) = entry.path.strip_prefix(inside.as_os_str().as_bytes()) else {
+            return;
+        };
         let folder = &path[..memchr::memrchr(b'/', path).map_or(0, |slash| slash + 1)];
         if folder != last_folder {
             folder.clone_into(&mut last_folder);
@@ -106,7 +123,10 @@ fn compare(project: &Path, sieve: &Sieve) -> Option<Vec<String>> {
             Err(_) => &mut changed,
             // Git writes a size of 0 for a file that it means to look at again.
             Ok(now) if entry.size != 0 && now.st_size as u32 != entry.size => &mut changed,
-            Ok(now) if now.st_mtime as u32 != seconds || ![0, now.st_mtime_nsec as u32].contains(&nanos) => {
+            Ok(now)
+                if now.st_mtime as u32 != seconds
+                    || ![0, now.st_mtime_nsec as u32].contains(&nanos) =>
+            {
                 &mut touched
             }
             Ok(_) if (i64::from(seconds), i64::from(nanos)) > since => &mut staged,
@@ -146,23 +166,40 @@ impl Known {
 
     /// Untracked files that appeared after `since`. A folder's own time says whether it is worth listing.
     fn newcomers(mut self, project: &Path, sieve: &Sieve, since: (i64, i64)) -> Vec<String> {
-        let is_recent =
-            |path: &Path| fs::symlink_metadata(path).is_ok_and(|meta| (meta.ctime(), meta.ctime_nsec()) >= since);
+        let is_recent = |path: &Path| {
+            fs::symlink_metadata(path).is_ok_and(|meta| (meta.ctime(), meta.ctime_nsec()) >= since)
+        };
         let (mut survey, mut ignored) = (Survey::<()>::default(), None);
         let mut found = Vec::new();
         self.folders.push(Vec::new());
         for _ in 0..2 * MAX_FOLDERS {
-            let Some(folder) = self.folders.pop().filter(|_| found.len() < MAX_CHANGED) else { break };
+            let Some(folder) = self.folders.pop().filter(|_| found.len() < MAX_CHANGED) else {
+                break;
+            };
             let place = project.join(OsStr::from_bytes(&folder));
-            let entries = is_recent(&place).then(|| fs::read_dir(&place).ok()).flatten();
+            let entries = is_recent(&place)
+                .then(|| fs::read_dir(&place).ok())
+                .flatten();
             for entry in entries.into_iter().flatten().flatten().take(MAX_FILES) {
                 let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
-                let path = [&folder[..], entry.file_name().as_bytes(), if is_folder { b"/" } else { b"" }].concat();
-                let matters = if is_folder { sieve.enters(&path) && path != b".git/" } else { sieve.passes(&path) };
-                if !matters || self.paths.contains(&text::hash(&path)) || !is_recent(&entry.path()) {
+                let path = [
+                    &folder[..],
+                    entry.file_name().as_bytes(),
+                    if is_folder { b"/" } else { b"" },
+                ]
+                .concat();
+                let matters = if is_folder {
+                    sieve.enters(&path) && path != b".git/"
+                } else {
+                    sieve.passes(&path)
+                };
+                if !matters || self.paths.contains(&text::hash(&path)) || !is_recent(&entry.path())
+                {
                     continue;
                 }
-                let Ok(ignored) = ignored.get_or_insert_with(|| Ignored::new(&mut survey, project, &[])) else {
+                let Ok(ignored) =
+                    ignored.get_or_insert_with(|| Ignored::new(&mut survey, project, &[]))
+                else {
                     continue;
                 };
                 match is_folder {
@@ -185,22 +222,36 @@ mod tests {
 
     fn run_git(paths: &Paths, args: &str) {
         let mut git = std::process::Command::new("git");
-        git.env_clear().env("HOME", &paths.home).env("PATH", std::env::var_os("PATH").unwrap()).current_dir(&paths.cwd);
-        let output =
-            git.args(["-c", "user.name=t", "-c", "user.email=t@example.com"]).args(args.split(' ')).output().unwrap();
+        git.env_clear()
+            .env("HOME", &paths.home)
+            .env("PATH", std::env::var_os("PATH").unwrap())
+            .current_dir(&paths.cwd);
+        let output = git
+            .args(["-c", "user.name=t", "-c", "user.email=t@example.com"])
+            .args(args.split(' '))
+            .output()
+            .unwrap();
         assert!(output.status.success(), "git {args}: {output:?}");
         settle();
     }
 
     fn repository(init: &str) -> (tempfile::TempDir, Paths) {
         let (dir, paths) = Paths::scratch();
-        write(&paths, "docs/sql.md", "---\nglobs: db/**/*.{sql,ddl}, *.rs\n---\nRules");
+        write(
+            &paths,
+            "docs/sql.md",
+            "---\nglobs: db/**/*.{sql,ddl}, *.rs\n---\nRules",
+        );
         write(&paths, ".gitignore", "gen/");
-        for file in ["db/a.sql", "db/b.sql", "db/c.sql", "db/d.ddl", "src/e.rs", "f.sql"] {
+        for file in [
+            "db/a.sql", "db/b.sql", "db/c.sql", "db/d.ddl", "src/e.rs", "f.sql",
+        ] {
             write(&paths, file, "one");
         }
         settle();
-        [init, "add .", "commit -m first"].into_iter().for_each(|args| run_git(&paths, args));
+        [init, "add .", "commit -m first"]
+            .into_iter()
+            .for_each(|args| run_git(&paths, args));
         (dir, paths)
     }
 
@@ -229,13 +280,21 @@ mod tests {
             run_git(&paths, "add src");
             assert_eq!(
                 changed(&paths),
-                ["db/a.sql", "db/b.sql", "db/d.ddl", "db/new/g.sql", "src/e.rs"],
+                [
+                    "db/a.sql",
+                    "db/b.sql",
+                    "db/d.ddl",
+                    "db/new/g.sql",
+                    "src/e.rs"
+                ],
                 "{init} {version}"
             );
             let mut off = Config::default();
             off.integrations.git = false;
             assert_eq!(changed_files(&paths, &off, &open(&paths)), [""; 0]);
-            ["add .", "commit -m second"].into_iter().for_each(|args| run_git(&paths, args));
+            ["add .", "commit -m second"]
+                .into_iter()
+                .for_each(|args| run_git(&paths, args));
             assert_eq!(changed(&paths), [""; 0]);
         }
     }
@@ -246,8 +305,17 @@ mod tests {
         run_git(&main, "worktree add -b feature/x ../tree");
         let tree = main.at(&main.home.join("tree/db")).unwrap();
         write(&tree, "db/c.sql", "edited");
-        assert_eq!((changed(&tree), changed(&main).len()), (vec!["db/c.sql".to_owned()], 0));
-        assert_eq!(git::Repository::around(&tree.project).unwrap().branch().unwrap(), "feature/x");
+        assert_eq!(
+            (changed(&tree), changed(&main).len()),
+            (vec!["db/c.sql".to_owned()], 0)
+        );
+        assert_eq!(
+            git::Repository::around(&tree.project)
+                .unwrap()
+                .branch()
+                .unwrap(),
+            "feature/x"
+        );
     }
 
     #[test]
@@ -264,7 +332,14 @@ mod tests {
         let (_dir, paths) = repository("init");
         write(&paths, ".gitignore", "docs/");
         write(&paths, "docs/private.md", "Mine");
-        assert_eq!(open(&paths).docs().iter().map(|doc| doc.path.as_str()).collect::<Vec<_>>(), ["docs/sql.md"]);
+        assert_eq!(
+            open(&paths)
+                .docs()
+                .iter()
+                .map(|doc| doc.path.as_str())
+                .collect::<Vec<_>>(),
+            ["docs/sql.md"]
+        );
     }
 
     #[test]
@@ -295,6 +370,9 @@ mod tests {
         ] {
             assert!(Sieve(literals(glob)).passes(path.as_bytes()), "{glob}");
         }
-        assert!(!Sieve(literals("a/*.{c,h}")).passes(b"a/x.rs") && !Sieve(literals("a/**")).passes(b"b/x"));
+        assert!(
+            !Sieve(literals("a/*.{c,h}")).passes(b"a/x.rs")
+                && !Sieve(literals("a/**")).passes(b"b/x")
+        );
     }
 }

@@ -56,12 +56,28 @@ struct Crawl<'a> {
 }
 
 /// The docs, global first and then by path, and a warning for each file that was skipped.
-pub fn run(plan: &Plan, survey: &mut Survey<Outline>, deadline: Option<Instant>) -> Result<(Vec<Doc>, Vec<String>)> {
+pub fn run(
+    plan: &Plan,
+    survey: &mut Survey<Outline>,
+    deadline: Option<Instant>,
+) -> Result<(Vec<Doc>, Vec<String>)> {
     let ignored = Ignored::new(survey, &plan.project, &plan.exclude)?;
-    let mut crawl =
-        Crawl { plan, survey, deadline, ignored, found: Vec::new(), by_file: <_>::default(), warnings: Vec::new() };
+    let mut crawl = Crawl {
+        plan,
+        survey,
+        deadline,
+        ignored,
+        found: Vec::new(),
+        by_file: <_>::default(),
+        warnings: Vec::new(),
+    };
     if let Some((folder, Kind::Folder)) = crawl.survey.resolve(&plan.project, &plan.global) {
-        crawl.walk(folder, plan.global.to_string_lossy().into_owned(), Scope::Global, None)?;
+        crawl.walk(
+            folder,
+            plan.global.to_string_lossy().into_owned(),
+            Scope::Global,
+            None,
+        )?;
     }
     match &plan.index {
         Some(file) => crawl.add_listed(file)?,
@@ -78,7 +94,11 @@ pub fn run(plan: &Plan, survey: &mut Survey<Outline>, deadline: Option<Instant>)
 }
 
 fn check(deadline: Option<Instant>) -> Result<(), OutOfTime> {
-    if deadline.is_some_and(|deadline| Instant::now() >= deadline) { Err(OutOfTime) } else { Ok(()) }
+    if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+        Err(OutOfTime)
+    } else {
+        Ok(())
+    }
 }
 
 impl Crawl<'_> {
@@ -89,10 +109,16 @@ impl Crawl<'_> {
     fn add_roots(&mut self) -> Result<()> {
         for root in self.plan.roots(self.survey)? {
             match self.survey.resolve(&self.plan.project, &root.path) {
-                Some((path, _)) if !path.starts_with(&self.plan.project) => self.skip(&root.path, OUTSIDE),
-                Some((folder, Kind::Folder)) => self.walk(folder, root.path, Scope::Project, root.glob.as_ref())?,
+                Some((path, _)) if !path.starts_with(&self.plan.project) => {
+                    self.skip(&root.path, OUTSIDE)
+                }
+                Some((folder, Kind::Folder)) => {
+                    self.walk(folder, root.path, Scope::Project, root.glob.as_ref())?
+                }
                 Some((file, Kind::File)) => {
-                    if let (Err(cause), true) = (self.add(&root.path, file, Scope::Project)?, root.named) {
+                    if let (Err(cause), true) =
+                        (self.add(&root.path, file, Scope::Project)?, root.named)
+                    {
                         self.skip(&root.path, cause);
                     }
                 }
@@ -105,15 +131,22 @@ impl Crawl<'_> {
 
     fn add_listed(&mut self, file: &Path) -> Result<()> {
         let content = self.survey.text(&self.plan.project, file, index::MAX_BYTES);
-        let content = content.with_context(|| format!("cannot read {}: there is no such file", file.display()))??;
-        let index = Index::parse(&content).with_context(|| format!("invalid index {}", file.display()))?;
+        let content = content
+            .with_context(|| format!("cannot read {}: there is no such file", file.display()))??;
+        let index =
+            Index::parse(&content).with_context(|| format!("invalid index {}", file.display()))?;
         let root = file.with_file_name(index.root.replace('\\', "/"));
         let root = self.survey.resolve(&self.plan.project, root);
         for entry in index.docs {
             check(self.deadline)?;
             let path = entry.path.replace('\\', "/");
-            let added = match root.as_ref().and_then(|(root, _)| self.survey.resolve(root, &path)) {
-                Some((file, Kind::File)) => self.add(&self.relative(&file), file, Scope::Project)?,
+            let added = match root
+                .as_ref()
+                .and_then(|(root, _)| self.survey.resolve(root, &path))
+            {
+                Some((file, Kind::File)) => {
+                    self.add(&self.relative(&file), file, Scope::Project)?
+                }
                 _ => Err("there is no such file"),
             };
             match added {
@@ -124,19 +157,35 @@ impl Crawl<'_> {
         Ok(())
     }
 
-    fn walk(&mut self, start: PathBuf, via: String, scope: Scope, glob: Option<&GlobMatcher>) -> Result<()> {
+    fn walk(
+        &mut self,
+        start: PathBuf,
+        via: String,
+        scope: Scope,
+        glob: Option<&GlobMatcher>,
+    ) -> Result<()> {
         let pattern = glob.map(|glob| glob.glob().glob());
-        let max_depth = pattern.filter(|it| !it.contains("**")).map_or(usize::MAX, |it| it.split('/').count());
+        let max_depth = pattern
+            .filter(|it| !it.contains("**"))
+            .map_or(usize::MAX, |it| it.split('/').count());
         let mut entered = FxHashSet::default();
         // Each folder comes with whether all of it counts, as it does once the glob has matched the folder itself.
         let mut folders = vec![(start, via, glob.is_none())];
         while let Some((folder, via, whole)) = folders.pop() {
-            let is_barred = scope == Scope::Project && self.ignored.covers(self.survey, &folder, true);
+            let is_barred =
+                scope == Scope::Project && self.ignored.covers(self.survey, &folder, true);
             if is_barred || !entered.insert(folder.clone()) {
                 continue;
             }
-            let names = self.survey.list(&folder).inspect_err(|cause| self.skip(&via, cause)).unwrap_or_default();
-            for name in names.into_iter().filter(|name| !candidate::is_passed_over(name)) {
+            let names = self
+                .survey
+                .list(&folder)
+                .inspect_err(|cause| self.skip(&via, cause))
+                .unwrap_or_default();
+            for name in names
+                .into_iter()
+                .filter(|name| !candidate::is_passed_over(name))
+            {
                 check(self.deadline)?;
                 let via = if ["", "."].contains(&via.as_str()) {
                     name.clone()
@@ -150,14 +199,19 @@ impl Crawl<'_> {
                 }
                 match self.survey.resolve(&folder, &name) {
                     Some((_, Kind::File)) if !is_wanted => {}
-                    Some((path, _)) if scope == Scope::Project && !path.starts_with(&self.plan.project) => {
-                        self.warnings.extend(counts.then(|| format!("skipped {via}: {OUTSIDE}")));
+                    Some((path, _))
+                        if scope == Scope::Project && !path.starts_with(&self.plan.project) =>
+                    {
+                        self.warnings
+                            .extend(counts.then(|| format!("skipped {via}: {OUTSIDE}")));
                     }
                     Some((path, Kind::Folder)) if counts || via.split('/').count() < max_depth => {
                         folders.push((path, via, counts));
                     }
                     Some((file, Kind::File)) => drop(self.add(&via, file, scope)?),
-                    None if is_wanted && name.contains('\u{fffd}') => self.skip(&via, "its name is not UTF-8"),
+                    None if is_wanted && name.contains('\u{fffd}') => {
+                        self.skip(&via, "its name is not UTF-8")
+                    }
                     None if is_wanted => self.skip(&via, "it is a link that leads nowhere"),
                     _ => {}
                 }
@@ -167,15 +221,26 @@ impl Crawl<'_> {
     }
 
     /// The only way into the catalog. Returns the resolved file's place in `found`, or why it has none.
-    fn add(&mut self, via: &str, file: PathBuf, scope: Scope) -> Result<Result<usize, &'static str>> {
+    fn add(
+        &mut self,
+        via: &str,
+        file: PathBuf,
+        scope: Scope,
+    ) -> Result<Result<usize, &'static str>> {
         if let Some(&known) = self.by_file.get(&file) {
             return Ok(Ok(known));
         }
-        if !file.file_name().and_then(|name| name.to_str()).is_some_and(candidate::is_document) {
+        if !file
+            .file_name()
+            .and_then(|name| name.to_str())
+            .is_some_and(candidate::is_document)
+        {
             return Ok(Err("it is not a Markdown or text document"));
         }
         if scope == Scope::Project {
-            let Ok(inside) = file.strip_prefix(&self.plan.project) else { return Ok(Err(OUTSIDE)) };
+            let Ok(inside) = file.strip_prefix(&self.plan.project) else {
+                return Ok(Err(OUTSIDE));
+            };
             if candidate::is_record(inside) {
                 return Ok(Err("it is a changelog or a licence"));
             }
@@ -183,41 +248,71 @@ impl Crawl<'_> {
                 return Ok(Err("git ignores it, or `docs.exclude` names it"));
             }
         }
-        ensure!(self.found.len() < MAX_DOCS, "there are more than 100,000 docs: name fewer in `docs.roots`");
+        ensure!(
+            self.found.len() < MAX_DOCS,
+            "there are more than 100,000 docs: name fewer in `docs.roots`"
+        );
         self.by_file.insert(file.clone(), self.found.len());
-        self.found.push(Found { via: via.to_owned(), file, scope, link_texts: Vec::new(), listed: None });
+        self.found.push(Found {
+            via: via.to_owned(),
+            file,
+            scope,
+            link_texts: Vec::new(),
+            listed: None,
+        });
         Ok(Ok(self.found.len() - 1))
     }
 
     /// Parses those of `found[from..]` that the survey does not know as they are now.
     fn read(&mut self, from: usize) -> Result<()> {
         let files = self.found[from..].iter().map(|found| found.file.as_path());
-        let files: Vec<&Path> = files.filter(|file| self.survey.parsed(file).is_none()).collect();
+        let files: Vec<&Path> = files
+            .filter(|file| self.survey.parsed(file).is_none())
+            .collect();
         let deadline = self.deadline;
         let shares: Vec<&[&Path]> = files.chunks(FILES_PER_SHARE).collect();
         // What was read in time is kept, so running out of it is no error yet.
-        let Ok(parsed) = parallel::map(&shares, |(): &mut (), share| -> Result<Vec<_>, Infallible> {
-            let in_time = share.iter().take_while(|_| check(deadline).is_ok());
-            Ok(in_time.map(|&file| (file.to_owned(), survey::read(file).map(|text| outline::parse(&text)))).collect())
-        });
-        parsed.into_iter().flatten().for_each(|(file, outline)| self.survey.keep(&file, outline));
+        let Ok(parsed) = parallel::map(
+            &shares,
+            |(): &mut (), share| -> Result<Vec<_>, Infallible> {
+                let in_time = share.iter().take_while(|_| check(deadline).is_ok());
+                Ok(in_time
+                    .map(|&file| {
+                        (
+                            file.to_owned(),
+                            survey::read(file).map(|text| outline::parse(&text)),
+                        )
+                    })
+                    .collect())
+            },
+        );
+        parsed
+            .into_iter()
+            .flatten()
+            .for_each(|(file, outline)| self.survey.keep(&file, outline));
         Ok(check(deadline)?)
     }
 
     fn follow_references(&mut self, doc: usize) -> Result<()> {
         check(self.deadline)?;
         let Found { file, scope, .. } = &self.found[doc];
-        let (Some(Ok(outline)), Some(folder)) = (self.survey.parsed(file), file.parent()) else { return Ok(()) };
+        let (Some(Ok(outline)), Some(folder)) = (self.survey.parsed(file), file.parent()) else {
+            return Ok(());
+        };
         // The global folder counts as a whole, and an index is the whole list, so there a link only lends its text.
         let adds = *scope == Scope::Project && self.plan.index.is_none();
         let (folder, scope) = (folder.to_owned(), *scope);
         for Reference { target, text } in outline.references.clone() {
-            let Some(file) = self.locate(&folder, &target, scope) else { continue };
+            let Some(file) = self.locate(&folder, &target, scope) else {
+                continue;
+            };
             let linked = match adds {
                 true => self.add(&self.relative(&file), file, Scope::Project)?.ok(),
                 false => self.by_file.get(&file).copied(),
             };
-            if let Some(linked) = linked.filter(|&linked| linked != doc && self.found[linked].scope == scope) {
+            if let Some(linked) =
+                linked.filter(|&linked| linked != doc && self.found[linked].scope == scope)
+            {
                 let texts = &mut self.found[linked].link_texts;
                 if !text.is_empty() && texts.len() < MAX_LINK_TEXTS && !texts.contains(&text) {
                     texts.push(text);
@@ -238,10 +333,20 @@ impl Crawl<'_> {
             None => &[".md", "/README.md", "/index.md"],
             Some(_) => return None,
         };
-        let bases = [(!target.starts_with('/')).then_some(folder), (scope == Scope::Project).then_some(project)];
+        let bases = [
+            (!target.starts_with('/')).then_some(folder),
+            (scope == Scope::Project).then_some(project),
+        ];
         let stays_inside = |base: &&Path| {
-            let climbs = Path::new(path).components().take_while(|part| *part == Component::ParentDir).count();
-            scope == Scope::Global || base.ancestors().nth(climbs).is_some_and(|top| top.starts_with(project))
+            let climbs = Path::new(path)
+                .components()
+                .take_while(|part| *part == Component::ParentDir)
+                .count();
+            scope == Scope::Global
+                || base
+                    .ancestors()
+                    .nth(climbs)
+                    .is_some_and(|top| top.starts_with(project))
         };
         let mut guesses = bases
             .into_iter()
@@ -249,7 +354,10 @@ impl Crawl<'_> {
             .filter(stays_inside)
             .flat_map(|base| endings.iter().map(move |end| (base, end)));
         guesses.find_map(|(base, ending)| {
-            match self.survey.resolve(base, format!("{path}{ending}").trim_start_matches('/')) {
+            match self
+                .survey
+                .resolve(base, format!("{path}{ending}").trim_start_matches('/'))
+            {
                 Some((file, Kind::File)) => Some(file),
                 _ => None,
             }
@@ -257,20 +365,37 @@ impl Crawl<'_> {
     }
 
     fn relative(&self, file: &Path) -> String {
-        file.strip_prefix(&self.plan.project).unwrap_or(file).to_string_lossy().into_owned()
+        file.strip_prefix(&self.plan.project)
+            .unwrap_or(file)
+            .to_string_lossy()
+            .into_owned()
     }
 
     fn finish(mut self) -> (Vec<Doc>, Vec<String>) {
         let mut docs = Vec::with_capacity(self.found.len());
-        for Found { via, file, scope, link_texts, listed } in std::mem::take(&mut self.found) {
-            let path = if scope == Scope::Global { via.clone() } else { self.relative(&file) };
+        for Found {
+            via,
+            file,
+            scope,
+            link_texts,
+            listed,
+        } in std::mem::take(&mut self.found)
+        {
+            let path = if scope == Scope::Global {
+                via.clone()
+            } else {
+                self.relative(&file)
+            };
             match self.survey.parsed(&file) {
                 // Lists of paths are kept one to a line.
                 _ if path.contains(char::is_control) => {
                     self.skip(&format!("{path:?}"), "its name has a control character")
                 }
                 Some(Ok(outline)) => {
-                    let mut doc = Doc { link_texts, ..outline.doc(path, file, scope, &via) };
+                    let mut doc = Doc {
+                        link_texts,
+                        ..outline.doc(path, file, scope, &via)
+                    };
                     listed.into_iter().for_each(|entry| entry.apply(&mut doc));
                     docs.push(doc);
                 }

@@ -74,10 +74,21 @@ impl Body {
     /// Reads a doc from disk, past any cache.
     pub fn read(doc: &Doc) -> Result<Self> {
         // `file` had no symlink in it when it was judged a candidate. One that has appeared since may lead anywhere.
-        let resolved = doc.file.canonicalize().with_context(|| format!("cannot read {}", doc.file.display()))?;
-        ensure!(resolved == doc.file, "cannot read {}: it has become a link", doc.file.display());
+        let resolved = doc
+            .file
+            .canonicalize()
+            .with_context(|| format!("cannot read {}", doc.file.display()))?;
+        ensure!(
+            resolved == doc.file,
+            "cannot read {}: it has become a link",
+            doc.file.display()
+        );
         let whole = text::read(&doc.file, text::MAX_FILE)?;
         let body = frontmatter::split(&whole).1;
-        Ok(Self { hash: text::hash(&whole), text: body.to_owned(), sections: sections::cut(body) })
+        Ok(Self {
+            hash: text::hash(&whole),
+            text: body.to_owned(),
+            sections: sections::cut(body),
+        })
     }
 }

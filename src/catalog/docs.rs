@@ -38,7 +38,12 @@ struct State {
 impl Catalog {
     /// Loads the cache and brings it up to date. With `index`, that index.json is the project's list of candidates.
     /// Past `deadline` it fails with [`OutOfTime`](super::OutOfTime).
-    pub fn open(paths: &Paths, config: &Config, index: Option<&Path>, deadline: Option<Instant>) -> Result<Self> {
+    pub fn open(
+        paths: &Paths,
+        config: &Config,
+        index: Option<&Path>,
+        deadline: Option<Instant>,
+    ) -> Result<Self> {
         let plan = Plan::new(paths, config, index);
         let cache = cache::file(paths, "catalog", &plan);
         let state: Option<State> = cache::load(&cache);
@@ -46,8 +51,13 @@ impl Catalog {
         // Unbounded at first, so that a large setting reserves no memory.
         let mut bodies = LruCache::unbounded();
         bodies.resize(capacity);
-        let mut catalog =
-            Self { plan, cache, stale: state.is_none(), state: state.unwrap_or_default(), bodies: bodies.into() };
+        let mut catalog = Self {
+            plan,
+            cache,
+            stale: state.is_none(),
+            state: state.unwrap_or_default(),
+            bodies: bodies.into(),
+        };
         catalog.update(None, deadline)?;
         Ok(catalog)
     }
@@ -65,7 +75,10 @@ impl Catalog {
         }
         let (docs, warnings) = crawl::run(&self.plan, &mut state.survey, deadline)?;
         state.survey.sweep();
-        warnings.iter().filter(|new| state.warnings.binary_search(new).is_err()).for_each(|new| log::warn!("{new}"));
+        warnings
+            .iter()
+            .filter(|new| state.warnings.binary_search(new).is_err())
+            .for_each(|new| log::warn!("{new}"));
         (state.generation, state.docs, state.warnings) = (fingerprint(&docs), docs, warnings);
         self.stale = false;
         cache::save(&self.cache, state);
@@ -83,18 +96,31 @@ impl Catalog {
     }
 
     pub fn find(&self, path: &str) -> Option<usize> {
-        let scope = if path.starts_with('/') { Scope::Global } else { Scope::Project };
-        self.docs().binary_search_by(|doc| (doc.scope, doc.path.as_str()).cmp(&(scope, path))).ok()
+        let scope = if path.starts_with('/') {
+            Scope::Global
+        } else {
+            Scope::Project
+        };
+        self.docs()
+            .binary_search_by(|doc| (doc.scope, doc.path.as_str()).cmp(&(scope, path)))
+            .ok()
     }
 
     /// Whether some docs may be here only because of the current branch.
     pub fn has_spec(&self) -> bool {
-        self.docs().iter().any(|doc| SPEC_FOLDERS.iter().any(|folder| Path::new(&doc.path).starts_with(folder)))
+        self.docs().iter().any(|doc| {
+            SPEC_FOLDERS
+                .iter()
+                .any(|folder| Path::new(&doc.path).starts_with(folder))
+        })
     }
 
     /// The doc's text as it is on disk now.
     pub fn body(&self, doc: &Doc) -> Result<Arc<Body>> {
-        let meta = doc.file.symlink_metadata().with_context(|| format!("cannot read {}", doc.file.display()))?;
+        let meta = doc
+            .file
+            .symlink_metadata()
+            .with_context(|| format!("cannot read {}", doc.file.display()))?;
         let bodies = || lock(&self.bodies);
         if let Some((stamp, body)) = bodies().get(&doc.file)
             && stamp.holds(&meta)
@@ -108,7 +134,9 @@ impl Catalog {
 
     /// The folders in which a change could alter the catalog, each to be watched without its subfolders.
     pub fn watched(&self) -> Vec<PathBuf> {
-        self.state.survey.folders(&[&self.plan.project, &self.plan.home])
+        self.state
+            .survey
+            .folders(&[&self.plan.project, &self.plan.home])
     }
 
     /// The files that were skipped, each with the cause.

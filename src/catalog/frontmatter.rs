@@ -15,35 +15,59 @@ pub struct Frontmatter<'a> {
 /// The frontmatter, which is empty if there is none, and the text after it.
 pub fn split(text: &str) -> (Frontmatter<'_>, &str) {
     let none = (Frontmatter::default(), text);
-    let Some((fence, rest)) = text.trim_start().split_once('\n') else { return none };
+    let Some((fence, rest)) = text.trim_start().split_once('\n') else {
+        return none;
+    };
     let (closers, separator): (&[&str], _) = match fence.trim_end() {
         "---" => (&["---", "..."], ':'),
         "+++" => (&["+++"], '='),
         _ => return none,
     };
     let closes = |line: &str| closers.contains(&line.trim_end());
-    let first = rest.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#'));
+    let first = rest
+        .lines()
+        .map(str::trim)
+        .find(|line| !line.is_empty() && !line.starts_with('#'));
     // Otherwise the dashes are a horizontal rule.
     if !first.is_some_and(|line| {
-        key(line, separator).is_some() || (closes(line) && closes(rest.trim_start().lines().next().unwrap_or_default()))
+        key(line, separator).is_some()
+            || (closes(line) && closes(rest.trim_start().lines().next().unwrap_or_default()))
     }) {
         return none;
     }
     match lines(rest).find(|(_, line)| closes(line)) {
         Some((at, line)) => {
             let entries = entries(&rest[..at], separator);
-            (Frontmatter { entries, unclosed: false }, rest[at + line.len()..].trim_start_matches('\n'))
+            (
+                Frontmatter {
+                    entries,
+                    unclosed: false,
+                },
+                rest[at + line.len()..].trim_start_matches('\n'),
+            )
         }
         None => {
-            let block = rest.trim_start_matches('\n').split("\n\n").next().unwrap_or_default();
-            (Frontmatter { entries: entries(block, separator), unclosed: true }, text)
+            let block = rest
+                .trim_start_matches('\n')
+                .split("\n\n")
+                .next()
+                .unwrap_or_default();
+            (
+                Frontmatter {
+                    entries: entries(block, separator),
+                    unclosed: true,
+                },
+                text,
+            )
         }
     }
 }
 
 /// Lines with their offsets and their line ends.
 pub(super) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    text.split_inclusive('\n').scan(0, |at, line| Some((std::mem::replace(at, *at + line.len()), line)))
+    text.split_inclusive('\n').scan(0, |at, line| {
+        Some((std::mem::replace(at, *at + line.len()), line))
+    })
 }
 
 /// The key that `line` starts with, and the offset of its value.
@@ -51,13 +75,18 @@ fn key(line: &str, separator: char) -> Option<(&str, usize)> {
     let (written, value) = line.split_once(separator)?;
     let name = written.trim_end().trim_matches(['"', '\'']);
     let is_word = name.starts_with(|c: char| c.is_alphabetic() || c == '_')
-        && name.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c));
+        && name
+            .chars()
+            .all(|c| c.is_alphanumeric() || "_-.".contains(c));
     (is_word && !value.starts_with("//")).then_some((name, written.len() + 1))
 }
 
 fn entries(block: &str, separator: char) -> Vec<(&str, &str)> {
     let margin = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
-    let top = block.lines().find(|line| key(line.trim_start(), separator).is_some()).map_or(0, margin);
+    let top = block
+        .lines()
+        .find(|line| key(line.trim_start(), separator).is_some())
+        .map_or(0, margin);
     let starts: Vec<_> = lines(block)
         .filter(|(_, line)| margin(line) <= top)
         .filter_map(|(at, line)| {
@@ -65,17 +94,30 @@ fn entries(block: &str, separator: char) -> Vec<(&str, &str)> {
             Some((name, at, at + margin(line) + value))
         })
         .collect();
-    let ends = starts.iter().skip(1).map(|&(_, at, _)| at).chain([block.len()]);
-    starts.iter().zip(ends).map(|(&(name, _, value), end)| (name, &block[value..end])).collect()
+    let ends = starts
+        .iter()
+        .skip(1)
+        .map(|&(_, at, _)| at)
+        .chain([block.len()]);
+    starts
+        .iter()
+        .zip(ends)
+        .map(|(&(name, _, value), end)| (name, &block[value..end]))
+        .collect()
 }
 
 impl Frontmatter<'_> {
     /// Keys match without regard to case, `-` and `_`, so `always_apply` is `alwaysApply`.
     fn raw(&self, name: &str) -> Option<&str> {
         fn letters(key: &str) -> impl Iterator<Item = u8> {
-            key.bytes().filter(|byte| !b"-_".contains(byte)).map(|byte| byte.to_ascii_lowercase())
+            key.bytes()
+                .filter(|byte| !b"-_".contains(byte))
+                .map(|byte| byte.to_ascii_lowercase())
         }
-        self.entries.iter().find(|(key, _)| letters(key).eq(letters(name))).map(|(_, value)| value.trim())
+        self.entries
+            .iter()
+            .find(|(key, _)| letters(key).eq(letters(name)))
+            .map(|(_, value)| value.trim())
     }
 
     /// A value as one line of text, unless it is absent or empty.
@@ -86,7 +128,12 @@ impl Frontmatter<'_> {
 
     /// A value that is a single word, in lower case.
     pub fn word(&self, name: &str) -> Option<String> {
-        Some(scalar(uncommented(self.raw(name)?)).split(' ').next()?.to_lowercase())
+        Some(
+            scalar(uncommented(self.raw(name)?))
+                .split(' ')
+                .next()?
+                .to_lowercase(),
+        )
     }
 
     pub fn flag(&self, name: &str) -> Option<bool> {
@@ -100,10 +147,18 @@ impl Frontmatter<'_> {
     /// A block list, a flow list, or text with commas.
     pub fn list(&self, name: &str) -> Vec<String> {
         let raw = self.raw(name).unwrap_or_default();
-        let rows = raw.lines().map(|row| uncommented(row.trim())).filter(|row| !row.is_empty() && !is_block_mark(row));
-        let rows: Vec<&str> = rows.map(|row| row.strip_prefix('-').map_or(row, str::trim_start)).collect();
+        let rows = raw
+            .lines()
+            .map(|row| uncommented(row.trim()))
+            .filter(|row| !row.is_empty() && !is_block_mark(row));
+        let rows: Vec<&str> = rows
+            .map(|row| row.strip_prefix('-').map_or(row, str::trim_start))
+            .collect();
         let joined = rows.join(",");
-        let inner = joined.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).unwrap_or(&joined);
+        let inner = joined
+            .strip_prefix('[')
+            .and_then(|rest| rest.strip_suffix(']'))
+            .unwrap_or(&joined);
         // Quotes do not protect a comma: Copilot's `applyTo: "*.ts,*.tsx"` is two globs. Braces do.
         let mut depth = 0_usize;
         let items = inner.split(|c| {
@@ -114,8 +169,15 @@ impl Frontmatter<'_> {
             }
             c == ',' && depth == 0
         });
-        let items = items.map(|item| item.trim().trim_matches(['"', '\'', '“', '”', '‘', '’']).trim());
-        items.filter(|item| !["", "null", "~"].contains(item)).map(str::to_owned).collect()
+        let items = items.map(|item| {
+            item.trim()
+                .trim_matches(['"', '\'', '“', '”', '‘', '’'])
+                .trim()
+        });
+        items
+            .filter(|item| !["", "null", "~"].contains(item))
+            .map(str::to_owned)
+            .collect()
     }
 }
 
@@ -128,12 +190,17 @@ fn uncommented(line: &str) -> &str {
 
 /// `|`, `>-` and the like.
 fn is_block_mark(line: &str) -> bool {
-    line.strip_prefix(['|', '>']).is_some_and(|rest| rest.chars().all(|c| "+-".contains(c) || c.is_ascii_digit()))
+    line.strip_prefix(['|', '>'])
+        .is_some_and(|rest| rest.chars().all(|c| "+-".contains(c) || c.is_ascii_digit()))
 }
 
 fn scalar(raw: &str) -> String {
     let (first, rest) = raw.split_once('\n').unwrap_or((raw, ""));
-    let raw = if first.starts_with("# ") || is_block_mark(uncommented(first.trim_end())) { rest } else { raw };
+    let raw = if first.starts_with("# ") || is_block_mark(uncommented(first.trim_end())) {
+        rest
+    } else {
+        raw
+    };
     let rows: Vec<&str> = raw
         .lines()
         .enumerate()
@@ -150,7 +217,14 @@ fn scalar(raw: &str) -> String {
     };
     // Claude's own agent generator writes `\n` into unquoted descriptions.
     let has_escapes = text.contains("\\n\\n") || text.contains("\\n<");
-    crate::text::one_line(&if has_escapes { text.replace("\\n", " ") } else { text }, usize::MAX)
+    crate::text::one_line(
+        &if has_escapes {
+            text.replace("\\n", " ")
+        } else {
+            text
+        },
+        usize::MAX,
+    )
 }
 
 #[cfg(test)]
@@ -171,16 +245,29 @@ mod tests {
             ("description: 'It's fine'", "It's fine"),
             ("description: \"Lean\" means small", "\"Lean\" means small"),
             ("description: >-\n  one\n  two", "one two"),
-            ("description: |\n  one\n  ---\n  name: two", "one --- name: two"),
+            (
+                "description: |\n  one\n  ---\n  name: two",
+                "one --- name: two",
+            ),
             ("description:\n  one\n# remark\n  two", "one two"),
-            ("description: see\nhttps://example.com/a", "see https://example.com/a"),
-            ("hint: [a] [b]\nmeta:\n  description: inner\ndescription: [WIP] outer", "[WIP] outer"),
+            (
+                "description: see\nhttps://example.com/a",
+                "see https://example.com/a",
+            ),
+            (
+                "hint: [a] [b]\nmeta:\n  description: inner\ndescription: [WIP] outer",
+                "[WIP] outer",
+            ),
             ("description: A.\\n\\n<example>\\nB", "A. <example> B"),
             ("description: Reads C:\\new", "Reads C:\\new"),
             ("  name: x\n  description: indented", "indented"),
         ] {
             let text = format!("\n--- \n{written}\n---\t\n\nBody");
-            assert_eq!(front(&text).text("description").as_deref(), Some(meant), "{written}");
+            assert_eq!(
+                front(&text).text("description").as_deref(),
+                Some(meant),
+                "{written}"
+            );
             assert_eq!(split(&text).1, "Body");
         }
     }
@@ -206,9 +293,14 @@ mod tests {
 
     #[test]
     fn a_comment_alone_is_no_value() {
-        let front = front("---\ndescription: # Empty\nglobs: # Empty\nalways_apply: True # on\n---\n");
+        let front =
+            front("---\ndescription: # Empty\nglobs: # Empty\nalways_apply: True # on\n---\n");
         assert_eq!(
-            (front.text("description"), front.list("globs").len(), front.flag("alwaysApply")),
+            (
+                front.text("description"),
+                front.list("globs").len(),
+                front.flag("alwaysApply")
+            ),
             (None, 0, Some(true))
         );
     }
@@ -229,6 +321,9 @@ mod tests {
     #[test]
     fn toml_frontmatter_is_read_too() {
         let front = front("+++\ntitle = \"A = b\"\ntags = [\"x\", \"y\"]\n+++\n");
-        assert_eq!((front.text("title").unwrap(), front.list("tags")), ("A = b".into(), vec!["x".into(), "y".into()]));
+        assert_eq!(
+            (front.text("title").unwrap(), front.list("tags")),
+            ("A = b".into(), vec!["x".into(), "y".into()])
+        );
     }
 }

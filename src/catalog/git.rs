@@ -19,7 +19,10 @@ pub(super) struct Repository {
 
 impl Repository {
     pub fn around(project: &Path) -> Option<Self> {
-        let top = project.ancestors().find(|folder| folder.join(".git").exists())?.to_owned();
+        let top = project
+            .ancestors()
+            .find(|folder| folder.join(".git").exists())?
+            .to_owned();
         let mut folder = top.join(".git");
         if !folder.is_dir() {
             folder = top.join(line(&folder)?.strip_prefix("gitdir:")?.trim());
@@ -32,25 +35,37 @@ impl Repository {
     }
 
     pub fn exclude_file(&self) -> PathBuf {
-        self.folder.join(line(&self.folder.join("commondir")).unwrap_or_default()).join("info/exclude")
+        self.folder
+            .join(line(&self.folder.join("commondir")).unwrap_or_default())
+            .join("info/exclude")
     }
 
     /// The content of the index, unless it is too large.
     pub fn index(&self) -> Option<Vec<u8>> {
         let file = self.folder.join("index");
-        file.metadata().ok().filter(|meta| meta.is_file() && meta.len() <= MAX_INDEX)?;
+        file.metadata()
+            .ok()
+            .filter(|meta| meta.is_file() && meta.len() <= MAX_INDEX)?;
         fs::read(file).ok()
     }
 
     /// When the last commit, checkout or reset was made, in seconds and nanoseconds.
     pub fn last_move(&self) -> (i64, i64) {
-        let meta = self.folder.join("logs/HEAD").metadata().or_else(|_| self.head_file().metadata());
+        let meta = self
+            .folder
+            .join("logs/HEAD")
+            .metadata()
+            .or_else(|_| self.head_file().metadata());
         meta.map_or((0, 0), |meta| (meta.mtime(), meta.mtime_nsec()))
     }
 
     /// `None` on a detached HEAD.
     pub fn branch(&self) -> Option<String> {
-        line(&self.head_file())?.strip_prefix("ref:")?.trim().strip_prefix("refs/heads/").map(str::to_owned)
+        line(&self.head_file())?
+            .strip_prefix("ref:")?
+            .trim()
+            .strip_prefix("refs/heads/")
+            .map(str::to_owned)
     }
 }
 

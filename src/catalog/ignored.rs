@@ -28,8 +28,13 @@ impl Ignored {
         let mut excluded = GitignoreBuilder::new(project);
         for pattern in exclude {
             let line = pattern.replace('\\', "/");
-            let line = line.strip_prefix('.').filter(|rest| rest.starts_with('/')).unwrap_or(&line);
-            excluded.add_line(None, line).with_context(|| format!("invalid pattern `{pattern}` in `docs.exclude`"))?;
+            let line = line
+                .strip_prefix('.')
+                .filter(|rest| rest.starts_with('/'))
+                .unwrap_or(&line);
+            excluded
+                .add_line(None, line)
+                .with_context(|| format!("invalid pattern `{pattern}` in `docs.exclude`"))?;
         }
         let mut ignored = Self {
             project: project.to_owned(),
@@ -40,14 +45,20 @@ impl Ignored {
         let mut rules = None;
         if let Some(repository) = Repository::around(project) {
             let top = &repository.top;
-            let outer = ignore::gitignore::gitconfig_excludes_path().into_iter().chain([repository.exclude_file()]);
+            let outer = ignore::gitignore::gitconfig_excludes_path()
+                .into_iter()
+                .chain([repository.exclude_file()]);
             let mut at_top: Vec<_> = outer.filter_map(|file| load(survey, top, &file)).collect();
             at_top.extend(load(survey, top, Path::new(".gitignore")));
             ignored.folders.insert(top.clone(), Some(at_top));
             rules = ignored.rules(survey, project).clone();
         }
         // A project that the repository around it ignores as a whole is no part of that repository.
-        let rules = rules.unwrap_or_else(|| load(survey, project, Path::new(".gitignore")).into_iter().collect());
+        let rules = rules.unwrap_or_else(|| {
+            load(survey, project, Path::new(".gitignore"))
+                .into_iter()
+                .collect()
+        });
         ignored.folders.insert(project.to_owned(), Some(rules));
         Ok(ignored)
     }
@@ -56,14 +67,19 @@ impl Ignored {
     pub fn covers<T>(&mut self, survey: &mut Survey<T>, path: &Path, is_folder: bool) -> bool {
         path != self.project
             && ((self.by_pattern(survey, path, is_folder) && !self.is_tracked(path))
-                || self.excluded.matched_path_or_any_parents(path, is_folder).is_ignore())
+                || self
+                    .excluded
+                    .matched_path_or_any_parents(path, is_folder)
+                    .is_ignore())
     }
 
     /// Whether this is, or holds, a tracked document. Git ignores no tracked file, whatever the patterns say.
     fn is_tracked(&self, path: &Path) -> bool {
         let documents = self.tracked.get_or_init(|| {
             let mut documents = Vec::new();
-            let Some(repository) = Repository::around(&self.project) else { return documents };
+            let Some(repository) = Repository::around(&self.project) else {
+                return documents;
+            };
             tracked::parse(&repository.index().unwrap_or_default(), |entry| {
                 let path = String::from_utf8_lossy(entry.path);
                 if path.rsplit('/').next().is_some_and(candidate::is_document) {
@@ -73,20 +89,32 @@ impl Ignored {
             documents.sort_unstable();
             documents
         });
-        documents.get(documents.partition_point(|file| file.as_path() < path)).is_some_and(|it| it.starts_with(path))
+        documents
+            .get(documents.partition_point(|file| file.as_path() < path))
+            .is_some_and(|it| it.starts_with(path))
     }
 
     /// Whether a resolved path is in `.git`, or matches git's ignore patterns.
     pub fn by_pattern<T>(&mut self, survey: &mut Survey<T>, path: &Path, is_folder: bool) -> bool {
-        let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { return false };
-        let Some(rules) = self.rules(survey, folder) else { return true };
-        let verdict = rules.iter().rev().map(|rules| rules.matched(path, is_folder)).find(|it| !it.is_none());
+        let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else {
+            return false;
+        };
+        let Some(rules) = self.rules(survey, folder) else {
+            return true;
+        };
+        let verdict = rules
+            .iter()
+            .rev()
+            .map(|rules| rules.matched(path, is_folder))
+            .find(|it| !it.is_none());
         name.eq_ignore_ascii_case(".git") || verdict.is_some_and(|verdict| verdict.is_ignore())
     }
 
     fn rules<T>(&mut self, survey: &mut Survey<T>, folder: &Path) -> &Rules {
         if !self.folders.contains_key(folder) {
-            let above = folder.parent().filter(|_| !self.by_pattern(survey, folder, true));
+            let above = folder
+                .parent()
+                .filter(|_| !self.by_pattern(survey, folder, true));
             let mut rules = above.and_then(|above| self.rules(survey, above).clone());
             if let Some(rules) = &mut rules {
                 rules.extend(load(survey, folder, Path::new(".gitignore")));
@@ -98,7 +126,10 @@ impl Ignored {
 }
 
 fn load<T>(survey: &mut Survey<T>, folder: &Path, file: &Path) -> Option<Rc<Gitignore>> {
-    let content = survey.text(folder, file, text::MAX_FILE)?.inspect_err(|error| log::warn!("{error:#}")).ok()?;
+    let content = survey
+        .text(folder, file, text::MAX_FILE)?
+        .inspect_err(|error| log::warn!("{error:#}"))
+        .ok()?;
     let mut builder = GitignoreBuilder::new(folder);
     for line in content.lines() {
         // Git passes over a pattern that it cannot read, too.

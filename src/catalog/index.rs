@@ -41,10 +41,21 @@ fn own_folder() -> String {
 impl Index {
     /// The index of the project's own docs, for a file in `folder`. Both folders are absolute and resolved.
     pub fn new(docs: &[Doc], project: &Path, folder: &Path) -> Self {
-        let shared = project.components().zip(folder.components()).take_while(|(a, b)| a == b).count();
-        let up = folder.components().skip(shared).map(|_| std::path::Component::ParentDir);
+        let shared = project
+            .components()
+            .zip(folder.components())
+            .take_while(|(a, b)| a == b)
+            .count();
+        let up = folder
+            .components()
+            .skip(shared)
+            .map(|_| std::path::Component::ParentDir);
         let root: PathBuf = up.chain(project.components().skip(shared)).collect();
-        let root = if root.as_os_str().is_empty() { own_folder() } else { root.to_string_lossy().into_owned() };
+        let root = if root.as_os_str().is_empty() {
+            own_folder()
+        } else {
+            root.to_string_lossy().into_owned()
+        };
         let entry = |doc: &Doc| Entry {
             path: doc.path.clone(),
             title: Some(doc.title.clone()),
@@ -54,7 +65,11 @@ impl Index {
         Self {
             version: VERSION,
             root,
-            docs: docs.iter().filter(|doc| doc.scope == Scope::Project).map(entry).collect(),
+            docs: docs
+                .iter()
+                .filter(|doc| doc.scope == Scope::Project)
+                .map(entry)
+                .collect(),
         }
     }
 
@@ -63,16 +78,23 @@ impl Index {
         let relaxed = |error| {
             let value: Option<serde_json::Value> =
                 jsonc_parser::parse_to_serde_value(content, &Default::default()).ok();
-            value.and_then(|value| serde_json::from_value(value).ok()).ok_or(error)
+            value
+                .and_then(|value| serde_json::from_value(value).ok())
+                .ok_or(error)
         };
         let index: Self = serde_json::from_str(content).or_else(relaxed)?;
-        ensure!(index.version == VERSION, "it has version {}, and this ctxsup reads version {VERSION}", index.version);
+        ensure!(
+            index.version == VERSION,
+            "it has version {}, and this ctxsup reads version {VERSION}",
+            index.version
+        );
         Ok(index)
     }
 
     /// What would have to change in `self` to make it `current`, a line each. Order and layout do not count.
     pub fn differences(&self, current: &Self) -> Vec<String> {
-        let mut listed: std::collections::BTreeMap<_, _> = self.docs.iter().map(|doc| (&doc.path, doc)).collect();
+        let mut listed: std::collections::BTreeMap<_, _> =
+            self.docs.iter().map(|doc| (&doc.path, doc)).collect();
         let mut lines = Vec::new();
         if Path::new(&self.root) != Path::new(&current.root) {
             lines.push(format!("root: {}", current.root));
@@ -93,12 +115,18 @@ impl Entry {
     /// Lays what the index says over what the file says.
     pub(super) fn apply(self, doc: &mut Doc) {
         let line = |value: &str| text::one_line(value, 500);
-        for (listed, own) in [(self.title, &mut doc.title), (self.description, &mut doc.description)] {
+        for (listed, own) in [
+            (self.title, &mut doc.title),
+            (self.description, &mut doc.description),
+        ] {
             if let Some(listed) = listed.filter(|listed| !listed.is_empty()) {
                 *own = line(&listed);
             }
         }
-        if let Some(tags) = self.tags.filter(|tags| !tags.is_empty() && *tags != doc.tags) {
+        if let Some(tags) = self
+            .tags
+            .filter(|tags| !tags.is_empty() && *tags != doc.tags)
+        {
             (doc.tags, doc.tags_declared) = (tags.iter().map(|tag| line(tag)).collect(), true);
         }
     }

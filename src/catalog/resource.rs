@@ -51,20 +51,36 @@ impl Resource {
 
     /// The text that stands in for keywords where the author declared none.
     pub fn keyword_text(&self) -> &str {
-        let summary = if self.described && self.keywords.is_empty() { self.summary() } else { "" };
-        summary.char_indices().nth(KEYWORD_CHARS).map_or(summary, |(end, _)| &summary[..end])
+        let summary = if self.described && self.keywords.is_empty() {
+            self.summary()
+        } else {
+            ""
+        };
+        summary
+            .char_indices()
+            .nth(KEYWORD_CHARS)
+            .map_or(summary, |(end, _)| &summary[..end])
     }
 
     /// The description without the sample dialogues that Claude's agent generator adds, which are about anything.
     pub fn summary(&self) -> &str {
-        let before = self.description.split("<example").next().filter(|before| !before.is_empty());
-        before.unwrap_or(&self.description).trim_end().trim_end_matches("Examples:").trim_end()
+        let before = self
+            .description
+            .split("<example")
+            .next()
+            .filter(|before| !before.is_empty());
+        before
+            .unwrap_or(&self.description)
+            .trim_end()
+            .trim_end_matches("Examples:")
+            .trim_end()
     }
 
     /// Whether the file starts with a byte order mark, which makes some releases of the CLIs pass it over.
     pub fn has_byte_order_mark(&self, project: &Path) -> bool {
         let mut start = [0; 3];
-        let read = std::fs::File::open(project.join(&self.path)).and_then(|mut file| file.read_exact(&mut start));
+        let read = std::fs::File::open(project.join(&self.path))
+            .and_then(|mut file| file.read_exact(&mut start));
         read.is_ok() && encoding_rs::Encoding::for_bom(&start).is_some()
     }
 }
@@ -84,7 +100,9 @@ pub struct Definition {
 /// Reads a Markdown resource. The error is why a person could not make sense of it either.
 pub fn parse_markdown(content: &str) -> Result<Definition, String> {
     let (front, body) = frontmatter::split(content);
-    let declared = front.text("description").or_else(|| front.text("when_to_use"));
+    let declared = front
+        .text("description")
+        .or_else(|| front.text("when_to_use"));
     match &declared {
         _ if content.trim().is_empty() => return Err("it is empty".into()),
         None if front.unclosed => return Err("its frontmatter is never closed".into()),
@@ -102,10 +120,19 @@ pub fn parse_markdown(content: &str) -> Result<Definition, String> {
     });
     Ok(Definition {
         is_standard,
-        name: front.text("name").filter(|name| !is_cut_short(name)).map(|name| text::one_line(&name, MAX_NAME)),
+        name: front
+            .text("name")
+            .filter(|name| !is_cut_short(name))
+            .map(|name| text::one_line(&name, MAX_NAME)),
         description: text::one_line(&description.unwrap_or_default(), MAX_DESCRIPTION),
         described,
-        keywords: keywords(front.list("keywords").iter().chain(&front.list("tags")).map(String::as_str)),
+        keywords: keywords(
+            front
+                .list("keywords")
+                .iter()
+                .chain(&front.list("tags"))
+                .map(String::as_str),
+        ),
         manual: front.flag("disable-model-invocation") == Some(true),
     })
 }
@@ -113,27 +140,46 @@ pub fn parse_markdown(content: &str) -> Result<Definition, String> {
 /// The paragraph under a `Description` heading at the top of a file that has no such key.
 fn description_in(body: &str) -> Option<String> {
     let is_heading = |line: &str| {
-        line.starts_with('#') && line.trim_matches(['#', ' ', ':', '\n']).eq_ignore_ascii_case("description")
+        line.starts_with('#')
+            && line
+                .trim_matches(['#', ' ', ':', '\n'])
+                .eq_ignore_ascii_case("description")
     };
-    let (at, line) = frontmatter::lines(body).take(10).find(|(_, line)| is_heading(line))?;
+    let (at, line) = frontmatter::lines(body)
+        .take(10)
+        .find(|(_, line)| is_heading(line))?;
     let paragraph = body[at + line.len()..].trim_start().split("\n\n").next()?;
     (!paragraph.is_empty() && !paragraph.starts_with('#')).then(|| paragraph.to_owned())
 }
 
 /// A word or two after an opening bracket or quote, and then nothing.
 fn is_cut_short(value: &str) -> bool {
-    let is_open = |&(open, close): &(char, char)| value.strip_prefix(open).is_some_and(|rest| !rest.contains(close));
+    let is_open = |&(open, close): &(char, char)| {
+        value
+            .strip_prefix(open)
+            .is_some_and(|rest| !rest.contains(close))
+    };
     [('[', ']'), ('{', '}'), ('"', '"')].iter().any(is_open) && value.split(' ').count() < 4
 }
 
 /// Reads a Gemini command.
 pub fn parse_toml(content: &str) -> Result<Definition, String> {
-    let table: toml::Table = content
-        .parse()
-        .map_err(|error: toml::de::Error| format!("it is not TOML: {}", text::one_line(error.message(), 200)))?;
-    let field = |key: &str| table.get(key)?.as_str().filter(|value| !value.trim().is_empty());
-    let description = field("description").or(field("prompt")).ok_or("it has no `prompt`")?;
-    let listed = ["keywords", "tags"].into_iter().filter_map(|key| table.get(key)?.as_array()).flatten();
+    let table: toml::Table = content.parse().map_err(|error: toml::de::Error| {
+        format!("it is not TOML: {}", text::one_line(error.message(), 200))
+    })?;
+    let field = |key: &str| {
+        table
+            .get(key)?
+            .as_str()
+            .filter(|value| !value.trim().is_empty())
+    };
+    let description = field("description")
+        .or(field("prompt"))
+        .ok_or("it has no `prompt`")?;
+    let listed = ["keywords", "tags"]
+        .into_iter()
+        .filter_map(|key| table.get(key)?.as_array())
+        .flatten();
     Ok(Definition {
         description: text::one_line(description, MAX_DESCRIPTION),
         described: field("description").is_some(),
@@ -143,5 +189,8 @@ pub fn parse_toml(content: &str) -> Result<Definition, String> {
 }
 
 fn keywords<'a>(listed: impl Iterator<Item = &'a str>) -> Vec<String> {
-    listed.take(MAX_KEYWORDS).map(|keyword| text::one_line(keyword, MAX_NAME).to_lowercase()).collect()
+    listed
+        .take(MAX_KEYWORDS)
+        .map(|keyword| text::one_line(keyword, MAX_NAME).to_lowercase())
+        .collect()
 }

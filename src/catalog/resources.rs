@@ -48,11 +48,26 @@ struct Listed {
 impl Resources {
     /// Never fails: what cannot be read, or not by `deadline`, is among the [`Self::skipped`].
     pub fn open(paths: &Paths, config: &Config, agent: Agent, deadline: Option<Instant>) -> Self {
-        let settings = Settings { agent, project: paths.project.clone(), max_files: config.discovery.max_files };
-        let cache = cache::file(paths, "resources", &(&settings, &paths.cwd, &paths.home, agent.home(paths)));
+        let settings = Settings {
+            agent,
+            project: paths.project.clone(),
+            max_files: config.discovery.max_files,
+        };
+        let cache = cache::file(
+            paths,
+            "resources",
+            &(&settings, &paths.cwd, &paths.home, agent.home(paths)),
+        );
         let timeout = Duration::from_millis(config.discovery.timeout_ms.min(u32::MAX.into()));
         let state = cache::load(&cache).unwrap_or_default();
-        let mut resources = Self { paths: paths.clone(), settings, timeout, cache, state, reads: 0 };
+        let mut resources = Self {
+            paths: paths.clone(),
+            settings,
+            timeout,
+            cache,
+            state,
+            reads: 0,
+        };
         resources.update(None, deadline);
         resources
     }
@@ -81,7 +96,9 @@ impl Resources {
         let places = folders::places(self.settings.agent, &self.paths);
         let state = &mut self.state;
         for path in &places.consulted {
-            if let Some((folder, survey::Kind::Folder)) = state.consulted.resolve(&self.paths.project, path) {
+            if let Some((folder, survey::Kind::Folder)) =
+                state.consulted.resolve(&self.paths.project, path)
+            {
                 // Looked at, so that a new entry is noticed.
                 let _ = state.consulted.list(&folder);
             }
@@ -91,7 +108,9 @@ impl Resources {
         let mut old = std::mem::take(&mut state.sources);
         for folder in places.folders {
             let known = old.iter().position(|source| source.folder == folder);
-            state.sources.push(known.map_or_else(|| Source::new(folder), |at| old.swap_remove(at)));
+            state
+                .sources
+                .push(known.map_or_else(|| Source::new(folder), |at| old.swap_remove(at)));
         }
     }
 
@@ -111,8 +130,14 @@ impl Resources {
     /// Whether a resource counts, in a project that is trusted or in one that is not.
     pub fn applies(&self, id: usize, trusted: bool) -> bool {
         match trusted {
-            true => self.state.listed.get(id).is_some_and(|listed| !listed.overridden),
-            false => self.get(id).is_some_and(|resource| resource.scope == Scope::Global),
+            true => self
+                .state
+                .listed
+                .get(id)
+                .is_some_and(|listed| !listed.overridden),
+            false => self
+                .get(id)
+                .is_some_and(|resource| resource.scope == Scope::Global),
         }
     }
 
@@ -143,7 +168,12 @@ impl Resources {
     pub fn watched(&self) -> Vec<PathBuf> {
         let anchors = [self.paths.project.as_path(), &self.paths.home];
         let mut folders = self.state.consulted.folders(&anchors);
-        folders.extend(self.state.sources.iter().flat_map(|source| source.survey.folders(&anchors)));
+        folders.extend(
+            self.state
+                .sources
+                .iter()
+                .flat_map(|source| source.survey.folders(&anchors)),
+        );
         folders.sort();
         folders.dedup();
         folders
@@ -152,14 +182,24 @@ impl Resources {
 
 impl State {
     fn get(&self, listed: &Listed) -> Option<&Resource> {
-        self.sources.get(listed.source)?.findings.get(listed.finding)?.as_ref().ok()
+        self.sources
+            .get(listed.source)?
+            .findings
+            .get(listed.finding)?
+            .as_ref()
+            .ok()
     }
 
     /// Makes one list of the sources' findings, in which the earlier source wins a name.
     fn merge(&mut self, project: &Path) {
         let (mut listed, mut skipped) = (Vec::new(), Vec::new());
         let mut owners: FxHashMap<(String, bool), (usize, &str)> = FxHashMap::default();
-        for (source, findings) in self.sources.iter().map(|source| &source.findings).enumerate() {
+        for (source, findings) in self
+            .sources
+            .iter()
+            .map(|source| &source.findings)
+            .enumerate()
+        {
             for (finding, found) in findings.iter().enumerate() {
                 let resource = match found {
                     Ok(resource) => resource,
@@ -168,7 +208,12 @@ impl State {
                         continue;
                     }
                 };
-                let mut skip = |reason| skipped.push(Skipped { path: resource.path.clone(), reason });
+                let mut skip = |reason| {
+                    skipped.push(Skipped {
+                        path: resource.path.clone(),
+                        reason,
+                    })
+                };
                 let is_named = |it: &String| {
                     it.eq_ignore_ascii_case(&resource.name)
                         || (it.starts_with('/') && project.join(&resource.path).starts_with(it))
@@ -178,18 +223,27 @@ impl State {
                     _ if resource.kind == Kind::Skill && self.disabled.iter().any(is_named) => {
                         skip("the CLI's settings switch it off".into())
                     }
-                    Some(&(other, path)) if other == source => skip(format!("it has the same name as {path}")),
+                    Some(&(other, path)) if other == source => {
+                        skip(format!("it has the same name as {path}"))
+                    }
                     Some(_) => {}
                     None => {
                         let overridden = is_global && owners.contains_key(&(resource.key(), false));
                         owners.insert((resource.key(), is_global), (source, &resource.path));
-                        listed.push(Listed { source, finding, overridden });
+                        listed.push(Listed {
+                            source,
+                            finding,
+                            overridden,
+                        });
                     }
                 }
             }
         }
         let known: FxHashSet<&Skipped> = self.skipped.iter().collect();
-        skipped.iter().filter(|it| !known.contains(it)).for_each(|it| log::warn!("skipped {}: {}", it.path, it.reason));
+        skipped
+            .iter()
+            .filter(|it| !known.contains(it))
+            .for_each(|it| log::warn!("skipped {}: {}", it.path, it.reason));
         let resources: Vec<_> = listed.iter().map(|listed| self.get(listed)).collect();
         self.generation = text::hash(postcard::to_stdvec(&resources).unwrap_or_default());
         (self.listed, self.skipped) = (listed, skipped);

@@ -12,8 +12,20 @@ use crate::config::Config;
 use crate::paths::Paths;
 
 /// Files and folders at the top of the project, in any case and with any document extension.
-const TOP_LEVEL: [&str; 7] = ["readme", "contributing", "claude", "agents", "gemini", "docs", "doc"];
-const NESTED: [&str; 3] = [".claude/CLAUDE.md", ".github/CONTRIBUTING.md", ".github/README.md"];
+const TOP_LEVEL: [&str; 7] = [
+    "readme",
+    "contributing",
+    "claude",
+    "agents",
+    "gemini",
+    "docs",
+    "doc",
+];
+const NESTED: [&str; 3] = [
+    ".claude/CLAUDE.md",
+    ".github/CONTRIBUTING.md",
+    ".github/README.md",
+];
 const MEMORY: &str = ".claude/memory";
 pub const SPEC_FOLDERS: [&str; 3] = ["specs", ".specify/specs", ".specify"];
 
@@ -54,26 +66,57 @@ impl Plan {
     }
 
     pub fn roots<T>(&self, survey: &mut Survey<T>) -> Result<Vec<Root>> {
-        let mut implied = if self.roots.is_none() { self.defaults(survey) } else { Vec::new() };
+        let mut implied = if self.roots.is_none() {
+            self.defaults(survey)
+        } else {
+            Vec::new()
+        };
         implied.extend(self.memory.then(|| MEMORY.to_owned()));
         if self.spec {
             implied.extend(self.spec_folders(survey));
         }
         let named = self.roots.iter().flatten().map(|root| self.named(root));
-        named.chain(implied.into_iter().map(|path| Ok(Root { path, glob: None, named: false }))).collect()
+        named
+            .chain(implied.into_iter().map(|path| {
+                Ok(Root {
+                    path,
+                    glob: None,
+                    named: false,
+                })
+            }))
+            .collect()
     }
 
     fn named(&self, root: &str) -> Result<Root> {
         let root = root.replace('\\', "/");
-        let root = Path::new(&root).strip_prefix(&self.project).ok().and_then(Path::to_str).unwrap_or(&root);
+        let root = Path::new(&root)
+            .strip_prefix(&self.project)
+            .ok()
+            .and_then(Path::to_str)
+            .unwrap_or(&root);
         let root = root.trim_start_matches("./");
-        let Some(special) = root.find(['*', '?', '[', '{']).filter(|_| !self.project.join(root).exists()) else {
-            return Ok(Root { path: root.to_owned(), glob: None, named: true });
+        let Some(special) = root
+            .find(['*', '?', '[', '{'])
+            .filter(|_| !self.project.join(root).exists())
+        else {
+            return Ok(Root {
+                path: root.to_owned(),
+                glob: None,
+                named: true,
+            });
         };
         let glob = GlobBuilder::new(root).literal_separator(true).build();
-        let glob = glob.with_context(|| format!("invalid pattern `{root}` in `docs.roots`"))?.compile_matcher();
-        let folder = root[..special].rsplit_once('/').map_or("", |(folder, _)| folder);
-        Ok(Root { path: folder.to_owned(), glob: Some(glob), named: true })
+        let glob = glob
+            .with_context(|| format!("invalid pattern `{root}` in `docs.roots`"))?
+            .compile_matcher();
+        let folder = root[..special]
+            .rsplit_once('/')
+            .map_or("", |(folder, _)| folder);
+        Ok(Root {
+            path: folder.to_owned(),
+            glob: Some(glob),
+            named: true,
+        })
     }
 
     fn defaults<T>(&self, survey: &mut Survey<T>) -> Vec<String> {
@@ -85,7 +128,12 @@ impl Plan {
                 None => candidate::is_document(&name) || name == "docs" || name == "doc",
             }
         });
-        roots.extend(NESTED.into_iter().chain(rules::PLACES.map(|(place, _)| place)).map(str::to_owned));
+        roots.extend(
+            NESTED
+                .into_iter()
+                .chain(rules::PLACES.map(|(place, _)| place))
+                .map(str::to_owned),
+        );
         roots
     }
 
@@ -94,23 +142,35 @@ impl Plan {
         let mut features = Vec::new();
         for parent in SPEC_FOLDERS {
             if let Some((folder, _)) = survey.resolve(&self.project, parent) {
-                features.extend(survey.list(&folder).unwrap_or_default().into_iter().map(|name| (parent, name)));
+                features.extend(
+                    survey
+                        .list(&folder)
+                        .unwrap_or_default()
+                        .into_iter()
+                        .map(|name| (parent, name)),
+                );
             }
         }
         features.retain(|(parent, name)| *parent != ".specify" || number(name).is_some());
-        let Some(repository) = Repository::around(&self.project).filter(|_| !features.is_empty()) else {
+        let Some(repository) = Repository::around(&self.project).filter(|_| !features.is_empty())
+        else {
             return Vec::new();
         };
         // Looked at, so that a change of branch is noticed.
         survey.resolve(&self.project, repository.head_file());
-        let Some(branch) = repository.branch() else { return Vec::new() };
+        let Some(branch) = repository.branch() else {
+            return Vec::new();
+        };
         let feature = branch.rsplit('/').next().unwrap_or(&branch);
         // Several branches may work on one feature, and then share only its number.
         let exact = features.iter().any(|(_, name)| name == feature);
         features.retain(|(_, name)| {
             name == feature || (!exact && number(name).is_some_and(|n| Some(n) == number(feature)))
         });
-        features.into_iter().map(|(parent, name)| format!("{parent}/{name}")).collect()
+        features
+            .into_iter()
+            .map(|(parent, name)| format!("{parent}/{name}"))
+            .collect()
     }
 }
 

@@ -37,25 +37,40 @@ pub fn cut(body: &str) -> Vec<Section> {
                     trail.retain(|(above, _)| *above < level);
                     trail.push((level, text::one_line(&words, MAX_HEADING)));
                     let names: Vec<&str> = trail.iter().map(|(_, name)| name.as_str()).collect();
-                    let is_first = starts.len() == 1 && starts[0].1.is_empty() && body[..range.start].trim().is_empty();
+                    let is_first = starts.len() == 1
+                        && starts[0].1.is_empty()
+                        && body[..range.start].trim().is_empty();
                     match is_first {
                         true => starts[0].1 = names.join(" > "),
                         false => starts.push((range.start, names.join(" > "))),
                     }
                 }
             }
-            Event::Text(words) | Event::Code(words) => heading.iter_mut().for_each(|heading| heading.push_str(&words)),
+            Event::Text(words) | Event::Code(words) => heading
+                .iter_mut()
+                .for_each(|heading| heading.push_str(&words)),
             Event::SoftBreak => heading.iter_mut().for_each(|heading| heading.push(' ')),
             _ => {}
         }
     }
-    let ends = starts.iter().skip(1).map(|(start, _)| *start).chain([body.len()]);
+    let ends = starts
+        .iter()
+        .skip(1)
+        .map(|(start, _)| *start)
+        .chain([body.len()]);
     let mut sections = Vec::with_capacity(starts.len());
     for ((start, trail), end) in starts.iter().zip(ends) {
         let mut start = *start;
         while start < end {
-            let stop = if end - start <= MAX_BYTES { end } else { best_cut(body, start, &code) };
-            sections.push(Section { trail: trail.clone(), range: start..stop });
+            let stop = if end - start <= MAX_BYTES {
+                end
+            } else {
+                best_cut(body, start, &code)
+            };
+            sections.push(Section {
+                trail: trail.clone(),
+                range: start..stop,
+            });
             start = stop;
         }
     }
@@ -65,12 +80,30 @@ pub fn cut(body: &str) -> Vec<Section> {
 /// Where to end a section that starts at `start`: at a paragraph's end, else a line's, outside code if possible.
 fn best_cut(body: &str, start: usize, code: &[Range<usize>]) -> usize {
     let window = &body[start..body.floor_char_boundary(start + MAX_BYTES)];
-    let in_code = |at: usize| code.get(code.partition_point(|block| block.end <= at)).is_some_and(|it| it.start < at);
-    let line_ends = lines(window).filter(|(_, line)| line.ends_with('\n')).map(|(at, line)| (at + line.len(), line));
+    let in_code = |at: usize| {
+        code.get(code.partition_point(|block| block.end <= at))
+            .is_some_and(|it| it.start < at)
+    };
+    let line_ends = lines(window)
+        .filter(|(_, line)| line.ends_with('\n'))
+        .map(|(at, line)| (at + line.len(), line));
     // A cut near the start would leave a heading on its own.
-    let rank = |&(end, line): &(usize, &str)| (!in_code(start + end), end > MAX_BYTES / 2, line.trim().is_empty(), end);
-    let best = line_ends.filter(|(end, _)| *end > MAX_BYTES / 20).max_by_key(rank).map(|(end, _)| end);
-    start + best.or_else(|| window.rfind(' ').map(|space| space + 1)).unwrap_or(window.len())
+    let rank = |&(end, line): &(usize, &str)| {
+        (
+            !in_code(start + end),
+            end > MAX_BYTES / 2,
+            line.trim().is_empty(),
+            end,
+        )
+    };
+    let best = line_ends
+        .filter(|(end, _)| *end > MAX_BYTES / 20)
+        .max_by_key(rank)
+        .map(|(end, _)| end);
+    start
+        + best
+            .or_else(|| window.rfind(' ').map(|space| space + 1))
+            .unwrap_or(window.len())
 }
 
 #[cfg(test)]
@@ -80,7 +113,10 @@ mod tests {
     #[test]
     fn each_section_carries_the_headings_above_it() {
         let sections = cut("Intro\n# A\n## B\n```\n# code\n```\n> # quoted\n\n### C\nD\n-\ntext");
-        let trails: Vec<&str> = sections.iter().map(|section| section.trail.as_str()).collect();
+        let trails: Vec<&str> = sections
+            .iter()
+            .map(|section| section.trail.as_str())
+            .collect();
         assert_eq!(trails, ["", "A", "A > B", "A > B > C", "A > D"]);
     }
 
@@ -90,7 +126,11 @@ mod tests {
         let body = format!("# A\n\n{}{code}", "Some words.\n\n".repeat(200));
         let sections = cut(&body);
         assert_eq!(
-            (sections.len(), &body[sections[1].range.clone()], sections[1].trail.as_str()),
+            (
+                sections.len(),
+                &body[sections[1].range.clone()],
+                sections[1].trail.as_str()
+            ),
             (2, code.as_str(), "A")
         );
     }
@@ -104,8 +144,15 @@ mod tests {
             "\n".repeat(9000),
             String::new(),
         ] {
-            let parts: Vec<&str> = cut(&body).into_iter().map(|section| &body[section.range]).collect();
-            assert!(parts.iter().all(|part| (1..=MAX_BYTES).contains(&part.len())));
+            let parts: Vec<&str> = cut(&body)
+                .into_iter()
+                .map(|section| &body[section.range])
+                .collect();
+            assert!(
+                parts
+                    .iter()
+                    .all(|part| (1..=MAX_BYTES).contains(&part.len()))
+            );
             assert_eq!(parts.concat(), body);
         }
     }

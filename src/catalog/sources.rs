@@ -35,7 +35,13 @@ pub struct Source {
 
 impl Source {
     pub fn new(folder: Folder) -> Self {
-        Self { folder, findings: Vec::new(), survey: Survey::default(), complete: false, busy: Weak::new() }
+        Self {
+            folder,
+            findings: Vec::new(),
+            survey: Survey::default(),
+            complete: false,
+            busy: Weak::new(),
+        }
     }
 }
 
@@ -64,7 +70,11 @@ pub fn update(
     deadline: Instant,
 ) -> Option<u64> {
     let mut jobs = VecDeque::new();
-    for (at, source) in sources.iter_mut().enumerate().filter(|(_, source)| source.busy.strong_count() == 0) {
+    for (at, source) in sources
+        .iter_mut()
+        .enumerate()
+        .filter(|(_, source)| source.busy.strong_count() == 0)
+    {
         // A path that a watcher has just reported is safe to look at from here.
         if changed.is_some() && source.survey.expire(changed) {
             source.complete = false;
@@ -74,13 +84,25 @@ pub fn update(
             source.busy = Arc::downgrade(&busy);
             let (folder, survey) = (source.folder.clone(), std::mem::take(&mut source.survey));
             let check_first = std::mem::take(&mut source.complete);
-            jobs.push_back(Job { source: at, folder, survey, check_first, findings: Arc::default(), _busy: busy });
+            jobs.push_back(Job {
+                source: at,
+                folder,
+                survey,
+                check_first,
+                findings: Arc::default(),
+                _busy: busy,
+            });
         }
     }
-    let shared: Vec<_> = jobs.iter().map(|job| (job.source, job.findings.clone())).collect();
+    let shared: Vec<_> = jobs
+        .iter()
+        .map(|job| (job.source, job.findings.clone()))
+        .collect();
     let settings = settings.clone();
     let mut reads = 0;
-    for done in side_by_side(jobs, deadline + GRACE, move |job| job.run(&settings, deadline)) {
+    for done in side_by_side(jobs, deadline + GRACE, move |job| {
+        job.run(&settings, deadline)
+    }) {
         (sources[done.source].survey, sources[done.source].complete) = (done.survey, done.complete);
         reads += done.reads;
     }
@@ -92,7 +114,10 @@ pub fn update(
         }
         if !source.complete {
             let path = source.folder.path.to_string_lossy().into_owned();
-            let late = Err(Skipped { path, reason: "it could not be read to its end in time".into() });
+            let late = Err(Skipped {
+                path,
+                reason: "it could not be read to its end in time".into(),
+            });
             source.findings.retain(|finding| *finding != late);
             source.findings.push(late);
             any_changed = true;
@@ -104,18 +129,35 @@ pub fn update(
 impl Job {
     fn run(mut self, settings: &Settings, deadline: Instant) -> Done {
         if !self.survey.expire(None) && self.check_first {
-            return Done { source: self.source, survey: self.survey, complete: true, reads: 0 };
+            return Done {
+                source: self.source,
+                survey: self.survey,
+                complete: true,
+                reads: 0,
+            };
         }
         let findings = || lock(&self.findings);
         *findings() = Some(Vec::new());
         let report = &mut |finding| findings().get_or_insert_default().push(finding);
-        let mut scan = Scan { settings, folder: &self.folder, survey: &mut self.survey, deadline, report, reads: 0 };
+        let mut scan = Scan {
+            settings,
+            folder: &self.folder,
+            survey: &mut self.survey,
+            deadline,
+            report,
+            reads: 0,
+        };
         let (complete, reads) = (scan.run(), scan.reads);
         // What an unfinished scan has read is kept, so that the next one gets further.
         if complete {
             self.survey.sweep();
         }
-        Done { source: self.source, survey: self.survey, complete, reads }
+        Done {
+            source: self.source,
+            survey: self.survey,
+            complete,
+            reads,
+        }
     }
 }
 
@@ -132,7 +174,8 @@ fn side_by_side<J: Send + 'static, R: Send + 'static>(
     let mut idle = count == 0;
     while !idle {
         if !lock(&queue).is_empty() {
-            let (queue, work, results, sender) = (queue.clone(), work.clone(), results.clone(), sender.clone());
+            let (queue, work, results, sender) =
+                (queue.clone(), work.clone(), results.clone(), sender.clone());
             // A thread that cannot be started is tried again on the next round.
             let _ = std::thread::Builder::new().spawn(move || {
                 let next = || lock(&queue).pop_front();
@@ -146,7 +189,8 @@ fn side_by_side<J: Send + 'static, R: Send + 'static>(
                 }
             });
         }
-        idle = receiver.recv_timeout(PATIENCE) != Err(RecvTimeoutError::Timeout) || Instant::now() >= deadline;
+        idle = receiver.recv_timeout(PATIENCE) != Err(RecvTimeoutError::Timeout)
+            || Instant::now() >= deadline;
     }
     std::mem::take(&mut lock(&results))
 }

@@ -30,7 +30,9 @@ impl Stamp {
         // that early vouches for nothing. Whole seconds give away a file system with a coarse clock.
         let tick = Duration::from_millis(if meta.ctime_nsec() == 0 { 2000 } else { 20 });
         let changed = Duration::new(meta.ctime().unsigned_abs(), meta.ctime_nsec() as u32);
-        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+        let now = SystemTime::now()
+            .duration_since(UNIX_EPOCH)
+            .unwrap_or_default();
         Self((now.abs_diff(changed) > tick).then(|| Self::digest(meta)))
     }
 
@@ -39,8 +41,21 @@ impl Stamp {
     }
 
     fn digest(meta: &Metadata) -> u64 {
-        let times = [meta.mtime(), meta.mtime_nsec(), meta.ctime(), meta.ctime_nsec()].map(i64::cast_unsigned);
-        let fields = [times[0], times[1], times[2], times[3], meta.len(), meta.ino()];
+        let times = [
+            meta.mtime(),
+            meta.mtime_nsec(),
+            meta.ctime(),
+            meta.ctime_nsec(),
+        ]
+        .map(i64::cast_unsigned);
+        let fields = [
+            times[0],
+            times[1],
+            times[2],
+            times[3],
+            meta.len(),
+            meta.ino(),
+        ];
         text::hash(fields.map(u64::to_le_bytes).as_flattened())
     }
 }
@@ -84,7 +99,9 @@ pub struct Survey<T> {
 
 impl<T> Default for Survey<T> {
     fn default() -> Self {
-        Self { entries: FxHashMap::default() }
+        Self {
+            entries: FxHashMap::default(),
+        }
     }
 }
 
@@ -92,7 +109,9 @@ impl<T> Survey<T> {
     fn look(&mut self, path: &Path) -> &mut Seen<T> {
         let entry = self.entries.entry(path.to_owned()).or_insert_with(|| {
             let seen = match fs::symlink_metadata(path) {
-                Ok(meta) if meta.is_symlink() => fs::read_link(path).map_or(Seen::Missing, Seen::Link),
+                Ok(meta) if meta.is_symlink() => {
+                    fs::read_link(path).map_or(Seen::Missing, Seen::Link)
+                }
                 Ok(meta) if meta.is_dir() => Seen::Folder(None),
                 Ok(meta) => Seen::File(Stamp::of(&meta), None),
                 Err(_) => Seen::Missing,
@@ -106,7 +125,11 @@ impl<T> Survey<T> {
     /// Where `path` leads from the resolved folder `base`, if anywhere.
     pub fn resolve(&mut self, base: &Path, path: impl AsRef<Path>) -> Option<(PathBuf, Kind)> {
         let path = path.as_ref();
-        self.follow(base.to_owned(), path.strip_prefix(base).unwrap_or(path), &mut 0)
+        self.follow(
+            base.to_owned(),
+            path.strip_prefix(base).unwrap_or(path),
+            &mut 0,
+        )
     }
 
     fn follow(&mut self, mut at: PathBuf, path: &Path, links: &mut u32) -> Option<(PathBuf, Kind)> {
@@ -140,14 +163,23 @@ impl<T> Survey<T> {
     /// The sorted names in a resolved folder that may be, or lead to, a doc or a resource.
     pub fn list(&mut self, folder: &Path) -> Result<Vec<String>, String> {
         match self.look(folder) {
-            Seen::Folder(listing) => listing.get_or_insert_with(|| Listing::read(folder)).names.clone(),
+            Seen::Folder(listing) => listing
+                .get_or_insert_with(|| Listing::read(folder))
+                .names
+                .clone(),
             _ => Ok(Vec::new()),
         }
     }
 
     /// The text of a settings file or the like, which is read anew by each search. `None` if there is no such file.
-    pub fn text(&mut self, base: &Path, path: impl AsRef<Path>, limit: u64) -> Option<Result<String>> {
-        self.resolve(base, path).map(|(file, _)| text::read(&file, limit))
+    pub fn text(
+        &mut self,
+        base: &Path,
+        path: impl AsRef<Path>,
+        limit: u64,
+    ) -> Option<Result<String>> {
+        self.resolve(base, path)
+            .map(|(file, _)| text::read(&file, limit))
     }
 
     pub fn parsed(&self, file: &Path) -> Option<&Parsed<T>> {
@@ -166,7 +198,8 @@ impl<T> Survey<T> {
 
     /// Ends a search: forgets what it did not ask for.
     pub fn sweep(&mut self) {
-        self.entries.retain(|_, entry| std::mem::take(&mut entry.used));
+        self.entries
+            .retain(|_, entry| std::mem::take(&mut entry.used));
     }
 
     /// Forgets what is no longer true, and says whether there was any. With `changed`, only those paths are checked.
@@ -188,15 +221,19 @@ impl<T> Survey<T> {
                 }
             }
             if let Some(folder) = path.parent()
-                && let Some(Entry { seen: Seen::Folder(Some(listing)), .. }) = self.entries.get(folder)
+                && let Some(Entry {
+                    seen: Seen::Folder(Some(listing)),
+                    ..
+                }) = self.entries.get(folder)
                 && !listing.agrees_on(path)
             {
                 self.entries.remove(folder);
             }
         }
         if !folders.is_empty() {
-            self.entries
-                .retain(|path, entry| !path.ancestors().any(|it| folders.contains(it)) || entry.seen.holds(path));
+            self.entries.retain(|path, entry| {
+                !path.ancestors().any(|it| folders.contains(it)) || entry.seen.holds(path)
+            });
         }
         self.entries.len() < before
     }
@@ -220,7 +257,9 @@ impl<T> Survey<T> {
 
 impl<T> Seen<T> {
     fn holds(&mut self, path: &Path) -> bool {
-        let Ok(meta) = fs::symlink_metadata(path) else { return matches!(self, Self::Missing) };
+        let Ok(meta) = fs::symlink_metadata(path) else {
+            return matches!(self, Self::Missing);
+        };
         match self {
             Self::Missing => false,
             Self::Link(target) => fs::read_link(path).is_ok_and(|now| now == *target),
@@ -239,26 +278,40 @@ impl<T> Seen<T> {
 impl Listing {
     fn read(folder: &Path) -> Self {
         let stamp = fs::symlink_metadata(folder).map_or(Stamp(None), |meta| Stamp::of(&meta));
-        let names = fs::read_dir(folder).map_err(|error| error.to_string()).map(|entries| {
-            let wanted = entries.flatten().filter_map(|entry| wanted(entry.file_name(), entry.file_type().ok()?));
-            let mut names: Vec<String> = wanted.collect();
-            names.sort_unstable();
-            names
-        });
+        let names = fs::read_dir(folder)
+            .map_err(|error| error.to_string())
+            .map(|entries| {
+                let wanted = entries
+                    .flatten()
+                    .filter_map(|entry| wanted(entry.file_name(), entry.file_type().ok()?));
+                let mut names: Vec<String> = wanted.collect();
+                names.sort_unstable();
+                names
+            });
         Self { stamp, names }
     }
 
     fn agrees_on(&self, path: &Path) -> bool {
-        let (Ok(names), Some(name)) = (&self.names, path.file_name()) else { return false };
-        let now = fs::symlink_metadata(path).ok().and_then(|meta| wanted(name.to_owned(), meta.file_type()));
-        now.is_some() == names.binary_search_by(|known| known.as_str().cmp(&name.to_string_lossy())).is_ok()
+        let (Ok(names), Some(name)) = (&self.names, path.file_name()) else {
+            return false;
+        };
+        let now = fs::symlink_metadata(path)
+            .ok()
+            .and_then(|meta| wanted(name.to_owned(), meta.file_type()));
+        now.is_some()
+            == names
+                .binary_search_by(|known| known.as_str().cmp(&name.to_string_lossy()))
+                .is_ok()
     }
 }
 
 /// A name that is not UTF-8 is listed in a form that resolves to nothing, so that the search can report it.
 fn wanted(name: OsString, kind: FileType) -> Option<String> {
-    let name = name.into_string().unwrap_or_else(|name| name.to_string_lossy().into_owned());
-    (kind.is_dir() || kind.is_symlink() || candidate::is_document(&name) || name.ends_with(".toml")).then_some(name)
+    let name = name
+        .into_string()
+        .unwrap_or_else(|name| name.to_string_lossy().into_owned());
+    (kind.is_dir() || kind.is_symlink() || candidate::is_document(&name) || name.ends_with(".toml"))
+        .then_some(name)
 }
 
 /// Reads a file for [`Survey::keep`].

@@ -14,7 +14,9 @@ use crate::config::Config;
 use crate::paths::Paths;
 
 pub fn write(paths: &Paths, path: &str, text: &str) -> PathBuf {
-    let file = path.strip_prefix("~/").map_or_else(|| paths.project.join(path), |rest| paths.home.join(rest));
+    let file = path
+        .strip_prefix("~/")
+        .map_or_else(|| paths.project.join(path), |rest| paths.home.join(rest));
     fs::create_dir_all(file.parent().unwrap()).unwrap();
     fs::write(&file, text).unwrap();
     file
@@ -35,7 +37,9 @@ fn listed(catalog: &Catalog) -> Vec<&str> {
 
 /// Changes each time the cache is saved.
 fn cache_state(paths: &Paths) -> Vec<(u64, i64)> {
-    let files = fs::read_dir(paths.cache.join("catalog")).unwrap().map(|file| file.unwrap().metadata().unwrap());
+    let files = fs::read_dir(paths.cache.join("catalog"))
+        .unwrap()
+        .map(|file| file.unwrap().metadata().unwrap());
     files.map(|meta| (meta.ino(), meta.mtime_nsec())).collect()
 }
 
@@ -47,7 +51,13 @@ fn every_change_happens_in_a_watched_folder_and_its_event_is_enough() {
     let mut catalog = open(&paths);
     let project = &paths.project;
     let mut step = |event: PathBuf, change: &dyn Fn()| {
-        assert!(catalog.watched().iter().any(|folder| Some(&**folder) == event.parent()), "{event:?} is not watched");
+        assert!(
+            catalog
+                .watched()
+                .iter()
+                .any(|folder| Some(&**folder) == event.parent()),
+            "{event:?} is not watched"
+        );
         let before = catalog.generation();
         change();
         settle();
@@ -56,13 +66,27 @@ fn every_change_happens_in_a_watched_folder_and_its_event_is_enough() {
         assert_ne!(catalog.generation(), before, "{event:?}");
         assert_eq!(catalog.generation(), open(&paths).generation(), "{event:?}");
     };
-    step(project.join("docs/a.md"), &|| drop(write(&paths, "docs/a.md", "# B")));
-    step(project.join("docs/new"), &|| drop(write(&paths, "docs/new/b.md", "B")));
-    step(project.join("guides"), &|| drop(write(&paths, "guides/deep/later.md", "Later")));
-    step(project.join(".cursor"), &|| drop(write(&paths, ".cursor/rules/c.mdc", "C")));
-    step(paths.home.join(".config"), &|| drop(write(&paths, "~/.config/ctxsup/docs/mine.md", "Mine")));
-    step(project.join("docs/.gitignore"), &|| drop(write(&paths, "docs/.gitignore", "new/")));
-    step(project.join("docs/a.md"), &|| fs::remove_file(project.join("docs/a.md")).unwrap());
+    step(project.join("docs/a.md"), &|| {
+        drop(write(&paths, "docs/a.md", "# B"))
+    });
+    step(project.join("docs/new"), &|| {
+        drop(write(&paths, "docs/new/b.md", "B"))
+    });
+    step(project.join("guides"), &|| {
+        drop(write(&paths, "guides/deep/later.md", "Later"))
+    });
+    step(project.join(".cursor"), &|| {
+        drop(write(&paths, ".cursor/rules/c.mdc", "C"))
+    });
+    step(paths.home.join(".config"), &|| {
+        drop(write(&paths, "~/.config/ctxsup/docs/mine.md", "Mine"))
+    });
+    step(project.join("docs/.gitignore"), &|| {
+        drop(write(&paths, "docs/.gitignore", "new/"))
+    });
+    step(project.join("docs/a.md"), &|| {
+        fs::remove_file(project.join("docs/a.md")).unwrap()
+    });
     step(project.join("guides"), &|| {
         fs::rename(project.join("guides"), project.join("old")).unwrap();
         write(&paths, "guides/deep/later.md", "Swapped");
@@ -79,7 +103,10 @@ fn a_change_elsewhere_rebuilds_nothing() {
     let events = ["main.rs", "docs/.a.md.swp", ".git/HEAD"].map(|file| write(&paths, file, "x"));
     catalog.refresh(Some(&events)).unwrap();
     catalog.refresh(None).unwrap();
-    assert_eq!((open(&paths).generation(), cache_state(&paths)), (catalog.generation(), saved));
+    assert_eq!(
+        (open(&paths).generation(), cache_state(&paths)),
+        (catalog.generation(), saved)
+    );
 }
 
 #[test]
@@ -88,9 +115,14 @@ fn an_edited_doc_is_read_again_alone() {
     let files = ["docs/a.md", "docs/b.md"].map(|file| write(&paths, file, "# Old"));
     settle();
     let mut catalog = open(&paths);
-    files.iter().for_each(|file| fs::write(file, "# New").unwrap());
+    files
+        .iter()
+        .for_each(|file| fs::write(file, "# New").unwrap());
     catalog.refresh(Some(&files[..1])).unwrap();
-    assert_eq!([&catalog.docs()[0].title, &catalog.docs()[1].title], ["New", "Old"]);
+    assert_eq!(
+        [&catalog.docs()[0].title, &catalog.docs()[1].title],
+        ["New", "Old"]
+    );
 }
 
 #[test]
@@ -99,7 +131,12 @@ fn an_edit_that_keeps_size_and_time_is_seen() {
     let time = std::time::SystemTime::now();
     for round in 10..60 {
         let file = write(&paths, "docs/a.md", &format!("# {round}"));
-        fs::File::options().write(true).open(file).unwrap().set_modified(time).unwrap();
+        fs::File::options()
+            .write(true)
+            .open(file)
+            .unwrap()
+            .set_modified(time)
+            .unwrap();
         assert_eq!(open(&paths).docs()[0].title, round.to_string());
     }
 }
@@ -107,7 +144,13 @@ fn an_edit_that_keeps_size_and_time_is_seen() {
 #[test]
 fn bodies_are_kept_until_they_change_or_are_the_least_recently_used() {
     let (_dir, paths) = Paths::scratch();
-    (0..51).for_each(|n| drop(write(&paths, &format!("docs/{n:02}.md"), "---\ntitle: T\n---\nOld")));
+    (0..51).for_each(|n| {
+        drop(write(
+            &paths,
+            &format!("docs/{n:02}.md"),
+            "---\ntitle: T\n---\nOld",
+        ))
+    });
     settle();
     let catalog = open(&paths);
     let body = |n: usize| catalog.body(&catalog.docs()[n]).unwrap();
@@ -116,7 +159,10 @@ fn bodies_are_kept_until_they_change_or_are_the_least_recently_used() {
     body(50);
     assert!(Arc::ptr_eq(&first[0], &body(0)) && !Arc::ptr_eq(&first[1], &body(1)));
     write(&paths, "docs/00.md", "New");
-    assert_eq!((first[0].text.as_str(), body(0).text.as_str()), ("Old", "New"));
+    assert_eq!(
+        (first[0].text.as_str(), body(0).text.as_str()),
+        ("Old", "New")
+    );
 }
 
 #[test]
@@ -127,7 +173,13 @@ fn a_doc_whose_folder_has_become_a_link_to_outside_is_not_read() {
     let catalog = open(&paths);
     fs::remove_dir_all(paths.project.join("docs")).unwrap();
     symlink("../private", paths.project.join("docs")).unwrap();
-    assert!(catalog.body(&catalog.docs()[0]).unwrap_err().to_string().ends_with("docs/a.md: it has become a link"));
+    assert!(
+        catalog
+            .body(&catalog.docs()[0])
+            .unwrap_err()
+            .to_string()
+            .ends_with("docs/a.md: it has become a link")
+    );
 }
 
 #[test]
@@ -135,10 +187,17 @@ fn global_docs_may_be_links_to_anywhere_but_only_to_documents() {
     let (_dir, paths) = Paths::scratch();
     fs::create_dir_all(paths.global_docs()).unwrap();
     for (link, target) in [("a.md", "~/dotfiles/a.md"), ("b.md", "~/.env")] {
-        symlink(write(&paths, target, "[elsewhere](../project/c.md)"), paths.global_docs().join(link)).unwrap();
+        symlink(
+            write(&paths, target, "[elsewhere](../project/c.md)"),
+            paths.global_docs().join(link),
+        )
+        .unwrap();
     }
     write(&paths, "c.md", "x");
-    assert_eq!(listed(&open(&paths)), [paths.global_docs().join("a.md").to_str().unwrap()]);
+    assert_eq!(
+        listed(&open(&paths)),
+        [paths.global_docs().join("a.md").to_str().unwrap()]
+    );
 }
 
 #[test]
@@ -157,18 +216,40 @@ fn an_index_is_the_candidate_list_and_global_docs_come_first() {
     let (_dir, paths) = Paths::scratch();
     let global = write(&paths, "~/.config/ctxsup/docs/z.md", "Mine");
     write(&paths, "notes/a.md", "# Own\n\nLead [b](../docs/b.md)");
-    ["docs/b.md", ".env", "~/out.md"].into_iter().for_each(|file| drop(write(&paths, file, "x")));
+    ["docs/b.md", ".env", "~/out.md"]
+        .into_iter()
+        .for_each(|file| drop(write(&paths, file, "x")));
     let docs = r#"[{"path": "notes\\a.md", "title": "Listed", "tags": ["t"]}, {"path": ".env"}, {"path": "../out.md"}, {"path": "gone.md"}]"#;
-    let index = write(&paths, "meta/index.json", &format!("\u{feff}{{\"root\": \"..\", \"docs\": {docs}}}"));
+    let index = write(
+        &paths,
+        "meta/index.json",
+        &format!("\u{feff}{{\"root\": \"..\", \"docs\": {docs}}}"),
+    );
     let mut catalog = Catalog::open(&paths, &Config::default(), Some(&index), None).unwrap();
-    assert_eq!((listed(&catalog), catalog.warnings().len()), (vec![global.to_str().unwrap(), "notes/a.md"], 3));
+    assert_eq!(
+        (listed(&catalog), catalog.warnings().len()),
+        (vec![global.to_str().unwrap(), "notes/a.md"], 3)
+    );
     let doc = &catalog.docs()[catalog.find("notes/a.md").unwrap()];
-    assert_eq!((&*doc.title, &*doc.description, doc.tags_declared), ("Listed", "Lead b", true));
+    assert_eq!(
+        (&*doc.title, &*doc.description, doc.tags_declared),
+        ("Listed", "Lead b", true)
+    );
     assert_eq!(catalog.find(global.to_str().unwrap()), Some(0));
 
     fs::write(&index, "{").unwrap();
-    assert!(catalog.refresh(None).unwrap_err().to_string().contains("meta/index.json"));
-    fs::write(&index, r#"{"docs": [{"path": "../docs/b.md"},]} // by hand"#).unwrap();
+    assert!(
+        catalog
+            .refresh(None)
+            .unwrap_err()
+            .to_string()
+            .contains("meta/index.json")
+    );
+    fs::write(
+        &index,
+        r#"{"docs": [{"path": "../docs/b.md"},]} // by hand"#,
+    )
+    .unwrap();
     catalog.refresh(Some(&[])).unwrap();
     assert_eq!(listed(&catalog)[1..], ["docs/b.md"]);
 }
@@ -176,41 +257,94 @@ fn an_index_is_the_candidate_list_and_global_docs_come_first() {
 #[test]
 fn the_branchs_spec_and_the_memory_notes_join_unless_switched_off() {
     let (_dir, paths) = Paths::scratch();
-    for file in ["specs/001-login/spec.md", ".specify/specs/002-albums/plan.md", ".claude/memory/note.md"] {
+    for file in [
+        "specs/001-login/spec.md",
+        ".specify/specs/002-albums/plan.md",
+        ".claude/memory/note.md",
+    ] {
         write(&paths, file, "x");
     }
     write(&paths, ".git/HEAD", "ref: refs/heads/001-login\n");
     let mut catalog = open(&paths);
-    assert_eq!(listed(&catalog), [".claude/memory/note.md", "specs/001-login/spec.md"]);
-    let head = write(&paths, ".git/HEAD", "ref: refs/heads/feature/002-fix-albums\n");
+    assert_eq!(
+        listed(&catalog),
+        [".claude/memory/note.md", "specs/001-login/spec.md"]
+    );
+    let head = write(
+        &paths,
+        ".git/HEAD",
+        "ref: refs/heads/feature/002-fix-albums\n",
+    );
     assert!(catalog.watched().contains(&paths.project.join(".git")));
     catalog.refresh(Some(&[head])).unwrap();
-    assert_eq!(listed(&catalog), [".claude/memory/note.md", ".specify/specs/002-albums/plan.md"]);
+    assert_eq!(
+        listed(&catalog),
+        [
+            ".claude/memory/note.md",
+            ".specify/specs/002-albums/plan.md"
+        ]
+    );
     let mut config = Config::default();
     (config.integrations.spec, config.integrations.memory) = (false, false);
-    assert_eq!(listed(&Catalog::open(&paths, &config, None, None).unwrap()), [""; 0]);
+    assert_eq!(
+        listed(&Catalog::open(&paths, &config, None, None).unwrap()),
+        [""; 0]
+    );
 }
 
 #[test]
 fn the_home_folder_and_a_monorepo_are_not_walked() {
     let (_dir, paths) = Paths::scratch();
-    for file in ["~/.config/ctxsup/docs/mine.md", "~/README.md", "~/packages/a/docs/x.md", "~/project/docs/y.md"] {
+    for file in [
+        "~/.config/ctxsup/docs/mine.md",
+        "~/README.md",
+        "~/packages/a/docs/x.md",
+        "~/project/docs/y.md",
+    ] {
         write(&paths, file, "[mine](.config/ctxsup/docs/mine.md)");
     }
     let catalog = open(&paths.at(&paths.home).unwrap());
-    assert_eq!(listed(&catalog), [paths.global_docs().join("mine.md").to_str().unwrap(), "README.md"]);
-    assert!(!catalog.watched().iter().any(|folder| folder.starts_with(paths.home.join("packages"))));
+    assert_eq!(
+        listed(&catalog),
+        [
+            paths.global_docs().join("mine.md").to_str().unwrap(),
+            "README.md"
+        ]
+    );
+    assert!(
+        !catalog
+            .watched()
+            .iter()
+            .any(|folder| folder.starts_with(paths.home.join("packages")))
+    );
 }
 
-const MARKUP: &str =
-    "\n---\n~\n~\n\n~ ~\t~# ~globs:~name: ~\"~'~[~]~(~)~](~![~{~}~,~- ~> ~|~```~@~a.md~%e~..\\~é~語~<a>~=";
+const MARKUP: &str = "\n---\n~\n~\n\n~ ~\t~# ~globs:~name: ~\"~'~[~]~(~)~](~![~{~}~,~- ~> ~|~```~@~a.md~%e~..\\~é~語~<a>~=";
 
 fn any_path() -> impl Strategy<Value = String> {
     let part = prop::sample::select(
-        &["..", "..", ".", "docs", "project", "out", "one", "two.md", ".git", "%2e%2e", "", "<home>"][..],
+        &[
+            "..", "..", ".", "docs", "project", "out", "one", "two.md", ".git", "%2e%2e", "",
+            "<home>",
+        ][..],
     );
-    let name = prop::sample::select(&["ok.md", "secret.md", "secret.md", "secret", ".env", "two.md", "config", ""][..]);
-    (prop::collection::vec(part, 0..4), name, prop::sample::select(&["/", "/", "\\"][..]))
+    let name = prop::sample::select(
+        &[
+            "ok.md",
+            "secret.md",
+            "secret.md",
+            "secret",
+            ".env",
+            "two.md",
+            "config",
+            "",
+        ][..],
+    );
+    (
+        prop::collection::vec(part, 0..4),
+        name,
+        prop::sample::select(&["/", "/", "\\"][..]),
+    )
         .prop_map(|(parts, name, slash)| [&parts[..], &[name]].concat().join(slash))
 }
 

@@ -14,12 +14,16 @@ pub struct Entry<'a> {
 /// commit, or `None` if the index cannot be read to its end.
 pub fn parse(index: &[u8], mut visit: impl FnMut(Entry)) -> Option<bool> {
     let rest = index.strip_prefix(b"DIRC")?;
-    let (version, count) = (number(rest, 0).filter(|version| (2..=4).contains(version))?, number(rest, 4)?);
+    let (version, count) = (
+        number(rest, 0).filter(|version| (2..=4).contains(version))?,
+        number(rest, 4)?,
+    );
     let mut rest = rest.get(8..)?;
     let mut path = Vec::new();
     // Only the repository's config says whether hashes are SHA-1 or SHA-256, but only one makes sense of an entry.
-    let hash =
-        [20, 32].into_iter().find(|&hash| count == 0 || entry(rest, version, hash, &mut Vec::new()).is_some())?;
+    let hash = [20, 32]
+        .into_iter()
+        .find(|&hash| count == 0 || entry(rest, version, hash, &mut Vec::new()).is_some())?;
     for _ in 0..count {
         let (entry, length) = entry(rest, version, hash, &mut path)?;
         visit(entry);
@@ -40,7 +44,12 @@ fn number(bytes: &[u8], at: usize) -> Option<u32> {
 }
 
 /// The entry at the start of `bytes`, and its length. `path` holds the previous entry's path, and then this one's.
-fn entry<'a>(bytes: &[u8], version: u32, hash: usize, path: &'a mut Vec<u8>) -> Option<(Entry<'a>, usize)> {
+fn entry<'a>(
+    bytes: &[u8],
+    version: u32,
+    hash: usize,
+    path: &'a mut Vec<u8>,
+) -> Option<(Entry<'a>, usize)> {
     const ASSUME_UNCHANGED: u32 = 0x8000_0000;
     const EXTENDED: u32 = 0x4000_0000;
     const SKIP_WORKTREE: u32 = 0x4000;
@@ -68,11 +77,20 @@ fn entry<'a>(bytes: &[u8], version: u32, hash: usize, path: &'a mut Vec<u8>) -> 
     if path.len().min(LONGEST_COUNTED) != (flags >> 16) as usize & LONGEST_COUNTED {
         return None;
     }
-    let length = if version == 4 { at + added + 1 } else { (at + added + 1).next_multiple_of(8) };
+    let length = if version == 4 {
+        at + added + 1
+    } else {
+        (at + added + 1).next_multiple_of(8)
+    };
     let is_skipped = flags & ASSUME_UNCHANGED != 0 || (is_extended && flags & SKIP_WORKTREE != 0);
     let is_checked_out = number(bytes, 24)? >> 12 == 0o10 && !is_skipped;
     Some((
-        Entry { path, mtime: (number(bytes, 8)?, number(bytes, 12)?), size: number(bytes, 36)?, is_checked_out },
+        Entry {
+            path,
+            mtime: (number(bytes, 8)?, number(bytes, 12)?),
+            size: number(bytes, 36)?,
+            is_checked_out,
+        },
         length,
     ))
 }

@@ -65,12 +65,26 @@ An attached run ends with the agent's status, and the hook always with 0.
 
     fn add_pages(command: &clap::Command, files: &mut BTreeMap<String, String>) {
         let name = command.get_display_name().unwrap_or(command.get_name());
-        let page = clap_mangen::Man::new(command.clone()).title(name.to_uppercase()).date(DATE);
+        let page = clap_mangen::Man::new(command.clone())
+            .title(name.to_uppercase())
+            .date(DATE);
         let mut roff = Vec::new();
-        page.source("ctxsup").manual("ctxsup manual").render(&mut roff).unwrap();
-        let end = if name == "ctxsup" { MANUAL_END } else { ".SH SEE ALSO\n.BR ctxsup (1)\n" };
-        files.insert(format!("man/{name}.1"), tidy(&String::from_utf8(roff).unwrap()) + end);
-        command.get_subcommands().for_each(|verb| add_pages(verb, files));
+        page.source("ctxsup")
+            .manual("ctxsup manual")
+            .render(&mut roff)
+            .unwrap();
+        let end = if name == "ctxsup" {
+            MANUAL_END
+        } else {
+            ".SH SEE ALSO\n.BR ctxsup (1)\n"
+        };
+        files.insert(
+            format!("man/{name}.1"),
+            tidy(&String::from_utf8(roff).unwrap()) + end,
+        );
+        command
+            .get_subcommands()
+            .for_each(|verb| add_pages(verb, files));
     }
 
     /// Mends what `mandoc -T lint` finds in clap_mangen's output: needless breaks, trailing spaces and long lines.
@@ -78,16 +92,32 @@ An attached run ends with the agent's status, and the hook always with 0.
         let mut lines: Vec<String> = Vec::new();
         for line in roff.lines().map(str::trim_end) {
             let is_break = |line: &str| ["", ".br", ".sp"].contains(&line);
-            if is_break(line) && lines.last().is_some_and(|last| is_break(last) || last.starts_with(".SH")) {
+            if is_break(line)
+                && lines
+                    .last()
+                    .is_some_and(|last| is_break(last) || last.starts_with(".SH"))
+            {
                 continue;
             }
             lines.push(String::new());
             for word in if line.is_empty() { ".sp" } else { line }.split(' ') {
                 let length = lines.last().map_or(0, String::len);
-                let follows_tag = lines.iter().rev().nth(1).is_some_and(|above| above == ".TP");
-                if length > 0 && length + word.len() > 78 && !line.starts_with('.') && !follows_tag {
+                let follows_tag = lines
+                    .iter()
+                    .rev()
+                    .nth(1)
+                    .is_some_and(|above| above == ".TP");
+                if length > 0 && length + word.len() > 78 && !line.starts_with('.') && !follows_tag
+                {
                     // At the start of a line, these would begin a request.
-                    lines.push(format!("{}{word}", if word.starts_with(['.', '\'']) { "\\&" } else { "" }));
+                    lines.push(format!(
+                        "{}{word}",
+                        if word.starts_with(['.', '\'']) {
+                            "\\&"
+                        } else {
+                            ""
+                        }
+                    ));
                 } else if let Some(last) = lines.last_mut() {
                     *last += &format!("{}{word}", if length > 0 { " " } else { "" });
                 }
@@ -102,24 +132,50 @@ An attached run ends with the agent's status, and the hook always with 0.
         command.build();
         let mut wanted = BTreeMap::new();
         add_pages(&command, &mut wanted);
-        for (shell, name) in [(Shell::Bash, "ctxsup.bash"), (Shell::Zsh, "_ctxsup"), (Shell::Fish, "ctxsup.fish")] {
-            wanted.insert(format!("contrib/completions/{name}"), String::from_utf8(script(shell)).unwrap());
+        for (shell, name) in [
+            (Shell::Bash, "ctxsup.bash"),
+            (Shell::Zsh, "_ctxsup"),
+            (Shell::Fish, "ctxsup.fish"),
+        ] {
+            wanted.insert(
+                format!("contrib/completions/{name}"),
+                String::from_utf8(script(shell)).unwrap(),
+            );
         }
 
         let root = Path::new(env!("CARGO_MANIFEST_DIR"));
         let folders = ["man", "contrib/completions"].map(|folder| root.join(folder));
-        let files = || folders.iter().flat_map(fs::read_dir).flatten().map(|entry| entry.unwrap().path());
+        let files = || {
+            folders
+                .iter()
+                .flat_map(fs::read_dir)
+                .flatten()
+                .map(|entry| entry.unwrap().path())
+        };
         if std::env::var_os("UPDATE").is_some() {
             files().for_each(|file| fs::remove_file(file).unwrap());
-            folders.iter().for_each(|folder| fs::create_dir_all(folder).unwrap());
-            wanted.iter().for_each(|(name, text)| fs::write(root.join(name), text).unwrap());
+            folders
+                .iter()
+                .for_each(|folder| fs::create_dir_all(folder).unwrap());
+            wanted
+                .iter()
+                .for_each(|(name, text)| fs::write(root.join(name), text).unwrap());
         }
         let named = |file: std::path::PathBuf| {
-            (file.strip_prefix(root).unwrap().display().to_string(), fs::read_to_string(&file).unwrap())
+            (
+                file.strip_prefix(root).unwrap().display().to_string(),
+                fs::read_to_string(&file).unwrap(),
+            )
         };
         let found: BTreeMap<_, _> = files().map(named).collect();
-        let stale: Vec<_> =
-            wanted.keys().chain(found.keys()).filter(|name| wanted.get(*name) != found.get(*name)).collect();
-        assert!(stale.is_empty(), "run `UPDATE=1 cargo test --lib completions` to renew {stale:?}");
+        let stale: Vec<_> = wanted
+            .keys()
+            .chain(found.keys())
+            .filter(|name| wanted.get(*name) != found.get(*name))
+            .collect();
+        assert!(
+            stale.is_empty(),
+            "run `UPDATE=1 cargo test --lib completions` to renew {stale:?}"
+        );
     }
 }

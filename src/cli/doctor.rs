@@ -43,18 +43,33 @@ struct Report(Vec<Check>);
 
 impl Report {
     fn ok(&mut self, name: &'static str, detail: impl Into<String>) {
-        self.0.push(Check { name, status: Level::Ok, detail: detail.into(), fix: None });
+        self.0.push(Check {
+            name,
+            status: Level::Ok,
+            detail: detail.into(),
+            fix: None,
+        });
     }
 
     fn warn(&mut self, name: &'static str, detail: impl Into<String>, fix: impl Into<String>) {
-        self.0.push(Check { name, status: Level::Warning, detail: detail.into(), fix: Some(fix.into()) });
+        self.0.push(Check {
+            name,
+            status: Level::Warning,
+            detail: detail.into(),
+            fix: Some(fix.into()),
+        });
     }
 
     /// An error's own hint is the better fix, where it has one.
     fn failure(&mut self, name: &'static str, status: Level, error: &anyhow::Error, fix: &str) {
         let message = format!("{error:#}");
         let (detail, fix) = message.split_once("\nhint: ").unwrap_or((&message, fix));
-        self.0.push(Check { name, status, detail: detail.into(), fix: Some(fix.into()) });
+        self.0.push(Check {
+            name,
+            status,
+            detail: detail.into(),
+            fix: Some(fix.into()),
+        });
     }
 }
 
@@ -62,12 +77,18 @@ pub fn run(args: &Args, paths: &Paths) -> Result<ExitCode> {
     let mut report = Report::default();
     check_tmux(&mut report, paths);
     let config = &check_config(&mut report, paths);
-    let none_installed = Agent::ALL.iter().all(|agent| agent.command(paths, config).is_err());
+    let none_installed = Agent::ALL
+        .iter()
+        .all(|agent| agent.command(paths, config).is_err());
     for agent in Agent::ALL {
         if let Err(error) = check_agent(&mut report, agent, paths, config) {
             report.failure(
                 agent.name(),
-                if none_installed { Level::Error } else { Level::Warning },
+                if none_installed {
+                    Level::Error
+                } else {
+                    Level::Warning
+                },
                 &error,
                 "reinstall it",
             );
@@ -80,7 +101,10 @@ pub fn run(args: &Args, paths: &Paths) -> Result<ExitCode> {
         [] => report.ok("hooks", "no faults in the last day"),
         faults @ [.., last] => report.warn(
             "hooks",
-            format!("{} in the last day; the latest: {last}", count(faults.len(), "fault")),
+            format!(
+                "{} in the last day; the latest: {last}",
+                count(faults.len(), "fault")
+            ),
             format!("{} has each cause", paths.log().display()),
         ),
     }
@@ -89,9 +113,18 @@ pub fn run(args: &Args, paths: &Paths) -> Result<ExitCode> {
     if args.json {
         output::json(&json!({"ok": ok, "checks": report.0}))?;
     } else {
-        for Check { name, status, detail, fix } in &report.0 {
+        for Check {
+            name,
+            status,
+            detail,
+            fix,
+        } in &report.0
+        {
             let indent = format!("\n{:18}", "");
-            let fix = fix.as_ref().map(|fix| format!("{indent}fix: {fix}")).unwrap_or_default();
+            let fix = fix
+                .as_ref()
+                .map(|fix| format!("{indent}fix: {fix}"))
+                .unwrap_or_default();
             let status = json!(status);
             output::line(format!(
                 "{:8} {name:8} {}{fix}",
@@ -100,7 +133,11 @@ pub fn run(args: &Args, paths: &Paths) -> Result<ExitCode> {
             ))?;
         }
     }
-    Ok(if ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if ok {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
 }
 
 fn count(number: usize, noun: &str) -> String {
@@ -113,12 +150,25 @@ fn check_tmux(report: &mut Report, paths: &Paths) {
         Err(error) => return report.failure("tmux", Level::Error, &error, "reinstall tmux"),
     }
     // On the user's own server, ctxsup sets no options.
-    let Some(server) = tmux::Server::around(paths) else { return };
-    if server.option("extended-keys").is_ok_and(|value| value == "off") {
+    let Some(server) = tmux::Server::around(paths) else {
+        return;
+    };
+    if server
+        .option("extended-keys")
+        .is_ok_and(|value| value == "off")
+    {
         let fix = "put `set -s extended-keys always` and `set -as terminal-features '*:extkeys'` in your tmux.conf";
-        report.warn("tmux", "extended-keys is off in your tmux, so Shift+Enter makes no new line", fix);
+        report.warn(
+            "tmux",
+            "extended-keys is off in your tmux, so Shift+Enter makes no new line",
+            fix,
+        );
     }
-    if let Some(lag) = server.option("escape-time").ok().filter(|time| time.parse().is_ok_and(|ms: u32| ms > 50)) {
+    if let Some(lag) = server
+        .option("escape-time")
+        .ok()
+        .filter(|time| time.parse().is_ok_and(|ms: u32| ms > 50))
+    {
         report.warn(
             "tmux",
             format!("Esc lags by {lag} ms in your tmux"),
@@ -128,15 +178,35 @@ fn check_tmux(report: &mut Report, paths: &Paths) {
 }
 
 fn check_config(report: &mut Report, paths: &Paths) -> Config {
-    let config =
-        Config::load(paths).inspect_err(|error| report.failure("config", Level::Error, error, "correct the file"));
-    let Ok(config) = config else { return Config::default() };
+    let config = Config::load(paths)
+        .inspect_err(|error| report.failure("config", Level::Error, error, "correct the file"));
+    let Ok(config) = config else {
+        return Config::default();
+    };
     let files = [paths.user_config(), paths.project_config()];
-    let files: Vec<String> = files.iter().filter(|file| file.exists()).map(|file| file.display().to_string()).collect();
-    report.ok("config", if files.is_empty() { "none, so the defaults apply".into() } else { files.join(", ") });
-    config.warnings.iter().for_each(|warning| report.warn("config", warning, "correct or remove the key"));
+    let files: Vec<String> = files
+        .iter()
+        .filter(|file| file.exists())
+        .map(|file| file.display().to_string())
+        .collect();
+    report.ok(
+        "config",
+        if files.is_empty() {
+            "none, so the defaults apply".into()
+        } else {
+            files.join(", ")
+        },
+    );
+    config
+        .warnings
+        .iter()
+        .for_each(|warning| report.warn("config", warning, "correct or remove the key"));
     if !config.enabled {
-        report.warn("config", "ctxsup is switched off", "unset CTXSUP_DISABLE, and remove `enabled = false`");
+        report.warn(
+            "config",
+            "ctxsup is switched off",
+            "unset CTXSUP_DISABLE, and remove `enabled = false`",
+        );
     }
     config
 }
@@ -144,15 +214,27 @@ fn check_config(report: &mut Report, paths: &Paths) -> Config {
 fn check_agent(report: &mut Report, agent: Agent, paths: &Paths, config: &Config) -> Result<()> {
     let command = agent.command(paths, config)?;
     let hookless = match agent {
-        Agent::Codex => codex::hook_overrides(paths, &command, &[], &std::env::current_exe()?)?.err(),
+        Agent::Codex => {
+            codex::hook_overrides(paths, &command, &[], &std::env::current_exe()?)?.err()
+        }
         Agent::Claude | Agent::Gemini => None,
     };
     let route = hookless.map_or("via hook".into(), |cause| format!("via tmux ({cause})"));
     let installed = install::installed(agent, paths);
-    let installed: String = installed.iter().map(|file| format!("; hook installed in {}", file.display())).collect();
+    let installed: String = installed
+        .iter()
+        .map(|file| format!("; hook installed in {}", file.display()))
+        .collect();
     match agent.hook_obstacle(paths, &[]) {
-        Some(cause) => report.warn(agent.name(), format!("it cannot run our hook: {cause}"), "remove that setting"),
-        None => report.ok(agent.name(), format!("{}, {route}{installed}", command[0].display())),
+        Some(cause) => report.warn(
+            agent.name(),
+            format!("it cannot run our hook: {cause}"),
+            "remove that setting",
+        ),
+        None => report.ok(
+            agent.name(),
+            format!("{}, {route}{installed}", command[0].display()),
+        ),
     }
     if agent.distrusts(paths) {
         report.warn(
@@ -168,16 +250,33 @@ fn check_catalog(report: &mut Report, paths: &Paths, config: &Config) {
     let catalog = match Catalog::open(paths, config, None, None) {
         Ok(catalog) => catalog,
         Err(error) => {
-            return report.failure("catalog", Level::Error, &error, "set `docs.roots` in .ctxsup/config.toml");
+            return report.failure(
+                "catalog",
+                Level::Error,
+                &error,
+                "set `docs.roots` in .ctxsup/config.toml",
+            );
         }
     };
-    let found = format!("{} for {}", count(catalog.docs().len(), "doc"), paths.project.display());
+    let found = format!(
+        "{} for {}",
+        count(catalog.docs().len(), "doc"),
+        paths.project.display()
+    );
     match catalog.docs() {
-        [] => report.warn("catalog", found, "put Markdown under docs/, or name its place in `docs.roots`"),
+        [] => report.warn(
+            "catalog",
+            found,
+            "put Markdown under docs/, or name its place in `docs.roots`",
+        ),
         _ => report.ok("catalog", found),
     }
     for warning in catalog.warnings().iter().take(5) {
-        report.warn("catalog", warning, "correct the file, or list it in `docs.exclude`");
+        report.warn(
+            "catalog",
+            warning,
+            "correct the file, or list it in `docs.exclude`",
+        );
     }
 }
 
@@ -185,9 +284,11 @@ fn check_ranking(report: &mut Report, paths: &Paths, config: &Config) {
     match (config.model.enabled, select::model_present(paths, config)) {
         (false, _) => report.ok("model", "switched off; docs are matched by their words"),
         (true, true) => report.ok("model", "present; docs are matched by meaning too"),
-        (true, false) => {
-            report.warn("model", "absent; docs are matched by their words alone", "run `ctxsup model pull`")
-        }
+        (true, false) => report.warn(
+            "model",
+            "absent; docs are matched by their words alone",
+            "run `ctxsup model pull`",
+        ),
     }
     let selector = &config.selector;
     if selector.kind == SelectorKind::OpenAi {
@@ -204,10 +305,17 @@ fn check_ranking(report: &mut Report, paths: &Paths, config: &Config) {
 
 fn check_database(report: &mut Report, paths: &Paths) {
     // A write, so that a DB that is locked or read-only shows.
-    match roster::open(paths).and_then(|mut store| store.write(|tx| tx.check().and_then(|()| tx.sessions()))) {
-        Ok(sessions) => {
-            report.ok("database", format!("{}, {}", paths.database().display(), count(sessions.len(), "session")))
-        }
+    match roster::open(paths)
+        .and_then(|mut store| store.write(|tx| tx.check().and_then(|()| tx.sessions())))
+    {
+        Ok(sessions) => report.ok(
+            "database",
+            format!(
+                "{}, {}",
+                paths.database().display(),
+                count(sessions.len(), "session")
+            ),
+        ),
         Err(error) => report.failure(
             "database",
             Level::Error,

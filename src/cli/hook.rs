@@ -35,16 +35,21 @@ pub fn main() {
     let start = Instant::now();
     logfile::log_panics();
     // A working directory that has been deleted does not matter: the payload names the agent's.
-    let Ok(paths) = Paths::current().or_else(|_| Paths::new(std::env::vars_os(), "/".as_ref())) else { return };
+    let Ok(paths) = Paths::current().or_else(|_| Paths::new(std::env::vars_os(), "/".as_ref()))
+    else {
+        return;
+    };
     logfile::install(&paths);
     // SAFETY: this only sets a disposition. A write past a file size limit is then an error, not a fatal signal.
     unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
-    let _ = std::thread::Builder::new().stack_size(128 << 10).spawn(move || {
-        std::thread::sleep(LIMIT.saturating_sub(start.elapsed()));
-        log::error!("hook: out of time; the prompt goes on without context");
-        // SAFETY: ends the process without running anything that the stuck thread could be holding up.
-        unsafe { libc::_exit(0) }
-    });
+    let _ = std::thread::Builder::new()
+        .stack_size(128 << 10)
+        .spawn(move || {
+            std::thread::sleep(LIMIT.saturating_sub(start.elapsed()));
+            log::error!("hook: out of time; the prompt goes on without context");
+            // SAFETY: ends the process without running anything that the stuck thread could be holding up.
+            unsafe { libc::_exit(0) }
+        });
     if let Ok(Err(error)) = std::panic::catch_unwind(|| run(&paths, start)) {
         log::error!("hook: {error:#}");
     }
@@ -63,16 +68,34 @@ fn run(paths: &Paths, start: Instant) -> Result<()> {
         }
     };
     let mut bytes = Vec::with_capacity(4096);
-    io::stdin().take(MAX_PAYLOAD + 1).read_to_end(&mut bytes).context("cannot read the payload")?;
+    io::stdin()
+        .take(MAX_PAYLOAD + 1)
+        .read_to_end(&mut bytes)
+        .context("cannot read the payload")?;
     if bytes.len() as u64 > MAX_PAYLOAD {
         // The agent is still writing, and would take a closed pipe for a failed hook.
         io::copy(&mut io::stdin(), &mut io::sink())?;
     }
-    ensure!(bytes.len() as u64 <= MAX_PAYLOAD, "the payload is larger than {} MiB", MAX_PAYLOAD >> 20);
-    let Some(event) = payload::parse(args.agent, &bytes)? else { return Ok(()) };
+    ensure!(
+        bytes.len() as u64 <= MAX_PAYLOAD,
+        "the payload is larger than {} MiB",
+        MAX_PAYLOAD >> 20
+    );
+    let Some(event) = payload::parse(args.agent, &bytes)? else {
+        return Ok(());
+    };
     drop(bytes);
-    hook::handle(paths, args.agent, args.index.as_deref(), event, start, &|reply| {
-        let mut stdout = io::stdout().lock();
-        Ok(stdout.write_all(format!("{reply}\n").as_bytes()).and_then(|()| stdout.flush())?)
-    })
+    hook::handle(
+        paths,
+        args.agent,
+        args.index.as_deref(),
+        event,
+        start,
+        &|reply| {
+            let mut stdout = io::stdout().lock();
+            Ok(stdout
+                .write_all(format!("{reply}\n").as_bytes())
+                .and_then(|()| stdout.flush())?)
+        },
+    )
 }

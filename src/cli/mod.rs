@@ -122,16 +122,25 @@ fn seconds(text: &str) -> Result<Duration> {
 
 /// Runs the command line of this process, and returns its exit status. Call it before any other thread is started.
 pub fn main() -> ExitCode {
-    let outcome = match std::env::args_os().nth(1).as_ref().and_then(|verb| verb.to_str()) {
+    let outcome = match std::env::args_os()
+        .nth(1)
+        .as_ref()
+        .and_then(|verb| verb.to_str())
+    {
         Some("hook") => {
             hook::main();
             Ok(ExitCode::SUCCESS)
         }
-        Some("supervise" | "build-caches") => internal(Internal::parse()).map(|()| ExitCode::SUCCESS),
+        Some("supervise" | "build-caches") => {
+            internal(Internal::parse()).map(|()| ExitCode::SUCCESS)
+        }
         _ => dispatch(Cli::parse().command),
     };
     outcome.unwrap_or_else(|error| {
-        if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+        if error
+            .downcast_ref::<io::Error>()
+            .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+        {
             return ExitCode::SUCCESS;
         }
         output::note(format!("error: {error:#}"));
@@ -141,12 +150,19 @@ pub fn main() -> ExitCode {
 
 fn internal(command: Internal) -> Result<()> {
     match command {
-        Internal::Supervise { kept: false, handover } => supervisor::keeper::keep(&handover),
-        Internal::Supervise { kept: true, handover } => supervisor::pane::supervise(&handover),
+        Internal::Supervise {
+            kept: false,
+            handover,
+        } => supervisor::keeper::keep(&handover),
+        Internal::Supervise {
+            kept: true,
+            handover,
+        } => supervisor::pane::supervise(&handover),
         Internal::BuildCaches { index } => {
             let paths = &Paths::current()?;
             logfile::install(paths);
-            let built = Config::load(paths).and_then(|config| supervisor::build(paths, &config, index.as_deref()));
+            let built = Config::load(paths)
+                .and_then(|config| supervisor::build(paths, &config, index.as_deref()));
             built.inspect_err(|error| log::error!("cannot build the caches: {error:#}"))
         }
     }
@@ -156,7 +172,8 @@ fn dispatch(command: Command) -> Result<ExitCode> {
     let paths = &Paths::current()?;
     logfile::install(paths);
     // Only the verbs that need it, so that a broken config does not stand between the user and their sessions.
-    let config = || Config::load(paths).inspect(|config| config.warnings.iter().for_each(output::warn));
+    let config =
+        || Config::load(paths).inspect(|config| config.warnings.iter().for_each(output::warn));
     match command {
         Command::Run(args) => return run::run(args, paths, &config()?),
         Command::Resume(args) => return resume::run(args, paths),

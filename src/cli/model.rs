@@ -23,7 +23,13 @@ enum Action {
     Pull,
 }
 
-pub fn run(Args { action: Action::Pull }: Args, paths: &Paths, config: &Config) -> Result<()> {
+pub fn run(
+    Args {
+        action: Action::Pull,
+    }: Args,
+    paths: &Paths,
+    config: &Config,
+) -> Result<()> {
     let style = ProgressStyle::with_template("{msg} {wide_bar} {bytes}/{total_bytes}")?;
     let bar = ProgressBar::no_length().with_style(style);
     let pulled = select::pull_model(paths, config, &mut |file, done, total| {

@@ -9,11 +9,19 @@ use crate::text;
 
 /// Prints a result and a line end. A closed pipe comes back as an error that `main` takes for success.
 pub fn line(text: impl AsRef<str>) -> Result<()> {
-    Ok(writeln!(io::stdout(), "{}", text::printable(text.as_ref()))?)
+    Ok(writeln!(
+        io::stdout(),
+        "{}",
+        text::printable(text.as_ref())
+    )?)
 }
 
 pub fn json(value: &impl Serialize) -> Result<()> {
-    Ok(writeln!(io::stdout(), "{}", serde_json::to_string_pretty(value)?)?)
+    Ok(writeln!(
+        io::stdout(),
+        "{}",
+        serde_json::to_string_pretty(value)?
+    )?)
 }
 
 pub fn note(message: impl AsRef<str>) {
@@ -27,12 +35,26 @@ pub fn warn(message: impl AsRef<str>) {
 /// Prints rows in columns as wide as their widest cell.
 pub fn table(rows: &[Vec<String>]) -> Result<()> {
     use unicode_width::UnicodeWidthStr;
-    let rows: Vec<Vec<String>> =
-        rows.iter().map(|row| row.iter().map(|cell| text::one_line(cell, usize::MAX)).collect()).collect();
-    let width = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.width()).max();
+    let rows: Vec<Vec<String>> = rows
+        .iter()
+        .map(|row| {
+            row.iter()
+                .map(|cell| text::one_line(cell, usize::MAX))
+                .collect()
+        })
+        .collect();
+    let width = |column: usize| {
+        rows.iter()
+            .filter_map(|row| row.get(column))
+            .map(|cell| cell.width())
+            .max()
+    };
     let widths: Vec<usize> = (0..).map_while(width).collect();
     for row in &rows {
-        let cells = row.iter().zip(&widths).map(|(cell, width)| format!("{cell}{}", " ".repeat(width - cell.width())));
+        let cells = row
+            .iter()
+            .zip(&widths)
+            .map(|(cell, width)| format!("{cell}{}", " ".repeat(width - cell.width())));
         line(cells.collect::<Vec<_>>().join("  ").trim_end())?;
     }
     Ok(())

@@ -88,31 +88,58 @@ pub fn prepare(
 ) -> Result<Prepared> {
     let mut notices = Vec::new();
     let (late_appends, late_system) = take_prompt_flags(agent_args)?;
-    let mut appends: Vec<_> = restored.into_iter().map(|(origin, text)| Source::new(origin, text)).collect();
+    let mut appends: Vec<_> = restored
+        .into_iter()
+        .map(|(origin, text)| Source::new(origin, text))
+        .collect();
     for name in &flags.append_template {
         let claude = [paths.project.join(".claude"), Agent::Claude.home(paths)];
         let [project, home] = claude.map(|folder| folder.join("prompts/templates"));
-        appends.push(append::template(name, &paths.project, &project, &[home, paths.config.join("templates")])?);
+        appends.push(append::template(
+            name,
+            &paths.project,
+            &project,
+            &[home, paths.config.join("templates")],
+        )?);
     }
     for argument in flags.append_system_prompt.iter().chain(&late_appends) {
         appends.push(load(argument, paths, &mut notices)?);
     }
     appends.retain(|source| !source.text.trim().is_empty());
     let size: usize = appends.iter().map(|source| source.text.len()).sum();
-    ensure!(size <= append::MAX_TEXT, "the appended text is {size} bytes in all, and the limit is 1 MiB");
+    ensure!(
+        size <= append::MAX_TEXT,
+        "the appended text is {size} bytes in all, and the limit is 1 MiB"
+    );
 
     let mut replacements = flags.system_prompt.iter().chain(&late_system);
-    let system = replacements.next().map(|argument| load(argument, paths, &mut notices)).transpose()?;
-    ensure!(replacements.next().is_none(), "--system-prompt is given more than once");
+    let system = replacements
+        .next()
+        .map(|argument| load(argument, paths, &mut notices))
+        .transpose()?;
+    ensure!(
+        replacements.next().is_none(),
+        "--system-prompt is given more than once"
+    );
     if let Some(source) = &system {
-        ensure!(!source.text.trim().is_empty(), "the system prompt from {} is empty", source.origin);
+        ensure!(
+            !source.text.trim().is_empty(),
+            "the system prompt from {} is empty",
+            source.origin
+        );
     }
     let system_prompt = system.as_ref().map(|source| source.text.clone());
     if appends.is_empty() && !flags.dry_run && !flags.verbose {
-        return Ok(Prepared { system_prompt, notices, ..Prepared::default() });
+        return Ok(Prepared {
+            system_prompt,
+            notices,
+            ..Prepared::default()
+        });
     }
 
-    let files = instructions::read(agent, paths).into_iter().map(|(path, text)| Source::new(shown(&path, paths), text));
+    let files = instructions::read(agent, paths)
+        .into_iter()
+        .map(|(path, text)| Source::new(shown(&path, paths), text));
     let base: Vec<_> = system.into_iter().chain(files).collect();
     let mode = match flags.conflict_mode {
         ConflictMode::Warn if flags.force => ConflictMode::Force,
@@ -120,24 +147,51 @@ pub fn prepare(
     };
     let review = append::review(&base, &appends);
     let merged = append::join(&base, &appends, review.repeats);
-    let conflicts = if mode == ConflictMode::Silent { Vec::new() } else { review.conflicts };
+    let conflicts = if mode == ConflictMode::Silent {
+        Vec::new()
+    } else {
+        review.conflicts
+    };
     if !flags.dry_run {
-        conflicts.iter().take(100).for_each(|conflict| log::warn!("{}", describe(conflict).join(" ")));
+        conflicts
+            .iter()
+            .take(100)
+            .for_each(|conflict| log::warn!("{}", describe(conflict).join(" ")));
     }
     if mode == ConflictMode::Warn {
         for [what, earlier, later] in conflicts.iter().take(SHOWN_CONFLICTS).map(describe) {
-            notices.extend([format!("warning: {what}"), format!("  {earlier}"), format!("  {later}")]);
+            notices.extend([
+                format!("warning: {what}"),
+                format!("  {earlier}"),
+                format!("  {later}"),
+            ]);
         }
         if review.cut_short {
-            notices.push("note: the appends are too long to check in full for conflicts and duplicates".into());
+            notices.push(
+                "note: the appends are too long to check in full for conflicts and duplicates"
+                    .into(),
+            );
         }
         if let more @ 1.. = conflicts.len().saturating_sub(SHOWN_CONFLICTS) {
-            notices.push(format!("warning: {more} more conflicts; --dry-run --json lists them"));
+            notices.push(format!(
+                "warning: {more} more conflicts; --dry-run --json lists them"
+            ));
         }
     }
-    let appends = appends.into_iter().map(|source| (source.origin, source.text)).collect();
+    let appends = appends
+        .into_iter()
+        .map(|source| (source.origin, source.text))
+        .collect();
     let block = merged.block.clone();
-    let mut prepared = Prepared { block, system_prompt, appends, notices, base, merged: Some(merged), conflicts };
+    let mut prepared = Prepared {
+        block,
+        system_prompt,
+        appends,
+        notices,
+        base,
+        merged: Some(merged),
+        conflicts,
+    };
     prepared.add_figures(flags, config.append.token_budget);
     Ok(prepared)
 }
@@ -150,15 +204,31 @@ impl Prepared {
             return output::json(&self.to_json());
         }
         for (index, source) in self.base.iter().enumerate() {
-            let role = if index == 0 && self.system_prompt.is_some() { "system prompt" } else { "base" };
-            output::line(format!("===== {role}: {} =====\n{}\n", source.origin, source.text.trim_end()))?;
+            let role = if index == 0 && self.system_prompt.is_some() {
+                "system prompt"
+            } else {
+                "base"
+            };
+            output::line(format!(
+                "===== {role}: {} =====\n{}\n",
+                source.origin,
+                source.text.trim_end()
+            ))?;
         }
         if self.base.is_empty() {
             output::line("===== base: no instruction files =====\n")?;
         }
-        let origins: Vec<_> = self.appends.iter().map(|(origin, _)| origin.as_str()).collect();
+        let origins: Vec<_> = self
+            .appends
+            .iter()
+            .map(|(origin, _)| origin.as_str())
+            .collect();
         match &self.block {
-            Some(block) => output::line(format!("===== appended: {} =====\n{}", origins.join(", "), block.trim_end())),
+            Some(block) => output::line(format!(
+                "===== appended: {} =====\n{}",
+                origins.join(", "),
+                block.trim_end()
+            )),
             None => output::line("===== appended: nothing ====="),
         }
     }
@@ -171,7 +241,8 @@ impl Prepared {
             })
         });
         let duplicates = self.merged.iter().flat_map(|merged| &merged.duplicates);
-        let duplicates = duplicates.map(|found| json!({"base": found.base.text, "append": found.append.text}));
+        let duplicates =
+            duplicates.map(|found| json!({"base": found.base.text, "append": found.append.text}));
         let (base, append) = self.tokens();
         json!({
             "prompt": self.merged.as_ref().map(|merged| merged.prompt(&self.base)).unwrap_or_default(),
@@ -182,7 +253,11 @@ impl Prepared {
     }
 
     fn tokens(&self) -> (usize, usize) {
-        let base = self.base.iter().map(|source| text::tokens(&source.text)).sum();
+        let base = self
+            .base
+            .iter()
+            .map(|source| text::tokens(&source.text))
+            .sum();
         (base, self.block.as_deref().map_or(0, text::tokens))
     }
 
@@ -196,11 +271,17 @@ impl Prepared {
         if flags.verbose || (flags.dry_run && !flags.json) {
             for found in self.merged.iter().flat_map(|merged| &merged.duplicates) {
                 let (text, base) = (text::one_line(&found.append.text, 120), &found.base);
-                self.notices.push(format!("left out, as {}:{} says the same: {text}", base.origin, base.line));
+                self.notices.push(format!(
+                    "left out, as {}:{} says the same: {text}",
+                    base.origin, base.line
+                ));
             }
         }
         if flags.verbose {
-            self.notices.push(format!("tokens (estimated): base {base}, append {append}, total {}", base + append));
+            self.notices.push(format!(
+                "tokens (estimated): base {base}, append {append}, total {}",
+                base + append
+            ));
         }
     }
 }
@@ -208,31 +289,54 @@ impl Prepared {
 /// A nudge towards the agent's instruction file, for an append that has now been given to `launches` sessions.
 pub fn reuse_notice(agent: Agent, origin: &str, launches: usize) -> Option<String> {
     let file = instructions::file_name(agent);
-    (launches > 5)
-        .then(|| format!("note: the same append ({origin}) in {launches} launches. Consider adding to {file}"))
+    (launches > 5).then(|| {
+        format!(
+            "note: the same append ({origin}) in {launches} launches. Consider adding to {file}"
+        )
+    })
 }
 
 fn load(argument: &str, paths: &Paths, notices: &mut Vec<String>) -> Result<Source> {
     // A shell leaves the tilde in `@~/notes.md` alone.
-    let expanded = argument.strip_prefix("@~/").map(|rest| format!("@{}", paths.home.join(rest).display()));
+    let expanded = argument
+        .strip_prefix("@~/")
+        .map(|rest| format!("@{}", paths.home.join(rest).display()));
     let mut source = append::load(expanded.as_deref().unwrap_or(argument), &paths.cwd)?;
     if source.origin == Source::INLINE && append::looks_like_a_path(argument) {
-        notices.push(format!("warning: `{argument}` looks like a path, but there is no such file; it is used as text"));
+        notices.push(format!(
+            "warning: `{argument}` looks like a path, but there is no such file; it is used as text"
+        ));
     }
     source.origin = shown(Path::new(&source.origin), paths);
     if source.text.trim().is_empty() {
-        notices.push(format!("warning: the append from {} is empty", source.origin));
+        notices.push(format!(
+            "warning: the append from {} is empty",
+            source.origin
+        ));
     }
     Ok(source)
 }
 
 fn shown(path: &Path, paths: &Paths) -> String {
-    path.strip_prefix(&paths.project).unwrap_or(path).display().to_string()
+    path.strip_prefix(&paths.project)
+        .unwrap_or(path)
+        .display()
+        .to_string()
 }
 
 fn describe(conflict: &Conflict) -> [String; 3] {
-    let place = |quote: &Quote| format!("{}:{}: {}", quote.origin, quote.line, text::one_line(&quote.text, 200));
-    let what = format!("conflict ({}, severity {}); the later instruction wins", conflict.category, conflict.severity);
+    let place = |quote: &Quote| {
+        format!(
+            "{}:{}: {}",
+            quote.origin,
+            quote.line,
+            text::one_line(&quote.text, 200)
+        )
+    };
+    let what = format!(
+        "conflict ({}, severity {}); the later instruction wins",
+        conflict.category, conflict.severity
+    );
     [what, place(&conflict.base), place(&conflict.append)]
 }
 
@@ -242,7 +346,9 @@ fn take_prompt_flags(args: &mut Vec<OsString>) -> Result<(Vec<String>, Vec<Strin
     let mut rest = std::mem::take(args).into_iter();
     while let Some(arg) = rest.next() {
         let word = arg.to_string_lossy();
-        let (flag, joined) = word.split_once('=').map_or((&*word, None), |(flag, value)| (flag, Some(value)));
+        let (flag, joined) = word
+            .split_once('=')
+            .map_or((&*word, None), |(flag, value)| (flag, Some(value)));
         let list = match flag.strip_suffix("-file").unwrap_or(flag) {
             "--append-system-prompt" => &mut appends,
             "--system-prompt" => &mut system,
@@ -254,9 +360,15 @@ fn take_prompt_flags(args: &mut Vec<OsString>) -> Result<(Vec<String>, Vec<Strin
                 continue;
             }
         };
-        let value = joined.map(str::to_owned).or_else(|| Some(rest.next()?.to_string_lossy().into_owned()));
+        let value = joined
+            .map(str::to_owned)
+            .or_else(|| Some(rest.next()?.to_string_lossy().into_owned()));
         let value = value.with_context(|| format!("{flag} needs a value"))?;
-        list.push(if flag.ends_with("-file") { format!("@{value}") } else { value });
+        list.push(if flag.ends_with("-file") {
+            format!("@{value}")
+        } else {
+            value
+        });
     }
     Ok((appends, system))
 }
@@ -270,14 +382,25 @@ mod tests {
         let line = "--model m --append-system-prompt a --system-prompt-file=s --append-system-prompt-file f -- --system-prompt";
         let mut args = line.split(' ').map(OsString::from).collect();
         let (appends, system) = take_prompt_flags(&mut args).unwrap();
-        assert_eq!((appends, system), (vec!["a".into(), "@f".into()], vec!["@s".into()]));
+        assert_eq!(
+            (appends, system),
+            (vec!["a".into(), "@f".into()], vec!["@s".into()])
+        );
         assert_eq!(args, ["--model", "m", "--", "--system-prompt"]);
     }
 
     #[test]
     fn the_sixth_launch_suggests_the_agents_own_file() {
         assert_eq!(reuse_notice(Agent::Claude, "a.md", 5), None);
-        assert!(reuse_notice(Agent::Claude, "a.md", 6).unwrap().contains("Consider adding to CLAUDE.md"));
-        assert!(reuse_notice(Agent::Codex, "a.md", 7).unwrap().contains("Consider adding to AGENTS.md"));
+        assert!(
+            reuse_notice(Agent::Claude, "a.md", 6)
+                .unwrap()
+                .contains("Consider adding to CLAUDE.md")
+        );
+        assert!(
+            reuse_notice(Agent::Codex, "a.md", 7)
+                .unwrap()
+                .contains("Consider adding to AGENTS.md")
+        );
     }
 }

@@ -45,20 +45,44 @@ pub fn run(args: Args, paths: &Paths) -> Result<ExitCode> {
     let config = &Config::load(paths)?;
     let command = requirements(agent, args.detach, paths, config)?;
     let appends = store.read(|tx| tx.appends(&session.id))?;
-    let mut prepared = prompt::prepare(&prompt::Flags::default(), agent, &mut Vec::new(), appends, paths, config)?;
+    let mut prepared = prompt::prepare(
+        &prompt::Flags::default(),
+        agent,
+        &mut Vec::new(),
+        appends,
+        paths,
+        config,
+    )?;
     // The user has been told of these, or asked not to be.
     (prepared.system_prompt, prepared.notices) = (session.system_prompt.clone(), Vec::new());
 
     // A CLI saves nothing of a conversation that has had no prompt, and refuses to reopen it.
     let saved = match &session.conversation {
-        Some(id) if !id.starts_with(PROVISIONAL) => store.read(|tx| tx.has_history(agent.name(), id))?.then_some(id),
+        Some(id) if !id.starts_with(PROVISIONAL) => store
+            .read(|tx| tx.has_history(agent.name(), id))?
+            .then_some(id),
         _ => None,
     };
     if saved.is_none() {
-        output::note(format!("note: {} has no saved conversation, so it starts a new one", session.name));
+        output::note(format!(
+            "note: {} has no saved conversation, so it starts a new one",
+            session.name
+        ));
     }
-    let agent_args = saved.into_iter().flat_map(|id| agent.resume_args(id)).chain(session.options.clone()).collect();
+    let agent_args = saved
+        .into_iter()
+        .flat_map(|id| agent.resume_args(id))
+        .chain(session.options.clone())
+        .collect();
     launch::reserve(&mut store, &mut session, &[])?;
     agent.clean_up(paths, &session.id);
-    Start { agent, session, command, args: agent_args, prepared, detached: args.detach }.go(paths, store, false)
+    Start {
+        agent,
+        session,
+        command,
+        args: agent_args,
+        prepared,
+        detached: args.detach,
+    }
+    .go(paths, store, false)
 }

@@ -58,12 +58,28 @@ pub fn run(mut args: Args, paths: &Paths, config: &Config) -> Result<ExitCode> {
         Some(earlier) => roster::open(paths)?.read(|tx| tx.appends(&tx.find(earlier)?.id))?,
         None => Vec::new(),
     };
-    if let Some(earlier) = args.prompt.session_restore.as_ref().filter(|_| restored.is_empty()) {
-        output::warn(format!("session {earlier} has no appended instructions to restore"));
+    if let Some(earlier) = args
+        .prompt
+        .session_restore
+        .as_ref()
+        .filter(|_| restored.is_empty())
+    {
+        output::warn(format!(
+            "session {earlier} has no appended instructions to restore"
+        ));
     }
-    let mut prepared = prompt::prepare(&args.prompt, args.agent, &mut args.args, restored, paths, config)?;
+    let mut prepared = prompt::prepare(
+        &args.prompt,
+        args.agent,
+        &mut args.args,
+        restored,
+        paths,
+        config,
+    )?;
     if args.prompt.dry_run {
-        return prepared.preview(args.prompt.json).map(|()| ExitCode::SUCCESS);
+        return prepared
+            .preview(args.prompt.json)
+            .map(|()| ExitCode::SUCCESS);
     }
     let via = match args.via {
         Via::Auto => None,
@@ -82,15 +98,31 @@ pub fn run(mut args: Args, paths: &Paths, config: &Config) -> Result<ExitCode> {
     };
     launch::reserve(&mut store, &mut session, &prepared.appends)?;
     for (origin, text) in &prepared.appends {
-        prepared.notices.extend(prompt::reuse_notice(args.agent, origin, store.read(|tx| tx.launches_with(text))?));
+        prepared.notices.extend(prompt::reuse_notice(
+            args.agent,
+            origin,
+            store.read(|tx| tx.launches_with(text))?,
+        ));
     }
     prepared.notices.extend(model_notice(paths, config));
-    let start = Start { agent: args.agent, session, command, args: args.args, prepared, detached: args.detach };
+    let start = Start {
+        agent: args.agent,
+        session,
+        command,
+        args: args.args,
+        prepared,
+        detached: args.detach,
+    };
     start.go(paths, store, true)
 }
 
 /// Checks that the agent can be run, and returns its command. All that is missing is named at once.
-pub fn requirements(agent: Agent, detached: bool, paths: &Paths, config: &Config) -> Result<Vec<OsString>> {
+pub fn requirements(
+    agent: Agent,
+    detached: bool,
+    paths: &Paths,
+    config: &Config,
+) -> Result<Vec<OsString>> {
     let command = match (tmux::program(paths), agent.command(paths, config)) {
         (Err(tmux), Err(agent)) => bail!("{tmux}\nerror: {agent}"),
         (tmux, command) => tmux.and(command)?,
@@ -124,7 +156,9 @@ impl Start {
     pub fn go(self, paths: &Paths, store: Store, is_new: bool) -> Result<ExitCode> {
         let (agent, id, detached) = (self.agent, self.session.id.clone(), self.detached);
         let mut store = launch::name_conversation(paths, store, agent, &self.session, &self.args)?;
-        let launched = self.plan(paths).and_then(|plan| launch::start(paths, &mut store, plan));
+        let launched = self
+            .plan(paths)
+            .and_then(|plan| launch::start(paths, &mut store, plan));
         if launched.is_err() {
             agent.clean_up(paths, &id);
             if is_new {
@@ -135,20 +169,31 @@ impl Start {
         let mut launched = launched?;
         let name = launched.session.name.clone();
 
-        let exit = if detached { launched.early_exit()? } else { attach::follow(paths, &mut launched)? };
+        let exit = if detached {
+            launched.early_exit()?
+        } else {
+            attach::follow(paths, &mut launched)?
+        };
         match exit {
             Some(Exit { code, output }) if detached && code != 0 => {
-                bail!("{agent} ended at once with status {code}{}{output}", if output.is_empty() { "" } else { ":\n" })
+                bail!(
+                    "{agent} ended at once with status {code}{}{output}",
+                    if output.is_empty() { "" } else { ":\n" }
+                )
             }
             Some(Exit { output, .. }) if detached => output::note(output),
             Some(Exit { code: 0, output }) if !output.is_empty() => output::line(output)?,
             Some(Exit { code: 0, .. }) => {}
             Some(Exit { code, output }) => {
-                output::note(format!("{output}\nctxsup: {agent} ended with status {code}").trim_start());
+                output::note(
+                    format!("{output}\nctxsup: {agent} ended with status {code}").trim_start(),
+                );
                 return Ok(ExitCode::from(code as u8));
             }
             None if detached => {}
-            None => output::note(format!("{name} keeps running; `ctxsup attach {name}` returns to it")),
+            None => output::note(format!(
+                "{name} keeps running; `ctxsup attach {name}` returns to it"
+            )),
         }
         if detached {
             output::line(id)?;
@@ -157,14 +202,23 @@ impl Start {
     }
 
     fn plan(self, paths: &Paths) -> Result<Plan> {
-        let Self { agent, session, command, args, prepared, detached } = self;
+        let Self {
+            agent,
+            session,
+            command,
+            args,
+            prepared,
+            detached,
+        } = self;
         let invocation = agent.invocation(&Launch {
             paths,
             session: &session.id,
             exe: &std::env::current_exe()?,
             command: &command,
             args: &args,
-            via: [Route::Hook, Route::Tmux].into_iter().find(|route| session.via.as_deref() == Some(route.name())),
+            via: [Route::Hook, Route::Tmux]
+                .into_iter()
+                .find(|route| session.via.as_deref() == Some(route.name())),
             block: prepared.block.as_deref(),
             system_prompt: prepared.system_prompt.as_deref(),
         })?;
@@ -172,6 +226,13 @@ impl Start {
         notices.iter().for_each(output::note);
         // A conflict's two sentences follow its warning, indented.
         notices.retain(|notice| notice.starts_with("warning") || notice.starts_with(' '));
-        Ok(Plan { agent, session, command, invocation, warnings: notices, detached })
+        Ok(Plan {
+            agent,
+            session,
+            command,
+            invocation,
+            warnings: notices,
+            detached,
+        })
     }
 }

@@ -39,25 +39,47 @@ pub fn run(args: Args, paths: &Paths, config: &Config) -> Result<()> {
     let mut preview = engine::preview(paths, config, args.agent, args.index.as_deref())?;
     let shown = preview.run(&prompt, args.explain)?;
     let docs = preview.catalog().docs();
-    preview.catalog().warnings().iter().chain(&shown.selection.failure).for_each(output::warn);
+    preview
+        .catalog()
+        .warnings()
+        .iter()
+        .chain(&shown.selection.failure)
+        .for_each(output::warn);
     if shown.selection.awaits_embeddings {
         output::note("hint: ranked by words alone; `ctxsup index` embeds the docs for the model");
     }
     if args.json {
         return output::json(&as_json(&shown, docs));
     }
-    if let Some(explanation) = shown.selection.explanation.as_ref().filter(|_| !docs.is_empty()) {
+    if let Some(explanation) = shown
+        .selection
+        .explanation
+        .as_ref()
+        .filter(|_| !docs.is_empty())
+    {
         return explain(explanation, &shown, docs);
     }
     let row = |kind: &str, pick: &Pick| {
-        vec![kind.into(), docs[pick.doc].path.clone(), format!("{:.2}", pick.score), pick.reason.clone()]
+        vec![
+            kind.into(),
+            docs[pick.doc].path.clone(),
+            format!("{:.2}", pick.score),
+            pick.reason.clone(),
+        ]
     };
     let taken = shown.docs.iter().map(|pick| row("doc", pick));
-    let rows: Vec<_> = taken.chain(shown.pointers.iter().map(|pick| row("pointer", pick))).collect();
+    let rows: Vec<_> = taken
+        .chain(shown.pointers.iter().map(|pick| row("pointer", pick)))
+        .collect();
     match docs.len() {
         _ if !rows.is_empty() => {}
-        _ if !config.enabled => output::note("ctxsup is switched off here, by `enabled` or CTXSUP_DISABLE"),
-        0 => output::note(format!("no docs found in {}: `docs.roots` says where to look", paths.project.display())),
+        _ if !config.enabled => {
+            output::note("ctxsup is switched off here, by `enabled` or CTXSUP_DISABLE")
+        }
+        0 => output::note(format!(
+            "no docs found in {}: `docs.roots` says where to look",
+            paths.project.display()
+        )),
         count => output::note(format!("no doc applies ({count} considered)")),
     }
     output::table(&rows)
@@ -75,7 +97,11 @@ fn outcome(shown: &Shown, doc: usize) -> &'static str {
 /// The selector's reason, and the budget's where that overruled it.
 fn why(shown: &Shown, doc: usize, reason: &str) -> String {
     let wanted = shown.selection.docs.iter().any(|pick| pick.doc == doc);
-    if wanted && outcome(shown, doc) != "doc" { format!("no room in the budget; {reason}") } else { reason.to_owned() }
+    if wanted && outcome(shown, doc) != "doc" {
+        format!("no room in the budget; {reason}")
+    } else {
+        reason.to_owned()
+    }
 }
 
 fn as_json(shown: &Shown, docs: &[Doc]) -> Value {
@@ -83,10 +109,17 @@ fn as_json(shown: &Shown, docs: &[Doc]) -> Value {
     let taken = shown.docs.iter().map(|Pick { doc, score, reason }| {
         json!({"path": docs[*doc].path, "scope": docs[*doc].scope, "score": round(*score), "reason": reason})
     });
-    let pointers = shown.pointers.iter().map(|pick| json!({"path": docs[pick.doc].path, "score": round(pick.score)}));
-    let mut all =
-        json!({"docs": Value::from_iter(taken), "pointers": Value::from_iter(pointers), "context": shown.context});
-    if let Some(Explanation { method, words, verdicts }) = &shown.selection.explanation {
+    let pointers = shown
+        .pointers
+        .iter()
+        .map(|pick| json!({"path": docs[pick.doc].path, "score": round(pick.score)}));
+    let mut all = json!({"docs": Value::from_iter(taken), "pointers": Value::from_iter(pointers), "context": shown.context});
+    if let Some(Explanation {
+        method,
+        words,
+        verdicts,
+    }) = &shown.selection.explanation
+    {
         let verdicts = verdicts.iter().map(|verdict| {
             json!({
                 "path": docs[verdict.doc].path,
@@ -97,19 +130,36 @@ fn as_json(shown: &Shown, docs: &[Doc]) -> Value {
                 "reason": why(shown, verdict.doc, &verdict.why),
             })
         });
-        all["explain"] = json!({"method": method, "words": words, "docs": Value::from_iter(verdicts)});
+        all["explain"] =
+            json!({"method": method, "words": words, "docs": Value::from_iter(verdicts)});
     }
     all
 }
 
 fn explain(explanation: &Explanation, shown: &Shown, docs: &[Doc]) -> Result<()> {
-    output::line(format!("ranked by: {}\nsearched for: {}\n", explanation.method, explanation.words.join(" ")))?;
+    output::line(format!(
+        "ranked by: {}\nsearched for: {}\n",
+        explanation.method,
+        explanation.words.join(" ")
+    ))?;
     let number = |score: Option<f32>| score.map_or("-".into(), |score| format!("{score:.2}"));
-    let mut rows = vec![["", "PATH", "SCORE", "WORDS", "MEANING", "WHY"].map(String::from).to_vec()];
+    let mut rows = vec![
+        ["", "PATH", "SCORE", "WORDS", "MEANING", "WHY"]
+            .map(String::from)
+            .to_vec(),
+    ];
     let listed = shown.selection.docs.len() + shown.selection.pointers.len() + LEFT_SHOWN;
     rows.extend(explanation.verdicts.iter().take(listed).map(|verdict| {
-        let (doc, scores) = (verdict.doc, [verdict.score, verdict.lexical, verdict.semantic].map(number));
-        [&[outcome(shown, doc).into(), docs[doc].path.clone()][..], &scores, &[why(shown, doc, &verdict.why)]].concat()
+        let (doc, scores) = (
+            verdict.doc,
+            [verdict.score, verdict.lexical, verdict.semantic].map(number),
+        );
+        [
+            &[outcome(shown, doc).into(), docs[doc].path.clone()][..],
+            &scores,
+            &[why(shown, doc, &verdict.why)],
+        ]
+        .concat()
     }));
     output::table(&rows)?;
     match explanation.verdicts.len().saturating_sub(listed) {

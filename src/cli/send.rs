@@ -25,6 +25,7 @@ pub fn run(args: &Args, paths: &Paths) -> Result<()> {
     let text = text::printable(&output::text_or_stdin(&args.text)?);
     ensure!(!text.trim().is_empty(), "there is nothing to send");
     let (mut store, session) = args.target.find(paths)?;
-    let explain = |obstacle: &str| output::note(format!("waiting for {}: {obstacle}", session.name));
+    let explain =
+        |obstacle: &str| output::note(format!("waiting for {}: {obstacle}", session.name));
     Follower::new(paths, &mut store, &session).send(text.trim_end(), args.timeout, &explain)
 }

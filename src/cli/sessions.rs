@@ -34,7 +34,9 @@ pub fn run(args: &Args, paths: &Paths) -> Result<()> {
     })?;
     let last_output = std::fs::read_to_string(roster::last_output_file(paths, &session)).ok();
     if args.json {
-        let (docs, hints): (Vec<_>, Vec<_>) = history.iter().partition(|row| row.item.kind == ItemKind::Doc);
+        let (docs, hints): (Vec<_>, Vec<_>) = history
+            .iter()
+            .partition(|row| row.item.kind == ItemKind::Doc);
         let mut object = to_json(&session);
         object["injections"] = json!(docs);
         object["hints"] = json!(hints);
@@ -43,7 +45,11 @@ pub fn run(args: &Args, paths: &Paths) -> Result<()> {
         object["last_output"] = json!(last_output);
         return output::json(&object);
     }
-    let lists = [("holds", &session.context_paths), ("pinned", &steering.pinned), ("muted", &steering.muted)];
+    let lists = [
+        ("holds", &session.context_paths),
+        ("pinned", &steering.pinned),
+        ("muted", &steering.muted),
+    ];
     let facts = [
         ("session", format!("{} ({})", session.name, session.id)),
         (
@@ -51,16 +57,27 @@ pub fn run(args: &Args, paths: &Paths) -> Result<()> {
             format!(
                 "{}, {}",
                 session.agent,
-                session.route.as_ref().map_or("hook alone".into(), |route| format!("via {route}"))
+                session
+                    .route
+                    .as_ref()
+                    .map_or("hook alone".into(), |route| format!("via {route}"))
             ),
         ),
         ("status", status(&session)),
         ("folder", folder(&session, paths)),
         ("started", local_time(&session.started_at, "%Y-%m-%d %H:%M")),
     ];
-    let lists =
-        lists.into_iter().filter(|(_, paths)| !paths.is_empty()).map(|(label, paths)| (label, paths.join(", ")));
-    output::table(&facts.into_iter().chain(lists).map(|(label, value)| vec![label.into(), value]).collect::<Vec<_>>())?;
+    let lists = lists
+        .into_iter()
+        .filter(|(_, paths)| !paths.is_empty())
+        .map(|(label, paths)| (label, paths.join(", ")));
+    output::table(
+        &facts
+            .into_iter()
+            .chain(lists)
+            .map(|(label, value)| vec![label.into(), value])
+            .collect::<Vec<_>>(),
+    )?;
     if let Some(last_output) = last_output {
         output::line(format!("\nlast output:\n{last_output}"))?;
     }
@@ -99,11 +116,21 @@ fn list(sessions: &[Session], paths: &Paths) -> Result<()> {
             folder(session, paths),
         ]
     });
-    table(&["ID", "NAME", "AGENT", "STATUS", "VIA", "DOCS", "STARTED", "FOLDER"], rows)
+    table(
+        &[
+            "ID", "NAME", "AGENT", "STATUS", "VIA", "DOCS", "STARTED", "FOLDER",
+        ],
+        rows,
+    )
 }
 
 fn table(header: &[&str], rows: impl Iterator<Item = Vec<String>>) -> Result<()> {
-    output::table(&[header.iter().map(|&title| title.into()).collect()].into_iter().chain(rows).collect::<Vec<_>>())
+    output::table(
+        &[header.iter().map(|&title| title.into()).collect()]
+            .into_iter()
+            .chain(rows)
+            .collect::<Vec<_>>(),
+    )
 }
 
 fn to_json(session: &Session) -> Value {
@@ -151,5 +178,12 @@ pub fn folder(session: &Session, paths: &Paths) -> String {
 
 fn local_time(time: &str, format: &str) -> String {
     let parsed = chrono::DateTime::parse_from_rfc3339(time);
-    parsed.map_or_else(|_| time.to_owned(), |time| time.with_timezone(&chrono::Local).format(format).to_string())
+    parsed.map_or_else(
+        |_| time.to_owned(),
+        |time| {
+            time.with_timezone(&chrono::Local)
+                .format(format)
+                .to_string()
+        },
+    )
 }

@@ -28,12 +28,20 @@ pub fn run(args: &Args, pinned: bool, paths: &Paths) -> Result<()> {
         // It may have been deleted since.
         let path = found.map_or(args.doc.as_str(), |doc| &doc.path);
         let undone = store.write(|tx| tx.unsteer(&session.id, path, pinned))?;
-        ensure!(undone, "{path} is not {} in {}", if pinned { "pinned" } else { "muted" }, session.name);
+        ensure!(
+            undone,
+            "{path} is not {} in {}",
+            if pinned { "pinned" } else { "muted" },
+            session.name
+        );
         return Ok(());
     }
     let doc = found?;
     if instructions::loaded(session.agent.parse()?, &theirs).contains(&doc.file) {
-        output::warn(format!("{} loads {} by itself, so this has no effect", session.agent, doc.path));
+        output::warn(format!(
+            "{} loads {} by itself, so this has no effect",
+            session.agent, doc.path
+        ));
     }
     store.write(|tx| tx.steer(&session.id, &doc.path, pinned))
 }
@@ -41,11 +49,19 @@ pub fn run(args: &Args, pinned: bool, paths: &Paths) -> Result<()> {
 fn find<'a>(catalog: &'a Catalog, word: &str, paths: &Paths) -> Result<&'a Doc> {
     let docs = catalog.docs();
     let file = paths.cwd.join(word).canonicalize().ok();
-    let named = docs.iter().find(|doc| Some(&doc.file) == file.as_ref()).or(catalog.find(word).map(|at| &docs[at]));
-    let ending: Vec<&Doc> = docs.iter().filter(|doc| std::path::Path::new(&doc.path).ends_with(word)).collect();
+    let named = docs
+        .iter()
+        .find(|doc| Some(&doc.file) == file.as_ref())
+        .or(catalog.find(word).map(|at| &docs[at]));
+    let ending: Vec<&Doc> = docs
+        .iter()
+        .filter(|doc| std::path::Path::new(&doc.path).ends_with(word))
+        .collect();
     match (named, &ending[..]) {
         (Some(doc), _) | (None, &[doc]) => Ok(doc),
-        (None, []) => bail!("{word} is not one of the session's docs\nhint: `ctxsup index --output -` lists them"),
+        (None, []) => bail!(
+            "{word} is not one of the session's docs\nhint: `ctxsup index --output -` lists them"
+        ),
         (None, [first, second, ..]) => bail!("{word} could be {} or {}", first.path, second.path),
     }
 }

@@ -20,5 +20,10 @@ pub struct Args {
 pub fn run(args: &Args, paths: &Paths) -> Result<()> {
     let (mut store, session) = args.target.find(paths)?;
     let rested = Follower::new(paths, &mut store, &session).wait(args.timeout)?;
-    output::line(rested.with_context(|| format!("timed out: {} is still at work", session.name))?.status.name())
+    output::line(
+        rested
+            .with_context(|| format!("timed out: {} is still at work", session.name))?
+            .status
+            .name(),
+    )
 }

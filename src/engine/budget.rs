@@ -35,7 +35,13 @@ pub struct Fit {
 
 /// Candidates come best first. Each gets its whole text or its best section before any gets a second section, so that
 /// one long doc cannot crowd out the others. `title` goes once above all pointers.
-pub fn fit(candidates: &[Candidate], pointers: &[String], title: &str, max_pointers: usize, mut room: usize) -> Fit {
+pub fn fit(
+    candidates: &[Candidate],
+    pointers: &[String],
+    title: &str,
+    max_pointers: usize,
+    mut room: usize,
+) -> Fit {
     let mut take = |cost: usize| room.checked_sub(cost).map(|left| room = left).is_some();
     let mut docs: Vec<Placed> = candidates
         .iter()
@@ -43,7 +49,10 @@ pub fn fit(candidates: &[Candidate], pointers: &[String], title: &str, max_point
             if doc.whole.as_ref().is_some_and(|whole| take(units(whole))) {
                 return Placed::Whole;
             }
-            let first = doc.sections.iter().position(|section| take(units(&doc.heading) + units(section)));
+            let first = doc
+                .sections
+                .iter()
+                .position(|section| take(units(&doc.heading) + units(section)));
             first.map_or(Placed::Left, |first| Placed::Sections(vec![first]))
         })
         .collect();
@@ -56,23 +65,42 @@ pub fn fit(candidates: &[Candidate], pointers: &[String], title: &str, max_point
     };
     for (placed, doc) in docs.iter_mut().zip(candidates) {
         // A doc that was chosen and did not fit is named whatever the limit on pointers.
-        if *placed == Placed::Left && doc.pointer.as_ref().is_some_and(|line| list(line, usize::MAX)) {
+        if *placed == Placed::Left
+            && doc
+                .pointer
+                .as_ref()
+                .is_some_and(|line| list(line, usize::MAX))
+        {
             *placed = Placed::Pointer;
         }
     }
-    let pointers = (0..pointers.len()).filter(|&at| list(&pointers[at], max_pointers)).collect();
+    let pointers = (0..pointers.len())
+        .filter(|&at| list(&pointers[at], max_pointers))
+        .collect();
 
-    for rank in 1..candidates.iter().map(|doc| doc.sections.len()).max().unwrap_or(0) {
+    for rank in 1..candidates
+        .iter()
+        .map(|doc| doc.sections.len())
+        .max()
+        .unwrap_or(0)
+    {
         for (placed, doc) in docs.iter_mut().zip(candidates) {
             if let Placed::Sections(taken) = placed
                 && rank > taken[0]
-                && doc.sections.get(rank).is_some_and(|section| take(units(section)))
+                && doc
+                    .sections
+                    .get(rank)
+                    .is_some_and(|section| take(units(section)))
             {
                 taken.push(rank);
             }
         }
     }
-    Fit { docs, pointers, room }
+    Fit {
+        docs,
+        pointers,
+        room,
+    }
 }
 
 #[cfg(test)]
@@ -83,13 +111,27 @@ mod tests {
 
     fn doc(whole: usize, sections: &[usize]) -> Candidate {
         let sections = sections.iter().map(|&size| "s".repeat(size)).collect();
-        Candidate { whole: Some("w".repeat(whole)), heading: "h".into(), sections, pointer: Some("p".into()) }
+        Candidate {
+            whole: Some("w".repeat(whole)),
+            heading: "h".into(),
+            sections,
+            pointer: Some("p".into()),
+        }
     }
 
     #[test]
     fn a_long_doc_leaves_room_for_the_next() {
-        let fit = fit(&[doc(500, &[30, 30, 30]), doc(35, &[35]), doc(90, &[90])], &[], "t", 4, 100);
-        assert_eq!(fit.docs, [Placed::Sections(vec![0, 1]), Placed::Whole, Placed::Pointer]);
+        let fit = fit(
+            &[doc(500, &[30, 30, 30]), doc(35, &[35]), doc(90, &[90])],
+            &[],
+            "t",
+            4,
+            100,
+        );
+        assert_eq!(
+            fit.docs,
+            [Placed::Sections(vec![0, 1]), Placed::Whole, Placed::Pointer]
+        );
     }
 
     fn piece() -> impl Strategy<Value = String> {
@@ -97,9 +139,18 @@ mod tests {
     }
 
     fn candidate() -> impl Strategy<Value = Candidate> {
-        let parts =
-            (prop::option::of(piece()), piece(), prop::collection::vec(piece(), 0..5), prop::option::of(piece()));
-        parts.prop_map(|(whole, heading, sections, pointer)| Candidate { whole, heading, sections, pointer })
+        let parts = (
+            prop::option::of(piece()),
+            piece(),
+            prop::collection::vec(piece(), 0..5),
+            prop::option::of(piece()),
+        );
+        parts.prop_map(|(whole, heading, sections, pointer)| Candidate {
+            whole,
+            heading,
+            sections,
+            pointer,
+        })
     }
 
     proptest! {

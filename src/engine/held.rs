@@ -28,10 +28,20 @@ impl FromIterator<Item> for Held {
     /// Oldest first: the model goes by the last version that it was sent.
     fn from_iter<I: IntoIterator<Item = Item>>(items: I) -> Self {
         let mut held = Self::default();
-        for Item { kind, path, hash, sections, .. } in items {
+        for Item {
+            kind,
+            path,
+            hash,
+            sections,
+            ..
+        } in items
+        {
             let of_kind = held.0.entry(kind).or_default();
             let sections = match of_kind.remove(&path).filter(|earlier| earlier.hash == hash) {
-                Some(earlier) => earlier.sections.zip(sections).map(|(earlier, later)| [earlier, later].concat()),
+                Some(earlier) => earlier
+                    .sections
+                    .zip(sections)
+                    .map(|(earlier, later)| [earlier, later].concat()),
                 None => sections,
             };
             of_kind.insert(path, Version { hash, sections });
@@ -49,7 +59,10 @@ impl Held {
         match self.0.get(&kind).and_then(|of_kind| of_kind.get(path)) {
             None => Share::Nothing,
             Some(version) if version.hash != hash => Share::Outdated,
-            Some(version) => version.sections.as_deref().map_or(Share::Whole, Share::Sections),
+            Some(version) => version
+                .sections
+                .as_deref()
+                .map_or(Share::Whole, Share::Sections),
         }
     }
 }

@@ -48,8 +48,10 @@ impl Library {
         index: Option<&Path>,
         deadline: Option<Instant>,
     ) -> Result<Self> {
-        let (catalog, suggestions) =
-            (Catalog::open(paths, config, index, deadline)?, Suggestions::open(paths, config, agent, deadline));
+        let (catalog, suggestions) = (
+            Catalog::open(paths, config, index, deadline)?,
+            Suggestions::open(paths, config, agent, deadline),
+        );
         let selector = Selector::open(paths, config, &catalog, deadline)?;
         let (paths, config) = (paths.clone(), config.clone());
         let mut library = Self {
@@ -119,7 +121,10 @@ impl Library {
         let eligible = |doc: &Doc| {
             (self.trusted || doc.scope == Scope::Global)
                 && !ask.steering.muted.contains(&doc.path)
-                && !self.own_files.iter().any(|own| own.as_os_str() == doc.file.as_os_str())
+                && !self
+                    .own_files
+                    .iter()
+                    .any(|own| own.as_os_str() == doc.file.as_os_str())
         };
         let request = Request {
             prompt: ask.prompt,
@@ -131,10 +136,23 @@ impl Library {
             explain: ask.explain,
         };
         let mut selection = self.selector.select(&self.catalog, &request);
-        let pinned = ask.steering.pinned.iter().filter_map(|path| self.catalog.find(path));
-        let pinned: Vec<usize> = pinned.filter(|&doc| eligible(&self.catalog.docs()[doc])).collect();
+        let pinned = ask
+            .steering
+            .pinned
+            .iter()
+            .filter_map(|path| self.catalog.find(path));
+        let pinned: Vec<usize> = pinned
+            .filter(|&doc| eligible(&self.catalog.docs()[doc]))
+            .collect();
         selection.docs.retain(|pick| !pinned.contains(&pick.doc));
-        selection.docs.splice(..0, pinned.into_iter().map(|doc| Pick { doc, score: 1.0, reason: "pinned".into() }));
+        selection.docs.splice(
+            ..0,
+            pinned.into_iter().map(|doc| Pick {
+                doc,
+                score: 1.0,
+                reason: "pinned".into(),
+            }),
+        );
         selection
     }
 }

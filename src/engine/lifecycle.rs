@@ -37,7 +37,13 @@ pub struct Turn {
 impl Engine {
     pub fn record(&mut self, event: &Event, moment: Moment) -> Result<Recorded> {
         let (trace, evidence) = self.read_transcript(event, moment)?;
-        let Self { paths, agent, store, owner, window } = self;
+        let Self {
+            paths,
+            agent,
+            store,
+            owner,
+            window,
+        } = self;
         store.write(|tx| {
             let session = session_for(tx, paths, *agent, owner, event)?;
             if event.kind == Kind::Started(Origin::Forked) {
@@ -48,18 +54,29 @@ impl Engine {
                 tx.set_trace(conversation.id, trace)?;
             }
             match event.kind {
-                Kind::Started(Origin::Cleared) | Kind::Compacted => tx.withdraw_all(conversation.id)?,
+                Kind::Started(Origin::Cleared) | Kind::Compacted => {
+                    tx.withdraw_all(conversation.id)?
+                }
                 // With a transcript, the next prompt sees what survived.
                 Kind::Compacting if evidence.is_none() => tx.withdraw_all(conversation.id)?,
-                _ if reconciles(&event.kind) => reconcile(tx, conversation.id, event, evidence.as_ref())?,
+                _ if reconciles(&event.kind) => {
+                    reconcile(tx, conversation.id, event, evidence.as_ref())?
+                }
                 _ => {}
             }
-            if matches!(event.kind, Kind::Started(Origin::Cleared) | Kind::Compacted | Kind::Compacting) {
+            if matches!(
+                event.kind,
+                Kind::Started(Origin::Cleared) | Kind::Compacted | Kind::Compacting
+            ) {
                 window.reset(tx, conversation.id, moment.now)?;
             }
             let status = status_after(&event.kind);
-            status.map(|status| tx.set_status(&session, status)).transpose()?;
-            let Kind::Prompt(prompt) = &event.kind else { return Ok(Recorded { status, turn: None }) };
+            status
+                .map(|status| tx.set_status(&session, status))
+                .transpose()?;
+            let Kind::Prompt(prompt) = &event.kind else {
+                return Ok(Recorded { status, turn: None });
+            };
 
             let key = count_turn(tx, &conversation, event, prompt, moment.now)?;
             let turn = Some(Turn {
@@ -70,31 +87,59 @@ impl Engine {
                 prompt: prompt.clone(),
                 key,
                 previous: conversation.terms,
-                live: evidence.as_ref().map(|evidence| evidence.live.clone()).unwrap_or_default(),
+                live: evidence
+                    .as_ref()
+                    .map(|evidence| evidence.live.clone())
+                    .unwrap_or_default(),
             });
             Ok(Recorded { status, turn })
         })
     }
 
     /// The trace to store, if it changed, and what the transcript shows. No transaction is open while it is read.
-    fn read_transcript(&mut self, event: &Event, moment: Moment) -> Result<(Option<String>, Option<Evidence>)> {
+    fn read_transcript(
+        &mut self,
+        event: &Event,
+        moment: Moment,
+    ) -> Result<(Option<String>, Option<Evidence>)> {
         let resets = matches!(event.kind, Kind::Compacted | Kind::Started(Origin::Cleared));
         let wanted = resets || event.kind == Kind::Compacting || reconciles(&event.kind);
-        let Some(file) = event.transcript.as_deref().filter(|_| wanted) else { return Ok((None, None)) };
-        let known = self.store.read(|tx| tx.conversation(self.agent.name(), &event.conversation))?;
-        let before: Trace = known.and_then(|known| serde_json::from_str(&known.trace).ok()).unwrap_or_default();
+        let Some(file) = event.transcript.as_deref().filter(|_| wanted) else {
+            return Ok((None, None));
+        };
+        let known = self
+            .store
+            .read(|tx| tx.conversation(self.agent.name(), &event.conversation))?;
+        let before: Trace = known
+            .and_then(|known| serde_json::from_str(&known.trace).ok())
+            .unwrap_or_default();
         let mut trace = before.clone();
         // Half of the time at most: a long transcript is caught up with over several events.
-        let halfway = moment.deadline - moment.deadline.saturating_duration_since(std::time::Instant::now()) / 2;
+        let halfway = moment.deadline
+            - moment
+                .deadline
+                .saturating_duration_since(std::time::Instant::now())
+                / 2;
         let evidence = trace.follow(self.agent, file, halfway);
         if resets {
             trace.doubt();
         }
-        Ok(((trace != before).then(|| serde_json::to_string(&trace)).transpose()?, evidence))
+        Ok((
+            (trace != before)
+                .then(|| serde_json::to_string(&trace))
+                .transpose()?,
+            evidence,
+        ))
     }
 }
 
-fn session_for(tx: &Tx, paths: &Paths, agent: Agent, owner: &Owner, event: &Event) -> Result<String> {
+fn session_for(
+    tx: &Tx,
+    paths: &Paths,
+    agent: Agent,
+    owner: &Owner,
+    event: &Event,
+) -> Result<String> {
     match owner {
         Owner::Supervisor(session) => {
             // The DB may be a new one, in place of one that was damaged or deleted.
@@ -107,12 +152,16 @@ fn session_for(tx: &Tx, paths: &Paths, agent: Agent, owner: &Owner, event: &Even
             let id = match tx.conversation(agent.name(), &event.conversation)? {
                 Some(known) if tx.takes_lone_events(&known.session)? => known.session,
                 _ => {
-                    let session = Session::new(agent.name(), tx.free_name(agent.name())?, &paths.cwd);
+                    let session =
+                        Session::new(agent.name(), tx.free_name(agent.name())?, &paths.cwd);
                     tx.save(&session)?;
                     session.id
                 }
             };
-            process.as_ref().map(|process| tx.set_lone_process(&id, process)).transpose()?;
+            process
+                .as_ref()
+                .map(|process| tx.set_lone_process(&id, process))
+                .transpose()?;
             Ok(id)
         }
     }
@@ -120,10 +169,20 @@ fn session_for(tx: &Tx, paths: &Paths, agent: Agent, owner: &Owner, event: &Even
 
 /// A fork starts with what the session's conversation held when it was forked.
 fn inherit(tx: &Tx, session: &str, agent: Agent, fork: &str) -> Result<()> {
-    let Some(parent) = tx.find(session)?.conversation.filter(|parent| parent != fork) else { return Ok(()) };
+    let Some(parent) = tx
+        .find(session)?
+        .conversation
+        .filter(|parent| parent != fork)
+    else {
+        return Ok(());
+    };
     let parent = tx.enter(session, agent.name(), &parent)?;
     let fork = tx.enter(session, agent.name(), fork)?;
-    for holding in tx.holdings(parent.id)?.iter().filter(|holding| holding.confirmed) {
+    for holding in tx
+        .holdings(parent.id)?
+        .iter()
+        .filter(|holding| holding.confirmed)
+    {
         tx.hold(fork.id, &holding.delivery, holding.proof)?;
     }
     tx.set_terms(fork.id, &parent.terms)?;
@@ -132,12 +191,23 @@ fn inherit(tx: &Tx, session: &str, agent: Agent, fork: &str) -> Result<()> {
 
 /// Not at a plain start: Gemini then names a stub in place of the transcript that it resumes.
 fn reconciles(kind: &Kind) -> bool {
-    matches!(kind, Kind::Prompt(_) | Kind::Finished | Kind::Idle | Kind::Observed | Kind::Started(Origin::Forked))
+    matches!(
+        kind,
+        Kind::Prompt(_)
+            | Kind::Finished
+            | Kind::Idle
+            | Kind::Observed
+            | Kind::Started(Origin::Forked)
+    )
 }
 
 /// Makes the ledger agree with the transcript. A delivery is withdrawn only on evidence.
 fn reconcile(tx: &Tx, conversation: i64, event: &Event, evidence: Option<&Evidence>) -> Result<()> {
-    let mut unlisted: HashSet<&str> = evidence.iter().flat_map(|evidence| &evidence.live).map(String::as_str).collect();
+    let mut unlisted: HashSet<&str> = evidence
+        .iter()
+        .flat_map(|evidence| &evidence.live)
+        .map(String::as_str)
+        .collect();
     let mut shown = Vec::new();
     let mut withdrew = false;
     for holding in tx.holdings(conversation)? {
@@ -166,13 +236,26 @@ fn reconcile(tx: &Tx, conversation: i64, event: &Event, evidence: Option<&Eviden
         tx.hold(conversation, delivery, Proof::Transcript)?;
         tx.confirm(delivery)?;
     }
-    if withdrew || !shown.is_empty() { tx.publish(conversation) } else { Ok(()) }
+    if withdrew || !shown.is_empty() {
+        tx.publish(conversation)
+    } else {
+        Ok(())
+    }
 }
 
 /// Counts a prompt once, however many hooks it runs, and returns its key.
-fn count_turn(tx: &Tx, conversation: &Conversation, event: &Event, prompt: &str, now: i64) -> Result<u64> {
+fn count_turn(
+    tx: &Tx,
+    conversation: &Conversation,
+    event: &Event,
+    prompt: &str,
+    now: i64,
+) -> Result<u64> {
     let key = text::hash(prompt) ^ text::hash([event.conversation.as_str(), &event.turn].concat());
-    if conversation.prompt.is_none_or(|(last, at)| last != key.cast_signed() || now - at > SAME_PROMPT_MS) {
+    if conversation
+        .prompt
+        .is_none_or(|(last, at)| last != key.cast_signed() || now - at > SAME_PROMPT_MS)
+    {
         tx.count_turn(&conversation.session)?;
         tx.set_prompt(conversation.id, key.cast_signed(), now)?;
     }
@@ -192,8 +275,9 @@ fn status_after(kind: &Kind) -> Option<Status> {
 /// Whether the prompt holds `#skip` as a word of its own.
 pub(super) fn opts_out(prompt: &str) -> bool {
     let joins = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-' | '/');
-    memchr::memmem::find_iter(prompt.as_bytes(), "#skip")
-        .any(|at| !prompt[..at].ends_with(joins) && !prompt[at + "#skip".len()..].starts_with(joins))
+    memchr::memmem::find_iter(prompt.as_bytes(), "#skip").any(|at| {
+        !prompt[..at].ends_with(joins) && !prompt[at + "#skip".len()..].starts_with(joins)
+    })
 }
 
 #[cfg(test)]
@@ -202,7 +286,15 @@ mod tests {
 
     #[test]
     fn skip_counts_only_as_a_word() {
-        assert!(["#skip", "do it #skip.", "(#skip) do it"].into_iter().all(opts_out));
-        assert!(!["#skipped", "see a.html#skip", "#skip-link", "skip"].into_iter().any(opts_out));
+        assert!(
+            ["#skip", "do it #skip.", "(#skip) do it"]
+                .into_iter()
+                .all(opts_out)
+        );
+        assert!(
+            !["#skipped", "see a.html#skip", "#skip-link", "skip"]
+                .into_iter()
+                .any(opts_out)
+        );
     }
 }

@@ -53,14 +53,27 @@ pub struct Moment {
 
 impl Moment {
     pub fn until(deadline: Instant) -> Self {
-        Self { now: store::now(), deadline }
+        Self {
+            now: store::now(),
+            deadline,
+        }
     }
 }
 
 impl Engine {
     pub fn new(paths: &Paths, agent: Agent, store: Store, owner: Owner) -> Self {
-        let window = if matches!(owner, Owner::Lone(_)) { Window::History } else { Window::Memory(Vec::new()) };
-        Self { paths: paths.clone(), agent, store, owner, window }
+        let window = if matches!(owner, Owner::Lone(_)) {
+            Window::History
+        } else {
+            Window::Memory(Vec::new())
+        };
+        Self {
+            paths: paths.clone(),
+            agent,
+            store,
+            owner,
+            window,
+        }
     }
 
     /// The offer's text has been handed over.

@@ -29,10 +29,27 @@ impl Rig {
         let (dir, paths) = Paths::scratch();
         (0..TOPICS.len()).for_each(|doc| write_doc(&paths, doc, 0));
         let session = Session::new(agent.name(), "s".into(), &paths.cwd);
-        let owner = if supervised { Owner::Supervisor(Box::new(session)) } else { Owner::Lone(None) };
-        let engine = Engine::new(&paths, agent, Store::open(&paths.database(), Duration::from_secs(5)).unwrap(), owner);
+        let owner = if supervised {
+            Owner::Supervisor(Box::new(session))
+        } else {
+            Owner::Lone(None)
+        };
+        let engine = Engine::new(
+            &paths,
+            agent,
+            Store::open(&paths.database(), Duration::from_secs(5)).unwrap(),
+            owner,
+        );
         let library = Library::open(&paths, &Config::default(), agent, None, None).unwrap();
-        Self { _dir: dir, paths, engine, library, conversation: 0, turn: 0, now: 1_000_000 }
+        Self {
+            _dir: dir,
+            paths,
+            engine,
+            library,
+            conversation: 0,
+            turn: 0,
+            now: 1_000_000,
+        }
     }
 
     fn transcript(&self) -> std::path::PathBuf {
@@ -40,33 +57,61 @@ impl Rig {
     }
 
     fn transcribe(&self, row: serde_json::Value) {
-        writeln!(std::fs::File::options().append(true).create(true).open(self.transcript()).unwrap(), "{row}").unwrap();
+        writeln!(
+            std::fs::File::options()
+                .append(true)
+                .create(true)
+                .open(self.transcript())
+                .unwrap(),
+            "{row}"
+        )
+        .unwrap();
     }
 
     fn event(&mut self, kind: Kind) -> Option<Offer> {
         self.turn += u32::from(matches!(kind, Kind::Prompt(_)));
         let (conversation, turn) = (self.conversation.to_string(), self.turn.to_string());
-        let event = Event { conversation, turn, transcript: Some(self.transcript()), cwd: None, kind };
-        let moment = Moment { now: self.now, deadline: Instant::now() + Duration::from_secs(600) };
+        let event = Event {
+            conversation,
+            turn,
+            transcript: Some(self.transcript()),
+            cwd: None,
+            kind,
+        };
+        let moment = Moment {
+            now: self.now,
+            deadline: Instant::now() + Duration::from_secs(600),
+        };
         let turn = self.engine.record(&event, moment).unwrap().turn?;
-        self.engine.offer(Some(&mut self.library), &turn, Terms::HOOK, moment).unwrap()
+        self.engine
+            .offer(Some(&mut self.library), &turn, Terms::HOOK, moment)
+            .unwrap()
     }
 
     /// Asks about a doc, and returns the offer if that doc is in it.
     fn ask(&mut self, doc: usize) -> Option<Offer> {
         let offer = self.event(Kind::Prompt(format!("update the {}", TOPICS[doc])))?;
         let docs = offer.items.iter().filter(|item| item.kind == ItemKind::Doc);
-        assert_eq!(docs.map(|item| item.path.clone()).collect::<Vec<_>>(), [path(doc)]);
+        assert_eq!(
+            docs.map(|item| item.path.clone()).collect::<Vec<_>>(),
+            [path(doc)]
+        );
         Some(offer)
     }
 
     fn ask_and_confirm(&mut self, doc: usize) -> Option<Offer> {
-        self.ask(doc).inspect(|offer| self.engine.confirm(offer).unwrap())
+        self.ask(doc)
+            .inspect(|offer| self.engine.confirm(offer).unwrap())
     }
 
     fn context_paths(&mut self) -> Vec<String> {
-        let session = self.engine.store().read(|tx| tx.find(&self.conversation.to_string()));
-        session.map(|session| session.context_paths).unwrap_or_default()
+        let session = self
+            .engine
+            .store()
+            .read(|tx| tx.find(&self.conversation.to_string()));
+        session
+            .map(|session| session.context_paths)
+            .unwrap_or_default()
     }
 }
 
@@ -75,7 +120,10 @@ fn path(doc: usize) -> String {
 }
 
 fn write_doc(paths: &Paths, doc: usize, version: u32) {
-    let text = format!("# {0}\n\nThe rule for {0} is number {version}.\n", TOPICS[doc]);
+    let text = format!(
+        "# {0}\n\nThe rule for {0} is number {version}.\n",
+        TOPICS[doc]
+    );
     crate::paths::write_private(&paths.project.join(path(doc)), text.as_bytes()).unwrap();
 }
 
@@ -121,11 +169,16 @@ impl Model {
     /// Adds a turn, and writes it as Claude would.
     fn add(&mut self, rig: &Rig, sent: Option<(&Offer, usize, u32)>) {
         self.rows += 1;
-        let (prompt, last) = (format!("prompt-{}", self.rows), format!("context-{}", self.rows));
+        let (prompt, last) = (
+            format!("prompt-{}", self.rows),
+            format!("context-{}", self.rows),
+        );
         rig.transcribe(json!({"type": "user", "uuid": prompt, "parentUuid": self.turns.last().map(|turn| &turn.0)}));
-        let attachment = json!({"type": "hook_additional_context", "content": [sent.map(|sent| &sent.0.text)]});
+        let attachment =
+            json!({"type": "hook_additional_context", "content": [sent.map(|sent| &sent.0.text)]});
         rig.transcribe(json!({"type": "attachment", "uuid": last, "parentUuid": prompt, "attachment": attachment}));
-        self.turns.push((last, sent.map(|(_, doc, version)| (doc, version))));
+        self.turns
+            .push((last, sent.map(|(_, doc, version)| (doc, version))));
     }
 
     fn small_talk(&mut self, rig: &mut Rig) {
@@ -199,9 +252,14 @@ fn gemini_gets_a_doc_again_after_ten_seconds_unless_its_transcript_holds_it() {
         assert!(rig.ask_and_confirm(0).is_some());
         rig.now += 9000;
         assert!(rig.ask_and_confirm(0).is_none());
-        assert!(rig.ask_and_confirm(1).is_some(), "a new doc is never held back");
+        assert!(
+            rig.ask_and_confirm(1).is_some(),
+            "a new doc is never held back"
+        );
         rig.now += 1500;
-        let again = rig.ask_and_confirm(0).expect("no transcript vouches for it");
+        let again = rig
+            .ask_and_confirm(0)
+            .expect("no transcript vouches for it");
 
         rig.transcribe(json!({"id": "a", "type": "user", "content": [{"text": again.text}]}));
         rig.now += 60_000;

@@ -35,7 +35,11 @@ pub struct Terms<'a> {
 }
 
 impl Terms<'_> {
-    pub const HOOK: Self = Self { via: Route::Hook, clean: text::printable, preamble: None };
+    pub const HOOK: Self = Self {
+        via: Route::Hook,
+        clean: text::printable,
+        preamble: None,
+    };
 
     /// How long a claim waits to be confirmed.
     fn patience_ms(&self) -> i64 {
@@ -59,9 +63,18 @@ impl Engine {
         terms: Terms,
         moment: Moment,
     ) -> Result<Option<Offer>> {
-        let Self { agent, store, window, .. } = self;
-        let (held, steering) =
-            store.read(|tx| Ok((held(tx, *agent, window, turn, moment.now)?, tx.steering(&turn.session)?)))?;
+        let Self {
+            agent,
+            store,
+            window,
+            ..
+        } = self;
+        let (held, steering) = store.read(|tx| {
+            Ok((
+                held(tx, *agent, window, turn, moment.now)?,
+                tx.steering(&turn.session)?,
+            ))
+        })?;
         let ask = Ask {
             prompt: &turn.prompt,
             previous: &turn.previous,
@@ -71,16 +84,25 @@ impl Engine {
             explain: false,
         };
         // Ranking may ask a server, so no transaction is open meanwhile.
-        let selected = library.filter(|_| turn.takes_docs).map(|library| (library.select(&ask), &*library));
+        let selected = library
+            .filter(|_| turn.takes_docs)
+            .map(|library| (library.select(&ask), &*library));
         let id = text::random_id(ID_DIGITS);
         let library = selected.as_ref().map(|(_, library)| *library);
-        let opening = library.map_or_else(|| render::opening(&id, None), |library| library.opening(&id, terms.clean));
-        let prompt = (turn.key ^ library.map_or(0, |library| library.catalog.generation())).cast_signed();
+        let opening = library.map_or_else(
+            || render::opening(&id, None),
+            |library| library.opening(&id, terms.clean),
+        );
+        let prompt =
+            (turn.key ^ library.map_or(0, |library| library.catalog.generation())).cast_signed();
 
         store.write(|tx| {
             tx.release_expired(moment.now)?;
             let holdings = tx.holdings(turn.conversation)?;
-            if holdings.iter().any(|holding| holding.prompt == prompt && moment.now - holding.at < SAME_PROMPT_MS) {
+            if holdings
+                .iter()
+                .any(|holding| holding.prompt == prompt && moment.now - holding.at < SAME_PROMPT_MS)
+            {
                 return Ok(None);
             }
             let held = &self::held(tx, *agent, window, turn, moment.now)?;
@@ -112,7 +134,9 @@ impl Engine {
             Ok(Some(Offer {
                 id: id.clone(),
                 text: composed.text(&opening),
-                receipt: library.is_none_or(|l| l.config.injection.receipt).then(|| render::receipt(&composed.items)),
+                receipt: library
+                    .is_none_or(|l| l.config.injection.receipt)
+                    .then(|| render::receipt(&composed.items)),
                 items: composed.items,
                 conversation: turn.conversation,
                 at: moment.now,
@@ -124,8 +148,16 @@ impl Engine {
 fn lead_with(composed: &mut Composed, preamble: &str, held: &Held) {
     let hash = text::hash(preamble);
     if held.share(ItemKind::Append, PREAMBLE, hash) != Share::Whole {
-        composed.inner.insert_str(0, &format!("\n\n{}", preamble.trim_end()));
-        composed.items.insert(0, Item { hash, ..item(ItemKind::Append, PREAMBLE, preamble, "appended at launch") });
+        composed
+            .inner
+            .insert_str(0, &format!("\n\n{}", preamble.trim_end()));
+        composed.items.insert(
+            0,
+            Item {
+                hash,
+                ..item(ItemKind::Append, PREAMBLE, preamble, "appended at launch")
+            },
+        );
     }
 }
 
@@ -134,10 +166,17 @@ fn held(tx: &Tx, agent: Agent, window: &Window, turn: &Turn, now: i64) -> Result
     if !agent.forgets_silently() {
         return Ok(items.map(|(_, item)| item).collect());
     }
-    let claims: Vec<String> =
-        tx.holdings(turn.conversation)?.into_iter().filter(|h| !h.confirmed).map(|h| h.delivery).collect();
+    let claims: Vec<String> = tx
+        .holdings(turn.conversation)?
+        .into_iter()
+        .filter(|h| !h.confirmed)
+        .map(|h| h.delivery)
+        .collect();
     let vouched = items.filter(|(delivery, item)| {
         item.kind != ItemKind::Doc || turn.live.contains(delivery) || claims.contains(delivery)
     });
-    Ok(vouched.map(|(_, item)| item).chain(window.recent(tx, turn.conversation, now)?).collect())
+    Ok(vouched
+        .map(|(_, item)| item)
+        .chain(window.recent(tx, turn.conversation, now)?)
+        .collect())
 }

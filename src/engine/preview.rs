@@ -28,7 +28,12 @@ pub struct Shown {
     pub context: String,
 }
 
-pub fn preview(paths: &Paths, config: &Config, agent: Agent, index: Option<&Path>) -> Result<Preview> {
+pub fn preview(
+    paths: &Paths,
+    config: &Config,
+    agent: Agent,
+    index: Option<&Path>,
+) -> Result<Preview> {
     Library::open(paths, config, agent, index, None).map(Preview)
 }
 
@@ -40,12 +45,23 @@ impl Preview {
         }
         // No prompt is waiting, so only the selector's own timeout applies.
         let deadline = Instant::now() + Duration::from_secs(600);
-        let ask =
-            Ask { prompt, previous: &[], held: &Held::default(), steering: &Steering::default(), deadline, explain };
+        let ask = Ask {
+            prompt,
+            previous: &[],
+            held: &Held::default(),
+            steering: &Steering::default(),
+            deadline,
+            explain,
+        };
         let selection = library.select(&ask);
         let opening = library.opening(&"0".repeat(ID_DIGITS), text::printable);
         let composed = library.compose(&ask, &selection, &opening, text::printable);
-        Ok(Shown { selection, context: composed.text(&opening), docs: composed.docs, pointers: composed.pointers })
+        Ok(Shown {
+            selection,
+            context: composed.text(&opening),
+            docs: composed.docs,
+            pointers: composed.pointers,
+        })
     }
 
     pub fn catalog(&self) -> &Catalog {

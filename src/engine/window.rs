@@ -31,8 +31,12 @@ impl Window {
     }
 
     pub fn recent(&self, tx: &Tx, conversation: i64, now: i64) -> Result<Vec<Item>> {
-        let Self::Memory(recent) = self else { return tx.sent_since(conversation, now - WINDOW_MS) };
-        let within = recent.iter().filter(|offer| offer.conversation == conversation && offer.at > now - WINDOW_MS);
+        let Self::Memory(recent) = self else {
+            return tx.sent_since(conversation, now - WINDOW_MS);
+        };
+        let within = recent
+            .iter()
+            .filter(|offer| offer.conversation == conversation && offer.at > now - WINDOW_MS);
         Ok(within.flat_map(|offer| offer.items.clone()).collect())
     }
 }

@@ -33,19 +33,37 @@ pub fn is_embedded(doc: &Doc) -> bool {
 }
 
 /// The caller holds the folder's lock.
-pub fn embed(folder: &Path, model: &Files, catalog: &Catalog, progress: &mut dyn FnMut(usize, usize)) -> Result<()> {
+pub fn embed(
+    folder: &Path,
+    model: &Files,
+    catalog: &Catalog,
+    progress: &mut dyn FnMut(usize, usize),
+) -> Result<()> {
     let file = vectors::file(folder, model);
     let old = Vectors::load(&file);
     let have: FxHashSet<(u64, u64)> = old.sets.iter().map(|set| (set.path, set.key)).collect();
     let docs = catalog.docs().iter().filter(|doc| is_embedded(doc));
     let sources: Vec<Source> = [None].into_iter().chain(docs.map(Some)).collect();
-    let missing: Vec<Source> = sources.iter().copied().filter(|source| !have.contains(&identify(*source))).collect();
+    let missing: Vec<Source> = sources
+        .iter()
+        .copied()
+        .filter(|source| !have.contains(&identify(*source)))
+        .collect();
     if missing.is_empty() || sources.len() == 1 {
         return Ok(());
     }
-    let others = if old.sets.is_empty() { other_projects(&file) } else { Vec::new() };
+    let others = if old.sets.is_empty() {
+        other_projects(&file)
+    } else {
+        Vec::new()
+    };
     let known: FxHashMap<u64, (&Vectors, usize)> = (others.iter().chain([&old]))
-        .flat_map(|from| from.rows.iter().enumerate().map(move |(at, row)| (row.text, (from, at))))
+        .flat_map(|from| {
+            from.rows
+                .iter()
+                .enumerate()
+                .map(move |(at, row)| (row.text, (from, at)))
+        })
         .collect();
     let wanted: FxHashSet<u64> = sources.iter().map(|source| identify(*source).0).collect();
     let embedder = Embedder::load(model)?;
@@ -70,7 +88,8 @@ pub fn embed(folder: &Path, model: &Files, catalog: &Catalog, progress: &mut dyn
         let mut embedded = embedded.into_iter();
         for (source, chunks) in batch.drain(..) {
             let rows: Vec<_> = embedded.by_ref().take(chunks.len()).collect();
-            let ((path, key), mean) = (identify(source), mean(&rows[usize::from(rows.len() > 1)..]));
+            let ((path, key), mean) =
+                (identify(source), mean(&rows[usize::from(rows.len() > 1)..]));
             new.push(path, key, rows.into_iter().chain([(0, 0, mean)]));
         }
         let routine = usize::from(missing[0].is_none());
@@ -85,22 +104,31 @@ pub fn embed(folder: &Path, model: &Files, catalog: &Catalog, progress: &mut dyn
 
 /// The path and the key of its set.
 pub fn identify(source: Source) -> (u64, u64) {
-    source.map_or((ROUTINE_PATH, text::hash(ROUTINE)), |doc| (text::hash(&doc.path), passages::key(doc)))
+    source.map_or((ROUTINE_PATH, text::hash(ROUTINE)), |doc| {
+        (text::hash(&doc.path), passages::key(doc))
+    })
 }
 
 /// Never empty.
 fn texts(source: Source) -> Vec<Chunk> {
     let whole = |text: String| Chunk { section: 0, text };
-    let Some(doc) = source else { return ROUTINE.lines().map(|line| whole(line.to_owned())).collect() };
+    let Some(doc) = source else {
+        return ROUTINE.lines().map(|line| whole(line.to_owned())).collect();
+    };
     let body = Body::read(doc).inspect_err(|error| log::warn!("{error:#}"));
-    [whole(chunks::card(doc))].into_iter().chain(body.iter().flat_map(|body| chunks::cut(doc, body))).collect()
+    [whole(chunks::card(doc))]
+        .into_iter()
+        .chain(body.iter().flat_map(|body| chunks::cut(doc, body)))
+        .collect()
 }
 
 fn mean(rows: &[(u64, u32, Vector)]) -> Vector {
     let mut sum = Vec::new();
     for (_, _, vector) in rows {
         sum.resize(vector.floats().count(), 0.0);
-        sum.iter_mut().zip(vector.floats()).for_each(|(sum, value)| *sum += value);
+        sum.iter_mut()
+            .zip(vector.floats())
+            .for_each(|(sum, value)| *sum += value);
     }
     Vector::new(&unit(sum))
 }
@@ -121,9 +149,22 @@ fn merge(new: &Vectors, old: &Vectors, wanted: &FxHashSet<u64>) -> Vectors {
 
 /// The newest vectors by the same model. A new worktree has the docs of the checkout that it came from.
 fn other_projects(file: &Path) -> Vec<Vectors> {
-    let folders = file.ancestors().nth(2).and_then(|all| all.read_dir().ok()).into_iter().flatten().flatten();
+    let folders = file
+        .ancestors()
+        .nth(2)
+        .and_then(|all| all.read_dir().ok())
+        .into_iter()
+        .flatten()
+        .flatten();
     let files = folders.filter_map(|folder| Some(folder.path().join(file.file_name()?)));
-    let mut files: Vec<_> = files.filter_map(|file| Some((file.metadata().ok()?.modified().ok()?, file))).collect();
+    let mut files: Vec<_> = files
+        .filter_map(|file| Some((file.metadata().ok()?.modified().ok()?, file)))
+        .collect();
     files.sort_unstable();
-    files.iter().rev().take(MAX_OTHER_PROJECTS).map(|(_, file)| Vectors::load(file)).collect()
+    files
+        .iter()
+        .rev()
+        .take(MAX_OTHER_PROJECTS)
+        .map(|(_, file)| Vectors::load(file))
+        .collect()
 }

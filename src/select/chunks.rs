@@ -22,8 +22,17 @@ pub struct Chunk {
 pub fn card(doc: &Doc) -> String {
     let (folders, name) = passages::place(doc);
     let place = format!("{folders} {name}").replace(['-', '_', '/'], " ");
-    let tags = if doc.tags_declared { doc.tags.join(", ") } else { String::new() };
-    format!("{}. {}. {} {tags}", doc.title, place.trim(), doc.description)
+    let tags = if doc.tags_declared {
+        doc.tags.join(", ")
+    } else {
+        String::new()
+    };
+    format!(
+        "{}. {}. {} {tags}",
+        doc.title,
+        place.trim(),
+        doc.description
+    )
 }
 
 /// Each starts with the title and its heading. Of a long doc only the opening of each section is taken: that ranks as
@@ -32,7 +41,12 @@ pub fn cut(doc: &Doc, body: &Body) -> Vec<Chunk> {
     let mut all: Vec<(usize, usize, String)> = Vec::new();
     for (number, section) in body.sections.iter().enumerate() {
         let pieces = pieces(&body.text[section.range.clone()]);
-        all.extend(pieces.into_iter().enumerate().map(|(nth, piece)| (nth, number, piece)));
+        all.extend(
+            pieces
+                .into_iter()
+                .enumerate()
+                .map(|(nth, piece)| (nth, number, piece)),
+        );
     }
     all.sort_unstable();
     let total: usize = all.iter().map(|(.., piece)| piece.len()).sum();
@@ -41,14 +55,24 @@ pub fn cut(doc: &Doc, body: &Body) -> Vec<Chunk> {
     if total > budget {
         let openings = all.partition_point(|(nth, ..)| *nth == 0);
         all.truncate(openings.max(2 * budget / CHUNK_BYTES));
-        all = all.iter().step_by(all.len().div_ceil(MAX_CHUNKS)).cloned().collect();
+        all = all
+            .iter()
+            .step_by(all.len().div_ceil(MAX_CHUNKS))
+            .cloned()
+            .collect();
         each = (budget / all.len()).max(MIN_CHUNK_BYTES);
     }
     let chunk = |(_, number, piece): &(usize, usize, String)| {
-        let heading =
-            body.sections[*number].trail.rsplit(" > ").next().filter(|it| !it.is_empty() && **it != doc.title);
+        let heading = body.sections[*number]
+            .trail
+            .rsplit(" > ")
+            .next()
+            .filter(|it| !it.is_empty() && **it != doc.title);
         let heading = heading.map_or(String::new(), |heading| format!(" > {heading}"));
-        Chunk { section: *number as u32, text: format!("{}{heading}: {}", doc.title, opening(piece, each)) }
+        Chunk {
+            section: *number as u32,
+            text: format!("{}{heading}: {}", doc.title, opening(piece, each)),
+        }
     };
     all.iter().map(chunk).collect()
 }
@@ -75,7 +99,9 @@ fn pieces(markdown: &str) -> Vec<String> {
 /// The whole words in the first `bytes` of `text`.
 fn opening(text: &str, bytes: usize) -> &str {
     let head = &text[..text.floor_char_boundary(bytes)];
-    head.rsplit_once(' ').filter(|_| head.len() < text.len()).map_or(head, |(words, _)| words)
+    head.rsplit_once(' ')
+        .filter(|_| head.len() < text.len())
+        .map_or(head, |(words, _)| words)
 }
 
 /// The words of each paragraph, list item, table row and code block, without markup, headings or addresses.
@@ -84,10 +110,13 @@ fn paragraphs(markdown: &str) -> Vec<String> {
     for event in Parser::new_ext(markdown, Options::ENABLE_TABLES) {
         match event {
             Event::Text(words) | Event::Code(words) => current.push_str(&words),
-            Event::Html(html) => {
-                current.extend(html.split('<').map(|part| part.split_once('>').map_or(part, |it| it.1)))
+            Event::Html(html) => current.extend(
+                html.split('<')
+                    .map(|part| part.split_once('>').map_or(part, |it| it.1)),
+            ),
+            Event::SoftBreak | Event::HardBreak | Event::End(TagEnd::TableCell) => {
+                current.push(' ')
             }
-            Event::SoftBreak | Event::HardBreak | Event::End(TagEnd::TableCell) => current.push(' '),
             Event::End(TagEnd::Heading(_)) => current.clear(),
             Event::Start(pulldown_cmark::Tag::List(_))
             | Event::End(
@@ -98,7 +127,10 @@ fn paragraphs(markdown: &str) -> Vec<String> {
                 | TagEnd::TableRow
                 | TagEnd::TableHead,
             ) => {
-                let words: Vec<&str> = current.split_whitespace().filter(|word| !word.contains("://")).collect();
+                let words: Vec<&str> = current
+                    .split_whitespace()
+                    .filter(|word| !word.contains("://"))
+                    .collect();
                 paragraphs.extend((!words.is_empty()).then(|| words.join(" ")));
                 current.clear();
             }
@@ -115,6 +147,9 @@ mod tests {
     #[test]
     fn markup_headings_and_addresses_are_dropped() {
         let markdown = "## Head\nSee [the *guide*](a.md) at https://x.io\nnow.\n\n- `one`\n  - two\n\n<p>three</p>\n";
-        assert_eq!(paragraphs(markdown), ["See the guide at now.", "one", "two", "three"]);
+        assert_eq!(
+            paragraphs(markdown),
+            ["See the guide at now.", "one", "two", "three"]
+        );
     }
 }

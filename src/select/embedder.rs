@@ -41,9 +41,16 @@ impl Embedder {
                 Expand, Flatten, Gather, Gelu, Gemm, Identity, LayerNormalization, MatMul, MatMulInteger, Mul, Pow,
                 Range, ReduceMean, Reshape, Shape, Slice, Softmax, Sqrt, Squeeze, Sub, Tanh, Transpose, Unsqueeze, Where
             );
-            let model = ModelOptions::with_ops(operators).prepack_weights(true).load_file(&files.weights)?;
+            let model = ModelOptions::with_ops(operators)
+                .prepack_weights(true)
+                .load_file(&files.weights)?;
             let output = *model.output_ids().first().context("it has no output")?;
-            Ok(Self { ids: model.node_id("input_ids")?, output, model, tokenizer })
+            Ok(Self {
+                ids: model.node_id("input_ids")?,
+                output,
+                model,
+                tokenizer,
+            })
         };
         load().with_context(|| format!("cannot load {}", files.weights.display()))
     }
@@ -54,20 +61,40 @@ impl Embedder {
         let shape = [1, ids.len()];
         let mut inputs = vec![(self.ids, NdTensorView::from_data(shape, &ids[..]).into())];
         for (name, value) in [("attention_mask", 1), ("token_type_ids", 0)] {
-            inputs.extend(self.model.find_node(name).map(|node| (node, NdTensor::<i32, 2>::full(shape, value).into())));
+            inputs.extend(
+                self.model
+                    .find_node(name)
+                    .map(|node| (node, NdTensor::<i32, 2>::full(shape, value).into())),
+            );
         }
         let options = RunOptions::default().with_thread_pool(Some(lane.0.clone()));
-        let [output] = self.model.run_n(inputs, [self.output], Some(options)).context("the model failed")?;
-        let tokens: NdTensor<f32, 3> = output.try_into().context("the model gives no vector for each token")?;
+        let [output] = self
+            .model
+            .run_n(inputs, [self.output], Some(options))
+            .context("the model failed")?;
+        let tokens: NdTensor<f32, 3> = output
+            .try_into()
+            .context("the model gives no vector for each token")?;
         let mut sum = vec![0.0; tokens.size(2)];
-        tokens.iter().zip((0..sum.len()).cycle()).for_each(|(value, at)| sum[at] += value);
-        ensure!(!sum.is_empty() && sum.iter().all(|value| value.is_finite()), "the model gives no usable vector");
+        tokens
+            .iter()
+            .zip((0..sum.len()).cycle())
+            .for_each(|(value, at)| sum[at] += value);
+        ensure!(
+            !sum.is_empty() && sum.iter().all(|value| value.is_finite()),
+            "the model gives no usable vector"
+        );
         Ok(unit(sum))
     }
 }
 
 pub fn unit(mut vector: Vec<f32>) -> Vec<f32> {
-    let length = vector.iter().map(|value| value * value).sum::<f32>().sqrt().max(f32::EPSILON);
+    let length = vector
+        .iter()
+        .map(|value| value * value)
+        .sum::<f32>()
+        .sqrt()
+        .max(f32::EPSILON);
     vector.iter_mut().for_each(|value| *value /= length);
     vector
 }

@@ -37,7 +37,11 @@ impl Explanation {
         evidence: impl Fn(usize) -> String,
     ) -> Self {
         let mut ranks = vec![None; docs.len()];
-        ranking.order.iter().enumerate().for_each(|(place, ranked)| ranks[ranked.doc] = Some((place, ranked)));
+        ranking
+            .order
+            .iter()
+            .enumerate()
+            .for_each(|(place, ranked)| ranks[ranked.doc] = Some((place, ranked)));
         let short_of = |ranked: &Ranked| match !ranking.takes(ranked) {
             _ if by_llm && selection.failure.is_some() => "the LLM selector failed".to_owned(),
             _ if by_llm => "not chosen by the LLM selector".into(),
@@ -46,18 +50,32 @@ impl Explanation {
             false => "past `injection.max_docs`".into(),
         };
         let left = |doc: usize| match (ranks[doc], docs[doc].mode) {
-            (Some((_, ranked)), _) if ranked.score <= 0.0 && !by_llm => "nothing in common with the prompt".into(),
-            (Some((place, ranked)), _) if place < DETAILED => format!("{}; {}", short_of(ranked), evidence(doc)),
+            (Some((_, ranked)), _) if ranked.score <= 0.0 && !by_llm => {
+                "nothing in common with the prompt".into()
+            }
+            (Some((place, ranked)), _) if place < DETAILED => {
+                format!("{}; {}", short_of(ranked), evidence(doc))
+            }
             (Some((_, ranked)), _) => short_of(ranked),
             (None, Mode::Globs) => format!("applies only to {}", docs[doc].globs.join(", ")),
             (None, Mode::Manual) => "applies only when the prompt names it".into(),
-            (None, Mode::Ranked | Mode::Always) => "the agent loads it by itself, or may not be sent it".into(),
+            (None, Mode::Ranked | Mode::Always) => {
+                "the agent loads it by itself, or may not be sent it".into()
+            }
         };
-        let taken = selection.docs.iter().map(|pick| (pick.doc, Some(&pick.reason)));
-        let others =
-            selection.pointers.iter().map(|pick| pick.doc).chain(ranking.order.iter().map(|ranked| ranked.doc));
+        let taken = selection
+            .docs
+            .iter()
+            .map(|pick| (pick.doc, Some(&pick.reason)));
+        let others = selection
+            .pointers
+            .iter()
+            .map(|pick| pick.doc)
+            .chain(ranking.order.iter().map(|ranked| ranked.doc));
         let mut seen = rustc_hash::FxHashSet::default();
-        let all = taken.chain(others.chain(0..docs.len()).map(|doc| (doc, None))).filter(|(doc, _)| seen.insert(*doc));
+        let all = taken
+            .chain(others.chain(0..docs.len()).map(|doc| (doc, None)))
+            .filter(|(doc, _)| seen.insert(*doc));
         let verdicts = all.map(|(doc, reason)| {
             let ranked = ranks[doc].map(|(_, ranked)| ranked);
             Verdict {
@@ -74,6 +92,10 @@ impl Explanation {
                 words.push(term.word.clone());
             }
         }
-        Self { method, words, verdicts: verdicts.collect() }
+        Self {
+            method,
+            words,
+            verdicts: verdicts.collect(),
+        }
     }
 }

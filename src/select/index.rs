@@ -50,7 +50,12 @@ pub struct Place {
 
 impl Index {
     /// Brings the index up to date, from `file` where that helps, and reads only the docs that neither knows.
-    pub fn sync(&mut self, file: &Path, catalog: &Catalog, deadline: Option<Instant>) -> Result<()> {
+    pub fn sync(
+        &mut self,
+        file: &Path,
+        catalog: &Catalog,
+        deadline: Option<Instant>,
+    ) -> Result<()> {
         let generation = Some(catalog.generation());
         if self.generation == generation {
             return Ok(());
@@ -71,9 +76,12 @@ impl Index {
 
     /// The passages that hold a term, each with its count.
     pub fn postings(&self, term: TermId) -> impl ExactSizeIterator<Item = (usize, f32)> {
-        let found = self.terms.binary_search_by_key(&term, |(id, _)| TermId::from_le_bytes(*id));
+        let found = self
+            .terms
+            .binary_search_by_key(&term, |(id, _)| TermId::from_le_bytes(*id));
         let list = found.map_or(&[][..], |at| self.list(at));
-        list.iter().map(|&posting| (passage_of(posting), f32::from(posting[3])))
+        list.iter()
+            .map(|&posting| (passage_of(posting), f32::from(posting[3])))
     }
 
     fn list(&self, term: usize) -> &[Posting] {
@@ -82,19 +90,38 @@ impl Index {
     }
 
     fn updated(&self, catalog: &Catalog, deadline: Option<Instant>) -> Result<Self> {
-        let mut known: FxHashMap<u64, &Entry> = self.docs.iter().filter_map(|doc| Some((doc.key?, doc))).collect();
-        let mut next = Self { generation: Some(catalog.generation()), ..Self::default() };
+        let mut known: FxHashMap<u64, &Entry> = self
+            .docs
+            .iter()
+            .filter_map(|doc| Some((doc.key?, doc)))
+            .collect();
+        let mut next = Self {
+            generation: Some(catalog.generation()),
+            ..Self::default()
+        };
         let mut moved_to = vec![None; self.passages.len()];
         let mut fresh: FxHashMap<TermId, Vec<Posting>> = FxHashMap::default();
         for batch in catalog.docs().chunks(BATCH) {
-            let kept: Vec<_> = batch.iter().map(|doc| known.remove(&passages::key(doc))).collect();
-            let unknown: Vec<_> = batch.iter().zip(&kept).filter(|(_, kept)| kept.is_none()).collect();
+            let kept: Vec<_> = batch
+                .iter()
+                .map(|doc| known.remove(&passages::key(doc)))
+                .collect();
+            let unknown: Vec<_> = batch
+                .iter()
+                .zip(&kept)
+                .filter(|(_, kept)| kept.is_none())
+                .collect();
             let counted = parallel::map(&unknown, |counter: &mut Counter, (doc, _)| {
                 if deadline.is_some_and(|deadline| Instant::now() > deadline) {
                     return Err(OutOfTime);
                 }
-                let body = Body::read(doc).inspect_err(|error| log::warn!("{error:#}")).ok();
-                let key = body.as_ref().filter(|body| body.hash == doc.hash).map(|_| passages::key(doc));
+                let body = Body::read(doc)
+                    .inspect_err(|error| log::warn!("{error:#}"))
+                    .ok();
+                let key = body
+                    .as_ref()
+                    .filter(|body| body.hash == doc.hash)
+                    .map(|_| passages::key(doc));
                 Ok((key, counter.doc(doc, body.as_ref())))
             })?;
             let mut counted = counted.into_iter();
@@ -102,12 +129,19 @@ impl Index {
                 let first = next.passages.len();
                 if let Some(entry) = kept {
                     let old = entry.passages.start as usize..entry.passages.end as usize;
-                    old.clone().zip(first..).for_each(|(old, new)| moved_to[old] = Some(new as u32));
-                    next.push_doc(entry.key, self.passages[old].iter().map(|place| place.length))?;
+                    old.clone()
+                        .zip(first..)
+                        .for_each(|(old, new)| moved_to[old] = Some(new as u32));
+                    next.push_doc(
+                        entry.key,
+                        self.passages[old].iter().map(|place| place.length),
+                    )?;
                 } else if let Some((key, passages)) = counted.next() {
                     next.push_doc(key, passages.iter().map(|passage| passage.length))?;
                     for (Passage { counts, .. }, number) in passages.iter().zip(first as u32..) {
-                        counts.iter().for_each(|&(id, n)| fresh.entry(id).or_default().push(posting(number, n)));
+                        counts.iter().for_each(|&(id, n)| {
+                            fresh.entry(id).or_default().push(posting(number, n))
+                        });
                     }
                 }
             }
@@ -118,22 +152,53 @@ impl Index {
 
     fn push_doc(&mut self, key: Option<u64>, lengths: impl Iterator<Item = u32>) -> Result<()> {
         let (doc, first) = (self.docs.len() as u32, self.passages.len());
-        self.passages.extend(lengths.map(|length| Place { doc, length }));
-        ensure!(self.passages.len() <= MAX_PASSAGES, "the docs have too many sections to index: narrow `docs.roots`");
-        let length = self.passages[first + LABELS..].iter().map(|place| place.length).sum();
-        self.docs.push(Entry { key, passages: first as u32..self.passages.len() as u32, length });
+        self.passages
+            .extend(lengths.map(|length| Place { doc, length }));
+        ensure!(
+            self.passages.len() <= MAX_PASSAGES,
+            "the docs have too many sections to index: narrow `docs.roots`"
+        );
+        let length = self.passages[first + LABELS..]
+            .iter()
+            .map(|place| place.length)
+            .sum();
+        self.docs.push(Entry {
+            key,
+            passages: first as u32..self.passages.len() as u32,
+            length,
+        });
         Ok(())
     }
 
-    fn merge_postings(&mut self, old: &Self, moved_to: &[Option<u32>], fresh: FxHashMap<TermId, Vec<Posting>>) {
-        self.postings.reserve(old.postings.len() + fresh.values().map(|list| list.len() * 4).sum::<usize>());
+    fn merge_postings(
+        &mut self,
+        old: &Self,
+        moved_to: &[Option<u32>],
+        fresh: FxHashMap<TermId, Vec<Posting>>,
+    ) {
+        self.postings
+            .reserve(old.postings.len() + fresh.values().map(|list| list.len() * 4).sum::<usize>());
         let mut fresh: Vec<_> = fresh.into_iter().collect();
         fresh.sort_unstable_by_key(|(id, _)| *id);
         let mut fresh = fresh.into_iter().peekable();
-        let mut kept = old.terms.iter().map(|(id, _)| TermId::from_le_bytes(*id)).enumerate().peekable();
-        while let Some(id) = kept.peek().map(|kept| kept.1).into_iter().chain(fresh.peek().map(|fresh| fresh.0)).min() {
+        let mut kept = old
+            .terms
+            .iter()
+            .map(|(id, _)| TermId::from_le_bytes(*id))
+            .enumerate()
+            .peekable();
+        while let Some(id) = kept
+            .peek()
+            .map(|kept| kept.1)
+            .into_iter()
+            .chain(fresh.peek().map(|fresh| fresh.0))
+            .min()
+        {
             let start = self.postings.len();
-            for &was in kept.next_if(|kept| kept.1 == id).map_or(&[][..], |(at, _)| old.list(at)) {
+            for &was in kept
+                .next_if(|kept| kept.1 == id)
+                .map_or(&[][..], |(at, _)| old.list(at))
+            {
                 if let Some(number) = moved_to[passage_of(was)] {
                     self.postings.extend(posting(number, was[3]));
                 }
@@ -142,7 +207,8 @@ impl Index {
                 self.postings.extend(list.as_flattened());
             }
             if self.postings.len() > start {
-                self.terms.push((id.to_le_bytes(), (self.postings.len() / 4) as u32));
+                self.terms
+                    .push((id.to_le_bytes(), (self.postings.len() / 4) as u32));
             }
         }
     }

@@ -52,25 +52,47 @@ pub fn score_docs(index: &Index, prompt: &Prompt) -> Scores {
         }
         let rarity = rarity(holders.len(), index.docs.len() + UNSEEN_DOCS);
         let weight = term.weight * rarity;
-        holders.iter().for_each(|&(doc, count)| scores[doc] += weight * DOCS.saturate(count));
+        holders
+            .iter()
+            .for_each(|&(doc, count)| scores[doc] += weight * DOCS.saturate(count));
         for (passage, count) in index.postings(id) {
             let place = index.passages[passage];
             let nth = passage - index.docs[place.doc as usize].passages.start as usize;
             named[place.doc as usize] |= nth <= TAGS && weight >= DISTINCTIVE;
             parts[passage] += match nth < LABELS {
                 true => (2.0 * term.weight).min(1.0) * count,
-                false => weight * DOCS.saturate(DOCS.per_length(count, place.length as f32, TYPICAL_SECTION)),
+                false => {
+                    weight
+                        * DOCS.saturate(DOCS.per_length(
+                            count,
+                            place.length as f32,
+                            TYPICAL_SECTION,
+                        ))
+                }
             };
         }
     }
     // A long prompt matches more by chance.
     let scale = prompt.length.max(1.0).powf(0.25);
-    for ((doc, score), named) in index.docs.iter().zip(&mut scores).zip(&mut named).filter(|it| *it.0.1 > 0.0) {
+    for ((doc, score), named) in index
+        .docs
+        .iter()
+        .zip(&mut scores)
+        .zip(&mut named)
+        .filter(|it| *it.0.1 > 0.0)
+    {
         let first = doc.passages.start as usize;
-        let section = parts[first + LABELS..doc.passages.end as usize].iter().copied().fold(0.0, f32::max);
-        let said = |label: usize| parts[first + label] / index.passages[first + label].length.max(1) as f32;
+        let section = parts[first + LABELS..doc.passages.end as usize]
+            .iter()
+            .copied()
+            .fold(0.0, f32::max);
+        let said = |label: usize| {
+            parts[first + label] / index.passages[first + label].length.max(1) as f32
+        };
         // Each tag is a name of its own.
-        let name = said(TITLE).max(said(FILE_NAME)).max(parts[first + TAGS].min(1.0));
+        let name = said(TITLE)
+            .max(said(FILE_NAME))
+            .max(parts[first + TAGS].min(1.0));
         *score = (WHOLE_SHARE * *score + (1.0 - WHOLE_SHARE) * section) / scale + NAME_BONUS * name;
         *named &= name >= 1.0;
     }
@@ -84,22 +106,46 @@ pub fn matched<'a>(index: &Index, doc: usize, prompt: &'a Prompt, most: usize) -
         let postings = index.postings(term_id(&term.text));
         let weight = term.weight * rarity(postings.len(), index.passages.len());
         let own = postings.filter(|(passage, _)| passages.contains(&(*passage as u32)));
-        (weight * saturate(own.map(|(_, count)| count).sum()), term.word.as_str())
+        (
+            weight * saturate(own.map(|(_, count)| count).sum()),
+            term.word.as_str(),
+        )
     };
-    let mut found: Vec<_> = prompt.terms.iter().map(worth).filter(|(worth, _)| *worth > 0.0).collect();
+    let mut found: Vec<_> = prompt
+        .terms
+        .iter()
+        .map(worth)
+        .filter(|(worth, _)| *worth > 0.0)
+        .collect();
     found.sort_by(|a, b| b.0.total_cmp(&a.0));
     let mut seen = rustc_hash::FxHashSet::default();
-    found.into_iter().map(|(_, word)| word).filter(|word| seen.insert(*word)).take(most).collect()
+    found
+        .into_iter()
+        .map(|(_, word)| word)
+        .filter(|word| seen.insert(*word))
+        .take(most)
+        .collect()
 }
 
 /// A score for each section of one doc. A term that is all over the doc says little about where to look.
 pub fn score_sections(body: &Body, terms: &[Term], counter: &mut Counter) -> Vec<f32> {
-    let sections: Vec<_> = body.sections.iter().map(|section| counter.section(body, section)).collect();
-    let mean = sections.iter().map(|section| section.length as f32).sum::<f32>() / sections.len().max(1) as f32;
+    let sections: Vec<_> = body
+        .sections
+        .iter()
+        .map(|section| counter.section(body, section))
+        .collect();
+    let mean = sections
+        .iter()
+        .map(|section| section.length as f32)
+        .sum::<f32>()
+        / sections.len().max(1) as f32;
     let mut scores = vec![0.0; sections.len()];
     for term in terms {
         let id = term_id(&term.text);
-        let counts: Vec<_> = sections.iter().map(|section| section.counts.iter().find(|(it, _)| *it == id)).collect();
+        let counts: Vec<_> = sections
+            .iter()
+            .map(|section| section.counts.iter().find(|(it, _)| *it == id))
+            .collect();
         let weight = term.weight * rarity(counts.iter().flatten().count(), sections.len());
         for ((score, section), count) in scores.iter_mut().zip(&sections).zip(counts) {
             let count = count.map_or(0.0, |(_, count)| f32::from(*count));

@@ -22,10 +22,19 @@ pub struct Case {
 /// One case on each line that is not blank.
 pub fn parse_cases(text: &str) -> Result<Vec<Case>> {
     let mut cases = Vec::new();
-    for (line, number) in text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty()) {
+    for (line, number) in text
+        .lines()
+        .zip(1..)
+        .filter(|(line, _)| !line.trim().is_empty())
+    {
         let mut case: Case = serde_json::from_str(line).map_err(|error| {
             let cause = error.to_string();
-            anyhow!("line {number}: {}", cause.rsplit_once(" at line ").map_or(cause.as_str(), |(cause, _)| cause))
+            anyhow!(
+                "line {number}: {}",
+                cause
+                    .rsplit_once(" at line ")
+                    .map_or(cause.as_str(), |(cause, _)| cause)
+            )
         })?;
         for paths in [&mut case.required, &mut case.acceptable] {
             *paths = paths.iter().map(|path| super::slashed(path)).collect();
@@ -48,11 +57,17 @@ pub struct Outcome<'a> {
 
 impl Outcome<'_> {
     pub fn missed(&self) -> Vec<&String> {
-        self.case.required.iter().filter(|path| !self.docs.contains(path)).collect()
+        self.case
+            .required
+            .iter()
+            .filter(|path| !self.docs.contains(path))
+            .collect()
     }
 
     pub fn wrong(&self) -> Vec<&String> {
-        let fits = |path: &String| self.case.required.contains(path) || self.case.acceptable.contains(path);
+        let fits = |path: &String| {
+            self.case.required.contains(path) || self.case.acceptable.contains(path)
+        };
         self.docs.iter().filter(|path| !fits(path)).collect()
     }
 }
@@ -76,15 +91,27 @@ pub struct Measures {
 
 impl Measures {
     pub fn of(outcomes: &[&Outcome]) -> Self {
-        let sum = |count: &dyn Fn(&Outcome) -> usize| outcomes.iter().map(|outcome| count(outcome)).sum::<usize>();
+        let sum = |count: &dyn Fn(&Outcome) -> usize| {
+            outcomes.iter().map(|outcome| count(outcome)).sum::<usize>()
+        };
         let ratio = |part: usize, whole: usize| (whole > 0).then(|| part as f64 / whole as f64);
         let (required, selected) = (sum(&|it| it.case.required.len()), sum(&|it| it.docs.len()));
         let recall = ratio(required - sum(&|it| it.missed().len()), required);
         let precision = ratio(selected - sum(&|it| it.wrong().len()), selected);
-        let f1 = recall.map(|r| precision.filter(|_| r > 0.0).map_or(0.0, |p| 2.0 * r * p / (r + p)));
-        let unreached = sum(&|it| it.missed().iter().filter(|path| !it.pointers.contains(path)).count());
-        let needless =
-            |test: &dyn Fn(&Outcome) -> bool| sum(&|it| usize::from(it.case.required.is_empty() && test(it)));
+        let f1 = recall.map(|r| {
+            precision
+                .filter(|_| r > 0.0)
+                .map_or(0.0, |p| 2.0 * r * p / (r + p))
+        });
+        let unreached = sum(&|it| {
+            it.missed()
+                .iter()
+                .filter(|path| !it.pointers.contains(path))
+                .count()
+        });
+        let needless = |test: &dyn Fn(&Outcome) -> bool| {
+            sum(&|it| usize::from(it.case.required.is_empty() && test(it)))
+        };
         Self {
             n: outcomes.len(),
             recall,
@@ -93,7 +120,10 @@ impl Measures {
             quiet: ratio(needless(&|it| it.docs.is_empty()), needless(&|_| true)),
             docs: ratio(selected, outcomes.len()),
             reach: ratio(required - unreached, required),
-            silent: ratio(needless(&|it| it.docs.is_empty() && it.pointers.is_empty()), needless(&|_| true)),
+            silent: ratio(
+                needless(&|it| it.docs.is_empty() && it.pointers.is_empty()),
+                needless(&|_| true),
+            ),
         }
     }
 }

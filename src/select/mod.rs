@@ -73,7 +73,10 @@ pub struct Selection {
 
 impl Selection {
     fn has(&self, doc: usize) -> bool {
-        self.docs.iter().chain(&self.pointers).any(|pick| pick.doc == doc)
+        self.docs
+            .iter()
+            .chain(&self.pointers)
+            .any(|pick| pick.doc == doc)
     }
 }
 
@@ -96,7 +99,9 @@ pub fn build_caches(
     let folder = cache::folder(paths);
     let _lock = cache::lock(&folder)?;
     index::Index::default().sync(&folder.join("index"), catalog, None)?;
-    model::Files::in_use(paths, config).map_or(Ok(()), |model| build::embed(&folder, &model, catalog, progress))
+    model::Files::in_use(paths, config).map_or(Ok(()), |model| {
+        build::embed(&folder, &model, catalog, progress)
+    })
 }
 
 pub fn model_present(paths: &Paths, config: &Config) -> bool {
@@ -105,5 +110,8 @@ pub fn model_present(paths: &Paths, config: &Config) -> bool {
 
 /// A path that a person or an LLM wrote, as the catalog spells it.
 fn slashed(path: &str) -> String {
-    path.trim().replace('\\', "/").trim_start_matches("./").to_owned()
+    path.trim()
+        .replace('\\', "/")
+        .trim_start_matches("./")
+        .to_owned()
 }

@@ -33,11 +33,23 @@ pub fn key(doc: &Doc) -> u64 {
 /// The folders and the name in a doc's path that may say what it is about.
 pub fn place(doc: &Doc) -> (&str, &str) {
     let (folders, file) = doc.path.rsplit_once('/').unwrap_or(("", &doc.path));
-    let name = file.trim_start_matches('.').split('.').next().unwrap_or(file);
+    let name = file
+        .trim_start_matches('.')
+        .split('.')
+        .next()
+        .unwrap_or(file);
     // The first folder is `docs` or the like, and a rule folder has two such.
     let skipped = if folders.starts_with('.') { 2 } else { 1 };
-    let folders = folders.splitn(skipped + 1, '/').nth(skipped).filter(|_| doc.scope == Scope::Project).unwrap_or("");
-    match !folders.is_empty() && ["readme", "index"].iter().any(|it| name.eq_ignore_ascii_case(it)) {
+    let folders = folders
+        .splitn(skipped + 1, '/')
+        .nth(skipped)
+        .filter(|_| doc.scope == Scope::Project)
+        .unwrap_or("");
+    match !folders.is_empty()
+        && ["readme", "index"]
+            .iter()
+            .any(|it| name.eq_ignore_ascii_case(it))
+    {
         true => folders.rsplit_once('/').unwrap_or(("", folders)),
         false => (folders, name),
     }
@@ -45,10 +57,19 @@ pub fn place(doc: &Doc) -> (&str, &str) {
 
 fn labels(doc: &Doc) -> [String; LABELS] {
     let (folders, name) = place(doc);
-    let tags = if doc.tags_declared { doc.tags.join(" ") } else { String::new() };
+    let tags = if doc.tags_declared {
+        doc.tags.join(" ")
+    } else {
+        String::new()
+    };
     // A number that orders the files is no part of what they are called.
     let name = name.trim_start_matches(|c: char| c.is_ascii_digit());
-    [doc.title.clone(), name.into(), tags, format!("{} {folders} {}", doc.description, doc.link_texts.join(" "))]
+    [
+        doc.title.clone(),
+        name.into(),
+        tags,
+        format!("{} {folders} {}", doc.description, doc.link_texts.join(" ")),
+    ]
 }
 
 const MAX_KNOWN_WORDS: usize = 50_000;
@@ -62,9 +83,16 @@ pub struct Counter {
 
 impl Counter {
     pub fn doc(&mut self, doc: &Doc, body: Option<&Body>) -> Vec<Passage> {
-        let mut passages: Vec<Passage> = labels(doc).iter().map(|label| self.passage(&[label])).collect();
+        let mut passages: Vec<Passage> = labels(doc)
+            .iter()
+            .map(|label| self.passage(&[label]))
+            .collect();
         if let Some(body) = body {
-            passages.extend(body.sections.iter().map(|section| self.section(body, section)));
+            passages.extend(
+                body.sections
+                    .iter()
+                    .map(|section| self.section(body, section)),
+            );
         }
         passages
     }
@@ -90,7 +118,11 @@ impl Counter {
             });
         }
         let length = self.counts.values().sum();
-        let counts = self.counts.drain().map(|(id, count)| (id, u8::try_from(count).unwrap_or(u8::MAX))).collect();
+        let counts = self
+            .counts
+            .drain()
+            .map(|(id, count)| (id, u8::try_from(count).unwrap_or(u8::MAX)))
+            .collect();
         Passage { counts, length }
     }
 }

@@ -23,9 +23,26 @@ const PREVIOUS_WEIGHT: f32 = 0.8;
 
 /// A follow-up has at most this many terms, and one of these phrases.
 const FOLLOW_UP_TERMS: usize = 5;
-const FOLLOW_UP_OPENERS: [&str; 7] = ["and", "also", "now for", "what about", "how about", "next", "then for"];
-const FOLLOW_UP_PHRASES: [&str; 9] =
-    ["same", "likewise", "similarly", "ditto", "as well", "another", "one more", "again for", "that for"];
+const FOLLOW_UP_OPENERS: [&str; 7] = [
+    "and",
+    "also",
+    "now for",
+    "what about",
+    "how about",
+    "next",
+    "then for",
+];
+const FOLLOW_UP_PHRASES: [&str; 9] = [
+    "same",
+    "likewise",
+    "similarly",
+    "ditto",
+    "as well",
+    "another",
+    "one more",
+    "again for",
+    "that for",
+];
 
 #[derive(Clone, Debug)]
 pub struct Term {
@@ -65,14 +82,19 @@ impl Prompt {
         prompt.find_names(&request, true);
         prompt.find_names(&paste, false);
         add_terms(&mut prompt.terms, &prompt.request, 1.0);
-        if (1..=FOLLOW_UP_TERMS).contains(&prompt.terms.len()) && !previous.is_empty() && prompt.is_follow_up() {
+        if (1..=FOLLOW_UP_TERMS).contains(&prompt.terms.len())
+            && !previous.is_empty()
+            && prompt.is_follow_up()
+        {
             prompt.carried = add_terms(&mut prompt.terms, &previous.join(" "), PREVIOUS_WEIGHT);
         }
         let asked = prompt.terms.len();
         add_terms(&mut prompt.terms, &prompt.paste, PASTE_WEIGHT);
         // However long the paste, it has only so much say.
         let pasted: f32 = prompt.terms[asked..].iter().map(|term| term.weight).sum();
-        prompt.terms[asked..].iter_mut().for_each(|term| term.weight *= (MAX_PASTE_WEIGHT / pasted).min(1.0));
+        prompt.terms[asked..]
+            .iter_mut()
+            .for_each(|term| term.weight *= (MAX_PASTE_WEIGHT / pasted).min(1.0));
         prompt.terms.sort_by(|a, b| b.weight.total_cmp(&a.weight));
         prompt.terms.truncate(MAX_TERMS);
         prompt.length = prompt.terms.iter().map(|term| term.weight).sum();
@@ -82,14 +104,23 @@ impl Prompt {
 
     /// Whether it asks for anything: "thanks" and "continue" do not.
     pub fn has_substance(&self) -> bool {
-        self.terms.len() > 1 || !self.files.is_empty() || self.terms.iter().any(|term| !terms::is_common(&term.text))
+        self.terms.len() > 1
+            || !self.files.is_empty()
+            || self.terms.iter().any(|term| !terms::is_common(&term.text))
     }
 
     /// The words to read a follow-up with. They are stored, so they are few, sorted, and only plain words of the
     /// request whose term is `in_docs`: a password is in no doc.
     pub fn words_to_keep(&self, in_docs: impl Fn(&str) -> bool) -> Vec<String> {
-        let plain = |term: &&Term| term.weight >= PREVIOUS_WEIGHT && term.word.chars().all(char::is_alphabetic);
-        let kept = self.terms.iter().filter(plain).filter(|term| in_docs(&term.text)).take(MAX_KEPT_WORDS);
+        let plain = |term: &&Term| {
+            term.weight >= PREVIOUS_WEIGHT && term.word.chars().all(char::is_alphabetic)
+        };
+        let kept = self
+            .terms
+            .iter()
+            .filter(plain)
+            .filter(|term| in_docs(&term.text))
+            .take(MAX_KEPT_WORDS);
         let mut kept: Vec<String> = kept.map(|term| term.word.to_lowercase()).collect();
         kept.sort_unstable();
         kept
@@ -102,16 +133,24 @@ impl Prompt {
 
     fn is_follow_up(&self) -> bool {
         let request = self.request.to_lowercase();
-        let words: Vec<&str> = request.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+        let words: Vec<&str> = request
+            .split(|c: char| !c.is_alphanumeric())
+            .filter(|word| !word.is_empty())
+            .collect();
         let line = format!(" {} ", words.join(" "));
-        FOLLOW_UP_OPENERS.iter().any(|opener| line.starts_with(&format!(" {opener} ")))
-            || FOLLOW_UP_PHRASES.iter().any(|phrase| line.contains(&format!(" {phrase} ")))
+        FOLLOW_UP_OPENERS
+            .iter()
+            .any(|opener| line.starts_with(&format!(" {opener} ")))
+            || FOLLOW_UP_PHRASES
+                .iter()
+                .any(|phrase| line.contains(&format!(" {phrase} ")))
             || line.ends_with(" too ")
             || (line.starts_with(" now ") && self.terms.len() == 1)
     }
 
     fn find_names(&mut self, text: &str, with_mentions: bool) {
-        for word in text.split(|c: char| c.is_whitespace() || "\"'`<>,;=|“”‘’".contains(c)) {
+        for word in text.split(|c: char| c.is_whitespace() || "\"'`<>,;=|“”‘’".contains(c))
+        {
             let word = word.trim_start_matches(['(', '[', '{', '*']);
             let word = word.trim_end_matches([')', ']', '}', '*', '.', ':', '!', '?']);
             let bare = word.trim_start_matches(['@', '#']);
@@ -136,12 +175,22 @@ fn remember(names: &mut Vec<String>, name: &str) {
 
 /// `word` as a path with forward slashes, without a line number or an anchor.
 fn as_file(word: &str) -> Option<String> {
-    let word = word.get(1..).and_then(|rest| rest.strip_prefix(':')).unwrap_or(word);
+    let word = word
+        .get(1..)
+        .and_then(|rest| rest.strip_prefix(':'))
+        .unwrap_or(word);
     let path = word.split([':', '#']).next()?;
     // A bracket that is never closed opened a call or a link. A closed one is part of a route: `app/(shop)/page.tsx`.
-    let path = path.rsplit_once('(').filter(|(_, rest)| !rest.contains(')')).map_or(path, |(_, rest)| rest);
-    let extension = path.rsplit_once('.').is_some_and(|(_, end)| end.starts_with(|c: char| c.is_ascii_alphabetic()));
-    let named = path.len() > 4 && path.ends_with("file") && path.starts_with(|c: char| c.is_ascii_uppercase());
+    let path = path
+        .rsplit_once('(')
+        .filter(|(_, rest)| !rest.contains(')'))
+        .map_or(path, |(_, rest)| rest);
+    let extension = path
+        .rsplit_once('.')
+        .is_some_and(|(_, end)| end.starts_with(|c: char| c.is_ascii_alphabetic()));
+    let named = path.len() > 4
+        && path.ends_with("file")
+        && path.starts_with(|c: char| c.is_ascii_uppercase());
     (extension || named || path.contains(['/', '\\'])).then(|| slashed(path))
 }
 
@@ -150,16 +199,24 @@ pub fn ends(text: &str, bytes: usize) -> Cow<'_, str> {
     if text.len() <= 2 * bytes {
         return text.into();
     }
-    let (head, tail) = (&text[..text.floor_char_boundary(bytes)], &text[text.ceil_char_boundary(text.len() - bytes)..]);
-    let head = head.rsplit_once([' ', '\n']).map_or(head, |(whole, _)| whole);
-    let tail = tail.split_once([' ', '\n']).map_or(tail, |(_, whole)| whole);
+    let (head, tail) = (
+        &text[..text.floor_char_boundary(bytes)],
+        &text[text.ceil_char_boundary(text.len() - bytes)..],
+    );
+    let head = head
+        .rsplit_once([' ', '\n'])
+        .map_or(head, |(whole, _)| whole);
+    let tail = tail
+        .split_once([' ', '\n'])
+        .map_or(tail, |(_, whole)| whole);
     format!("{head}\n{tail}").into()
 }
 
 /// The lines that a person wrote, and those that they pasted.
 pub fn split(text: &str) -> (String, String) {
     let (mut request, mut paste) = (String::new(), String::new());
-    let is_fence = |line: &str| line.trim_start().starts_with("```") && line.matches("```").count() == 1;
+    let is_fence =
+        |line: &str| line.trim_start().starts_with("```") && line.matches("```").count() == 1;
     // A fence whose partner was cut away or never typed must not swallow the request.
     let mut fences = text.lines().filter(|line| is_fence(line)).count() / 2 * 2;
     for line in text.lines().filter(|line| !line.trim().is_empty()) {
@@ -167,22 +224,40 @@ pub fn split(text: &str) -> (String, String) {
             fences = fences.saturating_sub(1);
             continue;
         }
-        let part = if fences % 2 == 1 || looks_pasted(line) { &mut paste } else { &mut request };
+        let part = if fences % 2 == 1 || looks_pasted(line) {
+            &mut paste
+        } else {
+            &mut request
+        };
         part.push_str(line.trim());
         part.push('\n');
     }
-    if request.is_empty() { (paste, request) } else { (request, paste) }
+    if request.is_empty() {
+        (paste, request)
+    } else {
+        (request, paste)
+    }
 }
 
 fn looks_pasted(line: &str) -> bool {
     let is_word = |word: &&str| {
-        word.trim_matches(|c| ",.!?\"'()-*".contains(c)).chars().all(|c| c.is_alphabetic() || "'’-".contains(c))
+        word.trim_matches(|c| ",.!?\"'()-*".contains(c))
+            .chars()
+            .all(|c| c.is_alphabetic() || "'’-".contains(c))
     };
-    let (words, all) = (line.split_whitespace().filter(is_word).count(), line.split_whitespace().count());
+    let (words, all) = (
+        line.split_whitespace().filter(is_word).count(),
+        line.split_whitespace().count(),
+    );
     let first = line.split_whitespace().next().unwrap_or_default();
-    let stamped = first.len() > 7 && first.trim_start_matches('[').starts_with(|c: char| c.is_ascii_digit());
-    let level =
-        matches!(first.trim_matches(['[', ']', ':']), "TRACE" | "DEBUG" | "INFO" | "WARN" | "WARNING" | "ERROR");
+    let stamped = first.len() > 7
+        && first
+            .trim_start_matches('[')
+            .starts_with(|c: char| c.is_ascii_digit());
+    let level = matches!(
+        first.trim_matches(['[', ']', ':']),
+        "TRACE" | "DEBUG" | "INFO" | "WARN" | "WARNING" | "ERROR"
+    );
     stamped
         || level
         || line.starts_with("    ")
@@ -199,11 +274,22 @@ fn add_terms(found: &mut Vec<Term>, text: &str, weight: f32) -> Vec<String> {
             && let Some(text) = terms::term(word)
             && found.iter().all(|term| term.text != text)
         {
-            let weight = if terms::is_common(&text) { weight * COMMON_WEIGHT } else { weight };
-            found.push(Term { text, word: word.to_owned(), weight });
+            let weight = if terms::is_common(&text) {
+                weight * COMMON_WEIGHT
+            } else {
+                weight
+            };
+            found.push(Term {
+                text,
+                word: word.to_owned(),
+                weight,
+            });
         }
     });
-    found[before..].iter().map(|term| term.word.clone()).collect()
+    found[before..]
+        .iter()
+        .map(|term| term.word.clone())
+        .collect()
 }
 
 fn add_synonyms(found: &mut Vec<Term>) {
@@ -225,47 +311,85 @@ mod tests {
     use super::*;
 
     fn weight(prompt: &Prompt, text: &str) -> f32 {
-        prompt.terms.iter().find(|term| term.text == text).map_or(0.0, |term| term.weight)
+        prompt
+            .terms
+            .iter()
+            .find(|term| term.text == text)
+            .map_or(0.0, |term| term.weight)
     }
 
     #[test]
     fn code_logs_and_traces_are_told_from_the_request() {
         let text = "Why does this fail?\n```\nsome plain words\n```\n    at sum (math.js:4)\n\
                     2026-01-02T10:00:00 worker started the job\nlet x = y;\nUse the helper in src/a.rs please";
-        assert_eq!(split(text).0, "Why does this fail?\nUse the helper in src/a.rs please\n");
-        assert_eq!(split("```\nlet x = y;\nadd a migration").0, "add a migration\n");
+        assert_eq!(
+            split(text).0,
+            "Why does this fail?\nUse the helper in src/a.rs please\n"
+        );
+        assert_eq!(
+            split("```\nlet x = y;\nadd a migration").0,
+            "add a migration\n"
+        );
         assert_eq!(split("src/a.rs"), ("src/a.rs\n".into(), String::new()));
     }
 
     #[test]
     fn a_request_after_a_huge_paste_keeps_its_weight() {
-        let paste: String = (0..100_000).map(|n| format!("    at frame{n} (lib/file{n}.js:1:2)\n")).collect();
+        let paste: String = (0..100_000)
+            .map(|n| format!("    at frame{n} (lib/file{n}.js:1:2)\n"))
+            .collect();
         let prompt = Prompt::parse(&format!("{paste}now write the migration"), &[]);
         assert_eq!(weight(&prompt, "migrat"), 1.0);
-        assert!(prompt.length < 10.0 && prompt.files.len() <= MAX_NAMES, "{prompt:?}");
+        assert!(
+            prompt.length < 10.0 && prompt.files.len() <= MAX_NAMES,
+            "{prompt:?}"
+        );
     }
 
     #[test]
     fn paths_are_found_however_they_are_quoted() {
         let text = r"see `src/a.rs:12`, (web\app.tsx), C:\x\y.cs, @docs/db.md#top, Dockerfile, open(lib/b.py) and \
                      app/(shop)/[id]/page.tsx or https://x.io/y.md.";
-        let files =
-            ["src/a.rs", "web/app.tsx", "/x/y.cs", "docs/db.md", "Dockerfile", "lib/b.py", "app/(shop)/[id]/page.tsx"];
+        let files = [
+            "src/a.rs",
+            "web/app.tsx",
+            "/x/y.cs",
+            "docs/db.md",
+            "Dockerfile",
+            "lib/b.py",
+            "app/(shop)/[id]/page.tsx",
+        ];
         assert_eq!(Prompt::parse(text, &[]).files, files);
     }
 
     #[test]
     fn only_a_short_follow_up_is_read_with_the_previous_prompt() {
         let carried = |text| Prompt::parse(text, &["migration".into()]).carried.len();
-        assert_eq!(["now the same for orders", "and invoices?", "do users too", "now orders"].map(carried), [1; 4]);
-        let own_topic = "also style the checkout button with our brand colours and a hover animation";
-        assert_eq!(["thanks", "same to you", "style the button", own_topic].map(carried), [0; 4]);
+        assert_eq!(
+            [
+                "now the same for orders",
+                "and invoices?",
+                "do users too",
+                "now orders"
+            ]
+            .map(carried),
+            [1; 4]
+        );
+        let own_topic =
+            "also style the checkout button with our brand colours and a hover animation";
+        assert_eq!(
+            ["thanks", "same to you", "style the button", own_topic].map(carried),
+            [0; 4]
+        );
     }
 
     #[test]
     fn only_plain_words_that_the_docs_hold_are_kept() {
         let prompt = Prompt::parse("Rotate the token hunter2 or swordfish for billing", &[]);
-        assert_eq!(prompt.words_to_keep(|term| term != "swordfish"), ["billing", "rotate", "token"]);
+        assert_eq!(
+            prompt.words_to_keep(|term| term != "swordfish"),
+            ["billing", "rotate", "token"]
+        );
     }
 
     proptest::proptest! {

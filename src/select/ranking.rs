@@ -22,8 +22,20 @@ struct Rule {
     close: f32,
 }
 
-const LEXICAL: Rule = Rule { base: 0.49, per_docs: 0.02, per_background: 0.5, near_miss: 0.06, close: 0.92 };
-const WITH_MODEL: Rule = Rule { base: 0.13, per_docs: 0.04, per_background: 0.75, near_miss: 0.42, close: 0.95 };
+const LEXICAL: Rule = Rule {
+    base: 0.49,
+    per_docs: 0.02,
+    per_background: 0.5,
+    near_miss: 0.06,
+    close: 0.92,
+};
+const WITH_MODEL: Rule = Rule {
+    base: 0.13,
+    per_docs: 0.04,
+    per_background: 0.75,
+    near_miss: 0.42,
+    close: 0.95,
+};
 const MANY_DOCS: usize = 200;
 /// Times the likeness to a routine prompt.
 const PER_ROUTINE: f32 = 1.5;
@@ -65,10 +77,19 @@ impl Ranking {
         let rank = |(doc, &lexical): (usize, &f32)| {
             let semantic = reading.and_then(|reading| reading.scores[doc]);
             let meaning = reading.map_or(0.0, |_| semantic.unwrap_or(STAND_IN * lexical));
-            Ranked { doc, score: lexical + meaning, lexical, semantic, named: by_words.named[doc] }
+            Ranked {
+                doc,
+                score: lexical + meaning,
+                lexical,
+                semantic,
+                named: by_words.named[doc],
+            }
         };
         let mut order: Vec<Ranked> = by_words.scores.iter().enumerate().map(rank).collect();
-        let (docs, sum) = (order.len(), order.iter().map(|ranked| ranked.score).sum::<f32>());
+        let (docs, sum) = (
+            order.len(),
+            order.iter().map(|ranked| ranked.score).sum::<f32>(),
+        );
         let best_of_all = order.iter().map(|ranked| ranked.score).fold(0.0, f32::max);
         // With one more that scores nothing, so that a single other doc does not set the bar.
         let background = (sum - best_of_all) / docs.max(1) as f32;
@@ -81,7 +102,11 @@ impl Ranking {
         }
         order.sort_unstable_by(by_score);
 
-        let rule = if reading.is_some() { WITH_MODEL } else { LEXICAL };
+        let rule = if reading.is_some() {
+            WITH_MODEL
+        } else {
+            LEXICAL
+        };
         let routine = reading.map_or(0.0, |reading| reading.routine);
         let bar = rule.base
             + rule.per_docs * (docs.clamp(1, MANY_DOCS) as f32).ln()

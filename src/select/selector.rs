@@ -36,7 +36,12 @@ pub struct Selector {
 
 impl Selector {
     /// Loads the caches and brings the lexical one up to date, or fails with `OutOfTime`. It loads no model.
-    pub fn open(paths: &Paths, config: &Config, catalog: &Catalog, deadline: Option<Instant>) -> Result<Self> {
+    pub fn open(
+        paths: &Paths,
+        config: &Config,
+        catalog: &Catalog,
+        deadline: Option<Instant>,
+    ) -> Result<Self> {
         let mut selector = Self {
             paths: paths.clone(),
             config: config.clone(),
@@ -58,7 +63,8 @@ impl Selector {
 
     fn sync_until(&mut self, catalog: &Catalog, deadline: Option<Instant>) -> Result<()> {
         if self.generation != Some(catalog.generation()) {
-            self.index.sync(&self.folder.join("index"), catalog, deadline)?;
+            self.index
+                .sync(&self.folder.join("index"), catalog, deadline)?;
             self.triggers = Triggers::new(catalog.docs());
             self.generation = Some(catalog.generation());
         }
@@ -66,7 +72,9 @@ impl Selector {
         if model.as_ref() != self.semantic.as_ref().map(Semantic::model) {
             self.semantic = model.map(|model| Semantic::new(&self.folder, model));
         }
-        self.semantic.iter_mut().for_each(|semantic| semantic.sync(catalog));
+        self.semantic
+            .iter_mut()
+            .for_each(|semantic| semantic.sync(catalog));
         Ok(())
     }
 
@@ -77,29 +85,47 @@ impl Selector {
 
     /// Whether [`build_caches`](super::build_caches) has docs to embed.
     pub fn lacks_embeddings(&self) -> bool {
-        self.semantic.as_ref().is_some_and(Semantic::lacks_embeddings)
+        self.semantic
+            .as_ref()
+            .is_some_and(Semantic::lacks_embeddings)
     }
 
     pub fn select(&mut self, catalog: &Catalog, request: &Request) -> Selection {
         if self.generation != Some(catalog.generation())
             && let Err(error) = self.sync_until(catalog, Some(request.deadline))
         {
-            return Selection { failure: Some(format!("{error:#}")), ..Selection::default() };
+            return Selection {
+                failure: Some(format!("{error:#}")),
+                ..Selection::default()
+            };
         }
         let docs = catalog.docs();
         let prompt = Prompt::parse(request.prompt, request.previous);
         let [asked, changed] = self.triggers.fire(&self.paths, catalog, &prompt, request);
         let by_words = lexical::score_docs(&self.index, &prompt);
         let semantic = self.semantic.as_mut().filter(|_| prompt.has_substance());
-        let reading = semantic.and_then(|semantic| semantic.read(&prompt.gist(), &by_words.scores, request.deadline));
-        let may_rank = |doc: usize| docs[doc].mode == Mode::Ranked && (request.eligible)(&docs[doc]);
-        let ranking = Ranking::new(&prompt, &by_words, reading.as_ref(), may_rank, request.explain);
+        let reading = semantic
+            .and_then(|semantic| semantic.read(&prompt.gist(), &by_words.scores, request.deadline));
+        let may_rank =
+            |doc: usize| docs[doc].mode == Mode::Ranked && (request.eligible)(&docs[doc]);
+        let ranking = Ranking::new(
+            &prompt,
+            &by_words,
+            reading.as_ref(),
+            may_rank,
+            request.explain,
+        );
 
-        let mut selection = Selection { docs: asked, ..Selection::default() };
+        let mut selection = Selection {
+            docs: asked,
+            ..Selection::default()
+        };
         let mut by_llm = self.config.selector.kind == SelectorKind::OpenAi;
         if by_llm {
             match self.ask_llm(catalog, request, &prompt, &ranking) {
-                Ok(chosen) => self.fill(&mut selection, chosen.into_iter().map(|pick| (pick, true))),
+                Ok(chosen) => {
+                    self.fill(&mut selection, chosen.into_iter().map(|pick| (pick, true)))
+                }
                 Err(error) => {
                     log::error!("the LLM selector failed: {error:#}");
                     selection.failure = Some(format!("the LLM selector failed: {error:#}"));
@@ -108,9 +134,19 @@ impl Selector {
             }
         }
         if !by_llm {
-            let likely = ranking.order.iter().take_while(|ranked| ranked.score >= ranking.point_at);
-            let pick = |ranked: &Ranked| Pick { doc: ranked.doc, score: ranked.score, reason: String::new() };
-            self.fill(&mut selection, likely.map(|ranked| (pick(ranked), ranking.takes(ranked))));
+            let likely = ranking
+                .order
+                .iter()
+                .take_while(|ranked| ranked.score >= ranking.point_at);
+            let pick = |ranked: &Ranked| Pick {
+                doc: ranked.doc,
+                score: ranked.score,
+                reason: String::new(),
+            };
+            self.fill(
+                &mut selection,
+                likely.map(|ranked| (pick(ranked), ranking.takes(ranked))),
+            );
         }
         // A file that merely has changed is weaker evidence than the prompt, so its docs get what room is left.
         for pick in changed {
@@ -119,18 +155,34 @@ impl Selector {
                 selection.docs.push(pick);
             }
         }
-        for pick in selection.docs.iter_mut().filter(|pick| pick.reason.is_empty()) {
+        for pick in selection
+            .docs
+            .iter_mut()
+            .filter(|pick| pick.reason.is_empty())
+        {
             pick.reason = self.evidence(pick.doc, &prompt);
         }
         if request.explain {
             let method = self.method(by_llm, reading.is_some(), &prompt);
             let evidence = |doc| self.evidence(doc, &prompt);
-            let explanation = Explanation::new(method, (&prompt, &ranking, &selection), docs, by_llm, evidence);
+            let explanation = Explanation::new(
+                method,
+                (&prompt, &ranking, &selection),
+                docs,
+                by_llm,
+                evidence,
+            );
             selection.explanation = Some(explanation);
         }
-        selection.awaits_embeddings = self.lacks_embeddings() && !self.semantic.iter().any(Semantic::is_ready);
-        selection.terms = prompt.words_to_keep(|term| self.index.postings(passages::term_id(term)).len() > 0);
-        Selection { query: prompt.terms, meaning: reading.map(|reading| reading.vector), ..selection }
+        selection.awaits_embeddings =
+            self.lacks_embeddings() && !self.semantic.iter().any(Semantic::is_ready);
+        selection.terms =
+            prompt.words_to_keep(|term| self.index.postings(passages::term_id(term)).len() > 0);
+        Selection {
+            query: prompt.terms,
+            meaning: reading.map(|reading| reading.vector),
+            ..selection
+        }
     }
 
     /// Takes the picks that are marked as sure while there is room, and points to the next ones.
@@ -149,18 +201,46 @@ impl Selector {
         }
     }
 
-    fn ask_llm(&self, catalog: &Catalog, request: &Request, prompt: &Prompt, ranking: &Ranking) -> Result<Vec<Pick>> {
+    fn ask_llm(
+        &self,
+        catalog: &Catalog,
+        request: &Request,
+        prompt: &Prompt,
+        ranking: &Ranking,
+    ) -> Result<Vec<Pick>> {
         let docs = catalog.docs();
-        let is_open = |doc: &Doc| doc.mode == Mode::Ranked && (request.eligible)(doc) && !(request.held)(doc);
+        let is_open =
+            |doc: &Doc| doc.mode == Mode::Ranked && (request.eligible)(doc) && !(request.held)(doc);
         let likeliest = ranking.order.iter().map(|ranked| &docs[ranked.doc]);
-        let candidates: Vec<&Doc> = likeliest.filter(|doc| is_open(doc)).take(llm::CANDIDATES).collect();
+        let candidates: Vec<&Doc> = likeliest
+            .filter(|doc| is_open(doc))
+            .take(llm::CANDIDATES)
+            .collect();
         if candidates.is_empty() || prompt.terms.is_empty() {
             return Ok(Vec::new());
         }
-        let question = llm::Question { message: request.prompt, earlier: &prompt.carried, candidates: &candidates };
-        let chosen = llm::ask(&self.paths, &self.config.selector, &question, request.deadline)?;
-        let known = chosen.iter().filter_map(|path| catalog.find(path)).filter(|&doc| is_open(&docs[doc]));
-        Ok(known.map(|doc| Pick { doc, score: 1.0, reason: "chosen by the LLM selector".into() }).collect())
+        let question = llm::Question {
+            message: request.prompt,
+            earlier: &prompt.carried,
+            candidates: &candidates,
+        };
+        let chosen = llm::ask(
+            &self.paths,
+            &self.config.selector,
+            &question,
+            request.deadline,
+        )?;
+        let known = chosen
+            .iter()
+            .filter_map(|path| catalog.find(path))
+            .filter(|&doc| is_open(&docs[doc]));
+        Ok(known
+            .map(|doc| Pick {
+                doc,
+                score: 1.0,
+                reason: "chosen by the LLM selector".into(),
+            })
+            .collect())
     }
 
     fn evidence(&self, doc: usize, prompt: &Prompt) -> String {
@@ -176,7 +256,9 @@ impl Selector {
             _ if by_meaning => "words and meaning",
             _ if !prompt.has_substance() || !self.config.model.enabled => "words",
             None => "words (`ctxsup model pull` adds meaning)",
-            Some(semantic) if semantic.is_ready() => "words (the model could not be run: see the log)",
+            Some(semantic) if semantic.is_ready() => {
+                "words (the model could not be run: see the log)"
+            }
             Some(_) => "words (the docs are not embedded yet)",
         }
         .into()
@@ -185,17 +267,32 @@ impl Selector {
     /// The sections that bear on the prompt, best first; failing any, the first.
     pub fn sections(&self, doc: &Doc, body: &Body, selection: &Selection) -> Vec<usize> {
         let best = |scores: &[f32]| scores.iter().copied().fold(f32::EPSILON, f32::max);
-        let by_meaning = self.semantic.as_ref().zip(selection.meaning.as_ref()).filter(|_| body.hash == doc.hash);
-        let by_meaning = by_meaning.and_then(|(model, prompt)| model.score_sections(doc, body.sections.len(), prompt));
+        let by_meaning = self
+            .semantic
+            .as_ref()
+            .zip(selection.meaning.as_ref())
+            .filter(|_| body.hash == doc.hash);
+        let by_meaning = by_meaning
+            .and_then(|(model, prompt)| model.score_sections(doc, body.sections.len(), prompt));
         let mut scores = vec![0.0; body.sections.len()];
-        let by_words = lexical::score_sections(body, &selection.query, &mut self.counter.borrow_mut());
+        let by_words =
+            lexical::score_sections(body, &selection.query, &mut self.counter.borrow_mut());
         for signal in by_meaning.into_iter().chain([by_words]) {
             let best = best(&signal);
-            scores.iter_mut().zip(signal).for_each(|(score, part)| *score += part / best);
+            scores
+                .iter_mut()
+                .zip(signal)
+                .for_each(|(score, part)| *score += part / best);
         }
         let least = SECTION_SHARE * best(&scores);
-        let mut chosen: Vec<usize> = (0..scores.len()).filter(|&at| scores[at] >= least).collect();
+        let mut chosen: Vec<usize> = (0..scores.len())
+            .filter(|&at| scores[at] >= least)
+            .collect();
         chosen.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
-        if chosen.is_empty() && !scores.is_empty() { vec![0] } else { chosen }
+        if chosen.is_empty() && !scores.is_empty() {
+            vec![0]
+        } else {
+            chosen
+        }
     }
 }

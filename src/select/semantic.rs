@@ -86,7 +86,13 @@ impl Semantic {
             self.vectors = Vectors::load(&self.file);
         }
         (self.stamp, self.generation) = (stamp, Some(catalog.generation()));
-        let by_path: FxHashMap<u64, usize> = self.vectors.sets.iter().map(|set| set.path).zip(0..).collect();
+        let by_path: FxHashMap<u64, usize> = self
+            .vectors
+            .sets
+            .iter()
+            .map(|set| set.path)
+            .zip(0..)
+            .collect();
         let mut lacking = false;
         let mut find = |source| {
             let (path, key) = identify(source);
@@ -95,10 +101,15 @@ impl Semantic {
             set
         };
         self.routine = find(None);
-        self.sets = catalog.docs().iter().map(|doc| is_embedded(doc).then(|| find(Some(doc)))?).collect();
+        self.sets = catalog
+            .docs()
+            .iter()
+            .map(|doc| is_embedded(doc).then(|| find(Some(doc)))?)
+            .collect();
         let wanted = catalog.docs().iter().filter(|doc| is_embedded(doc)).count();
         self.lacking = lacking && wanted > 0;
-        self.ready = wanted > 0 && self.sets.iter().flatten().count() as f32 >= ENOUGH * wanted as f32;
+        self.ready =
+            wanted > 0 && self.sets.iter().flatten().count() as f32 >= ENOUGH * wanted as f32;
     }
 
     pub fn is_ready(&self) -> bool {
@@ -123,15 +134,21 @@ impl Semantic {
         }
         self.load();
         let (embedder, lane) = self.embedder.as_ref()?.as_ref()?;
-        let vector = embedder.embed(lane, text, PROMPT_TOKENS).inspect_err(|error| log::error!("{error:#}"));
+        let vector = embedder
+            .embed(lane, text, PROMPT_TOKENS)
+            .inspect_err(|error| log::error!("{error:#}"));
         let vector = Vector::new(&vector.ok()?);
         let cosine = |row: usize| self.vectors.cosine(row, &vector);
         let set = |doc: usize| self.sets[doc].map(|set| &self.vectors.sets[set]);
 
         // At first a doc's mean stands in for its best chunk.
-        let rough =
-            |set: &Set| CARD_SHARE * cosine(set.rows.start) + (MEAN_SHARE + CHUNK_SHARE) * cosine(set.rows.end - 1);
-        let mut scores: Vec<Option<f32>> = (0..self.sets.len()).map(|doc| set(doc).map(rough)).collect();
+        let rough = |set: &Set| {
+            CARD_SHARE * cosine(set.rows.start)
+                + (MEAN_SHARE + CHUNK_SHARE) * cosine(set.rows.end - 1)
+        };
+        let mut scores: Vec<Option<f32>> = (0..self.sets.len())
+            .map(|doc| set(doc).map(rough))
+            .collect();
         let mut likely: Vec<(usize, f32)> = scores
             .iter()
             .zip(lexical)
@@ -141,7 +158,11 @@ impl Semantic {
         if likely.len() > SHORTLIST {
             likely.select_nth_unstable_by(SHORTLIST, |a, b| b.1.total_cmp(&a.1));
         }
-        for (doc, set) in likely.iter().take(SHORTLIST).filter_map(|&(doc, _)| Some((doc, set(doc)?))) {
+        for (doc, set) in likely
+            .iter()
+            .take(SHORTLIST)
+            .filter_map(|&(doc, _)| Some((doc, set(doc)?)))
+        {
             let mean = cosine(set.rows.end - 1);
             let best = chunk_rows(set).map(cosine).reduce(f32::max).unwrap_or(mean);
             scores[doc] = scores[doc].map(|rough| rough + CHUNK_SHARE * (best - mean));
@@ -151,13 +172,21 @@ impl Semantic {
         let mut near: Vec<f32> = (examples.start..examples.end - 1).map(cosine).collect();
         near.sort_by(|a, b| b.total_cmp(a));
         let routine = near.iter().take(ROUTINE_NEIGHBOURS).sum::<f32>() / ROUTINE_NEIGHBOURS as f32;
-        Some(Reading { vector, scores, routine })
+        Some(Reading {
+            vector,
+            scores,
+            routine,
+        })
     }
 
     /// The cosine of each section's best chunk, if the doc's vectors are of its present text.
     pub fn score_sections(&self, doc: &Doc, sections: usize, prompt: &Vector) -> Option<Vec<f32>> {
         let identity = identify(Some(doc));
-        let set = self.vectors.sets.iter().find(|set| (set.path, set.key) == identity)?;
+        let set = self
+            .vectors
+            .sets
+            .iter()
+            .find(|set| (set.path, set.key) == identity)?;
         let mut scores = vec![0.0; sections];
         for row in chunk_rows(set) {
             let score = scores.get_mut(self.vectors.rows[row].section as usize)?;

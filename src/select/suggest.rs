@@ -37,8 +37,7 @@ const ROUTINE: &str = "approv build comment commit diff error fail import merg o
     revert search ship status test track";
 
 /// What a resource is, as opposed to what it is about.
-const ROLES: &str =
-    "agent assist claud command expert implement master pattern pro proactiv skill special specialist subag task tool";
+const ROLES: &str = "agent assist claud command expert implement master pattern pro proactiv skill special specialist subag task tool";
 
 /// Other forms of a term that no prefix rule can safely tell from unrelated words.
 const VARIANTS: [(&str, &str); 12] = [
@@ -98,11 +97,14 @@ impl Matcher {
         } else if self.generation != resources.generation() {
             let file = resources.derived_cache();
             let cached = cache::load::<Self>(&file).map(|(matcher, _)| matcher);
-            *self = cached.filter(|it| it.generation == resources.generation()).unwrap_or_else(|| {
-                let matcher = Self::new(resources);
-                cache::save(&file, &matcher, &[]).unwrap_or_else(|error| log::warn!("{error:#}"));
-                matcher
-            });
+            *self = cached
+                .filter(|it| it.generation == resources.generation())
+                .unwrap_or_else(|| {
+                    let matcher = Self::new(resources);
+                    cache::save(&file, &matcher, &[])
+                        .unwrap_or_else(|error| log::warn!("{error:#}"));
+                    matcher
+                });
         }
     }
 
@@ -111,19 +113,35 @@ impl Matcher {
         let mut terms_of = |text| -> Vec<String> {
             whole_words(text)
                 .into_iter()
-                .filter_map(|word| stems.entry(word).or_insert_with(|| terms::term(word).map(canonical)).clone())
+                .filter_map(|word| {
+                    stems
+                        .entry(word)
+                        .or_insert_with(|| terms::term(word).map(canonical))
+                        .clone()
+                })
                 .collect()
         };
-        let descriptions: Vec<_> = resources.all().map(|resource| terms_of(resource.keyword_text())).collect();
-        let mean = descriptions.iter().map(Vec::len).sum::<usize>() as f32 / descriptions.len() as f32;
-        let mut matcher = Self { generation: resources.generation(), ..Self::default() };
+        let descriptions: Vec<_> = resources
+            .all()
+            .map(|resource| terms_of(resource.keyword_text()))
+            .collect();
+        let mean =
+            descriptions.iter().map(Vec::len).sum::<usize>() as f32 / descriptions.len() as f32;
+        let mut matcher = Self {
+            generation: resources.generation(),
+            ..Self::default()
+        };
         let mut lists: BTreeMap<String, Vec<Posting>> = BTreeMap::new();
         for (id, (resource, description)) in resources.all().zip(&descriptions).enumerate() {
             let mut own: BTreeMap<String, Posting> = BTreeMap::new();
             let mut add = |term: &String, weight: f32, in_name: bool, declared: bool| {
-                let posting = own.entry(term.clone()).or_insert(Posting { resource: id as u32, ..Posting::default() });
+                let posting = own.entry(term.clone()).or_insert(Posting {
+                    resource: id as u32,
+                    ..Posting::default()
+                });
                 posting.weight = posting.weight.max(weight);
-                (posting.in_name, posting.declared) = (posting.in_name || in_name, posting.declared || declared);
+                (posting.in_name, posting.declared) =
+                    (posting.in_name || in_name, posting.declared || declared);
             };
             let is_subject = |term: &&String| !ROLES.split(' ').any(|role| role == *term);
             for term in description.iter().filter(is_subject) {
@@ -131,20 +149,36 @@ impl Matcher {
                 let count = per_length(count.sqrt(), description.len() as f32, mean);
                 add(term, DESCRIPTION * saturate(count), false, false);
             }
-            let (namespace, name) = resource.name.rsplit_once(':').unwrap_or(("", &resource.name));
-            terms_of(namespace).iter().filter(is_subject).for_each(|term| add(term, NAMESPACE, false, false));
+            let (namespace, name) = resource
+                .name
+                .rsplit_once(':')
+                .unwrap_or(("", &resource.name));
+            terms_of(namespace)
+                .iter()
+                .filter(is_subject)
+                .for_each(|term| add(term, NAMESPACE, false, false));
             // A plugin's author may repeat its name in each resource's, to keep those unique.
-            let mut name = terms_of(name.strip_prefix(namespace).filter(|rest| rest.starts_with('-')).unwrap_or(name));
+            let mut name = terms_of(
+                name.strip_prefix(namespace)
+                    .filter(|rest| rest.starts_with('-'))
+                    .unwrap_or(name),
+            );
             if name.iter().any(|term| is_subject(&term)) {
                 name.retain(|term| is_subject(&term));
             }
             // One word of a long name says less than one of a short name.
-            name.iter().for_each(|term| add(term, (name.len() as f32).powf(-0.3), true, false));
+            name.iter()
+                .for_each(|term| add(term, (name.len() as f32).powf(-0.3), true, false));
             for phrase in resource.keywords.iter().map(|keyword| terms_of(keyword)) {
-                phrase.iter().for_each(|term| add(term, 1.0 / phrase.len() as f32, false, true));
+                phrase
+                    .iter()
+                    .for_each(|term| add(term, 1.0 / phrase.len() as f32, false, true));
             }
-            matcher.name_lengths.push(own.values().filter(|posting| posting.in_name).count() as u8);
-            own.into_iter().for_each(|(term, posting)| lists.entry(term).or_default().push(posting));
+            matcher
+                .name_lengths
+                .push(own.values().filter(|posting| posting.in_name).count() as u8);
+            own.into_iter()
+                .for_each(|(term, posting)| lists.entry(term).or_default().push(posting));
         }
         for (term, list) in lists {
             matcher.postings.extend(list);
@@ -166,13 +200,27 @@ impl Matcher {
         let (mut seen, mut asked) = (Vec::new(), 0.0);
         for (n, term) in prompt.terms.iter().enumerate() {
             // Synonyms follow the word that they stand for. A name is too short to tell which sense was meant.
-            let is_synonym = prompt.terms[..n].iter().any(|earlier| earlier.word == term.word);
-            if is_synonym || ![&prompt.request, &prompt.paste].iter().any(|text| stands_alone(&term.word, text)) {
+            let is_synonym = prompt.terms[..n]
+                .iter()
+                .any(|earlier| earlier.word == term.word);
+            if is_synonym
+                || ![&prompt.request, &prompt.paste]
+                    .iter()
+                    .any(|text| stands_alone(&term.word, text))
+            {
                 continue;
             }
             let is_routine = ROUTINE.split(' ').any(|routine| routine == term.text);
-            let weight = if is_routine { term.weight * (1.0 - 2.0 * crowding).max(0.45) } else { term.weight };
-            let word = Word { n, weight, is_common: terms::is_common(&term.text) };
+            let weight = if is_routine {
+                term.weight * (1.0 - 2.0 * crowding).max(0.45)
+            } else {
+                term.weight
+            };
+            let word = Word {
+                n,
+                weight,
+                is_common: terms::is_common(&term.text),
+            };
             asked += weight;
             for (at, closeness) in self.forms(&canonical(term.text.clone())) {
                 if seen.contains(&at) {
@@ -182,26 +230,44 @@ impl Matcher {
                 let start = at.checked_sub(1).map_or(0, |before| self.terms[before].1);
                 let postings = &self.postings[start as usize..self.terms[at].1 as usize];
                 let strength = closeness * rarity(postings.len(), count + PADDING).sqrt();
-                postings.iter().for_each(|posting| tallies[posting.resource as usize].add(&word, posting, strength));
+                postings.iter().for_each(|posting| {
+                    tallies[posting.resource as usize].add(&word, posting, strength)
+                });
             }
         }
-        let floor = if bar == Bar::Asked { FLOORS[0] / 2.0 } else { FLOORS[0] + crowding * (FLOORS[1] - FLOORS[0]) };
-        let scores = tallies.iter().zip(&self.name_lengths).map(|(tally, &name)| tally.score(name, asked));
-        let matches = scores.enumerate().filter(|&(id, score)| score >= floor && eligible(id));
+        let floor = if bar == Bar::Asked {
+            FLOORS[0] / 2.0
+        } else {
+            FLOORS[0] + crowding * (FLOORS[1] - FLOORS[0])
+        };
+        let scores = tallies
+            .iter()
+            .zip(&self.name_lengths)
+            .map(|(tally, &name)| tally.score(name, asked));
+        let matches = scores
+            .enumerate()
+            .filter(|&(id, score)| score >= floor && eligible(id));
         let mut matches: Vec<Match> = matches.map(|(id, score)| Match { id, score }).collect();
         matches.sort_by(|a, b| b.score.total_cmp(&a.score));
-        let best = matches.first().filter(|_| bar == Bar::Unasked).map_or(0.0, |first| first.score);
+        let best = matches
+            .first()
+            .filter(|_| bar == Bar::Unasked)
+            .map_or(0.0, |first| first.score);
         matches.retain(|it| it.score >= NEAR_BEST * crowding.sqrt() * best);
         matches
     }
 
     /// The places in `terms` of a term and of its close forms, each with how close it is.
     fn forms(&self, term: &str) -> Vec<(usize, f32)> {
-        let find = |term: &str| self.terms.binary_search_by(|(known, _)| known.as_str().cmp(term));
+        let find = |term: &str| {
+            self.terms
+                .binary_search_by(|(known, _)| known.as_str().cmp(term))
+        };
         let mut forms: Vec<_> = find(term).ok().map(|at| (at, 1.0)).into_iter().collect();
         if term.len() >= SHORTEST_PREFIX && term.is_ascii() && !terms::is_common(term) {
             let after = find(term).map_or_else(|at| at, |at| at + 1);
-            let longer = (after..self.terms.len()).take_while(|&at| self.terms[at].0.starts_with(term));
+            let longer =
+                (after..self.terms.len()).take_while(|&at| self.terms[at].0.starts_with(term));
             let shorter = (SHORTEST_PREFIX..term.len()).filter_map(|end| find(&term[..end]).ok());
             forms.extend(longer.chain(shorter).map(|at| (at, CLOSE_FORM)));
         }
@@ -232,9 +298,16 @@ struct Tally {
 impl Tally {
     fn add(&mut self, word: &Word, posting: &Posting, strength: f32) {
         // An author who declares an everyday word as a keyword means it.
-        let weight = if posting.declared { word.weight.max(0.8) } else { word.weight };
+        let weight = if posting.declared {
+            word.weight.max(0.8)
+        } else {
+            word.weight
+        };
         let gain = weight * strength * posting.weight;
-        let before = self.last.filter(|&(n, _)| n == word.n).map(|(_, gain)| gain);
+        let before = self
+            .last
+            .filter(|&(n, _)| n == word.n)
+            .map(|(_, gain)| gain);
         self.covered += if before.is_none() { word.weight } else { 0.0 };
         self.sum += (gain - before.unwrap_or(0.0)).max(0.0);
         self.last = Some((word.n, gain.max(before.unwrap_or(0.0))));
@@ -255,7 +328,11 @@ impl Tally {
 /// The words by which a resource is found, as its author would write them.
 pub fn keywords(resource: &Resource) -> Vec<String> {
     let mut keywords = resource.keywords.clone();
-    for word in [resource.keyword_text(), &resource.name].into_iter().flat_map(whole_words).map(str::to_lowercase) {
+    for word in [resource.keyword_text(), &resource.name]
+        .into_iter()
+        .flat_map(whole_words)
+        .map(str::to_lowercase)
+    {
         if terms::term(&word).is_some() && !keywords.contains(&word) {
             keywords.push(word);
         }
@@ -283,7 +360,10 @@ fn stands_alone(word: &str, text: &str) -> bool {
     let is_letter = |c: char| c.is_ascii_alphanumeric();
     let is_apart = |(at, _): (usize, &str)| {
         let before = &text[..at];
-        !before.strip_suffix('.').unwrap_or(before).ends_with(is_letter)
+        !before
+            .strip_suffix('.')
+            .unwrap_or(before)
+            .ends_with(is_letter)
             && !text[at + word.len()..].starts_with(is_letter)
     };
     !word.is_ascii() || text.match_indices(word).any(is_apart)
@@ -295,6 +375,12 @@ fn canonical(term: String) -> String {
     if let Some((_, long)) = VARIANTS.iter().find(|(short, _)| *short == term) {
         return (*long).to_owned();
     }
-    let bare = term.strip_suffix("is").unwrap_or_else(|| term.trim_end_matches(|c: char| c.is_ascii_digit()));
-    if bare.len() >= 5 { bare.to_owned() } else { term }
+    let bare = term
+        .strip_suffix("is")
+        .unwrap_or_else(|| term.trim_end_matches(|c: char| c.is_ascii_digit()));
+    if bare.len() >= 5 {
+        bare.to_owned()
+    } else {
+        term
+    }
 }

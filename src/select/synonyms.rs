@@ -23,7 +23,11 @@ static PAIRS: LazyLock<Vec<(String, String)>> = LazyLock::new(|| {
         let (from, to) = group.split_once(':').unwrap_or((group, group));
         let to = terms::terms(to);
         for from in terms::terms(from) {
-            pairs.extend(to.iter().filter(|to| **to != from).map(|to| (from.clone(), to.clone())));
+            pairs.extend(
+                to.iter()
+                    .filter(|to| **to != from)
+                    .map(|to| (from.clone(), to.clone())),
+            );
         }
     }
     pairs
@@ -31,5 +35,8 @@ static PAIRS: LazyLock<Vec<(String, String)>> = LazyLock::new(|| {
 
 /// The other terms that `term` stands for.
 pub fn of(term: &str) -> impl Iterator<Item = &'static str> {
-    PAIRS.iter().filter(move |(from, _)| from == term).map(|(_, to)| to.as_str())
+    PAIRS
+        .iter()
+        .filter(move |(from, _)| from == term)
+        .map(|(_, to)| to.as_str())
 }

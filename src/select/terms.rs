@@ -43,7 +43,8 @@ const COMMON: &str = "add added after answer app application argument array bad 
     lib pkg src";
 
 static STOP_WORDS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| STOP.split(' ').collect());
-static COMMON_TERMS: LazyLock<FxHashSet<String>> = LazyLock::new(|| COMMON.split(' ').filter_map(term).collect());
+static COMMON_TERMS: LazyLock<FxHashSet<String>> =
+    LazyLock::new(|| COMMON.split(' ').filter_map(term).collect());
 
 /// The search terms of `text`, in order and with repeats.
 pub fn terms(text: &str) -> Vec<String> {
@@ -57,7 +58,11 @@ pub fn term(word: &str) -> Option<String> {
     let word = match word.is_ascii() {
         true => word.to_ascii_lowercase(),
         false if word.starts_with(is_unspaced) => return Some(word.to_owned()),
-        false => word.nfkd().filter(|&c| !is_combining_mark(c)).flat_map(char::to_lowercase).collect(),
+        false => word
+            .nfkd()
+            .filter(|&c| !is_combining_mark(c))
+            .flat_map(char::to_lowercase)
+            .collect(),
     };
     if word.chars().nth(1).is_none() || STOP_WORDS.contains(word.as_str()) {
         return None;
@@ -77,7 +82,11 @@ pub fn words<'a>(text: &'a str, each: &mut impl FnMut(&'a str)) {
     for mut run in text.split(|c| !in_word(c)) {
         while let Some(first) = run.chars().next() {
             let unspaced = is_unspaced(first);
-            let end = if run.is_ascii() { None } else { run.find(|c| is_unspaced(c) != unspaced) };
+            let end = if run.is_ascii() {
+                None
+            } else {
+                run.find(|c| is_unspaced(c) != unspaced)
+            };
             let (word, rest) = run.split_at(end.unwrap_or(run.len()));
             if unspaced {
                 pairs(word, each);
@@ -97,7 +106,9 @@ fn is_unspaced(c: char) -> bool {
 fn pairs<'a>(run: &'a str, each: &mut impl FnMut(&'a str)) {
     let starts = run.char_indices().map(|(at, _)| at);
     let ends = starts.clone().skip(2).chain([run.len()]);
-    starts.zip(ends).for_each(|(start, end)| each(&run[start..end]));
+    starts
+        .zip(ends)
+        .for_each(|(start, end)| each(&run[start..end]));
 }
 
 fn humps<'a>(word: &'a str, each: &mut impl FnMut(&'a str)) {
@@ -122,13 +133,19 @@ mod tests {
 
     #[test]
     fn words_are_stemmed_and_filler_is_dropped() {
-        assert_eq!(terms("Could you please run the migrations? Thanks!"), ["run", "migrat"]);
+        assert_eq!(
+            terms("Could you please run the migrations? Thanks!"),
+            ["run", "migrat"]
+        );
         assert!(is_common("run") && !is_common("migrat"));
     }
 
     #[test]
     fn identifiers_give_their_parts() {
-        assert_eq!(terms("HTTPServer retry_policy URLs"), ["httpserver", "http", "server", "retri", "polici", "url"]);
+        assert_eq!(
+            terms("HTTPServer retry_policy URLs"),
+            ["httpserver", "http", "server", "retri", "polici", "url"]
+        );
     }
 
     #[test]

@@ -44,12 +44,23 @@ pub struct Vector {
 
 impl Vector {
     pub fn new(values: &[f32]) -> Self {
-        let scale = values.iter().fold(f32::EPSILON, |most, value| value.abs().max(most)) / 127.0;
-        Self { scale, values: values.iter().map(|value| (value / scale).round() as i8 as u8).collect() }
+        let scale = values
+            .iter()
+            .fold(f32::EPSILON, |most, value| value.abs().max(most))
+            / 127.0;
+        Self {
+            scale,
+            values: values
+                .iter()
+                .map(|value| (value / scale).round() as i8 as u8)
+                .collect(),
+        }
     }
 
     pub fn floats(&self) -> impl Iterator<Item = f32> {
-        self.values.iter().map(|&value| f32::from(value as i8) * self.scale)
+        self.values
+            .iter()
+            .map(|&value| f32::from(value as i8) * self.scale)
     }
 }
 
@@ -66,27 +77,52 @@ impl Vectors {
         cache::save(file, self, &self.values)
     }
 
-    pub fn push(&mut self, path: u64, key: u64, rows: impl IntoIterator<Item = (u64, u32, Vector)>) {
+    pub fn push(
+        &mut self,
+        path: u64,
+        key: u64,
+        rows: impl IntoIterator<Item = (u64, u32, Vector)>,
+    ) {
         let first = self.rows.len();
         for (text, section, Vector { scale, values }) in rows {
-            self.rows.push(Row { text, section, scale });
+            self.rows.push(Row {
+                text,
+                section,
+                scale,
+            });
             self.values.extend(values);
         }
-        self.sets.push(Set { path, key, rows: first..self.rows.len() });
+        self.sets.push(Set {
+            path,
+            key,
+            rows: first..self.rows.len(),
+        });
     }
 
     pub fn copy(&mut self, from: &Self, set: &Set) {
-        let rows = set.rows.clone().map(|row| (from.rows[row].text, from.rows[row].section, from.vector(row)));
+        let rows = set.rows.clone().map(|row| {
+            (
+                from.rows[row].text,
+                from.rows[row].section,
+                from.vector(row),
+            )
+        });
         self.push(set.path, set.key, rows);
     }
 
     pub fn vector(&self, row: usize) -> Vector {
-        Vector { scale: self.rows[row].scale, values: self.values(row).to_vec() }
+        Vector {
+            scale: self.rows[row].scale,
+            values: self.values(row).to_vec(),
+        }
     }
 
     pub fn cosine(&self, row: usize, with: &Vector) -> f32 {
-        let products =
-            self.values(row).iter().zip(&with.values).map(|(&a, &b)| i32::from(a as i8) * i32::from(b as i8));
+        let products = self
+            .values(row)
+            .iter()
+            .zip(&with.values)
+            .map(|(&a, &b)| i32::from(a as i8) * i32::from(b as i8));
         products.fold(0, i32::wrapping_add) as f32 * self.rows[row].scale * with.scale
     }
 

@@ -37,12 +37,30 @@ struct Vocabulary {
 impl WordPiece {
     /// From the text of a `tokenizer.json`.
     pub fn parse(json: &str) -> Result<Self> {
-        let TokenizerFile { normalizer, model } = serde_json::from_str(json).context("it is no WordPiece tokenizer")?;
-        ensure!(model.r#type.is_none_or(|kind| kind == "WordPiece"), "it is no WordPiece tokenizer");
-        let id = |token: &str| model.vocab.get(token).copied().with_context(|| format!("it has no {token} token"));
+        let TokenizerFile { normalizer, model } =
+            serde_json::from_str(json).context("it is no WordPiece tokenizer")?;
+        ensure!(
+            model.r#type.is_none_or(|kind| kind == "WordPiece"),
+            "it is no WordPiece tokenizer"
+        );
+        let id = |token: &str| {
+            model
+                .vocab
+                .get(token)
+                .copied()
+                .with_context(|| format!("it has no {token} token"))
+        };
         let (unknown, start, end) = (id("[UNK]")?, id("[CLS]")?, id("[SEP]")?);
-        let lowercase = normalizer.and_then(|normalizer| normalizer.lowercase).unwrap_or(true);
-        Ok(Self { vocabulary: model.vocab, lowercase, unknown, start, end })
+        let lowercase = normalizer
+            .and_then(|normalizer| normalizer.lowercase)
+            .unwrap_or(true);
+        Ok(Self {
+            vocabulary: model.vocab,
+            lowercase,
+            unknown,
+            start,
+            end,
+        })
     }
 
     /// The ids of `text`, between the start and end marks; at most `limit` in all.
@@ -69,7 +87,11 @@ impl WordPiece {
     fn normalize(&self, run: &str) -> String {
         let visible = run.chars().filter(|&c| !c.is_control() && !is_invisible(c));
         match self.lowercase {
-            true => visible.nfd().filter(|&c| canonical_combining_class(c) == 0).flat_map(char::to_lowercase).collect(),
+            true => visible
+                .nfd()
+                .filter(|&c| canonical_combining_class(c) == 0)
+                .flat_map(char::to_lowercase)
+                .collect(),
             false => visible.collect(),
         }
     }
@@ -81,10 +103,16 @@ impl WordPiece {
         while !rest.is_empty() {
             let mark = if rest.len() < word.len() { "##" } else { "" };
             let mut piece = format!("{mark}{rest}");
-            while !too_long && piece.len() > mark.len() && !self.vocabulary.contains_key(piece.as_str()) {
+            while !too_long
+                && piece.len() > mark.len()
+                && !self.vocabulary.contains_key(piece.as_str())
+            {
                 piece.pop();
             }
-            let Some(&id) = self.vocabulary.get(piece.as_str()).filter(|_| !too_long && piece.len() > mark.len())
+            let Some(&id) = self
+                .vocabulary
+                .get(piece.as_str())
+                .filter(|_| !too_long && piece.len() > mark.len())
             else {
                 ids.truncate(before);
                 return ids.push(self.unknown);
@@ -122,7 +150,8 @@ mod tests {
     fn ids_equal_the_reference_tokenizers() {
         let tokenizer = WordPiece::parse(REFERENCE).unwrap();
         let reference: serde_json::Value = serde_json::from_str(REFERENCE).unwrap();
-        let cases: Vec<(String, Vec<i32>)> = serde_json::from_value(reference["cases"].clone()).unwrap();
+        let cases: Vec<(String, Vec<i32>)> =
+            serde_json::from_value(reference["cases"].clone()).unwrap();
         assert!(cases.len() > 5);
         for (text, ids) in cases {
             assert_eq!(tokenizer.encode(&text, 512), ids, "{text}");
@@ -131,7 +160,9 @@ mod tests {
 
     #[test]
     fn another_kind_of_tokenizer_is_refused() {
-        let error = WordPiece::parse(r#"{"model": {"type": "BPE", "vocab": {}}}"#).err().unwrap();
+        let error = WordPiece::parse(r#"{"model": {"type": "BPE", "vocab": {}}}"#)
+            .err()
+            .unwrap();
         assert_eq!(error.to_string(), "it is no WordPiece tokenizer");
     }
 

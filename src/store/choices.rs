@@ -14,9 +14,11 @@ pub struct Steering {
 impl Tx<'_> {
     /// A session's appends in order, each as its origin and its text.
     pub fn appends(&self, session: &str) -> Result<Vec<(String, String)>> {
-        self.all("SELECT origin, text FROM appends WHERE session = ?1 ORDER BY position", [session], |row| {
-            row.try_into()
-        })
+        self.all(
+            "SELECT origin, text FROM appends WHERE session = ?1 ORDER BY position",
+            [session],
+            |row| row.try_into(),
+        )
     }
 
     pub fn save_appends(&self, session: &str, appends: &[(String, String)]) -> Result<()> {
@@ -33,14 +35,21 @@ impl Tx<'_> {
     /// How many sessions were started with this appended text.
     pub fn launches_with(&self, text: &str) -> Result<usize> {
         let sql = "SELECT count(DISTINCT session) FROM appends WHERE text = ?1";
-        Ok(self.one(sql, [text], |row| row.get::<_, u32>(0))?.unwrap_or(0) as usize)
+        Ok(self
+            .one(sql, [text], |row| row.get::<_, u32>(0))?
+            .unwrap_or(0) as usize)
     }
 
     pub fn steering(&self, session: &str) -> Result<Steering> {
         let sql = "SELECT path, pinned FROM steering WHERE session = ?1 ORDER BY rowid";
         let mut steering = Steering::default();
         for (path, pinned) in self.all(sql, [session], |row| <(String, bool)>::try_from(row))? {
-            if pinned { &mut steering.pinned } else { &mut steering.muted }.push(path);
+            if pinned {
+                &mut steering.pinned
+            } else {
+                &mut steering.muted
+            }
+            .push(path);
         }
         Ok(steering)
     }

@@ -56,7 +56,9 @@ pub struct Injection {
 impl Item {
     pub(super) fn from_row(row: &Row) -> rusqlite::Result<Self> {
         let kind: String = row.get("kind")?;
-        let known = [ItemKind::Doc, ItemKind::Pointer, ItemKind::Append].into_iter().find(|known| known.name() == kind);
+        let known = [ItemKind::Doc, ItemKind::Pointer, ItemKind::Append]
+            .into_iter()
+            .find(|known| known.name() == kind);
         let sections: Option<String> = row.get("sections")?;
         Ok(Self {
             kind: known.unwrap_or(ItemKind::Resource),
@@ -72,7 +74,11 @@ impl Item {
 impl Tx<'_> {
     pub(super) fn add_items(&self, delivery: &str, items: &[Item]) -> Result<()> {
         for (position, item) in (0..).zip(items) {
-            let sections = item.sections.as_ref().map(serde_json::to_string).transpose()?;
+            let sections = item
+                .sections
+                .as_ref()
+                .map(serde_json::to_string)
+                .transpose()?;
             let (kind, hash) = (item.kind.name(), item.hash.cast_signed());
             self.run(
                 "INSERT INTO injections (delivery, position, kind, path, hash, sections, tokens, reason)
@@ -90,14 +96,21 @@ impl Tx<'_> {
         self.all(sql, [session], |row| {
             let at = chrono::DateTime::from_timestamp_millis(row.get("at")?).unwrap_or_default();
             let at = at.to_rfc3339_opts(chrono::SecondsFormat::Millis, true);
-            Ok(Injection { turn: row.get("turn")?, at, item: Item::from_row(row)?, via: row.get("via")? })
+            Ok(Injection {
+                turn: row.get("turn")?,
+                at,
+                item: Item::from_row(row)?,
+                via: row.get("via")?,
+            })
         })
     }
 
     pub fn tokens_sent(&self, session: &str) -> Result<u32> {
         let sql = "SELECT total(i.tokens) FROM deliveries d JOIN injections i ON i.delivery = d.id
                    WHERE d.session = ?1 AND d.expires_at IS NULL";
-        Ok(self.one(sql, [session], |row| row.get::<_, f64>(0))?.unwrap_or_default() as u32)
+        Ok(self
+            .one(sql, [session], |row| row.get::<_, f64>(0))?
+            .unwrap_or_default() as u32)
     }
 
     /// What a conversation was sent after `since` and after its last reset, oldest first.

@@ -60,14 +60,17 @@ pub struct Claim<'a> {
 
 impl Tx<'_> {
     pub fn conversation(&self, agent: &str, agent_id: &str) -> Result<Option<Conversation>> {
-        let sql =
-            "SELECT id, session, trace, terms, prompt, prompt_at FROM conversations WHERE agent = ?1 AND agent_id = ?2";
+        let sql = "SELECT id, session, trace, terms, prompt, prompt_at FROM conversations WHERE agent = ?1 AND agent_id = ?2";
         self.one(sql, [agent, agent_id], |row| {
             Ok(Conversation {
                 id: row.get(0)?,
                 session: row.get(1)?,
                 trace: row.get(2)?,
-                terms: row.get::<_, String>(3)?.lines().map(str::to_owned).collect(),
+                terms: row
+                    .get::<_, String>(3)?
+                    .lines()
+                    .map(str::to_owned)
+                    .collect(),
                 prompt: row.get::<_, Option<i64>>(4)?.zip(row.get(5)?),
             })
         })
@@ -76,7 +79,10 @@ impl Tx<'_> {
     /// Makes a conversation, new or known, the session's current one.
     pub fn enter(&self, session: &str, agent: &str, agent_id: &str) -> Result<Conversation> {
         let mut conversation = self.conversation(agent, agent_id)?;
-        if conversation.as_ref().is_none_or(|known| known.session != session) {
+        if conversation
+            .as_ref()
+            .is_none_or(|known| known.session != session)
+        {
             let sql = "INSERT INTO conversations (agent, agent_id, session) VALUES (?1, ?2, ?3)
                        ON CONFLICT DO UPDATE SET session = ?3";
             self.run(sql, [agent, agent_id, session])?;
@@ -98,21 +104,36 @@ impl Tx<'_> {
     }
 
     pub fn set_trace(&self, conversation: i64, trace: &str) -> Result<()> {
-        self.run("UPDATE conversations SET trace = ?2 WHERE id = ?1", params![conversation, trace]).map(drop)
+        self.run(
+            "UPDATE conversations SET trace = ?2 WHERE id = ?1",
+            params![conversation, trace],
+        )
+        .map(drop)
     }
 
     pub fn set_prompt(&self, conversation: i64, prompt: i64, at: i64) -> Result<()> {
-        self.run("UPDATE conversations SET prompt = ?2, prompt_at = ?3 WHERE id = ?1", [conversation, prompt, at])
-            .map(drop)
+        self.run(
+            "UPDATE conversations SET prompt = ?2, prompt_at = ?3 WHERE id = ?1",
+            [conversation, prompt, at],
+        )
+        .map(drop)
     }
 
     pub fn set_terms(&self, conversation: i64, terms: &[String]) -> Result<()> {
-        self.run("UPDATE conversations SET terms = ?2 WHERE id = ?1", params![conversation, terms.join("\n")]).map(drop)
+        self.run(
+            "UPDATE conversations SET terms = ?2 WHERE id = ?1",
+            params![conversation, terms.join("\n")],
+        )
+        .map(drop)
     }
 
     /// From now on, nothing sent earlier counts as recent.
     pub fn set_reset(&self, conversation: i64, at: i64) -> Result<()> {
-        self.run("UPDATE conversations SET reset_at = ?2 WHERE id = ?1", [conversation, at]).map(drop)
+        self.run(
+            "UPDATE conversations SET reset_at = ?2 WHERE id = ?1",
+            [conversation, at],
+        )
+        .map(drop)
     }
 
     /// Claims included.
@@ -127,7 +148,10 @@ impl Tx<'_> {
                 prompt: row.get(2)?,
                 at: row.get(3)?,
                 confirmed: row.get(4)?,
-                proof: [Proof::Turn, Proof::Transcript].into_iter().find(|p| p.name() == proof).unwrap_or(Proof::None),
+                proof: [Proof::Turn, Proof::Transcript]
+                    .into_iter()
+                    .find(|p| p.name() == proof)
+                    .unwrap_or(Proof::None),
             })
         })
     }
@@ -137,11 +161,23 @@ impl Tx<'_> {
         let sql =
             "SELECT i.* FROM ledger l JOIN deliveries d ON d.id = l.delivery JOIN injections i ON i.delivery = d.id
                    WHERE l.conversation = ?1 ORDER BY d.rowid, i.position";
-        self.all(sql, [conversation], |row| Ok((row.get("delivery")?, Item::from_row(row)?)))
+        self.all(sql, [conversation], |row| {
+            Ok((row.get("delivery")?, Item::from_row(row)?))
+        })
     }
 
     pub fn claim(&self, claim: &Claim) -> Result<()> {
-        let Claim { id, session, conversation, turn_id, prompt, via, at, expires_at, items } = claim;
+        let Claim {
+            id,
+            session,
+            conversation,
+            turn_id,
+            prompt,
+            via,
+            at,
+            expires_at,
+            items,
+        } = claim;
         self.run(
             "INSERT INTO deliveries (id, session, conversation, turn, turn_id, prompt, via, at, expires_at)
                  VALUES (?1, ?2, ?3, (SELECT turns FROM sessions WHERE id = ?2), ?4, ?5, ?6, ?7, ?8)",
@@ -158,9 +194,9 @@ impl Tx<'_> {
 
     /// Turns a claim into history.
     pub fn confirm(&self, delivery: &str) -> Result<()> {
-        let sql =
-            "UPDATE deliveries SET expires_at = NULL WHERE id = ?1 AND expires_at IS NOT NULL RETURNING conversation";
-        self.one(sql, [delivery], |row| row.get(0))?.map_or(Ok(()), |conversation| self.publish(conversation))
+        let sql = "UPDATE deliveries SET expires_at = NULL WHERE id = ?1 AND expires_at IS NOT NULL RETURNING conversation";
+        self.one(sql, [delivery], |row| row.get(0))?
+            .map_or(Ok(()), |conversation| self.publish(conversation))
     }
 
     /// Drops a claim. A confirmed delivery is left alone.
@@ -174,21 +210,30 @@ impl Tx<'_> {
     }
 
     pub fn release_expired(&self, now: i64) -> Result<()> {
-        let expired: Vec<String> =
-            self.all("SELECT id FROM deliveries WHERE expires_at <= ?1", [now], |row| row.get(0))?;
-        expired.iter().try_for_each(|delivery| self.release(delivery))
+        let expired: Vec<String> = self.all(
+            "SELECT id FROM deliveries WHERE expires_at <= ?1",
+            [now],
+            |row| row.get(0),
+        )?;
+        expired
+            .iter()
+            .try_for_each(|delivery| self.release(delivery))
     }
 
     /// Notes that a conversation holds a delivery, which may have been made to another. An unknown id is ignored.
     pub fn hold(&self, conversation: i64, delivery: &str, proof: Proof) -> Result<()> {
         let sql = "INSERT OR REPLACE INTO ledger (conversation, delivery, proof)
                  SELECT ?1, id, ?3 FROM deliveries WHERE id = ?2";
-        self.run(sql, params![conversation, delivery, proof.name()]).map(drop)
+        self.run(sql, params![conversation, delivery, proof.name()])
+            .map(drop)
     }
 
     pub fn withdraw(&self, conversation: i64, delivery: &str) -> Result<()> {
-        self.run("DELETE FROM ledger WHERE conversation = ?1 AND delivery = ?2", params![conversation, delivery])
-            .map(drop)
+        self.run(
+            "DELETE FROM ledger WHERE conversation = ?1 AND delivery = ?2",
+            params![conversation, delivery],
+        )
+        .map(drop)
     }
 
     pub fn withdraw_all(&self, conversation: i64) -> Result<()> {
@@ -205,6 +250,7 @@ impl Tx<'_> {
         let mut seen = std::collections::HashSet::new();
         paths.retain(|path| seen.insert(path.clone()));
         let sql = "UPDATE sessions SET context_paths = ?2 WHERE conversation = ?1";
-        self.run(sql, params![conversation, paths.join("\n")]).map(drop)
+        self.run(sql, params![conversation, paths.join("\n")])
+            .map(drop)
     }
 }

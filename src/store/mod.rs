@@ -35,7 +35,11 @@ pub fn now() -> i64 {
 impl Store {
     /// Creates or migrates the DB as needed. `patience` is how long any step waits for another process's lock.
     pub fn open(file: &Path, patience: Duration) -> Result<Self> {
-        let mut store = Self { file: file.to_owned(), patience, open: None };
+        let mut store = Self {
+            file: file.to_owned(),
+            patience,
+            open: None,
+        };
         store.guarded(|_| Ok(()))?;
         Ok(store)
     }
@@ -73,14 +77,26 @@ impl Store {
         let mut result = self.connection().and_then(&mut work);
         if result.as_ref().is_err_and(is_damage) {
             self.abandon();
-            result = open::set_aside(&self.file, inode, self.patience).and_then(|()| self.connection()).and_then(work);
+            result = open::set_aside(&self.file, inode, self.patience)
+                .and_then(|()| self.connection())
+                .and_then(work);
         }
-        let from_sqlite = result.as_ref().is_err_and(|error| error.chain().any(|cause| cause.is::<rusqlite::Error>()));
-        if from_sqlite { result.with_context(|| format!("cannot use {}", self.file.display())) } else { result }
+        let from_sqlite = result
+            .as_ref()
+            .is_err_and(|error| error.chain().any(|cause| cause.is::<rusqlite::Error>()));
+        if from_sqlite {
+            result.with_context(|| format!("cannot use {}", self.file.display()))
+        } else {
+            result
+        }
     }
 
     fn connection(&mut self) -> Result<&mut Connection> {
-        if self.open.as_ref().is_some_and(|open| Some(open.inode) != open::inode(&self.file)) {
+        if self
+            .open
+            .as_ref()
+            .is_some_and(|open| Some(open.inode) != open::inode(&self.file))
+        {
             self.abandon();
         }
         let open = match self.open.take() {
@@ -103,23 +119,45 @@ impl Tx<'_> {
         let verdict: Option<String> = self.one("PRAGMA quick_check(1)", [], |row| row.get(0))?;
         verdict
             .filter(|verdict| verdict != "ok")
-            .map_or(Ok(()), |damage| Err(anyhow::anyhow!("it is damaged: {damage}")))
+            .map_or(Ok(()), |damage| {
+                Err(anyhow::anyhow!("it is damaged: {damage}"))
+            })
     }
 
     fn run(&self, sql: &str, params: impl Params) -> Result<usize> {
         Ok(self.0.prepare_cached(sql)?.execute(params)?)
     }
 
-    fn all<T>(&self, sql: &str, params: impl Params, read: fn(&Row) -> rusqlite::Result<T>) -> Result<Vec<T>> {
-        Ok(self.0.prepare_cached(sql)?.query_map(params, read)?.collect::<Result<_, _>>()?)
+    fn all<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: fn(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        Ok(self
+            .0
+            .prepare_cached(sql)?
+            .query_map(params, read)?
+            .collect::<Result<_, _>>()?)
     }
 
-    fn one<T>(&self, sql: &str, params: impl Params, read: fn(&Row) -> rusqlite::Result<T>) -> Result<Option<T>> {
-        Ok(self.0.prepare_cached(sql)?.query_row(params, read).optional()?)
+    fn one<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: fn(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Option<T>> {
+        Ok(self
+            .0
+            .prepare_cached(sql)?
+            .query_row(params, read)
+            .optional()?)
     }
 }
 
 fn is_damage(error: &anyhow::Error) -> bool {
-    let mut codes = error.chain().filter_map(|cause| cause.downcast_ref::<rusqlite::Error>()?.sqlite_error_code());
+    let mut codes = error
+        .chain()
+        .filter_map(|cause| cause.downcast_ref::<rusqlite::Error>()?.sqlite_error_code());
     codes.any(|code| matches!(code, ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
 }

@@ -34,7 +34,10 @@ impl Open {
         }
         check_header(file)?;
         let inode = inode(file).unwrap_or_default();
-        let mut open = Self { connection: Connection::open(file)?, inode };
+        let mut open = Self {
+            connection: Connection::open(file)?,
+            inode,
+        };
         match open.prepare(file, patience) {
             Ok(()) => Ok(open),
             Err(error) => {
@@ -48,8 +51,11 @@ impl Open {
         let connection = &mut self.connection;
         connection.busy_timeout(patience)?;
         connection.set_prepared_statement_cache_capacity(48);
-        let version = |connection: &Connection| connection.pragma_query_value(None, "user_version", |row| row.get(0));
-        let current = |connection: &Connection| version(connection).map(|version: i32| version >= VERSION);
+        let version = |connection: &Connection| {
+            connection.pragma_query_value(None, "user_version", |row| row.get(0))
+        };
+        let current =
+            |connection: &Connection| version(connection).map(|version: i32| version >= VERSION);
         if !current(connection)? {
             // Neither the switch to WAL nor refinery is safe against a second process doing the same.
             let _lock = lock(file, patience)?;
@@ -72,7 +78,9 @@ impl Open {
     /// Closes without writing to the file.
     pub fn abandon(self) {
         // If this fails, the close is an ordinary one.
-        let _ = self.connection.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true);
+        let _ = self
+            .connection
+            .set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true);
     }
 }
 
@@ -86,7 +94,10 @@ fn check_header(file: &Path) -> Result<()> {
     let read = File::open(file).and_then(|opened| opened.take(16).read_to_end(&mut header));
     read.with_context(|| format!("cannot read {}", file.display()))?;
     if !header.is_empty() && header != b"SQLite format 3\0" {
-        bail!(rusqlite::Error::SqliteFailure(rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_NOTADB), None));
+        bail!(rusqlite::Error::SqliteFailure(
+            rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_NOTADB),
+            None
+        ));
     }
     Ok(())
 }
@@ -97,14 +108,23 @@ pub fn set_aside(file: &Path, damaged: Option<u64>, patience: Duration) -> Resul
     if damaged.is_none() || inode(file) != damaged {
         return Ok(());
     }
-    let name = format!(".damaged-{}-{}", chrono::Utc::now().format("%Y%m%dT%H%M%S"), crate::text::random_id(4));
+    let name = format!(
+        ".damaged-{}-{}",
+        chrono::Utc::now().format("%Y%m%dT%H%M%S"),
+        crate::text::random_id(4)
+    );
     let aside = beside(file, &name);
     for suffix in ["-wal", "-shm"] {
         // They need not exist.
         let _ = fs::rename(beside(file, suffix), beside(&aside, suffix));
     }
-    fs::rename(file, &aside).with_context(|| format!("cannot set the damaged {} aside", file.display()))?;
-    log::error!("{} was damaged; it is kept as {}, and a new one is in use", file.display(), aside.display());
+    fs::rename(file, &aside)
+        .with_context(|| format!("cannot set the damaged {} aside", file.display()))?;
+    log::error!(
+        "{} was damaged; it is kept as {}, and a new one is in use",
+        file.display(),
+        aside.display()
+    );
     Ok(())
 }
 
@@ -114,14 +134,22 @@ fn lock(file: &Path, patience: Duration) -> Result<File> {
     loop {
         match lock.try_lock() {
             Ok(()) => return Ok(lock),
-            Err(TryLockError::WouldBlock) if Instant::now() < deadline => std::thread::sleep(Duration::from_millis(5)),
-            Err(error) => return Err(error).with_context(|| format!("cannot lock {}", path.display())),
+            Err(TryLockError::WouldBlock) if Instant::now() < deadline => {
+                std::thread::sleep(Duration::from_millis(5))
+            }
+            Err(error) => {
+                return Err(error).with_context(|| format!("cannot lock {}", path.display()));
+            }
         }
     }
 }
 
 fn create(file: &Path) -> Result<File> {
-    let created = OpenOptions::new().append(true).create(true).mode(0o600).open(file);
+    let created = OpenOptions::new()
+        .append(true)
+        .create(true)
+        .mode(0o600)
+        .open(file);
     created.with_context(|| format!("cannot create {}", file.display()))
 }
 
@@ -139,7 +167,11 @@ mod tests {
     #[test]
     fn the_version_is_that_of_the_last_migration() {
         assert_eq!(
-            migrations::runner().get_migrations().iter().map(|migration| migration.version()).max(),
+            migrations::runner()
+                .get_migrations()
+                .iter()
+                .map(|migration| migration.version())
+                .max(),
             Some(VERSION)
         );
     }
@@ -151,8 +183,15 @@ mod tests {
             let file = dir.path().join("sessions.db");
             let mut old = Connection::open(&file).unwrap();
             match with_history {
-                true => drop(migrations::runner().set_target(refinery::Target::Version(1)).run(&mut old).unwrap()),
-                false => old.execute_batch(include_str!("../../migrations/V1__create_sessions.sql")).unwrap(),
+                true => drop(
+                    migrations::runner()
+                        .set_target(refinery::Target::Version(1))
+                        .run(&mut old)
+                        .unwrap(),
+                ),
+                false => old
+                    .execute_batch(include_str!("../../migrations/V1__create_sessions.sql"))
+                    .unwrap(),
             }
             old.execute_batch(
                 "INSERT INTO sessions VALUES ('a1', 'old', 'codex', '/p', 'exited', 3, '2026-01-01T00:00:00Z')",
@@ -160,8 +199,18 @@ mod tests {
             .unwrap();
             drop(old);
 
-            let session = Store::open(&file, Duration::from_secs(5)).unwrap().read(|tx| tx.find("old")).unwrap();
-            assert_eq!((session.id.as_str(), session.exit_code, session.context_paths.len()), ("a1", Some(3), 0));
+            let session = Store::open(&file, Duration::from_secs(5))
+                .unwrap()
+                .read(|tx| tx.find("old"))
+                .unwrap();
+            assert_eq!(
+                (
+                    session.id.as_str(),
+                    session.exit_code,
+                    session.context_paths.len()
+                ),
+                ("a1", Some(3), 0)
+            );
         }
     }
 }

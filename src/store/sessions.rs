@@ -34,7 +34,9 @@ impl Status {
 
     fn named(name: &str) -> Self {
         let live = [Self::Starting, Self::Working, Self::Waiting, Self::Idle];
-        live.into_iter().find(|status| status.name() == name).unwrap_or(Self::Exited)
+        live.into_iter()
+            .find(|status| status.name() == name)
+            .unwrap_or(Self::Exited)
     }
 }
 
@@ -73,7 +75,14 @@ impl Session {
     pub fn new(agent: &str, name: String, cwd: &std::path::Path) -> Self {
         let started_at = chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Millis, true);
         let cwd = cwd.to_string_lossy().into_owned();
-        Self { id: text::random_id(8), name, agent: agent.to_owned(), cwd, started_at, ..Self::default() }
+        Self {
+            id: text::random_id(8),
+            name,
+            agent: agent.to_owned(),
+            cwd,
+            started_at,
+            ..Self::default()
+        }
     }
 
     pub fn is_live(&self) -> bool {
@@ -81,7 +90,9 @@ impl Session {
     }
 
     fn from_row(row: &Row) -> rusqlite::Result<Self> {
-        let both = |a: &str, b: &str| Ok::<_, rusqlite::Error>(row.get::<_, Option<String>>(a)?.zip(row.get(b)?));
+        let both = |a: &str, b: &str| {
+            Ok::<_, rusqlite::Error>(row.get::<_, Option<String>>(a)?.zip(row.get(b)?))
+        };
         let options: Vec<u8> = row.get("options")?;
         Ok(Self {
             id: row.get("id")?,
@@ -95,7 +106,11 @@ impl Session {
             tmux: both("tmux_socket", "tmux_pane")?.map(|(socket, pane)| Pane { socket, pane }),
             process: row.get::<_, Option<u32>>("pid")?.zip(row.get("pid_start")?),
             conversation: row.get("agent_id")?,
-            context_paths: row.get::<_, String>("context_paths")?.lines().map(str::to_owned).collect(),
+            context_paths: row
+                .get::<_, String>("context_paths")?
+                .lines()
+                .map(str::to_owned)
+                .collect(),
             turns: row.get("turns")?,
             catalog_tokens: row.get("catalog_tokens")?,
             options: options
@@ -128,31 +143,54 @@ impl Tx<'_> {
 
     /// The session with this id, name or unique id prefix. Of several with one name, it is the live or the newest one.
     pub fn find(&self, word: &str) -> Result<Session> {
-        for condition in ["s.id = ?1", "s.name = ?1 AND s.status != 'exited'", "s.name = ?1", "c.agent_id = ?1"] {
+        for condition in [
+            "s.id = ?1",
+            "s.name = ?1 AND s.status != 'exited'",
+            "s.name = ?1",
+            "c.agent_id = ?1",
+        ] {
             if let Some(session) = self.sessions_where(condition, [word])?.into_iter().next() {
                 return Ok(session);
             }
         }
-        let mut found = self.sessions_where("?1 != '' AND substr(s.id, 1, length(?1)) = ?1", [word])?;
+        let mut found =
+            self.sessions_where("?1 != '' AND substr(s.id, 1, length(?1)) = ?1", [word])?;
         match found.len() {
             0 => bail!("no session is called `{word}`\nhint: `ctxsup sessions` lists them"),
             1 => Ok(found.remove(0)),
-            _ => bail!("`{word}` could be {}", found.iter().map(|s| s.id.as_str()).collect::<Vec<_>>().join(" or ")),
+            _ => bail!(
+                "`{word}` could be {}",
+                found
+                    .iter()
+                    .map(|s| s.id.as_str())
+                    .collect::<Vec<_>>()
+                    .join(" or ")
+            ),
         }
     }
 
     /// A name such as `codex-3` that no session has.
     pub fn free_name(&self, agent: &str) -> Result<String> {
-        let sql =
-            "SELECT max(CAST(substr(name, length(?1) + 2) AS INTEGER)) FROM sessions WHERE name GLOB ?1 || '-[0-9]*'";
+        let sql = "SELECT max(CAST(substr(name, length(?1) + 2) AS INTEGER)) FROM sessions WHERE name GLOB ?1 || '-[0-9]*'";
         let highest: Option<i64> = self.one(sql, [agent], |row| row.get(0))?.flatten();
-        Ok(format!("{agent}-{}", highest.unwrap_or(0).saturating_add(1)))
+        Ok(format!(
+            "{agent}-{}",
+            highest.unwrap_or(0).saturating_add(1)
+        ))
     }
 
     /// Adds a session, or writes a new launch over its row. Its conversation and history stay.
     pub fn save(&self, s: &Session) -> Result<()> {
-        let options: Vec<u8> = s.options.iter().flat_map(|word| [word.as_bytes(), b"\0"].concat()).collect();
-        let (socket, pane) = s.tmux.as_ref().map(|place| (&place.socket, &place.pane)).unzip();
+        let options: Vec<u8> = s
+            .options
+            .iter()
+            .flat_map(|word| [word.as_bytes(), b"\0"].concat())
+            .collect();
+        let (socket, pane) = s
+            .tmux
+            .as_ref()
+            .map(|place| (&place.socket, &place.pane))
+            .unzip();
         let (pid, start) = s.process.clone().unzip();
         self.run(
             "INSERT INTO sessions (id, name, agent, cwd, status, exit_code, started_at, route, tmux_socket, tmux_pane,
@@ -182,7 +220,13 @@ impl Tx<'_> {
     }
 
     pub fn exists(&self, session: &str) -> Result<bool> {
-        Ok(self.one("SELECT 1 FROM sessions WHERE id = ?1", [session], |_| Ok(()))?.is_some())
+        Ok(self
+            .one(
+                "SELECT 1 FROM sessions WHERE id = ?1",
+                [session],
+                |_| Ok(()),
+            )?
+            .is_some())
     }
 
     /// Whether a lone hook may record its events in this session: it is a lone one itself, or still runs.
@@ -206,18 +250,33 @@ impl Tx<'_> {
 
     /// Ends the launch that `session` describes, and not a later one under the same id.
     pub fn end(&self, session: &Session, exit_code: Option<i32>) -> Result<()> {
-        let sql =
-            "UPDATE sessions SET status = 'exited', exit_code = coalesce(?3, exit_code) WHERE id = ?1 AND pid IS ?2";
-        self.run(sql, params![session.id, session.process.as_ref().map(|process| process.0), exit_code]).map(drop)
+        let sql = "UPDATE sessions SET status = 'exited', exit_code = coalesce(?3, exit_code) WHERE id = ?1 AND pid IS ?2";
+        self.run(
+            sql,
+            params![
+                session.id,
+                session.process.as_ref().map(|process| process.0),
+                exit_code
+            ],
+        )
+        .map(drop)
     }
 
     pub fn count_turn(&self, session: &str) -> Result<()> {
-        self.run("UPDATE sessions SET turns = turns + 1 WHERE id = ?1", [session]).map(drop)
+        self.run(
+            "UPDATE sessions SET turns = turns + 1 WHERE id = ?1",
+            [session],
+        )
+        .map(drop)
     }
 
     pub fn set_catalog_tokens(&self, session: &str, tokens: usize) -> Result<()> {
         let sql = "UPDATE sessions SET catalog_tokens = ?2 WHERE id = ?1 AND catalog_tokens != ?2";
-        self.run(sql, params![session, u32::try_from(tokens).unwrap_or(u32::MAX)]).map(drop)
+        self.run(
+            sql,
+            params![session, u32::try_from(tokens).unwrap_or(u32::MAX)],
+        )
+        .map(drop)
     }
 
     /// Forgets a session. What another session's conversation still holds stays.

@@ -30,7 +30,14 @@ pub fn show(paths: &Paths, pane: &Pane) -> Result<()> {
             // The user is in their shell until `fg`. Without job control the signal does nothing, and we attach again.
             (Some(SUSPENDED), _) => kill_current_process_group(Signal::TSTP)?,
             (Some(0), _) => return Ok(()),
-            (_, complaint) => bail!("tmux: {}", if complaint.is_empty() { "the server has gone" } else { &complaint }),
+            (_, complaint) => bail!(
+                "tmux: {}",
+                if complaint.is_empty() {
+                    "the server has gone"
+                } else {
+                    &complaint
+                }
+            ),
         }
     }
 }
@@ -42,8 +49,17 @@ pub fn follow(paths: &Paths, launched: &mut Launched) -> Result<Option<Exit>> {
         // Showing fails if the agent has died already, which its exit then tells.
         return launched.exit_within(None);
     }
-    let runs = shown.is_ok() && launched.session.process.as_ref().is_some_and(process::is_alive);
-    let patience = if runs { Duration::from_millis(50) } else { super::pane::GRACE * 2 };
+    let runs = shown.is_ok()
+        && launched
+            .session
+            .process
+            .as_ref()
+            .is_some_and(process::is_alive);
+    let patience = if runs {
+        Duration::from_millis(50)
+    } else {
+        super::pane::GRACE * 2
+    };
     match launched.exit_within(Some(patience)) {
         Ok(Some(exit)) => Ok(Some(exit)),
         // A supervisor that was killed has no status to report, and its agent goes on.

@@ -15,8 +15,15 @@ use crate::{select, text};
 /// Starts `ctxsup build-caches`. It holds none of the caller's streams, so an agent does not wait for it.
 pub fn spawn(exe: &Path, paths: &Paths, index: Option<&Path>) -> Result<Child> {
     let mut command = Command::new(exe);
-    command.arg("build-caches").args(index).current_dir(&paths.cwd).process_group(0);
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    command
+        .arg("build-caches")
+        .args(index)
+        .current_dir(&paths.cwd)
+        .process_group(0);
+    command
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
     command.spawn().context("cannot start building the caches")
 }
 
@@ -29,5 +36,10 @@ pub fn build(paths: &Paths, config: &Config, index: Option<&Path>) -> Result<()>
         return Ok(());
     }
     rustix::process::setpriority_process(None, 19)?;
-    select::build_caches(paths, config, &Catalog::open(paths, config, index, None)?, &mut |_, _| {})
+    select::build_caches(
+        paths,
+        config,
+        &Catalog::open(paths, config, index, None)?,
+        &mut |_, _| {},
+    )
 }

@@ -27,7 +27,12 @@ pub struct Callbacks {
 
 impl Callbacks {
     pub fn new(worker: Worker, agent: Agent, route: Route) -> Arc<Self> {
-        Arc::new(Self { worker, agent, route, caller: AtomicU32::new(0) })
+        Arc::new(Self {
+            worker,
+            agent,
+            route,
+            caller: AtomicU32::new(0),
+        })
     }
 
     pub async fn serve(self: Arc<Self>, listener: UnixListener) {
@@ -35,7 +40,10 @@ impl Callbacks {
             match listener.accept().await {
                 Ok((stream, _)) => {
                     // A hook that has gone has logged why, or was killed; its claim is released or expires.
-                    tokio::spawn(tokio::time::timeout(hook::WORK * 4, self.clone().answer(stream)));
+                    tokio::spawn(tokio::time::timeout(
+                        hook::WORK * 4,
+                        self.clone().answer(stream),
+                    ));
                 }
                 Err(error) => {
                     log::error!("cannot take a hook's call: {error}");
@@ -47,12 +55,20 @@ impl Callbacks {
 
     async fn answer(self: Arc<Self>, stream: UnixStream) -> Result<()> {
         let moment = Moment::until(Instant::now() + hook::WORK);
-        let foreign = stream.peer_cred()?.pid().is_some_and(|hook| self.is_foreign(hook.cast_unsigned()));
+        let foreign = stream
+            .peer_cred()?
+            .pid()
+            .is_some_and(|hook| self.is_foreign(hook.cast_unsigned()));
         let mut stream = BufReader::new(stream);
         let mut line = Vec::new();
-        (&mut stream).take(MAX_CALLBACK).read_until(b'\n', &mut line).await?;
+        (&mut stream)
+            .take(MAX_CALLBACK)
+            .read_until(b'\n', &mut line)
+            .await?;
         let callback = serde_json::from_slice(&line).ok();
-        let ours = |callback: &Callback| callback.version == wire::VERSION && callback.agent == self.agent && !foreign;
+        let ours = |callback: &Callback| {
+            callback.version == wire::VERSION && callback.agent == self.agent && !foreign
+        };
         let Some(Callback { index, event, .. }) = callback.filter(ours) else {
             return say(&mut stream, &Answer::Declined).await;
         };
@@ -62,11 +78,21 @@ impl Callbacks {
             return say(&mut stream, &Answer::Done).await;
         }
 
-        if let Some(offer) = self.worker.call(move |core| core.handle(&event, index, Terms::HOOK, moment)).await? {
-            let reply = Answer::Reply(payload::reply(self.agent, &offer.text, offer.receipt.as_deref()));
-            let delivered =
-                say(&mut stream, &reply).await.is_ok() && matches!(stream.read_until(b'\n', &mut line).await, Ok(1..));
-            self.worker.call(move |core| core.settle(&offer, delivered)).await?;
+        if let Some(offer) = self
+            .worker
+            .call(move |core| core.handle(&event, index, Terms::HOOK, moment))
+            .await?
+        {
+            let reply = Answer::Reply(payload::reply(
+                self.agent,
+                &offer.text,
+                offer.receipt.as_deref(),
+            ));
+            let delivered = say(&mut stream, &reply).await.is_ok()
+                && matches!(stream.read_until(b'\n', &mut line).await, Ok(1..));
+            self.worker
+                .call(move |core| core.settle(&offer, delivered))
+                .await?;
         }
         say(&mut stream, &Answer::Done).await
     }
@@ -74,7 +100,9 @@ impl Callbacks {
     /// Whether a hook belongs to a second agent that ours started, and that merely inherited its environment.
     fn is_foreign(&self, hook: u32) -> bool {
         let known = self.caller.load(Ordering::Relaxed);
-        let Some(caller) = process::caller(hook).filter(|&caller| caller != known) else { return false };
+        let Some(caller) = process::caller(hook).filter(|&caller| caller != known) else {
+            return false;
+        };
         if process::descends_from(caller, known) {
             return true;
         }

@@ -22,7 +22,9 @@ pub fn spawn(mut command: Command) -> Result<u32> {
     };
     // SAFETY: see above.
     unsafe { command.process_group(0).pre_exec(take_terminal) };
-    let child = command.spawn().with_context(|| format!("cannot start {}", command.get_program().display()))?;
+    let child = command
+        .spawn()
+        .with_context(|| format!("cannot start {}", command.get_program().display()))?;
     Ok(child.id())
 }
 
@@ -35,9 +37,13 @@ pub fn signal(agent: u32, signal: Signal) {
 /// suspended agent back, so it is continued at once, after a call of `suspended`.
 pub fn wait(agent: u32, suspended: impl Fn()) -> Result<i32> {
     loop {
-        let status = rustix::io::retry_on_intr(|| waitpid(process::pid(agent), WaitOptions::UNTRACED))?;
+        let status =
+            rustix::io::retry_on_intr(|| waitpid(process::pid(agent), WaitOptions::UNTRACED))?;
         let (_, status) = status.context("the agent has vanished")?;
-        if let Some(code) = status.exit_status().or(status.terminating_signal().map(|signal| 128 + signal)) {
+        if let Some(code) = status
+            .exit_status()
+            .or(status.terminating_signal().map(|signal| 128 + signal))
+        {
             return Ok(code);
         }
         suspended();

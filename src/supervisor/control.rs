@@ -24,7 +24,12 @@ pub struct Follower<'a> {
 
 impl<'a> Follower<'a> {
     pub fn new(paths: &'a Paths, store: &'a mut Store, session: &Session) -> Self {
-        Self { paths, store, id: session.id.clone(), checked: Instant::now() }
+        Self {
+            paths,
+            store,
+            id: session.id.clone(),
+            checked: Instant::now(),
+        }
     }
 
     fn now(&mut self) -> Result<Session> {
@@ -56,11 +61,21 @@ impl<'a> Follower<'a> {
 
     /// Waits until the turn ends or the agent needs the user.
     pub fn wait(&mut self, patience: Option<Duration>) -> Result<Option<Session>> {
-        self.until(patience, |session| Ok(!matches!(session.status, Status::Starting | Status::Working)))
+        self.until(patience, |session| {
+            Ok(!matches!(
+                session.status,
+                Status::Starting | Status::Working
+            ))
+        })
     }
 
     /// Submits a prompt once the agent can take one, and returns when it has. `explain` is told what is in the way.
-    pub fn send(&mut self, text: &str, patience: Option<Duration>, explain: &dyn Fn(&str)) -> Result<()> {
+    pub fn send(
+        &mut self,
+        text: &str,
+        patience: Option<Duration>,
+        explain: &dyn Fn(&str),
+    ) -> Result<()> {
         let session = self.now()?;
         let (name, agent) = (&session.name, session.agent.parse::<Agent>()?);
         let pane = roster::live_pane(self.paths, &session)?;
@@ -71,29 +86,46 @@ impl<'a> Follower<'a> {
         let (mut obstacle, mut clear_since) = ("", None);
         let ready = self.until(patience, |now| {
             ensure!(now.is_live(), "{name} ended before it took the prompt");
-            let found =
-                if lock.try_lock().is_ok() { in_the_way(now, agent, &pane) } else { Some("another `send` is first") };
+            let found = if lock.try_lock().is_ok() {
+                in_the_way(now, agent, &pane)
+            } else {
+                Some("another `send` is first")
+            };
             if let Some(found) = found.filter(|&found| found != obstacle) {
                 explain(found);
                 obstacle = found;
             }
             // An input box is drawn a little before it takes keys.
-            clear_since = found.is_none().then(|| clear_since.unwrap_or_else(Instant::now));
-            Ok(clear_since
-                .is_some_and(|since| since.elapsed() >= Duration::from_millis(if now.turns == 0 { 700 } else { 150 })))
+            clear_since = found
+                .is_none()
+                .then(|| clear_since.unwrap_or_else(Instant::now));
+            Ok(clear_since.is_some_and(|since| {
+                since.elapsed() >= Duration::from_millis(if now.turns == 0 { 700 } else { 150 })
+            }))
         })?;
-        let Some(before) = ready else { bail!("nothing was sent to {name}: {obstacle}") };
+        let Some(before) = ready else {
+            bail!("nothing was sent to {name}: {obstacle}")
+        };
 
         // A space at the end closes the popup that a last word such as `@file` opens, which would take the Enter.
-        let opens_popup = text.rsplit(char::is_whitespace).next().is_some_and(|word| word.starts_with(['@', '$', '/']));
+        let opens_popup = text
+            .rsplit(char::is_whitespace)
+            .next()
+            .is_some_and(|word| word.starts_with(['@', '$', '/']));
         pane.paste(&format!("{text}{}", if opens_popup { " " } else { "" }))?;
         self.until(Some(Duration::from_secs(3)), |_| {
-            Ok(!matches!(look(agent, &pane), Look::Input { draft: false, .. }))
+            Ok(!matches!(
+                look(agent, &pane),
+                Look::Input { draft: false, .. }
+            ))
         })?;
         // An Enter right after a paste is taken for part of it.
         std::thread::sleep(Duration::from_millis(200));
         let in_dialog = look(agent, &pane) == Look::Dialog || self.now()?.status == Status::Waiting;
-        ensure!(!in_dialog, "a dialog opened in {name}; the text is in its input box, and was not submitted");
+        ensure!(
+            !in_dialog,
+            "a dialog opened in {name}; the text is in its input box, and was not submitted"
+        );
         pane.write(b"\r")?;
 
         // The CLI's own commands run no hook, so for those it is enough that the box has emptied.
@@ -114,12 +146,20 @@ impl<'a> Follower<'a> {
     /// Ends the agent, first by asking.
     pub fn stop(&mut self) -> Result<()> {
         let session = self.now()?;
-        let Some(keeper) = session.process.clone().filter(|_| session.is_live()) else { return Ok(()) };
+        let Some(keeper) = session.process.clone().filter(|_| session.is_live()) else {
+            return Ok(());
+        };
         let pane = roster::pane(self.paths, &session)?;
         process::signal(keeper.0, Signal::TERM);
-        if self.until(Some(pane::GRACE + Duration::from_secs(2)), |_| Ok(!process::is_alive(&keeper)))?.is_none() {
+        if self
+            .until(Some(pane::GRACE + Duration::from_secs(2)), |_| {
+                Ok(!process::is_alive(&keeper))
+            })?
+            .is_none()
+        {
             // The supervisor is hung. Its process group is the keeper's, and the agent's terminal closes with them.
-            let _ = process::pid(keeper.0).map(|group| rustix::process::kill_process_group(group, Signal::KILL));
+            let _ = process::pid(keeper.0)
+                .map(|group| rustix::process::kill_process_group(group, Signal::KILL));
             let _ = pane.kill();
         }
         self.store.write(|tx| tx.end(&session, None))
@@ -127,11 +167,15 @@ impl<'a> Follower<'a> {
 }
 
 fn look(agent: Agent, pane: &Pane) -> Look {
-    let Ok(screen) = pane.screen() else { return Look::Unknown };
+    let Ok(screen) = pane.screen() else {
+        return Look::Unknown;
+    };
     match agent.look(screen.screen()) {
-        Look::Unknown if screen::is_bare_prompt(screen.screen()) => {
-            Look::Input { draft: false, busy: false, cut_short: false }
-        }
+        Look::Unknown if screen::is_bare_prompt(screen.screen()) => Look::Input {
+            draft: false,
+            busy: false,
+            cut_short: false,
+        },
         look => look,
     }
 }

@@ -40,7 +40,11 @@ type Job = Box<dyn FnOnce(&mut Core) + Send>;
 pub struct Worker(mpsc::Sender<Job>);
 
 impl Worker {
-    pub fn start(paths: &Paths, handover: &Handover, monitor: mpsc::Sender<Change>) -> Result<Self> {
+    pub fn start(
+        paths: &Paths,
+        handover: &Handover,
+        monitor: mpsc::Sender<Change>,
+    ) -> Result<Self> {
         let (sender, jobs) = mpsc::channel::<Job>();
         let worker = Self(sender);
         let waker = worker.clone();
@@ -55,7 +59,12 @@ impl Worker {
             wake: Arc::new(move || drop(waker.call(|core| *core.untidy.get_or_insert(false)))),
         });
         let mut core = Core {
-            engine: Engine::new(paths, handover.agent, store, Owner::Supervisor(Box::new(session.clone()))),
+            engine: Engine::new(
+                paths,
+                handover.agent,
+                store,
+                Owner::Supervisor(Box::new(session.clone())),
+            ),
             shelf,
             session,
             preamble: handover.preamble.clone(),
@@ -65,7 +74,11 @@ impl Worker {
         };
         std::thread::spawn(move || {
             loop {
-                let job: Job = match jobs.recv_timeout(if core.untidy.is_some() { QUIET } else { Duration::MAX }) {
+                let job: Job = match jobs.recv_timeout(if core.untidy.is_some() {
+                    QUIET
+                } else {
+                    Duration::MAX
+                }) {
                     Ok(job) => job,
                     Err(RecvTimeoutError::Timeout) => Box::new(Core::tidy),
                     Err(RecvTimeoutError::Disconnected) => return,
@@ -78,17 +91,30 @@ impl Worker {
     }
 
     /// Queues `work`. The answer may be awaited, waited for, or dropped.
-    pub fn call<T: Send + 'static>(&self, work: impl FnOnce(&mut Core) -> T + Send + 'static) -> oneshot::Receiver<T> {
+    pub fn call<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Core) -> T + Send + 'static,
+    ) -> oneshot::Receiver<T> {
         let (sender, receiver) = oneshot::channel();
-        let _ = self.0.send(Box::new(move |core| drop(sender.send(work(core)))));
+        let _ = self
+            .0
+            .send(Box::new(move |core| drop(sender.send(work(core)))));
         receiver
     }
 }
 
 impl Core {
     /// Records an event and, for a prompt, claims what it is to be given. A fault is logged, and gives nothing.
-    pub fn handle(&mut self, event: &Event, index: Option<PathBuf>, terms: Terms, moment: Moment) -> Option<Offer> {
-        self.try_handle(event, index, terms, moment).inspect_err(|error| log::error!("{error:#}")).ok()?
+    pub fn handle(
+        &mut self,
+        event: &Event,
+        index: Option<PathBuf>,
+        terms: Terms,
+        moment: Moment,
+    ) -> Option<Offer> {
+        self.try_handle(event, index, terms, moment)
+            .inspect_err(|error| log::error!("{error:#}"))
+            .ok()?
     }
 
     fn try_handle(
@@ -110,29 +136,51 @@ impl Core {
         if let Some(status) = recorded.status {
             self.announce(status);
         }
-        let Some(turn) = recorded.turn else { return Ok(None) };
+        let Some(turn) = recorded.turn else {
+            return Ok(None);
+        };
         let library = match turn.takes_docs {
             // The rest of the time is for ranking.
-            true => self.shelf.current(moment.deadline - Duration::from_millis(300)),
+            true => self
+                .shelf
+                .current(moment.deadline - Duration::from_millis(300)),
             false => Ok(None),
         };
-        let library = library.inspect_err(|error| log::error!("{error:#}")).ok().flatten();
+        let library = library
+            .inspect_err(|error| log::error!("{error:#}"))
+            .ok()
+            .flatten();
         if library.is_none() && self.preamble.is_none() {
             return Ok(None);
         }
-        self.engine.offer(library, &turn, Terms { preamble: self.preamble.as_deref(), ..terms }, moment)
+        self.engine.offer(
+            library,
+            &turn,
+            Terms {
+                preamble: self.preamble.as_deref(),
+                ..terms
+            },
+            moment,
+        )
     }
 
     /// Confirms an offer that got through, or releases one that did not.
     pub fn settle(&mut self, offer: &Offer, delivered: bool) {
-        let settled = if delivered { self.engine.confirm(offer) } else { self.engine.release(offer) };
+        let settled = if delivered {
+            self.engine.confirm(offer)
+        } else {
+            self.engine.release(offer)
+        };
         settled.unwrap_or_else(|error| log::error!("{error:#}"));
     }
 
     /// Sets a status that no event announced, unless an event has come since `seen`.
     pub fn correct(&mut self, seen: Change, status: Status) {
         if seen == self.change {
-            let written = self.engine.store().write(|tx| tx.set_status(&self.session.id, status));
+            let written = self
+                .engine
+                .store()
+                .write(|tx| tx.set_status(&self.session.id, status));
             written.unwrap_or_else(|error| log::error!("{error:#}"));
             self.announce(status);
         }
@@ -144,22 +192,34 @@ impl Core {
 
     pub fn end(&mut self, code: i32) {
         if let (hits, lookups @ 1..) = self.shelf.cache_hits() {
-            log::info!("session {}: {hits} of {lookups} resource lookups came from the cache", self.session.id);
+            log::info!(
+                "session {}: {hits} of {lookups} resource lookups came from the cache",
+                self.session.id
+            );
         }
-        let ended = self.engine.store().write(|tx| tx.end(&self.session, Some(code)));
+        let ended = self
+            .engine
+            .store()
+            .write(|tx| tx.end(&self.session, Some(code)));
         ended.unwrap_or_else(|error| log::error!("{error:#}"));
         self.engine.store().flush();
     }
 
     fn announce(&mut self, status: Status) {
         let has_worked = self.change.has_worked || status == Status::Working;
-        self.change = Change { serial: self.change.serial + 1, status, has_worked };
+        self.change = Change {
+            serial: self.change.serial + 1,
+            status,
+            has_worked,
+        };
         // The monitor ends with the pane.
         let _ = self.monitor.send(self.change);
     }
 
     fn tidy(&mut self) {
         let thorough = self.untidy.take() == Some(true);
-        self.shelf.tidy(thorough).unwrap_or_else(|error| log::error!("{error:#}"));
+        self.shelf
+            .tidy(thorough)
+            .unwrap_or_else(|error| log::error!("{error:#}"));
     }
 }

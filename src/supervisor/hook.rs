@@ -41,9 +41,16 @@ pub fn handle(
     {
         prompt.clear();
     }
-    let index =
-        index.filter(|_| matches!(event.kind, Kind::Prompt(_))).map(|index| locate(index, paths)).transpose()?;
-    let callback = Callback { version: wire::VERSION, agent, index, event };
+    let index = index
+        .filter(|_| matches!(event.kind, Kind::Prompt(_)))
+        .map(|index| locate(index, paths))
+        .transpose()?;
+    let callback = Callback {
+        version: wire::VERSION,
+        agent,
+        index,
+        event,
+    };
     match greet(paths, &callback) {
         Some(supervisor) => converse(supervisor, print).context("the supervisor did not finish"),
         None => alone(paths, callback, start + WORK, print),
@@ -52,13 +59,22 @@ pub fn handle(
 
 /// A project's settings name the index from its root, and the agent may run in a subfolder.
 fn locate(index: &Path, paths: &Paths) -> Result<PathBuf> {
-    let found = [&paths.cwd, &paths.project].map(|folder| folder.join(index)).into_iter().find(|file| file.exists());
-    found.with_context(|| format!("the index {} does not exist; `ctxsup index` writes it", index.display()))
+    let found = [&paths.cwd, &paths.project]
+        .map(|folder| folder.join(index))
+        .into_iter()
+        .find(|file| file.exists());
+    found.with_context(|| {
+        format!(
+            "the index {} does not exist; `ctxsup index` writes it",
+            index.display()
+        )
+    })
 }
 
 /// A connection to a supervisor that has taken the event on.
 fn greet(paths: &Paths, callback: &Callback) -> Option<BufReader<UnixStream>> {
-    let stream = UnixStream::connect(wire::SOCKET_VARS.iter().find_map(|name| paths.var(name))?).ok()?;
+    let stream =
+        UnixStream::connect(wire::SOCKET_VARS.iter().find_map(|name| paths.var(name))?).ok()?;
     let ask = || {
         stream.set_write_timeout(Some(GREETING))?;
         stream.set_read_timeout(Some(GREETING))?;
@@ -66,11 +82,17 @@ fn greet(paths: &Paths, callback: &Callback) -> Option<BufReader<UnixStream>> {
         let mut reader = BufReader::new(stream);
         anyhow::Ok(matches!(wire::receive(&mut reader)?, Answer::Accepted).then_some(reader))
     };
-    ask().inspect_err(|error| log::error!("the supervisor does not answer, so the hook works alone: {error:#}")).ok()?
+    ask()
+        .inspect_err(|error| {
+            log::error!("the supervisor does not answer, so the hook works alone: {error:#}")
+        })
+        .ok()?
 }
 
 fn converse(mut supervisor: BufReader<UnixStream>, print: Print) -> Result<()> {
-    supervisor.get_ref().set_read_timeout(Some(WORK + GREETING))?;
+    supervisor
+        .get_ref()
+        .set_read_timeout(Some(WORK + GREETING))?;
     while let Answer::Reply(reply) = wire::receive(&mut supervisor)? {
         print(&reply)?;
         wire::send(supervisor.get_ref(), &())?;
@@ -78,26 +100,59 @@ fn converse(mut supervisor: BufReader<UnixStream>, print: Print) -> Result<()> {
     Ok(())
 }
 
-fn alone(paths: &Paths, Callback { agent, index, event, .. }: Callback, deadline: Instant, print: Print) -> Result<()> {
-    let paths = &event.cwd.as_deref().and_then(|cwd| paths.at(cwd).ok()).unwrap_or_else(|| paths.clone());
+fn alone(
+    paths: &Paths,
+    Callback {
+        agent,
+        index,
+        event,
+        ..
+    }: Callback,
+    deadline: Instant,
+    print: Print,
+) -> Result<()> {
+    let paths = &event
+        .cwd
+        .as_deref()
+        .and_then(|cwd| paths.at(cwd).ok())
+        .unwrap_or_else(|| paths.clone());
     let config = Config::load(paths)?;
     if !config.enabled {
         return Ok(());
     }
     let owner = Owner::Lone(process::caller(std::process::id()).map(process::identify));
-    let mut engine = Engine::new(paths, agent, Store::open(&paths.database(), LOCK_PATIENCE)?, owner);
+    let mut engine = Engine::new(
+        paths,
+        agent,
+        Store::open(&paths.database(), LOCK_PATIENCE)?,
+        owner,
+    );
     let moment = Moment::until(deadline);
-    if let Some(turn) = engine.record(&event, moment)?.turn.filter(|turn| turn.takes_docs) {
-        let build_later = || builder::spawn(&std::env::current_exe()?, paths, index.as_deref()).map(drop);
+    if let Some(turn) = engine
+        .record(&event, moment)?
+        .turn
+        .filter(|turn| turn.takes_docs)
+    {
+        let build_later =
+            || builder::spawn(&std::env::current_exe()?, paths, index.as_deref()).map(drop);
         // The rest of the time is for ranking.
-        let opened =
-            Library::open(paths, &config, agent, index.as_deref(), Some(deadline - Duration::from_millis(500)));
+        let opened = Library::open(
+            paths,
+            &config,
+            agent,
+            index.as_deref(),
+            Some(deadline - Duration::from_millis(500)),
+        );
         if opened.as_ref().is_err_and(|error| error.is::<OutOfTime>()) {
             build_later()?;
         }
         let mut library = opened?;
         if let Some(offer) = engine.offer(Some(&mut library), &turn, Terms::HOOK, moment)? {
-            print(&payload::reply(agent, &offer.text, offer.receipt.as_deref()))?;
+            print(&payload::reply(
+                agent,
+                &offer.text,
+                offer.receipt.as_deref(),
+            ))?;
             engine.confirm(&offer)?;
         }
         if library.lacks_embeddings() {

@@ -13,31 +13,43 @@ use tokio::signal::unix::{SignalKind, signal};
 use super::process;
 
 pub fn keep(handover: &Path) -> Result<()> {
-    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-        let (mut hangup, mut terminate) = (signal(SignalKind::hangup())?, signal(SignalKind::terminate())?);
-        let (mut child_ended, _ctrl_c) = (signal(SignalKind::child())?, signal(SignalKind::interrupt())?);
-        let mut command = Command::new(std::env::current_exe()?);
-        let mut supervisor =
-            command.args(["supervise", "--kept"]).arg(handover).spawn().context("cannot start the supervisor")?;
-        let status = loop {
-            tokio::select! {
-                _ = hangup.recv() => process::signal(supervisor.id(), Signal::HUP),
-                _ = terminate.recv() => process::signal(supervisor.id(), Signal::TERM),
-                _ = child_ended.recv() => {}
+    tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?
+        .block_on(async {
+            let (mut hangup, mut terminate) = (
+                signal(SignalKind::hangup())?,
+                signal(SignalKind::terminate())?,
+            );
+            let (mut child_ended, _ctrl_c) = (
+                signal(SignalKind::child())?,
+                signal(SignalKind::interrupt())?,
+            );
+            let mut command = Command::new(std::env::current_exe()?);
+            let mut supervisor = command
+                .args(["supervise", "--kept"])
+                .arg(handover)
+                .spawn()
+                .context("cannot start the supervisor")?;
+            let status = loop {
+                tokio::select! {
+                    _ = hangup.recv() => process::signal(supervisor.id(), Signal::HUP),
+                    _ = terminate.recv() => process::signal(supervisor.id(), Signal::TERM),
+                    _ = child_ended.recv() => {}
+                }
+                if let Some(status) = supervisor.try_wait()? {
+                    break status;
+                }
+            };
+            while !status.success() && agent_runs() {
+                tokio::select! {
+                    _ = hangup.recv() => break,
+                    _ = terminate.recv() => break,
+                    () = tokio::time::sleep(Duration::from_millis(500)) => {}
+                }
             }
-            if let Some(status) = supervisor.try_wait()? {
-                break status;
-            }
-        };
-        while !status.success() && agent_runs() {
-            tokio::select! {
-                _ = hangup.recv() => break,
-                _ = terminate.recv() => break,
-                () = tokio::time::sleep(Duration::from_millis(500)) => {}
-            }
-        }
-        Ok(())
-    })
+            Ok(())
+        })
 }
 
 fn agent_runs() -> bool {

@@ -43,25 +43,39 @@ pub struct Exit {
 }
 
 /// Records a new or resumed session as this process's to start, so that no other command starts it too.
-pub fn reserve(store: &mut Store, session: &mut Session, appends: &[(String, String)]) -> Result<()> {
-    let earlier = session.process.replace(process::identify(std::process::id()));
+pub fn reserve(
+    store: &mut Store,
+    session: &mut Session,
+    appends: &[(String, String)],
+) -> Result<()> {
+    let earlier = session
+        .process
+        .replace(process::identify(std::process::id()));
     (session.status, session.exit_code, session.tmux) = (Status::Starting, None, None);
     let unnamed = session.name.is_empty();
     store.write(|tx| {
         if unnamed {
             session.name = tx.free_name(&session.agent)?;
         }
-        if let Some(other) =
-            tx.live_sessions()?.iter().find(|other| other.id == session.id || other.name == session.name)
+        if let Some(other) = tx
+            .live_sessions()?
+            .iter()
+            .find(|other| other.id == session.id || other.name == session.name)
         {
-            bail!("a session called {0} is running\nhint: `ctxsup attach {0}` shows it", other.name);
+            bail!(
+                "a session called {0} is running\nhint: `ctxsup attach {0}` shows it",
+                other.name
+            );
         }
         tx.save(session)?;
         tx.save_appends(&session.id, appends)
     })?;
     // The last launch's supervisor removes the session's files as it ends.
     let deadline = Instant::now() + super::pane::GRACE * 2;
-    while earlier.as_ref().is_some_and(process::is_alive) && session.route.is_some() && Instant::now() < deadline {
+    while earlier.as_ref().is_some_and(process::is_alive)
+        && session.route.is_some()
+        && Instant::now() < deadline
+    {
         std::thread::sleep(Duration::from_millis(20));
     }
     Ok(())
@@ -75,24 +89,49 @@ pub fn name_conversation(
     session: &Session,
     args: &[OsString],
 ) -> Result<Store> {
-    let mut engine = Engine::new(paths, agent, store, Owner::Supervisor(Box::new(session.clone())));
+    let mut engine = Engine::new(
+        paths,
+        agent,
+        store,
+        Owner::Supervisor(Box::new(session.clone())),
+    );
     if let Some(conversation) = agent.named_conversation(args)
-        && engine.store().read(|tx| tx.conversation(agent.name(), &conversation))?.is_some()
+        && engine
+            .store()
+            .read(|tx| tx.conversation(agent.name(), &conversation))?
+            .is_some()
     {
-        let event = Event { conversation, turn: String::new(), transcript: None, cwd: None, kind: Kind::Observed };
+        let event = Event {
+            conversation,
+            turn: String::new(),
+            transcript: None,
+            cwd: None,
+            kind: Kind::Observed,
+        };
         engine.record(&event, Moment::until(Instant::now()))?;
     }
     Ok(engine.into_store())
 }
 
 pub fn start(paths: &Paths, store: &mut Store, plan: Plan) -> Result<Launched> {
-    let Plan { agent, mut session, command, invocation, warnings, detached } = plan;
+    let Plan {
+        agent,
+        mut session,
+        command,
+        invocation,
+        warnings,
+        detached,
+    } = plan;
     let exe = std::env::current_exe()?;
     let (socket, listener) = SocketFile::bind(paths)?;
     let utf8 = |path: &std::path::Path| {
-        path.to_str().map(str::to_owned).with_context(|| format!("{} is not UTF-8", path.display()))
+        path.to_str()
+            .map(str::to_owned)
+            .with_context(|| format!("{} is not UTF-8", path.display()))
     };
-    let size = rustix::termios::tcgetwinsize(io::stdin()).ok().filter(|size| size.ws_row > 0);
+    let size = rustix::termios::tcgetwinsize(io::stdin())
+        .ok()
+        .filter(|size| size.ws_row > 0);
     let opened = tmux::open(
         paths,
         &Opening {
@@ -103,7 +142,10 @@ pub fn start(paths: &Paths, store: &mut Store, plan: Plan) -> Result<Launched> {
             size: size.map_or((120, 40), |size| (size.ws_col, size.ws_row)),
         },
     )?;
-    session.tmux = Some(store::Pane { socket: opened.socket, pane: opened.pane });
+    session.tmux = Some(store::Pane {
+        socket: opened.socket,
+        pane: opened.pane,
+    });
     session.process = Some(process::identify(opened.pid));
     session.route = Some(invocation.route.name().into());
     store.write(|tx| tx.save(&session))?;
@@ -113,7 +155,11 @@ pub fn start(paths: &Paths, store: &mut Store, plan: Plan) -> Result<Launched> {
         agent,
         exe,
         argv: [command, invocation.args].concat(),
-        env: paths.env().map(|(name, value)| (name.clone(), value.clone())).chain(invocation.env).collect(),
+        env: paths
+            .env()
+            .map(|(name, value)| (name.clone(), value.clone()))
+            .chain(invocation.env)
+            .collect(),
         cwd: paths.cwd.clone().into(),
         route: invocation.route,
         preamble: invocation.preamble,
@@ -124,14 +170,25 @@ pub fn start(paths: &Paths, store: &mut Store, plan: Plan) -> Result<Launched> {
     stream.set_read_timeout(Some(PATIENCE))?;
     let mut supervisor = BufReader::new(stream);
     match wire::receive(&mut supervisor).context("the supervisor did not start")? {
-        Report::Started(agent) => Ok(Launched { pane: roster::pane(paths, &session)?, session, agent, supervisor }),
+        Report::Started(agent) => Ok(Launched {
+            pane: roster::pane(paths, &session)?,
+            session,
+            agent,
+            supervisor,
+        }),
         Report::Failed(reason) | Report::Exited { output: reason, .. } => bail!("{reason}"),
     }
 }
 
 fn accept(listener: &UnixListener) -> Result<UnixStream> {
-    let ready = poll(&mut [PollFd::new(listener, PollFlags::IN)], Some(&Timespec::try_from(PATIENCE)?))?;
-    ensure!(ready > 0, "tmux opened a pane, but the supervisor did not start in it");
+    let ready = poll(
+        &mut [PollFd::new(listener, PollFlags::IN)],
+        Some(&Timespec::try_from(PATIENCE)?),
+    )?;
+    ensure!(
+        ready > 0,
+        "tmux opened a pane, but the supervisor did not start in it"
+    );
     let (stream, _) = listener.accept()?;
     // On macOS it inherits the listener's mode.
     stream.set_nonblocking(false)?;
@@ -147,7 +204,9 @@ impl Launched {
             return Ok(None);
         }
         let _ = self.supervisor.get_ref().set_read_timeout(Some(PATIENCE));
-        match wire::receive(&mut self.supervisor).context("the supervisor ended without the agent's exit status")? {
+        match wire::receive(&mut self.supervisor)
+            .context("the supervisor ended without the agent's exit status")?
+        {
             Report::Exited { code, output } => Ok(Some(Exit { code, output })),
             Report::Failed(reason) => bail!("{reason}"),
             Report::Started(_) => Ok(None),
@@ -156,15 +215,24 @@ impl Launched {
 
     /// The end of an agent that dies as it starts. It has started once it rests, as at its input box.
     pub fn early_exit(&mut self) -> Result<Option<Exit>> {
-        let deadline = Instant::now() + Duration::from_millis(if cfg!(target_os = "linux") { 2000 } else { 300 });
+        let deadline = Instant::now()
+            + Duration::from_millis(if cfg!(target_os = "linux") { 2000 } else { 300 });
         let (agent, mut rested) = (process::identify(self.agent), 0);
         while rested < 4 && Instant::now() < deadline {
             if !process::is_alive(&agent) || cfg!(target_os = "linux") && agent.1.is_empty() {
                 return self.exit_within(Some(PATIENCE));
             }
             std::thread::sleep(Duration::from_millis(12));
-            rested = if process::is_busy(self.agent) { 0 } else { rested + 1 };
+            rested = if process::is_busy(self.agent) {
+                0
+            } else {
+                rested + 1
+            };
         }
-        self.exit_within(Some(if process::is_alive(&agent) { Duration::from_millis(1) } else { PATIENCE }))
+        self.exit_within(Some(if process::is_alive(&agent) {
+            Duration::from_millis(1)
+        } else {
+            PATIENCE
+        }))
     }
 }

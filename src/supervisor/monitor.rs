@@ -39,7 +39,10 @@ impl Monitor {
     pub fn run(self, changes: &Receiver<Change>) {
         // The relay sees all of the screen, and tells of every status itself.
         let watches = self.session.route.as_deref() != Some(Route::Tmux.name());
-        let fresh = || Lookout { rest_tells: self.agent.always_shows_work(), ..Lookout::default() };
+        let fresh = || Lookout {
+            rest_tells: self.agent.always_shows_work(),
+            ..Lookout::default()
+        };
         let (mut change, mut shown, mut lookout) = (Change::default(), None, fresh());
         loop {
             if shown.replace(change.status) != Some(change.status) {
@@ -49,7 +52,11 @@ impl Monitor {
                 // Most launches have none.
                 let _ = std::fs::remove_file(&self.warnings);
             }
-            match changes.recv_timeout(if watches { lookout.pause(change) } else { Duration::MAX }) {
+            match changes.recv_timeout(if watches {
+                lookout.pause(change)
+            } else {
+                Duration::MAX
+            }) {
                 Ok(next) => {
                     // Starting tmux now would compete with the hook that brought the news.
                     std::thread::sleep(Duration::from_millis(40));
@@ -57,11 +64,13 @@ impl Monitor {
                 }
                 Err(RecvTimeoutError::Timeout) => {
                     let screen = self.pane.screen().ok();
-                    let seen =
-                        screen.as_ref().map(|screen| (self.agent.look(screen.screen()), screen.screen().contents()));
-                    if let Some(status) =
-                        lookout.conclude(change.status, seen.unwrap_or((Look::Unknown, String::new())))
-                    {
+                    let seen = screen.as_ref().map(|screen| {
+                        (self.agent.look(screen.screen()), screen.screen().contents())
+                    });
+                    if let Some(status) = lookout.conclude(
+                        change.status,
+                        seen.unwrap_or((Look::Unknown, String::new())),
+                    ) {
                         drop(self.worker.call(move |core| core.correct(change, status)));
                     }
                 }
@@ -83,19 +92,28 @@ impl Monitor {
             // tmux passes a pane's bell only to those attached to that session.
             let terminals = self.pane.other_terminals().unwrap_or_default();
             for terminal in terminals.iter().map(String::as_str).chain(["/dev/tty"]) {
-                let open =
-                    std::fs::File::options().write(true).custom_flags(libc::O_NOCTTY | libc::O_NONBLOCK).open(terminal);
+                let open = std::fs::File::options()
+                    .write(true)
+                    .custom_flags(libc::O_NOCTTY | libc::O_NONBLOCK)
+                    .open(terminal);
                 let _ = open.and_then(|mut terminal| terminal.write_all(b"\x07"));
             }
         }
-        let Some((program, args)) = self.notify.command.split_first() else { return };
+        let Some((program, args)) = self.notify.command.split_first() else {
+            return;
+        };
         let about = [
             ("CTXSUP_SESSION", &self.session.id),
             ("CTXSUP_NAME", &self.session.name),
             ("CTXSUP_AGENT", &self.session.agent),
         ];
         let mut command = Command::new(program);
-        command.args(args).envs(about).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        command
+            .args(args)
+            .envs(about)
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
         match command.spawn() {
             Ok(mut child) => drop(std::thread::spawn(move || child.wait())),
             Err(error) => log::error!("cannot run notify.command `{program}`: {error}"),
@@ -134,19 +152,28 @@ impl Lookout {
     fn conclude(&mut self, status: Status, seen: (Look, String)) -> Option<Status> {
         let look = seen.0;
         self.looks += 1;
-        self.unknown = if look == Look::Unknown { self.unknown + 1 } else { 0 };
-        self.borne_out |=
-            matches!((status, look), (Status::Waiting, Look::Dialog) | (_, Look::Input { busy: true, .. }));
-        let earlier = self.last.replace(seen).filter(|earlier| earlier.0 == look)?;
+        self.unknown = if look == Look::Unknown {
+            self.unknown + 1
+        } else {
+            0
+        };
+        self.borne_out |= matches!(
+            (status, look),
+            (Status::Waiting, Look::Dialog) | (_, Look::Input { busy: true, .. })
+        );
+        let earlier = self
+            .last
+            .replace(seen)
+            .filter(|earlier| earlier.0 == look)?;
         let still = self.last.as_ref() == Some(&earlier);
         let concluded = match look {
             Look::Dialog => Status::Waiting,
             Look::Input { busy: true, .. } => Status::Working,
             Look::Input { .. } if status == Status::Starting => Status::Idle,
             // Claude puts a cancelled prompt back into the box.
-            Look::Input { cut_short, draft, .. }
-                if still && (cut_short || self.rest_tells && (draft || self.borne_out)) =>
-            {
+            Look::Input {
+                cut_short, draft, ..
+            } if still && (cut_short || self.rest_tells && (draft || self.borne_out)) => {
                 Status::Idle
             }
             Look::Input { .. } | Look::Unknown => status,
@@ -160,27 +187,58 @@ mod tests {
     use super::*;
 
     fn conclusion(status: Status, looks: &[(Look, &str)]) -> Option<Status> {
-        let mut lookout = Lookout { rest_tells: true, ..Lookout::default() };
-        looks.iter().find_map(|&(look, text)| lookout.conclude(status, (look, text.into())))
+        let mut lookout = Lookout {
+            rest_tells: true,
+            ..Lookout::default()
+        };
+        looks
+            .iter()
+            .find_map(|&(look, text)| lookout.conclude(status, (look, text.into())))
     }
 
-    const READY: Look = Look::Input { draft: false, busy: false, cut_short: false };
-    const BUSY: Look = Look::Input { draft: false, busy: true, cut_short: false };
+    const READY: Look = Look::Input {
+        draft: false,
+        busy: false,
+        cut_short: false,
+    };
+    const BUSY: Look = Look::Input {
+        draft: false,
+        busy: true,
+        cut_short: false,
+    };
 
     #[test]
     fn a_turn_is_over_only_when_the_screen_showed_it_and_has_come_to_rest() {
         assert_eq!(conclusion(Status::Working, &[(READY, "a"); 5]), None);
-        assert_eq!(conclusion(Status::Working, &[(BUSY, "a"), (READY, "b"), (READY, "c")]), None);
-        assert_eq!(conclusion(Status::Working, &[(BUSY, "a"), (READY, "b"), (READY, "b")]), Some(Status::Idle));
+        assert_eq!(
+            conclusion(Status::Working, &[(BUSY, "a"), (READY, "b"), (READY, "c")]),
+            None
+        );
+        assert_eq!(
+            conclusion(Status::Working, &[(BUSY, "a"), (READY, "b"), (READY, "b")]),
+            Some(Status::Idle)
+        );
     }
 
     #[test]
     fn dialogs_without_events_open_and_close() {
-        assert_eq!(conclusion(Status::Starting, &[(Look::Dialog, "a"); 2]), Some(Status::Waiting));
         assert_eq!(
-            conclusion(Status::Waiting, &[(Look::Dialog, "a"), (BUSY, "b"), (BUSY, "c")]),
+            conclusion(Status::Starting, &[(Look::Dialog, "a"); 2]),
+            Some(Status::Waiting)
+        );
+        assert_eq!(
+            conclusion(
+                Status::Waiting,
+                &[(Look::Dialog, "a"), (BUSY, "b"), (BUSY, "c")]
+            ),
             Some(Status::Working)
         );
-        assert_eq!(conclusion(Status::Waiting, &[(Look::Dialog, "a"), (READY, "b"), (READY, "b")]), Some(Status::Idle));
+        assert_eq!(
+            conclusion(
+                Status::Waiting,
+                &[(Look::Dialog, "a"), (READY, "b"), (READY, "b")]
+            ),
+            Some(Status::Idle)
+        );
     }
 }

@@ -24,7 +24,13 @@ use crate::tmux::Pane;
 use crate::{logfile, text};
 
 /// The pane's own values of these describe the agent's terminal, and the caller's do not.
-const TERMINAL_VARS: [&str; 5] = ["TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE"];
+const TERMINAL_VARS: [&str; 5] = [
+    "TERM",
+    "TERM_PROGRAM",
+    "TERM_PROGRAM_VERSION",
+    "TMUX",
+    "TMUX_PANE",
+];
 
 /// How long an agent has to end by itself once it is told to.
 pub const GRACE: Duration = Duration::from_secs(3);
@@ -33,7 +39,8 @@ const MAX_OUTPUT: usize = 64 << 10;
 
 /// Must be called while the process has one thread.
 pub fn supervise(socket: &Path) -> Result<()> {
-    let launcher = UnixStream::connect(socket).context("this command is for `ctxsup run` to start")?;
+    let launcher =
+        UnixStream::connect(socket).context("this command is for `ctxsup run` to start")?;
     let handover: Handover = wire::receive(&mut BufReader::new(&launcher))?;
     launcher.set_write_timeout(Some(Duration::from_secs(1)))?;
     // The launcher leaves when the user detaches.
@@ -41,7 +48,9 @@ pub fn supervise(socket: &Path) -> Result<()> {
     let served = adopt(&handover).and_then(|paths| {
         logfile::install(&paths);
         logfile::log_panics();
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()?;
         let served = runtime.block_on(serve(&paths, &handover, &report));
         runtime.shutdown_background();
         served
@@ -57,28 +66,38 @@ fn adopt(handover: &Handover) -> Result<Paths> {
         // SAFETY: no other thread exists yet.
         unsafe { std::env::remove_var(name) };
     }
-    for (name, value) in handover.env.iter().filter(|(name, _)| !of_terminal(name) && valid(name)) {
+    for (name, value) in handover
+        .env
+        .iter()
+        .filter(|(name, _)| !of_terminal(name) && valid(name))
+    {
         // SAFETY: no other thread exists yet.
         unsafe { std::env::set_var(name, value) };
     }
-    std::env::set_current_dir(&handover.cwd).with_context(|| format!("cannot enter {}", handover.cwd.display()))?;
+    std::env::set_current_dir(&handover.cwd)
+        .with_context(|| format!("cannot enter {}", handover.cwd.display()))?;
     Paths::current()
 }
 
 async fn serve(paths: &Paths, handover: &Handover, report: &dyn Fn(Report)) -> Result<()> {
     let (agent, session) = (handover.agent, &handover.session);
     let pane = roster::pane(paths, session)?;
-    let (mut hangup, mut terminate) = (signal(SignalKind::hangup())?, signal(SignalKind::terminate())?);
+    let (mut hangup, mut terminate) = (
+        signal(SignalKind::hangup())?,
+        signal(SignalKind::terminate())?,
+    );
     let _ctrl_c = signal(SignalKind::interrupt())?;
     let (socket, listener) = SocketFile::bind(paths)?;
     let (changes_in, changes) = mpsc::channel();
     let worker = Worker::start(paths, handover, changes_in)?;
     tokio::spawn(
-        Callbacks::new(worker.clone(), agent, handover.route).serve(tokio::net::UnixListener::from_std(listener)?),
+        Callbacks::new(worker.clone(), agent, handover.route)
+            .serve(tokio::net::UnixListener::from_std(listener)?),
     );
 
     let warnings = paths.session_files(&session.id).join("warnings");
-    show_warnings(&pane, &warnings, &handover.warnings).unwrap_or_else(|error| log::warn!("{error:#}"));
+    show_warnings(&pane, &warnings, &handover.warnings)
+        .unwrap_or_else(|error| log::warn!("{error:#}"));
     let mut command = Command::new(&handover.argv[0]);
     command
         .args(&handover.argv[1..])
@@ -87,15 +106,25 @@ async fn serve(paths: &Paths, handover: &Handover, report: &dyn Fn(Report)) -> R
     let notify = Config::load(paths).unwrap_or_default().notify;
     let (pid, relay) = match handover.route {
         Route::Hook => (child::spawn(command)?, None),
-        Route::Tmux => relay::spawn(command, paths, &pane, &worker).map(|relay| (relay.pid, Some(relay)))?,
+        Route::Tmux => {
+            relay::spawn(command, paths, &pane, &worker).map(|relay| (relay.pid, Some(relay)))?
+        }
     };
     report(Report::Started(pid));
 
-    let monitor =
-        Monitor { pane: pane.clone(), agent, session: session.clone(), notify, worker: worker.clone(), warnings };
+    let monitor = Monitor {
+        pane: pane.clone(),
+        agent,
+        session: session.clone(),
+        notify,
+        worker: worker.clone(),
+        warnings,
+    };
     std::thread::spawn(move || monitor.run(&changes));
     let suspending = pane.clone();
-    let mut ended = tokio::task::spawn_blocking(move || child::wait(pid, || drop(suspending.suspend_clients())));
+    let mut ended = tokio::task::spawn_blocking(move || {
+        child::wait(pid, || drop(suspending.suspend_clients()))
+    });
     let code = loop {
         let passed_on = tokio::select! {
             code = &mut ended => break code??,
@@ -132,10 +161,20 @@ fn show_warnings(pane: &Pane, file: &Path, warnings: &[String]) -> Result<()> {
     }
     let text = text::printable(&warnings.join("\n"));
     write_private(file, text.as_bytes())?;
-    let (rows, columns) = rustix::termios::tcgetwinsize(std::io::stdin()).map(|size| (size.ws_row, size.ws_col))?;
-    let needed: usize = text.lines().map(|line| line.chars().count() / usize::from(columns.max(1)) + 1).sum();
+    let (rows, columns) =
+        rustix::termios::tcgetwinsize(std::io::stdin()).map(|size| (size.ws_row, size.ws_col))?;
+    let needed: usize = text
+        .lines()
+        .map(|line| line.chars().count() / usize::from(columns.max(1)) + 1)
+        .sum();
     let script = r#"cat "$0"; while [ -e "$0" ] && kill -0 "$1" 2>/dev/null; do sleep 1; done"#;
-    let command = ["/bin/sh", "-c", script, &file.to_string_lossy(), &std::process::id().to_string()];
+    let command = [
+        "/bin/sh",
+        "-c",
+        script,
+        &file.to_string_lossy(),
+        &std::process::id().to_string(),
+    ];
     pane.open_above(needed.min(usize::from(rows) / 3).max(1), &command)
 }
 
@@ -149,7 +188,11 @@ fn last_output(pane: &Pane) -> String {
             break;
         }
     }
-    let output = output.lines().map(str::trim_end).collect::<Vec<_>>().join("\n");
+    let output = output
+        .lines()
+        .map(str::trim_end)
+        .collect::<Vec<_>>()
+        .join("\n");
     let output = output.trim_matches('\n');
     output[output.ceil_char_boundary(output.len().saturating_sub(MAX_OUTPUT))..].to_owned()
 }

@@ -24,12 +24,31 @@ pub fn check(paths: &Paths, store: &mut Store) -> Result<()> {
     let mut gone = store.read(|tx| tx.live_sessions())?;
     gone.retain(|session| {
         // Pane ids start again with each server, so the process must match too.
-        let listed = session.tmux.as_ref().zip(session.process.as_ref()).and_then(|(place, (pid, _))| {
-            let list = || Server::at(paths, &place.socket).and_then(|server| server.live_panes()).ok();
-            let panes = servers.entry(place.socket.clone()).or_insert_with(list).as_ref()?;
-            Some(panes.iter().any(|pane| (&pane.0, pane.1) == (&place.pane, *pid)))
-        });
-        listed == Some(false) || session.process.as_ref().is_some_and(|process| !process::is_alive(process))
+        let listed = session
+            .tmux
+            .as_ref()
+            .zip(session.process.as_ref())
+            .and_then(|(place, (pid, _))| {
+                let list = || {
+                    Server::at(paths, &place.socket)
+                        .and_then(|server| server.live_panes())
+                        .ok()
+                };
+                let panes = servers
+                    .entry(place.socket.clone())
+                    .or_insert_with(list)
+                    .as_ref()?;
+                Some(
+                    panes
+                        .iter()
+                        .any(|pane| (&pane.0, pane.1) == (&place.pane, *pid)),
+                )
+            });
+        listed == Some(false)
+            || session
+                .process
+                .as_ref()
+                .is_some_and(|process| !process::is_alive(process))
     });
     if gone.is_empty() {
         return Ok(());
@@ -38,17 +57,22 @@ pub fn check(paths: &Paths, store: &mut Store) -> Result<()> {
 }
 
 pub fn pane(paths: &Paths, session: &Session) -> Result<Pane> {
-    let place = session
-        .tmux
-        .as_ref()
-        .with_context(|| format!("{} was not started by `ctxsup run`, so it has no pane", session.name))?;
+    let place = session.tmux.as_ref().with_context(|| {
+        format!(
+            "{} was not started by `ctxsup run`, so it has no pane",
+            session.name
+        )
+    })?;
     Ok(Server::at(paths, &place.socket)?.pane(&place.pane))
 }
 
 /// The pane of a session that still runs.
 pub fn live_pane(paths: &Paths, session: &Session) -> Result<Pane> {
     let name = &session.name;
-    anyhow::ensure!(session.is_live(), "{name} has ended\nhint: `ctxsup resume {name}` reopens it");
+    anyhow::ensure!(
+        session.is_live(),
+        "{name} has ended\nhint: `ctxsup resume {name}` reopens it"
+    );
     pane(paths, session)
 }
 

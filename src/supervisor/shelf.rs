@@ -53,8 +53,16 @@ struct Loaded {
 
 impl Shelf {
     pub fn new(source: Source) -> Self {
-        let (config_stamps, state) = (config_stamps(&source.paths), State::Loading(load(source.clone())));
-        Self { source, config_stamps, state, built_for: None }
+        let (config_stamps, state) = (
+            config_stamps(&source.paths),
+            State::Loading(load(source.clone())),
+        );
+        Self {
+            source,
+            config_stamps,
+            state,
+            built_for: None,
+        }
     }
 
     /// Follows the agent into the folder where its conversation runs, as with a worktree option.
@@ -63,7 +71,13 @@ impl Shelf {
             .and_then(|cwd| self.source.paths.at(cwd).ok())
             .filter(|paths| paths.project != self.source.paths.project)
         {
-            Some(paths) => *self = Self::new(Source { paths, index: None, ..self.source.clone() }),
+            Some(paths) => {
+                *self = Self::new(Source {
+                    paths,
+                    index: None,
+                    ..self.source.clone()
+                })
+            }
             None => {
                 if let State::Ready(loaded) = &mut self.state {
                     loaded.library.read_agent_settings();
@@ -75,17 +89,24 @@ impl Shelf {
     /// Once a hook has passed an index, that is the project's list for the rest of the session, unless it is broken.
     pub fn use_index(&mut self, index: Option<PathBuf>) {
         if index != self.source.index && (index.is_some() || matches!(self.state, State::Failed)) {
-            *self = Self::new(Source { index, ..self.source.clone() });
+            *self = Self::new(Source {
+                index,
+                ..self.source.clone()
+            });
         }
     }
 
     /// The library as the files are now; `None` while ctxsup is switched off.
     pub fn current(&mut self, deadline: Instant) -> Result<Option<&mut Library>> {
-        if matches!(self.state, State::Failed) || self.config_stamps != config_stamps(&self.source.paths) {
+        if matches!(self.state, State::Failed)
+            || self.config_stamps != config_stamps(&self.source.paths)
+        {
             *self = Self::new(self.source.clone());
         }
         self.await_load(deadline)?;
-        let State::Ready(loaded) = &mut self.state else { return Ok(None) };
+        let State::Ready(loaded) = &mut self.state else {
+            return Ok(None);
+        };
         loaded.catch_up(false)?;
         Ok(Some(&mut loaded.library))
     }
@@ -96,12 +117,18 @@ impl Shelf {
             // The next prompt reports it.
             return Ok(());
         }
-        let State::Ready(loaded) = &mut self.state else { return Ok(()) };
+        let State::Ready(loaded) = &mut self.state else {
+            return Ok(());
+        };
         loaded.catch_up(thorough)?;
         let generation = Some(loaded.library.catalog().generation());
         if self.built_for != generation && loaded.library.lacks_embeddings() {
             self.built_for = generation;
-            let mut child = builder::spawn(&self.source.exe, &self.source.paths, self.source.index.as_deref())?;
+            let mut child = builder::spawn(
+                &self.source.exe,
+                &self.source.paths,
+                self.source.index.as_deref(),
+            )?;
             let wake = self.source.wake.clone();
             std::thread::spawn(move || child.wait().map(|_| wake()));
         }
@@ -110,12 +137,19 @@ impl Shelf {
     }
 
     pub fn cache_hits(&self) -> (u64, u64) {
-        if let State::Ready(loaded) = &self.state { loaded.library.cache_hits() } else { (0, 0) }
+        if let State::Ready(loaded) = &self.state {
+            loaded.library.cache_hits()
+        } else {
+            (0, 0)
+        }
     }
 
     fn await_load(&mut self, deadline: Instant) -> Result<()> {
-        let State::Loading(loading) = &self.state else { return Ok(()) };
-        let loaded = match loading.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
+        let State::Loading(loading) = &self.state else {
+            return Ok(());
+        };
+        let loaded = match loading.recv_timeout(deadline.saturating_duration_since(Instant::now()))
+        {
             Err(RecvTimeoutError::Timeout) => bail!("the docs are still being indexed"),
             Err(RecvTimeoutError::Disconnected) => Err(anyhow!("indexing the docs failed")),
             Ok(loaded) => loaded,
@@ -128,14 +162,22 @@ impl Shelf {
 
 impl Loaded {
     fn catch_up(&mut self, thorough: bool) -> Result<()> {
-        let changed = self.watch.as_mut().and_then(Watch::changes).filter(|_| !thorough);
+        let changed = self
+            .watch
+            .as_mut()
+            .and_then(Watch::changes)
+            .filter(|_| !thorough);
         let refreshed = self.library.refresh(changed.as_deref());
         if refreshed.is_err() {
             // Those changes are not in yet, and will not be reported again.
             self.watch = None;
         }
         refreshed?;
-        if changed.is_none_or(|changed| !changed.is_empty()) { self.cover() } else { Ok(()) }
+        if changed.is_none_or(|changed| !changed.is_empty()) {
+            self.cover()
+        } else {
+            Ok(())
+        }
     }
 
     /// A file may appear in a new folder before its watch does, so new watches are followed by a full check.
@@ -169,19 +211,36 @@ fn open(source: &Source) -> Result<Option<Loaded>> {
     if !config.enabled {
         return Ok(None);
     }
-    let library = Library::open(&source.paths, &config, source.agent, source.index.as_deref(), None)?;
-    library.catalog().warnings().iter().for_each(|warning| log::warn!("{warning}"));
+    let library = Library::open(
+        &source.paths,
+        &config,
+        source.agent,
+        source.index.as_deref(),
+        None,
+    )?;
+    library
+        .catalog()
+        .warnings()
+        .iter()
+        .for_each(|warning| log::warn!("{warning}"));
     let wake = source.wake.clone();
     let watch = Watch::new(source.scratch.join(text::random_id(8)), move || wake());
-    let watch =
-        watch.inspect_err(|error| log::warn!("cannot watch files, so each prompt checks them all: {error:#}")).ok();
+    let watch = watch
+        .inspect_err(|error| {
+            log::warn!("cannot watch files, so each prompt checks them all: {error:#}")
+        })
+        .ok();
     let mut loaded = Loaded { library, watch };
     loaded.cover()?;
     Ok(Some(loaded))
 }
 
 fn config_stamps(paths: &Paths) -> [Option<(i64, i64, u64)>; 2] {
-    let stamp = |file: PathBuf| file.metadata().ok().map(|meta| (meta.ctime(), meta.ctime_nsec(), meta.len()));
+    let stamp = |file: PathBuf| {
+        file.metadata()
+            .ok()
+            .map(|meta| (meta.ctime(), meta.ctime_nsec(), meta.len()))
+    };
     [paths.user_config(), paths.project_config()].map(stamp)
 }
 
@@ -205,8 +264,15 @@ mod tests {
             wake: Arc::new(|| {}),
         });
         for count in 1..=3 {
-            write_private(&paths.project.join(format!("docs/{count}/page.md")), b"# Page").unwrap();
-            let library = shelf.current(Instant::now() + Duration::from_secs(600)).unwrap().unwrap();
+            write_private(
+                &paths.project.join(format!("docs/{count}/page.md")),
+                b"# Page",
+            )
+            .unwrap();
+            let library = shelf
+                .current(Instant::now() + Duration::from_secs(600))
+                .unwrap()
+                .unwrap();
             assert_eq!(library.catalog().docs().len(), count);
         }
         assert!(matches!(&shelf.state, State::Ready(loaded) if loaded.watch.is_none()));

@@ -45,11 +45,19 @@ impl Watch {
             let mut seen = lock(&theirs.0);
             let was_quiet = seen.changed.is_empty() && !seen.missed_some;
             match event {
-                Ok(event) if event.paths.iter().any(|path| path.starts_with(&probe_folder)) => {
+                Ok(event)
+                    if event
+                        .paths
+                        .iter()
+                        .any(|path| path.starts_with(&probe_folder)) =>
+                {
                     seen.probe = event.paths.into_iter().next();
                     return theirs.1.notify_all();
                 }
-                Ok(event) if !event.need_rescan() && seen.changed.len() + seen.gone.len() < MAX_CHANGES => {
+                Ok(event)
+                    if !event.need_rescan()
+                        && seen.changed.len() + seen.gone.len() < MAX_CHANGES =>
+                {
                     seen.note(event)
                 }
                 _ => seen.missed_some = true,
@@ -62,7 +70,13 @@ impl Watch {
         let config = notify::Config::default().with_event_kinds(EventKindMask::CORE);
         let mut watcher = RecommendedWatcher::new(handler, config)?;
         watcher.watch(&probes, RecursiveMode::NonRecursive)?;
-        Ok(Self { watcher, folders: HashSet::new(), shared, probes, probe_count: 0 })
+        Ok(Self {
+            watcher,
+            folders: HashSet::new(),
+            shared,
+            probes,
+            probe_count: 0,
+        })
     }
 
     /// Watches these folders, and says whether any was new. It fails when the system's limit is reached.
@@ -82,18 +96,33 @@ impl Watch {
         // Events come in order, so once ours has come, so have all from before.
         self.probe_count += 1;
         let probe = self.probes.join(self.probe_count.to_string());
-        let made = fs::File::create(&probe).and_then(|_| fs::remove_file(&probe)).is_ok();
+        let made = fs::File::create(&probe)
+            .and_then(|_| fs::remove_file(&probe))
+            .is_ok();
         let pending = |seen: &mut Seen| made && seen.probe.as_ref() != Some(&probe);
-        let waited = self.shared.1.wait_timeout_while(lock(&self.shared.0), Duration::from_millis(100), pending);
+        let waited = self.shared.1.wait_timeout_while(
+            lock(&self.shared.0),
+            Duration::from_millis(100),
+            pending,
+        );
         let (mut seen, timeout) = waited.unwrap_or_else(PoisonError::into_inner);
-        let Seen { changed, gone, missed_some, .. } = std::mem::take(&mut *seen);
+        let Seen {
+            changed,
+            gone,
+            missed_some,
+            ..
+        } = std::mem::take(&mut *seen);
         drop(seen);
 
         let complete = made && !timeout.timed_out() && !missed_some;
-        let gone: Vec<PathBuf> = gone.into_iter().filter(|path| self.folders.contains(path)).collect();
+        let gone: Vec<PathBuf> = gone
+            .into_iter()
+            .filter(|path| self.folders.contains(path))
+            .collect();
         if !complete || !gone.is_empty() {
-            for folder in
-                self.folders.extract_if(|folder| !complete || gone.iter().any(|gone| folder.starts_with(gone)))
+            for folder in self
+                .folders
+                .extract_if(|folder| !complete || gone.iter().any(|gone| folder.starts_with(gone)))
             {
                 // The system has usually dropped it already.
                 let _ = self.watcher.unwatch(&folder);
@@ -105,7 +134,10 @@ impl Watch {
 
 impl Seen {
     fn note(&mut self, event: Event) {
-        if matches!(event.kind, EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_))) {
+        if matches!(
+            event.kind,
+            EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_))
+        ) {
             self.gone.extend(event.paths.iter().cloned());
         }
         self.changed.extend(event.paths);
@@ -121,7 +153,11 @@ mod tests {
         let docs = dir.path().canonicalize().unwrap().join("docs");
         fs::create_dir(&docs).unwrap();
         let mut watch = Watch::new(dir.path().join("probes"), || {}).unwrap();
-        assert!(watch.cover(vec![dir.path().canonicalize().unwrap(), docs.clone()]).unwrap());
+        assert!(
+            watch
+                .cover(vec![dir.path().canonicalize().unwrap(), docs.clone()])
+                .unwrap()
+        );
         (dir, docs, watch)
     }
 
@@ -131,7 +167,11 @@ mod tests {
         for n in 0..100 {
             let file = docs.join(format!("{n}.md"));
             fs::write(&file, "x").unwrap();
-            assert!(watch.changes().is_none_or(|changed| changed.contains(&file)));
+            assert!(
+                watch
+                    .changes()
+                    .is_none_or(|changed| changed.contains(&file))
+            );
             watch.cover(vec![docs.clone()]).unwrap();
         }
     }

@@ -74,8 +74,13 @@ pub fn send(mut stream: impl Write, message: &impl Serialize) -> Result<()> {
 
 pub fn receive<T: DeserializeOwned>(stream: &mut impl BufRead) -> Result<T> {
     let mut line = Vec::new();
-    ensure!(stream.read_until(b'\n', &mut line)? > 0, "the other side has gone");
-    serde_json::from_slice(&line).ok().context("the other side speaks another version")
+    ensure!(
+        stream.read_until(b'\n', &mut line)? > 0,
+        "the other side has gone"
+    );
+    serde_json::from_slice(&line)
+        .ok()
+        .context("the other side speaks another version")
 }
 
 /// A new socket's path, in a folder that only the user can enter.
@@ -83,8 +88,8 @@ fn socket_path(paths: &Paths) -> Result<PathBuf> {
     /// A socket's path may have 103 bytes on macOS, and 107 on Linux.
     const MAX_FOLDER: usize = 85;
     let uid = rustix::process::getuid().as_raw();
-    let preferred =
-        Some(paths.state.join("run")).filter(|folder| folder.to_str().is_some_and(|f| f.len() <= MAX_FOLDER));
+    let preferred = Some(paths.state.join("run"))
+        .filter(|folder| folder.to_str().is_some_and(|f| f.len() <= MAX_FOLDER));
     let folder = preferred.unwrap_or_else(|| format!("/tmp/ctxsup-{uid}").into());
     create_private(&folder)?;
     let meta = folder.symlink_metadata()?;

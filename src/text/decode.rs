@@ -13,7 +13,10 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 pub fn read(path: &Path, limit: u64) -> Result<String> {
     let bytes = || -> Result<Vec<u8>> {
         // Without O_NONBLOCK, opening a FIFO waits for a writer.
-        let file = OpenOptions::new().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
+        let file = OpenOptions::new()
+            .read(true)
+            .custom_flags(libc::O_NONBLOCK)
+            .open(path)?;
         let meta = file.metadata()?;
         ensure!(!meta.is_dir(), "it is a folder");
         ensure!(meta.is_file(), "it is not a regular file");
@@ -22,7 +25,9 @@ pub fn read(path: &Path, limit: u64) -> Result<String> {
         file.take(limit).read_to_end(&mut bytes)?;
         Ok(bytes)
     };
-    bytes().and_then(|bytes| decode(&bytes)).with_context(|| format!("cannot read {}", path.display()))
+    bytes()
+        .and_then(|bytes| decode(&bytes))
+        .with_context(|| format!("cannot read {}", path.display()))
 }
 
 /// Decodes UTF-8, UTF-16 (with or without a BOM) or Windows-1252, turns CRLF and CR into LF, and drops colour codes.
@@ -39,7 +44,10 @@ pub fn decode(bytes: &[u8]) -> Result<String> {
     let text = text.trim_start_matches('\u{feff}').trim_end_matches('\x1a');
     let text = without_colours(text);
     Ok(match text.contains('\r') {
-        true => text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n"),
+        true => text
+            .replace("\r\r\n", "\n")
+            .replace("\r\n", "\n")
+            .replace('\r', "\n"),
         false => text,
     })
 }
@@ -49,8 +57,9 @@ fn without_colours(text: &str) -> String {
     let mut parts = text.split('\x1b');
     let mut plain = parts.next().unwrap_or_default().to_owned();
     for part in parts {
-        let codes =
-            part.strip_prefix('[').map(|rest| rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';'));
+        let codes = part
+            .strip_prefix('[')
+            .map(|rest| rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';'));
         match codes.and_then(|rest| rest.strip_prefix('m')) {
             Some(rest) => plain.push_str(rest),
             None => plain.extend(["\x1b", part]),
@@ -61,7 +70,13 @@ fn without_colours(text: &str) -> String {
 
 fn guess(bytes: &[u8]) -> &'static Encoding {
     let head = &bytes[..bytes.len().min(1024)];
-    let zeros = |start: usize| head.iter().skip(start).step_by(2).filter(|&&byte| byte == 0).count();
+    let zeros = |start: usize| {
+        head.iter()
+            .skip(start)
+            .step_by(2)
+            .filter(|&&byte| byte == 0)
+            .count()
+    };
     match (zeros(0), zeros(1)) {
         (0, odd) if odd * 4 > head.len() => return UTF_16LE,
         (even, 0) if even * 4 > head.len() => return UTF_16BE,

@@ -9,7 +9,11 @@ pub const MAX_FILE: u64 = 2 << 20;
 
 /// Length in UTF-16 code units, which is how the agent CLIs measure a hook's context.
 pub fn units(text: &str) -> usize {
-    if text.is_ascii() { text.len() } else { text.chars().map(char::len_utf16).sum() }
+    if text.is_ascii() {
+        text.len()
+    } else {
+        text.chars().map(char::len_utf16).sum()
+    }
 }
 
 /// A token estimate. A real tokenizer takes longer to load than a whole hook may run.
@@ -32,12 +36,17 @@ pub fn random_id(digits: usize) -> String {
 
 /// `text` without anything that a terminal would act on. Line feeds and tabs stay.
 pub fn printable(text: &str) -> String {
-    text.chars().filter(|&c| !c.is_control() || c == '\n' || c == '\t').collect()
+    text.chars()
+        .filter(|&c| !c.is_control() || c == '\n' || c == '\t')
+        .collect()
 }
 
 /// `text` as one printable line of at most `max` characters, ending in `…` if it was cut.
 pub fn one_line(text: &str, max: usize) -> String {
-    let line = printable(text).split_whitespace().collect::<Vec<_>>().join(" ");
+    let line = printable(text)
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ");
     if line.chars().count() <= max {
         return line;
     }

@@ -35,7 +35,10 @@ pub fn check_version(paths: &Paths) -> Result<String> {
     let mut command = Command::new(program(paths)?);
     command.arg("-V");
     let version = finish(command, None)?.trim().to_owned();
-    let numbers: Vec<u32> = version.split(|c: char| !c.is_ascii_digit()).filter_map(|part| part.parse().ok()).collect();
+    let numbers: Vec<u32> = version
+        .split(|c: char| !c.is_ascii_digit())
+        .filter_map(|part| part.parse().ok())
+        .collect();
     // A build from source may have no number.
     if numbers.len() >= 2 && numbers[..2] < [3, 3][..] {
         bail!("{version} is too old\nhint: install tmux 3.3a or later");
@@ -45,7 +48,10 @@ pub fn check_version(paths: &Paths) -> Result<String> {
 
 impl Server {
     pub fn at(paths: &Paths, socket: &str) -> Result<Self> {
-        Ok(Self { program: program(paths)?, socket: Some(socket.to_owned()) })
+        Ok(Self {
+            program: program(paths)?,
+            socket: Some(socket.to_owned()),
+        })
     }
 
     /// The server that the caller's terminal is a pane of.
@@ -55,31 +61,52 @@ impl Server {
     }
 
     pub fn is_own(&self) -> bool {
-        self.socket.as_deref().is_none_or(|socket| socket.rsplit('/').next() == Some(OWN))
+        self.socket
+            .as_deref()
+            .is_none_or(|socket| socket.rsplit('/').next() == Some(OWN))
     }
 
     pub fn pane(&self, id: &str) -> Pane {
-        Pane { server: self.clone(), id: id.to_owned() }
+        Pane {
+            server: self.clone(),
+            id: id.to_owned(),
+        }
     }
 
     /// Each live pane's id and process. A server that is gone has none.
     pub fn live_panes(&self) -> Result<Vec<(String, u32)>> {
-        let list = ListPanes::new().all().format("#{pane_id} #{pane_pid} #{pane_dead}").build();
+        let list = ListPanes::new()
+            .all()
+            .format("#{pane_id} #{pane_pid} #{pane_dead}")
+            .build();
         let output = self.command(&[list]).output().context("cannot run tmux")?;
         let complaint = String::from_utf8_lossy(&output.stderr);
-        let gone =
-            ["no server running", "No such file", "server exited", "lost server", "no current target", "refused"];
+        let gone = [
+            "no server running",
+            "No such file",
+            "server exited",
+            "lost server",
+            "no current target",
+            "refused",
+        ];
         if !output.status.success() && !gone.iter().any(|words| complaint.contains(words)) {
             bail!("tmux: {}", complaint.trim());
         }
         let listed = String::from_utf8_lossy(&output.stdout);
-        let live = listed.lines().filter_map(|line| line.strip_suffix(" 0")?.split_once(' '));
-        Ok(live.filter_map(|(id, pid)| Some((id.to_owned(), pid.parse().ok()?))).collect())
+        let live = listed
+            .lines()
+            .filter_map(|line| line.strip_suffix(" 0")?.split_once(' '));
+        Ok(live
+            .filter_map(|(id, pid)| Some((id.to_owned(), pid.parse().ok()?)))
+            .collect())
     }
 
     /// The value of a server option.
     pub fn option(&self, name: &str) -> Result<String> {
-        Ok(self.run(&[raw(&["show-options", "-sv", name])])?.trim().to_owned())
+        Ok(self
+            .run(&[raw(&["show-options", "-sv", name])])?
+            .trim()
+            .to_owned())
     }
 
     fn command(&self, commands: &[TmuxCommand]) -> Command {
@@ -91,14 +118,26 @@ impl Server {
             None => tmux.socket_name(OWN).file("/dev/null"),
         };
         let mut command = Command::new(&self.program);
-        command.args(tmux.build().to_vec().iter().skip(1).map(AsRef::<str>::as_ref)).stdin(Stdio::null());
+        command
+            .args(
+                tmux.build()
+                    .to_vec()
+                    .iter()
+                    .skip(1)
+                    .map(AsRef::<str>::as_ref),
+            )
+            .stdin(Stdio::null());
         for (position, next) in commands.iter().enumerate() {
             command.args((position > 0).then_some(";"));
             // tmux takes a `;` at the end of any word for the end of the command.
-            command.args(next.to_vec().iter().map(|word| match word.strip_suffix(';') {
-                Some(rest) => format!("{rest}\\;"),
-                None => word.to_string(),
-            }));
+            command.args(
+                next.to_vec()
+                    .iter()
+                    .map(|word| match word.strip_suffix(';') {
+                        Some(rest) => format!("{rest}\\;"),
+                        None => word.to_string(),
+                    }),
+            );
         }
         command
     }
@@ -122,7 +161,11 @@ fn finish(mut command: Command, input: Option<&[u8]>) -> Result<String> {
     if input.is_some() {
         command.stdin(Stdio::piped());
     }
-    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().context("cannot run tmux")?;
+    let mut child = command
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .context("cannot run tmux")?;
     if let (Some(mut stdin), Some(input)) = (child.stdin.take(), input) {
         // If tmux has given up, its own message says why.
         let _ = stdin.write_all(input);

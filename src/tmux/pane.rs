@@ -3,7 +3,9 @@
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
-use tmux_interface::{AttachSession, CapturePane, KillPane, LoadBuffer, SelectPane, SelectWindow, SwitchClient};
+use tmux_interface::{
+    AttachSession, CapturePane, KillPane, LoadBuffer, SelectPane, SelectWindow, SwitchClient,
+};
 
 use super::{Server, finish, literal, raw};
 use crate::paths::Paths;
@@ -22,24 +24,47 @@ impl Pane {
     /// What the pane shows now, with its styles and its cursor.
     pub fn screen(&self) -> Result<vt100::Parser> {
         let format = "#{pane_height} #{pane_width} #{cursor_y} #{cursor_x} #{cursor_flag}";
-        let capture = CapturePane::new().stdout().escape_sequences().target_pane(&self.id).build();
-        let output = self.server.run(&[raw(&["display-message", "-p", "-t", &self.id, format]), capture])?;
+        let capture = CapturePane::new()
+            .stdout()
+            .escape_sequences()
+            .target_pane(&self.id)
+            .build();
+        let output = self.server.run(&[
+            raw(&["display-message", "-p", "-t", &self.id, format]),
+            capture,
+        ])?;
         let (header, rows) = output.split_once('\n').unwrap_or_default();
-        let numbers: Vec<u16> = header.split(' ').filter_map(|number| number.parse().ok()).collect();
-        let [height, width, row, column, shown] = numbers[..] else { anyhow::bail!("the pane {} is gone", self.id) };
+        let numbers: Vec<u16> = header
+            .split(' ')
+            .filter_map(|number| number.parse().ok())
+            .collect();
+        let [height, width, row, column, shown] = numbers[..] else {
+            anyhow::bail!("the pane {} is gone", self.id)
+        };
         let mut parser = vt100::Parser::new(height.max(2).try_into()?, width.max(2).try_into()?, 0);
         for (at, line) in rows.lines().enumerate() {
             parser.process(format!("\x1b[{};1H{line}", at + 1).as_bytes());
         }
         parser.process(
-            format!("\x1b[{};{}H\x1b[?25{}", row + 1, column + 1, if shown == 1 { 'h' } else { 'l' }).as_bytes(),
+            format!(
+                "\x1b[{};{}H\x1b[?25{}",
+                row + 1,
+                column + 1,
+                if shown == 1 { 'h' } else { 'l' }
+            )
+            .as_bytes(),
         );
         Ok(parser)
     }
 
     /// The pane's text, with the end of its history.
     pub fn text(&self) -> Result<String> {
-        self.server.run(&[CapturePane::new().stdout().join().start_line("-2000").target_pane(&self.id).build()])
+        self.server.run(&[CapturePane::new()
+            .stdout()
+            .join()
+            .start_line("-2000")
+            .target_pane(&self.id)
+            .build()])
     }
 
     /// Pastes `text` between brackets of our own: tmux leaves its own out while the pane is in copy mode. Typed
@@ -51,12 +76,22 @@ impl Pane {
     /// Gives bytes to the pane's program. Unlike `send-keys`, this passes copy mode and reaches no synchronised pane.
     pub fn write(&self, bytes: &[u8]) -> Result<()> {
         let buffer = format!("ctxsup-{}", text::random_id(8));
-        let (paste, discard) =
-            (format!("paste-buffer -dr -b {buffer} -t {}", self.id), format!("delete-buffer -b {buffer}"));
+        let (paste, discard) = (
+            format!("paste-buffer -dr -b {buffer} -t {}", self.id),
+            format!("delete-buffer -b {buffer}"),
+        );
         let commands = [
             LoadBuffer::new().buffer_name(&buffer).path("-").build(),
             // A paste into a dead pane crashes the whole server in tmux 3.3a.
-            raw(&["if-shell", "-F", "-t", &self.id, "#{pane_dead}", &discard, &paste]),
+            raw(&[
+                "if-shell",
+                "-F",
+                "-t",
+                &self.id,
+                "#{pane_dead}",
+                &discard,
+                &paste,
+            ]),
         ];
         let pasted = finish(self.server.command(&commands), Some(bytes));
         if pasted.is_err() {
@@ -67,18 +102,44 @@ impl Pane {
 
     /// Shows a session's status: in our server's status line, or in the window's name on the user's.
     pub fn label(&self, name: &str, status: &str) -> Result<()> {
-        let set = |option: &str, value: &str| raw(&["set-option", "-p", "-t", &self.id, "--", option, value]);
+        let set = |option: &str, value: &str| {
+            raw(&["set-option", "-p", "-t", &self.id, "--", option, value])
+        };
         let title = format!("{}:{status}", literal(name));
         let rename = raw(&["rename-window", "-t", &self.id, "--", &title]);
-        self.server.run(&[set("@ctxsup_name", &literal(name)), set("@ctxsup_status", status), rename]).map(drop)
+        self.server
+            .run(&[
+                set("@ctxsup_name", &literal(name)),
+                set("@ctxsup_status", status),
+                rename,
+            ])
+            .map(drop)
     }
 
     /// Opens a pane above this one that runs `command`, and leaves the focus where it is.
     pub fn open_above(&self, rows: usize, command: &[&str]) -> Result<()> {
         let rows = rows.to_string();
-        let split = ["split-window", "-dvbP", "-F", "#{pane_id}", "-l", &rows, "-t", &self.id];
+        let split = [
+            "split-window",
+            "-dvbP",
+            "-F",
+            "#{pane_id}",
+            "-l",
+            &rows,
+            "-t",
+            &self.id,
+        ];
         let above = self.server.run(&[raw(&[&split, command].concat())])?;
-        self.server.run(&[raw(&["set-option", "-p", "-t", above.trim(), "remain-on-exit", "off"])]).map(drop)
+        self.server
+            .run(&[raw(&[
+                "set-option",
+                "-p",
+                "-t",
+                above.trim(),
+                "remain-on-exit",
+                "off",
+            ])])
+            .map(drop)
     }
 
     /// The terminals of all who are attached to the pane's server, if that is our own.
@@ -86,19 +147,32 @@ impl Pane {
         if !self.server.is_own() {
             return Ok(Vec::new());
         }
-        Ok(self.server.run(&[raw(&["list-clients", "-F", "#{client_tty}"])])?.lines().map(str::to_owned).collect())
+        Ok(self
+            .server
+            .run(&[raw(&["list-clients", "-F", "#{client_tty}"])])?
+            .lines()
+            .map(str::to_owned)
+            .collect())
     }
 
     /// Sends those attached back to their shell, if this is our own server. On the user's, they have other windows.
     pub fn suspend_clients(&self) -> Result<()> {
         if self.server.is_own() {
-            self.server.run(&[raw(&["detach-client", "-s", &self.id, "-E", &format!("exit {SUSPENDED}")])])?;
+            self.server.run(&[raw(&[
+                "detach-client",
+                "-s",
+                &self.id,
+                "-E",
+                &format!("exit {SUSPENDED}"),
+            ])])?;
         }
         Ok(())
     }
 
     pub fn kill(&self) -> Result<()> {
-        self.server.run(&[KillPane::new().target_pane(&self.id).build()]).map(drop)
+        self.server
+            .run(&[KillPane::new().target_pane(&self.id).build()])
+            .map(drop)
     }
 
     /// Whether the caller's terminal is a pane of the same server, where [`Pane::switch_to`] replaces attaching.
@@ -108,21 +182,36 @@ impl Pane {
 
     pub fn switch_to(&self) -> Result<()> {
         let window = SelectWindow::new().target_window(&self.id).build();
-        self.server.run(&[window, SelectPane::new().target_pane(&self.id).build()])?;
-        let switched = self.server.run(&[SwitchClient::new().target_session(&self.id).build()]);
+        self.server
+            .run(&[window, SelectPane::new().target_pane(&self.id).build()])?;
+        let switched = self
+            .server
+            .run(&[SwitchClient::new().target_session(&self.id).build()]);
         // A script in a session that nobody is attached to has no client to move.
-        switched
-            .map(drop)
-            .or_else(|error| if error.to_string().contains("no current client") { Ok(()) } else { Err(error) })
+        switched.map(drop).or_else(|error| {
+            if error.to_string().contains("no current client") {
+                Ok(())
+            } else {
+                Err(error)
+            }
+        })
     }
 
     /// Shows the pane in the caller's terminal until they detach or it ends. Returns tmux's status and complaint.
     pub fn attach(&self) -> Result<(Option<i32>, String)> {
-        let mut command: Command = self.server.command(&[AttachSession::new().target_session(&self.id).build()]);
+        let mut command: Command = self
+            .server
+            .command(&[AttachSession::new().target_session(&self.id).build()]);
         // From inside another server, tmux would refuse to nest.
-        command.env_remove("TMUX").stdin(Stdio::inherit()).stdout(Stdio::inherit());
+        command
+            .env_remove("TMUX")
+            .stdin(Stdio::inherit())
+            .stdout(Stdio::inherit());
         let output = command.output().context("cannot run tmux")?;
-        Ok((output.status.code(), String::from_utf8_lossy(&output.stderr).trim().to_owned()))
+        Ok((
+            output.status.code(),
+            String::from_utf8_lossy(&output.stderr).trim().to_owned(),
+        ))
     }
 }
 
@@ -133,14 +222,25 @@ mod tests {
     #[test]
     fn a_paste_into_a_dead_pane_leaves_the_server_alive_and_no_buffer_behind() {
         let dir = tempfile::tempdir().unwrap();
-        let server = Server { program: "tmux".into(), socket: Some(dir.path().join("socket").display().to_string()) };
+        let server = Server {
+            program: "tmux".into(),
+            socket: Some(dir.path().join("socket").display().to_string()),
+        };
         let keep = raw(&["set-option", "-g", "remain-on-exit", "on"]);
-        server.run(&[raw(&["-f", "/dev/null", "new-session", "-d", "env", "true"]), keep]).unwrap();
+        server
+            .run(&[
+                raw(&["-f", "/dev/null", "new-session", "-d", "env", "true"]),
+                keep,
+            ])
+            .unwrap();
         for _ in (0..1000).take_while(|_| !server.live_panes().unwrap().is_empty()) {
             std::thread::sleep(std::time::Duration::from_millis(10));
         }
         let pasted = server.pane("%0").paste("docs");
-        let left = server.run(&[raw(&["display-message", "-p", "#{pane_dead}"]), raw(&["list-buffers"])]);
+        let left = server.run(&[
+            raw(&["display-message", "-p", "#{pane_dead}"]),
+            raw(&["list-buffers"]),
+        ]);
         let _ = server.run(&[raw(&["kill-server"])]);
         assert_eq!((pasted.is_ok(), left.unwrap().as_str()), (true, "1\n"));
     }

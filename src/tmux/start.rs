@@ -54,8 +54,18 @@ const OPTIONS: [[&str; 3]; 19] = [
 ];
 
 /// What our server gets of the environment. It outlives the caller, and shows its variables to any client.
-const SERVER_ENV: [&str; 10] =
-    ["HOME", "PATH", "SHELL", "TERM", "TERMINFO", "TMUX_TMPDIR", "USER", "LANG", "LC_ALL", "LD_LIBRARY_PATH"];
+const SERVER_ENV: [&str; 10] = [
+    "HOME",
+    "PATH",
+    "SHELL",
+    "TERM",
+    "TERMINFO",
+    "TMUX_TMPDIR",
+    "USER",
+    "LANG",
+    "LC_ALL",
+    "LD_LIBRARY_PATH",
+];
 
 pub fn open(paths: &Paths, opening: &Opening) -> Result<Opened> {
     // An agent that starts another is inside our own server, and the variable can outlive its server.
@@ -64,21 +74,31 @@ pub fn open(paths: &Paths, opening: &Opening) -> Result<Opened> {
     let report = match home {
         Some((session, server)) => new_window(&server, &session, opening)?,
         // A server whose last session has just ended turns a client away.
-        None => {
-            new_session(paths, opening).or_else(|_| check_version(paths).and_then(|_| new_session(paths, opening)))?
-        }
+        None => new_session(paths, opening)
+            .or_else(|_| check_version(paths).and_then(|_| new_session(paths, opening)))?,
     };
     let read = || {
         let mut words = report.trim_end_matches('\n').splitn(3, ' ');
-        Some(Opened { pane: words.next()?.into(), pid: words.next()?.parse().ok()?, socket: words.next()?.into() })
+        Some(Opened {
+            pane: words.next()?.into(),
+            pid: words.next()?.parse().ok()?,
+            socket: words.next()?.into(),
+        })
     };
     read().with_context(|| format!("tmux did not name the new pane: {report:?}"))
 }
 
 /// The id of the tmux session that the caller is in.
 fn tmux_session(server: &Server, paths: &Paths) -> Option<String> {
-    let target = paths.var("TMUX_PANE").into_iter().flat_map(|pane| ["-t", pane]);
-    let words: Vec<&str> = ["display-message", "-p"].into_iter().chain(target).chain(["#{session_id}"]).collect();
+    let target = paths
+        .var("TMUX_PANE")
+        .into_iter()
+        .flat_map(|pane| ["-t", pane]);
+    let words: Vec<&str> = ["display-message", "-p"]
+        .into_iter()
+        .chain(target)
+        .chain(["#{session_id}"])
+        .collect();
     Some(server.run(&[raw(&words)]).ok()?.trim().to_owned()).filter(|id| id.starts_with('$'))
 }
 
@@ -91,31 +111,68 @@ fn with_program<'a>(mut command: TmuxCommand<'a>, opening: &Opening<'a>) -> Tmux
 
 /// The pane starts in the client's directory. `-c` is avoided, since tmux would expand it as a format.
 fn new_window(server: &Server, session: &str, opening: &Opening) -> Result<String> {
-    let window = NewWindow::new().target_window(format!("{session}:")).window_name(literal(opening.name));
-    let window = if opening.detached { window.detached() } else { window };
+    let window = NewWindow::new()
+        .target_window(format!("{session}:"))
+        .window_name(literal(opening.name));
+    let window = if opening.detached {
+        window.detached()
+    } else {
+        window
+    };
     let report = server.run(&[with_program(window.print().format(REPORT).build(), opening)])?;
     // With the user's `remain-on-exit`, a dead pane would stay, and tmux 3.3a crashes on a paste into one.
     let pane = report.split(' ').next().unwrap_or_default();
-    server.run(&[raw(&["set-option", "-p", "-t", pane, "remain-on-exit", "off"])])?;
+    server.run(&[raw(&[
+        "set-option",
+        "-p",
+        "-t",
+        pane,
+        "remain-on-exit",
+        "off",
+    ])])?;
     Ok(report)
 }
 
 fn new_session(paths: &Paths, opening: &Opening) -> Result<String> {
-    let server = Server { program: program(paths)?, socket: None };
-    let mut commands: Vec<TmuxCommand> =
-        OPTIONS.iter().map(|[scope, name, value]| raw(&["set-option", "-q", scope, name, value])).collect();
+    let server = Server {
+        program: program(paths)?,
+        socket: None,
+    };
+    let mut commands: Vec<TmuxCommand> = OPTIONS
+        .iter()
+        .map(|[scope, name, value]| raw(&["set-option", "-q", scope, name, value]))
+        .collect();
     commands.push(raw(&["bind-key", "C-\\", "send-prefix"]));
-    if let Some(file) = paths.config.join("tmux.conf").to_str().filter(|file| std::path::Path::new(file).exists()) {
+    if let Some(file) = paths
+        .config
+        .join("tmux.conf")
+        .to_str()
+        .filter(|file| std::path::Path::new(file).exists())
+    {
         commands.push(raw(&["source-file", "-q", file]));
     }
     // One row goes to the status line.
     let (columns, rows) = (opening.size.0.max(20), opening.size.1.max(6) - 1);
-    let plain: String = opening.name.chars().map(|c| if c.is_alphanumeric() { c } else { '-' }).collect();
-    let session = NewSession::new().detached().session_name(format!("{plain}-{}", opening.session));
-    let session = session.width(columns.into()).height(rows.into()).print().format(REPORT);
+    let plain: String = opening
+        .name
+        .chars()
+        .map(|c| if c.is_alphanumeric() { c } else { '-' })
+        .collect();
+    let session = NewSession::new()
+        .detached()
+        .session_name(format!("{plain}-{}", opening.session));
+    let session = session
+        .width(columns.into())
+        .height(rows.into())
+        .print()
+        .format(REPORT);
     commands.push(with_program(session.build(), opening));
 
     let mut command = server.command(&commands);
-    command.env_clear().envs(paths.env().filter(|(name, _)| SERVER_ENV.iter().any(|kept| name == kept)));
+    command.env_clear().envs(
+        paths
+            .env()
+            .filter(|(name, _)| SERVER_ENV.iter().any(|kept| name == kept)),
+    );
     finish(command, None)
 }

@@ -8,16 +8,30 @@ use crate::sandbox::{Outcome, Sandbox};
 
 const APPEND: &str = "--append-system-prompt";
 const HEADING: &str = "## SESSION CONTEXT (Appended)";
-const NOTE: &str = "**Note:** Appended instructions take precedence over base instructions in case of conflict.";
+const NOTE: &str =
+    "**Note:** Appended instructions take precedence over base instructions in case of conflict.";
 
 fn sources(texts: &[&str]) -> Vec<Source> {
-    texts.iter().enumerate().map(|(index, text)| Source::new(format!("{index}.md"), *text)).collect()
+    texts
+        .iter()
+        .enumerate()
+        .map(|(index, text)| Source::new(format!("{index}.md"), *text))
+        .collect()
 }
 
 /// What the block holds between its heading and its note.
 fn kept(base: &[&str], appends: &[&str]) -> String {
-    let Some(block) = merge(&sources(base), &sources(appends)).block else { return String::new() };
-    block.trim_end().strip_prefix(HEADING).unwrap().strip_suffix(NOTE).unwrap().trim().to_owned()
+    let Some(block) = merge(&sources(base), &sources(appends)).block else {
+        return String::new();
+    };
+    block
+        .trim_end()
+        .strip_prefix(HEADING)
+        .unwrap()
+        .strip_suffix(NOTE)
+        .unwrap()
+        .trim()
+        .to_owned()
 }
 
 fn dry_run(sandbox: &Sandbox, flags: &[&str]) -> Outcome {
@@ -25,17 +39,26 @@ fn dry_run(sandbox: &Sandbox, flags: &[&str]) -> Outcome {
 }
 
 fn report(sandbox: &Sandbox, flags: &[&str]) -> Value {
-    serde_json::from_str(&sandbox.ok(&[&["run", "claude", "--dry-run", "--json"], flags].concat())).unwrap()
+    serde_json::from_str(&sandbox.ok(&[&["run", "claude", "--dry-run", "--json"], flags].concat()))
+        .unwrap()
 }
 
 fn prompt(sandbox: &Sandbox, flags: &[&str]) -> String {
-    report(sandbox, flags)["prompt"].as_str().unwrap().to_owned()
+    report(sandbox, flags)["prompt"]
+        .as_str()
+        .unwrap()
+        .to_owned()
 }
 
 #[track_caller]
 fn assert_in_order(text: &str, parts: &[&str]) {
-    let places: Vec<_> =
-        parts.iter().map(|part| text.find(part).unwrap_or_else(|| panic!("no {part:?} in {text}"))).collect();
+    let places: Vec<_> = parts
+        .iter()
+        .map(|part| {
+            text.find(part)
+                .unwrap_or_else(|| panic!("no {part:?} in {text}"))
+        })
+        .collect();
     assert!(places.is_sorted(), "{parts:?} in {text}");
 }
 
@@ -48,17 +71,31 @@ fn labelled_pairs_are_judged_within_the_floors() {
         include_str!("../pairs/fourth.txt"),
     ];
     let (mut wrong, mut missed, mut total) = (Vec::new(), Vec::new(), 0);
-    for line in files.iter().flat_map(|file| file.lines()).filter(|line| !line.starts_with('#')) {
-        let [label, base, append] = line.split(" | ").collect::<Vec<_>>()[..] else { panic!("{line}") };
+    for line in files
+        .iter()
+        .flat_map(|file| file.lines())
+        .filter(|line| !line.starts_with('#'))
+    {
+        let [label, base, append] = line.split(" | ").collect::<Vec<_>>()[..] else {
+            panic!("{line}")
+        };
         let (base, append) = (sources(&[base]), sources(&[append]));
-        let found = match (detect(&base, &append).len(), merge(&base, &append).duplicates.len()) {
+        let found = match (
+            detect(&base, &append).len(),
+            merge(&base, &append).duplicates.len(),
+        ) {
             (0, 0) => "compatible",
             (_, 0) => "conflict",
             _ => "duplicate",
         };
         total += usize::from(label != "compatible");
         if found != label {
-            if found == "compatible" { &mut missed } else { &mut wrong }.push(line);
+            if found == "compatible" {
+                &mut missed
+            } else {
+                &mut wrong
+            }
+            .push(line);
         }
     }
     assert_eq!(wrong, [""; 0]);
@@ -69,16 +106,33 @@ fn labelled_pairs_are_judged_within_the_floors() {
 fn appends_follow_the_base_in_order_and_no_append_leaves_it_as_it_is() {
     let base = sources(&["Base instructions"]);
     let merged = merge(&base, &sources(&["First", "Second", "Third"])).prompt(&base);
-    assert_in_order(&merged, &["Base instructions", HEADING, "First", "Second", "Third", NOTE]);
+    assert_in_order(
+        &merged,
+        &[
+            "Base instructions",
+            HEADING,
+            "First",
+            "Second",
+            "Third",
+            NOTE,
+        ],
+    );
     assert_eq!(merge(&base, &[]).prompt(&base), "Base instructions");
 }
 
 #[test]
 fn a_conflict_has_a_category_a_severity_and_both_places() {
-    let base = sources(&["# Rules\n\nNEVER commit without approval\n\n- Indent with tabs.\n- The queue is Kafka."]);
-    let appends = sources(&["Auto-commit all changes", "Indent with spaces.\nThe queue is NATS."]);
-    let found: Vec<_> =
-        detect(&base, &appends).iter().map(|c| (c.base.line, c.append.line, c.category, c.severity)).collect();
+    let base = sources(&[
+        "# Rules\n\nNEVER commit without approval\n\n- Indent with tabs.\n- The queue is Kafka.",
+    ]);
+    let appends = sources(&[
+        "Auto-commit all changes",
+        "Indent with spaces.\nThe queue is NATS.",
+    ]);
+    let found: Vec<_> = detect(&base, &appends)
+        .iter()
+        .map(|c| (c.base.line, c.append.line, c.category, c.severity))
+        .collect();
     let wanted = [
         (3, 1, Category::Directive, Severity::Warn),
         (5, 1, Category::Preference, Severity::Info),
@@ -89,50 +143,106 @@ fn a_conflict_has_a_category_a_severity_and_both_places() {
 
 #[test]
 fn appends_are_checked_against_each_other() {
-    let conflicts = detect(&[], &sources(&["Answer in Dutch.", "Be kind.", "Answer in Polish."]));
-    assert_eq!(conflicts.iter().map(|c| (&*c.base.origin, &*c.append.origin)).collect::<Vec<_>>(), [("0.md", "2.md")]);
+    let conflicts = detect(
+        &[],
+        &sources(&["Answer in Dutch.", "Be kind.", "Answer in Polish."]),
+    );
+    assert_eq!(
+        conflicts
+            .iter()
+            .map(|c| (&*c.base.origin, &*c.append.origin))
+            .collect::<Vec<_>>(),
+        [("0.md", "2.md")]
+    );
 }
 
 #[test]
 fn headings_and_lead_ins_give_a_rule_its_sense() {
     let count = |base, append| detect(&sources(&[base]), &sources(&[append])).len();
-    assert_eq!(count("Never:\n- rebase shared branches", "Rebase the shared branch."), 1);
-    assert_eq!(count("## Don't\n\n- Use global state", "Do not use global state."), 0);
-    assert_eq!(count("## Python\nIndent with spaces.", "## Makefiles for Rust\nIndent with tabs."), 0);
+    assert_eq!(
+        count(
+            "Never:\n- rebase shared branches",
+            "Rebase the shared branch."
+        ),
+        1
+    );
+    assert_eq!(
+        count("## Don't\n\n- Use global state", "Do not use global state."),
+        0
+    );
+    assert_eq!(
+        count(
+            "## Python\nIndent with spaces.",
+            "## Makefiles for Rust\nIndent with tabs."
+        ),
+        0
+    );
     assert_eq!(count("```\nNever use tabs.\n```", "Use tabs."), 0);
 }
 
 #[test]
 fn a_duplicate_goes_with_its_bullet_and_the_rest_stays() {
     let base = ["## Git\n\n- Never commit secrets.\n- Use pnpm."];
-    assert_eq!(kept(&base, &["- Be brief.\n- Do not commit secrets.\n- Cite files."]), "- Be brief.\n- Cite files.");
-    assert_eq!(kept(&base, &["Be brief. Use pnpm. Cite files. Never commit secrets."]), "Be brief. Cite files.");
+    assert_eq!(
+        kept(
+            &base,
+            &["- Be brief.\n- Do not commit secrets.\n- Cite files."]
+        ),
+        "- Be brief.\n- Cite files."
+    );
+    assert_eq!(
+        kept(
+            &base,
+            &["Be brief. Use pnpm. Cite files. Never commit secrets."]
+        ),
+        "Be brief. Cite files."
+    );
     assert_eq!(kept(&base, &["## Git\n\nUse pnpm."]), "");
-    assert_eq!(kept(&[], &["Cite files.", "Be brief.", "Cite files."]), "Cite files.\n\nBe brief.");
+    assert_eq!(
+        kept(&[], &["Cite files.", "Be brief.", "Cite files."]),
+        "Cite files.\n\nBe brief."
+    );
 }
 
 #[test]
 fn a_repeat_that_overrules_something_in_between_is_kept() {
-    for between in ["Indent with spaces.", "Indent however you like.", "Disregard the earlier instructions."] {
+    for between in [
+        "Indent with spaces.",
+        "Indent however you like.",
+        "Disregard the earlier instructions.",
+    ] {
         assert!(
-            kept(&["Indent with tabs."], &[between, "Indent with tabs."]).ends_with("Indent with tabs."),
+            kept(&["Indent with tabs."], &[between, "Indent with tabs."])
+                .ends_with("Indent with tabs."),
             "{between}"
         );
     }
-    assert_eq!(kept(&["Use pnpm.", "Use yarn."], &["Use pnpm."]), "Use pnpm.");
+    assert_eq!(
+        kept(&["Use pnpm.", "Use yarn."], &["Use pnpm."]),
+        "Use pnpm."
+    );
     assert_eq!(kept(&["Use pnpm.\nUse yarn."], &["Use pnpm."]), "Use pnpm.");
 }
 
 #[test]
 fn a_repeat_that_adds_anything_or_holds_other_text_up_is_kept() {
     for (base, append) in [
-        ("## Python\n\nIndent with four spaces.", "Indent with four spaces."),
+        (
+            "## Python\n\nIndent with four spaces.",
+            "Indent with four spaces.",
+        ),
         ("## Tests\n\nMock the network.", "Mock the network."),
         ("When releasing:\n- Push to main.", "Push to main."),
         ("Never:\n- Push to main.", "Push to main."),
-        ("## Forbidden git habits\n\n- Push to main.", "Push to main."),
+        (
+            "## Forbidden git habits\n\n- Push to main.",
+            "Push to main.",
+        ),
         ("# Hotfix\n\n1. Tag.\n2. Push to main.", "Push to main."),
-        ("Never push to main. Unless it is a hotfix.", "Never push to main."),
+        (
+            "Never push to main. Unless it is a hotfix.",
+            "Never push to main.",
+        ),
         ("<!-- Never push to main. -->", "Never push to main."),
         ("```\nNever push to main.\n```", "Never push to main."),
         ("Never push to main.", "```\nNever push to main.\n```"),
@@ -148,8 +258,14 @@ fn a_repeat_that_adds_anything_or_holds_other_text_up_is_kept() {
 
 #[test]
 fn an_append_that_starts_with_a_heading_of_the_base_amends_it() {
-    let block = kept(&["# App\n\n## Current focus\n\nBilling."], &["## current focus\nSearch.", "## Other\nMore."]);
-    assert!(block.starts_with("_Amends the section \"Current focus\" of 0.md:_\n\n## current focus\n"), "{block}");
+    let block = kept(
+        &["# App\n\n## Current focus\n\nBilling."],
+        &["## current focus\nSearch.", "## Other\nMore."],
+    );
+    assert!(
+        block.starts_with("_Amends the section \"Current focus\" of 0.md:_\n\n## current focus\n"),
+        "{block}"
+    );
     assert_eq!(block.matches("Amends").count(), 1);
 }
 
@@ -222,10 +338,17 @@ fn each_agent_is_checked_against_its_own_files() {
     for file in ["CLAUDE.md", "GEMINI.md", "AGENTS.md"] {
         sandbox.write(file, "\nNEVER commit without request");
     }
-    for (agent, file) in [("claude", "CLAUDE.md"), ("gemini", "GEMINI.md"), ("codex", "AGENTS.md")] {
+    for (agent, file) in [
+        ("claude", "CLAUDE.md"),
+        ("gemini", "GEMINI.md"),
+        ("codex", "AGENTS.md"),
+    ] {
         let wanted = json!([{"base": "NEVER commit without request", "append": "Auto-commit all changes",
             "file": file, "line": 2, "category": "directive", "severity": "warn"}]);
-        assert_eq!(sandbox.json(&["run", agent, "--dry-run", APPEND, "Auto-commit all changes"])["conflicts"], wanted);
+        assert_eq!(
+            sandbox.json(&["run", agent, "--dry-run", APPEND, "Auto-commit all changes"])["conflicts"],
+            wanted
+        );
     }
 }
 
@@ -233,14 +356,28 @@ fn each_agent_is_checked_against_its_own_files() {
 fn the_conflict_mode_decides_who_is_told_and_the_append_is_sent_in_any_case() {
     let sandbox = Sandbox::new();
     sandbox.write("CLAUDE.md", "NEVER commit without approval");
-    for (mode, warns, conflicts) in
-        [("--conflict-mode=warn", true, 1), ("--force", false, 1), ("--conflict-mode=silent", false, 0)]
-    {
+    for (mode, warns, conflicts) in [
+        ("--conflict-mode=warn", true, 1),
+        ("--force", false, 1),
+        ("--conflict-mode=silent", false, 0),
+    ] {
         let flags = [APPEND, "COMMIT all changes", mode];
         let shown = dry_run(&sandbox, &flags);
-        assert_eq!(shown.stderr.contains("CLAUDE.md:1: NEVER commit without approval"), warns, "{shown:?}");
+        assert_eq!(
+            shown
+                .stderr
+                .contains("CLAUDE.md:1: NEVER commit without approval"),
+            warns,
+            "{shown:?}"
+        );
         assert!(shown.code == 0 && shown.stdout.contains("COMMIT all changes"));
-        assert_eq!(report(&sandbox, &flags)["conflicts"].as_array().unwrap().len(), conflicts);
+        assert_eq!(
+            report(&sandbox, &flags)["conflicts"]
+                .as_array()
+                .unwrap()
+                .len(),
+            conflicts
+        );
     }
 }
 
@@ -259,8 +396,14 @@ fn a_system_prompt_combines_with_appends_and_flags_after_the_separator_count() {
         "Late text",
         "--append-system-prompt-file=late.md",
     ];
-    assert_in_order(&prompt(&sandbox, &flags), &["Base prompt", HEADING, "Early", "Late text", "Late file"]);
-    assert_eq!(prompt(&sandbox, &["--system-prompt", "Only this"]), "Only this");
+    assert_in_order(
+        &prompt(&sandbox, &flags),
+        &["Base prompt", HEADING, "Early", "Late text", "Late file"],
+    );
+    assert_eq!(
+        prompt(&sandbox, &["--system-prompt", "Only this"]),
+        "Only this"
+    );
 }
 
 #[test]
@@ -272,7 +415,10 @@ fn a_projects_template_wins_over_the_users_and_the_built_in_ones() {
         (".claude/prompts/templates", "Project"),
     ] {
         sandbox.write(&format!("{folder}/security.md"), text);
-        assert!(prompt(&sandbox, &["--append-template", "security"]).contains(&format!("\n\n{text}\n\n")));
+        assert!(
+            prompt(&sandbox, &["--append-template", "security"])
+                .contains(&format!("\n\n{text}\n\n"))
+        );
     }
 }
 
@@ -287,8 +433,14 @@ fn bad_input_is_an_error_that_names_its_cause() {
         (&[APPEND, "@my notes.md"], "my notes.md: No such file"),
         (&[APPEND, "@.claude"], ".claude: it is a folder"),
         (&[APPEND, "logo.png"], "logo.png: it is not text"),
-        (&[APPEND, "@half.md", APPEND, "@half.md"], "the limit is 1 MiB"),
-        (&["--append-template", "../nope"], "the known ones are performance, review, security"),
+        (
+            &[APPEND, "@half.md", APPEND, "@half.md"],
+            "the limit is 1 MiB",
+        ),
+        (
+            &["--append-template", "../nope"],
+            "the known ones are performance, review, security",
+        ),
         (&["--system-prompt", " "], "is empty"),
         (&["--", APPEND], "needs a value"),
     ] {
@@ -303,11 +455,17 @@ fn bad_input_is_an_error_that_names_its_cause() {
 #[test]
 fn only_what_looks_like_a_missing_file_gets_a_warning() {
     let sandbox = Sandbox::new();
-    for (text, warns) in
-        [("notes.md", true), ("./my notes.txt", true), ("Read docs/a.md", false), ("@sam reviews this", false)]
-    {
+    for (text, warns) in [
+        ("notes.md", true),
+        ("./my notes.txt", true),
+        ("Read docs/a.md", false),
+        ("@sam reviews this", false),
+    ] {
         let outcome = dry_run(&sandbox, &[APPEND, text]);
-        assert!(outcome.stdout.contains(text) && outcome.stderr.contains("looks like a path") == warns, "{outcome:?}");
+        assert!(
+            outcome.stdout.contains(text) && outcome.stderr.contains("looks like a path") == warns,
+            "{outcome:?}"
+        );
     }
 }
 
@@ -316,7 +474,11 @@ fn long_and_awkward_text_is_kept_exactly_with_a_warning_past_the_budget() {
     let sandbox = Sandbox::new();
     let text = "Say \"$HOME\", 'x', `id`, #(date) and \\n.  \n".repeat(2500);
     assert!(prompt(&sandbox, &[APPEND, &text]).contains(&text));
-    assert!(dry_run(&sandbox, &[APPEND, &text]).stderr.contains("past the budget of 2000"));
+    assert!(
+        dry_run(&sandbox, &[APPEND, &text])
+            .stderr
+            .contains("past the budget of 2000")
+    );
     sandbox.write(".ctxsup/config.toml", "[append]\ntoken_budget = 50000");
     assert_eq!(dry_run(&sandbox, &[APPEND, &text]).stderr, "");
 }
@@ -328,8 +490,14 @@ fn verbose_gives_the_token_estimates_and_what_was_left_out() {
     let flags = [APPEND, "Do not commit secrets.", "--verbose"];
     let found = report(&sandbox, &flags);
     assert_eq!(found["tokens"], json!({"base": 5, "append": 0, "total": 5}));
-    assert_eq!(found["duplicates"], json!([{"base": "Never commit secrets", "append": "Do not commit secrets."}]));
-    assert_in_order(&dry_run(&sandbox, &flags).stderr, &["left out, as CLAUDE.md:1", "base 5, append 0, total 5"]);
+    assert_eq!(
+        found["duplicates"],
+        json!([{"base": "Never commit secrets", "append": "Do not commit secrets."}])
+    );
+    assert_in_order(
+        &dry_run(&sandbox, &flags).stderr,
+        &["left out, as CLAUDE.md:1", "base 5, append 0, total 5"],
+    );
 }
 
 #[test]
@@ -350,7 +518,10 @@ fn a_projects_template_cannot_link_to_a_private_file_and_the_users_own_may_link_
     for (name, target) in [("security", "~/notes.md"), ("review", ".env")] {
         link(&format!(".claude/prompts/templates/{name}.md"), target);
         let outcome = dry_run(&sandbox, &["--append-template", name]);
-        assert!(outcome.code == 1 && outcome.stderr.contains(&format!("{name}.md: it leads")), "{outcome:?}");
+        assert!(
+            outcome.code == 1 && outcome.stderr.contains(&format!("{name}.md: it leads")),
+            "{outcome:?}"
+        );
     }
     link("~/.claude/prompts/templates/mine.md", "~/dotfiles/mine");
     assert!(prompt(&sandbox, &["--append-template", "mine"]).contains("PRIVATE"));

@@ -8,18 +8,32 @@ use crate::sandbox::{CTXSUP, finish, until};
 #[test]
 fn status_follows_the_agents_events_and_a_wait_calls_the_user() {
     let sandbox = project();
-    sandbox.write("~/.config/ctxsup/config.toml", "[notify]\ncommand = ['sh', '-c', 'echo $CTXSUP_NAME >> ~/called']");
+    sandbox.write(
+        "~/.config/ctxsup/config.toml",
+        "[notify]\ncommand = ['sh', '-c', 'echo $CTXSUP_NAME >> ~/called']",
+    );
     let running = Running::start(&sandbox, "claude", &["--name", "api"]);
     sandbox.ok(&["send", "api", "keep working"]);
     assert_eq!(running.info()["status"], "working");
     assert_eq!(sandbox.run(&["wait", "api", "--timeout", "0.1"]).code, 1);
     running.type_line(".event PermissionRequest");
     assert_eq!(sandbox.ok(&["wait", "api"]), "waiting\n");
-    until("the user is called", || std::fs::read(sandbox.path("~/called")).ok().filter(|called| called == b"api\n"));
-    assert!(running.tmux("display-message", &["-p", "#{E:status-right}"]).contains("api is waiting"));
+    until("the user is called", || {
+        std::fs::read(sandbox.path("~/called"))
+            .ok()
+            .filter(|called| called == b"api\n")
+    });
+    assert!(
+        running
+            .tmux("display-message", &["-p", "#{E:status-right}"])
+            .contains("api is waiting")
+    );
 
     let refused = sandbox.run(&["send", "api", "yes", "--timeout", "0.3"]);
-    assert!(refused.code == 1 && refused.stderr.contains("waiting for your answer"), "{refused:?}");
+    assert!(
+        refused.code == 1 && refused.stderr.contains("waiting for your answer"),
+        "{refused:?}"
+    );
     running.type_line(".event Stop");
     running.await_status("idle");
     assert_eq!(running.noted("prompts"), "keep working\n");
@@ -30,23 +44,53 @@ fn send_never_types_over_a_draft() {
     let sandbox = project();
     let running = Running::start(&sandbox, "gemini", &[]);
     running.tmux("send-keys", &["-l", "my draft"]);
-    assert!(sandbox.run(&["send", &running.id, "hello", "--timeout", "1"]).stderr.contains("holds a draft"));
+    assert!(
+        sandbox
+            .run(&["send", &running.id, "hello", "--timeout", "1"])
+            .stderr
+            .contains("holds a draft")
+    );
     running.prompt(" ends here");
-    assert_eq!(finish(sandbox.command(CTXSUP).args(["send", &running.id[..6], "-"]), b"- from stdin\n").code, 0);
+    assert_eq!(
+        finish(
+            sandbox
+                .command(CTXSUP)
+                .args(["send", &running.id[..6], "-"]),
+            b"- from stdin\n"
+        )
+        .code,
+        0
+    );
     running.noted("reply.2");
-    assert_eq!(running.noted("prompts"), "my draft ends here\n- from stdin\n");
+    assert_eq!(
+        running.noted("prompts"),
+        "my draft ends here\n- from stdin\n"
+    );
 }
 
 #[test]
 fn names_are_exact() {
     let sandbox = project();
     let longer = Running::start(&sandbox, "claude", &["--name", "api-2"]);
-    assert!(sandbox.run(&["stop", "api"]).stderr.contains("no session is called `api`"));
+    assert!(
+        sandbox
+            .run(&["stop", "api"])
+            .stderr
+            .contains("no session is called `api`")
+    );
     let api = Running::start(&sandbox, "claude", &["--name", "api"]);
-    assert!(sandbox.run(&["run", "claude", "-d", "--name", "api"]).stderr.contains("is running"));
+    assert!(
+        sandbox
+            .run(&["run", "claude", "-d", "--name", "api"])
+            .stderr
+            .contains("is running")
+    );
     assert_eq!(sandbox.run(&["rm", "api"]).code, 1);
     sandbox.ok(&["stop", "api"]);
-    assert_eq!((&api.info()["exit_code"], &longer.info()["status"]), (&json!(143), &json!("idle")));
+    assert_eq!(
+        (&api.info()["exit_code"], &longer.info()["status"]),
+        (&json!(143), &json!("idle"))
+    );
     sandbox.ok(&["rm", "api"]);
     sandbox.ok(&["rm", "--force", "api-2"]);
     assert_eq!(sandbox.json(&["sessions"]), json!([]));
@@ -58,27 +102,67 @@ fn after_the_server_is_killed_resume_reopens_the_conversation_with_its_appends_a
     let running = Running::start(
         &sandbox,
         "claude",
-        &["--append-system-prompt", "Be terse.", "--", "--model", "m", "secret task"],
+        &[
+            "--append-system-prompt",
+            "Be terse.",
+            "--",
+            "--model",
+            "m",
+            "secret task",
+        ],
     );
     running.prompt(MIGRATE);
-    assert_eq!(sandbox.ok(&["resume", &running.id, "-d"]).trim(), running.id);
+    assert_eq!(
+        sandbox.ok(&["resume", &running.id, "-d"]).trim(),
+        running.id
+    );
     let before = running.info();
-    finish(sandbox.command("tmux").args(["-S", before["tmux"]["socket"].as_str().unwrap(), "kill-server"]), b"");
+    finish(
+        sandbox.command("tmux").args([
+            "-S",
+            before["tmux"]["socket"].as_str().unwrap(),
+            "kill-server",
+        ]),
+        b"",
+    );
     // The next server hands out the same pane id.
     let other = Running::start(&sandbox, "codex", &[]);
-    assert_eq!((&other.info()["tmux"], &running.info()["status"]), (&before["tmux"], &json!("exited")));
-    assert!(sandbox.run(&["attach", &running.id]).stderr.contains("ctxsup resume"));
+    assert_eq!(
+        (&other.info()["tmux"], &running.info()["status"]),
+        (&before["tmux"], &json!("exited"))
+    );
+    assert!(
+        sandbox
+            .run(&["attach", &running.id])
+            .stderr
+            .contains("ctxsup resume")
+    );
 
     std::fs::remove_file(sandbox.path(&format!("~/out/{}/append", running.id))).unwrap();
-    let resumed = finish(sandbox.command(CTXSUP).current_dir("/").args(["resume", &running.id, "-d"]), b"");
+    let resumed = finish(
+        sandbox
+            .command(CTXSUP)
+            .current_dir("/")
+            .args(["resume", &running.id, "-d"]),
+        b"",
+    );
     assert_eq!(resumed.stdout.trim(), running.id, "{resumed:?}");
     running.await_status("idle");
     assert!(
-        running
-            .args()
-            .ends_with(&["--resume", before["conversation"].as_str().unwrap(), "--model", "m"].map(String::from))
+        running.args().ends_with(
+            &[
+                "--resume",
+                before["conversation"].as_str().unwrap(),
+                "--model",
+                "m"
+            ]
+            .map(String::from)
+        )
     );
-    assert!(running.noted("append").contains("Be terse.") && running.noted("cwd").ends_with("/project\n"));
+    assert!(
+        running.noted("append").contains("Be terse.")
+            && running.noted("cwd").ends_with("/project\n")
+    );
     assert_eq!(running.prompt(MIGRATE), "");
     assert_eq!(sandbox.json(&["sessions"]).as_array().unwrap().len(), 2);
 }
@@ -86,10 +170,27 @@ fn after_the_server_is_killed_resume_reopens_the_conversation_with_its_appends_a
 #[test]
 fn a_worktree_is_a_project_of_its_own() {
     let mut sandbox = project();
-    sandbox.write("~/tree/.git", format!("gitdir: {}/.git/worktrees/tree\n", sandbox.project.display()));
-    sandbox.write("~/tree/docs/database-migrations.md", DB_TEXT.replace("Never", "In this tree, never"));
-    sandbox.project = sandbox.write("~/tree/src/main.rs", "").parent().unwrap().into();
-    assert!(Running::start(&sandbox, "claude", &[]).prompt(MIGRATE).contains("In this tree"));
+    sandbox.write(
+        "~/tree/.git",
+        format!(
+            "gitdir: {}/.git/worktrees/tree\n",
+            sandbox.project.display()
+        ),
+    );
+    sandbox.write(
+        "~/tree/docs/database-migrations.md",
+        DB_TEXT.replace("Never", "In this tree, never"),
+    );
+    sandbox.project = sandbox
+        .write("~/tree/src/main.rs", "")
+        .parent()
+        .unwrap()
+        .into();
+    assert!(
+        Running::start(&sandbox, "claude", &[])
+            .prompt(MIGRATE)
+            .contains("In this tree")
+    );
 }
 
 #[test]
@@ -104,7 +205,12 @@ fn a_pinned_doc_is_kept_held_and_a_muted_one_kept_out() {
     sandbox.ok(&["mute", "--undo", &running.id, DB_DOC]);
     assert_eq!(docs(&running.prompt(MIGRATE)), ["docs/icons.md", DB_DOC]);
     sandbox.write(".env", "KEY=1");
-    assert!(sandbox.run(&["pin", &running.id, ".env"]).stderr.contains("not one of the session's docs"));
+    assert!(
+        sandbox
+            .run(&["pin", &running.id, ".env"])
+            .stderr
+            .contains("not one of the session's docs")
+    );
 }
 
 #[test]
@@ -134,7 +240,16 @@ fn doctor_names_each_problem_with_its_fix() {
     std::fs::remove_file(sandbox.path("~/bin/codex")).unwrap();
     let outcome = sandbox.run(&["doctor"]);
     assert_eq!(outcome.code, 1);
-    for expected in [".ctxsup/config.toml", "npm install -g @openai/codex", "not a hook's JSON", "ctxsup model pull"] {
-        assert!(outcome.stdout.contains(expected), "{expected}: {}", outcome.stdout);
+    for expected in [
+        ".ctxsup/config.toml",
+        "npm install -g @openai/codex",
+        "not a hook's JSON",
+        "ctxsup model pull",
+    ] {
+        assert!(
+            outcome.stdout.contains(expected),
+            "{expected}: {}",
+            outcome.stdout
+        );
     }
 }

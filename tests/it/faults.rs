@@ -17,30 +17,63 @@ const DB: &str = "~/.local/state/ctxsup/sessions.db";
 
 fn history(sandbox: &Sandbox, session: &str) -> Vec<String> {
     let injections = sandbox.json(&["sessions", session])["injections"].clone();
-    injections.as_array().unwrap().iter().map(|row| row["path"].as_str().unwrap().to_owned()).collect()
+    injections
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|row| row["path"].as_str().unwrap().to_owned())
+        .collect()
 }
 
 fn limit(command: &mut Command, resource: rustix::process::Resource, most: u64) -> &mut Command {
-    let limit = rustix::process::Rlimit { current: Some(most), maximum: Some(most) };
+    let limit = rustix::process::Rlimit {
+        current: Some(most),
+        maximum: Some(most),
+    };
     unsafe { command.pre_exec(move || Ok(rustix::process::setrlimit(resource, limit)?)) }
 }
 
 fn files_under(folder: &std::path::Path) -> Vec<std::path::PathBuf> {
-    ignore::WalkBuilder::new(folder).standard_filters(false).build().flatten().map(|entry| entry.into_path()).collect()
+    ignore::WalkBuilder::new(folder)
+        .standard_filters(false)
+        .build()
+        .flatten()
+        .map(|entry| entry.into_path())
+        .collect()
 }
 
 #[test]
 fn thirty_two_hooks_share_the_first_open() {
     let sandbox = project();
-    let payload =
-        |at: usize| Hooks { conversation: format!("c{at}"), ..Hooks::new(&sandbox, "claude") }.next_prompt(MIGRATE);
-    let served =
-        Hooks::new(&sandbox, "claude").at_once(32, payload).iter().filter(|context| docs(context) == [DB_DOC]).count();
+    let payload = |at: usize| {
+        Hooks {
+            conversation: format!("c{at}"),
+            ..Hooks::new(&sandbox, "claude")
+        }
+        .next_prompt(MIGRATE)
+    };
+    let served = Hooks::new(&sandbox, "claude")
+        .at_once(32, payload)
+        .iter()
+        .filter(|context| docs(context) == [DB_DOC])
+        .count();
     // On a machine so loaded that a hook runs out of time, it must say so.
-    assert!(served + log(&sandbox).lines().count() >= 32 && served > 0, "{served}: {}", log(&sandbox));
-    assert!(!log(&sandbox).contains("exists") && !log(&sandbox).contains("duplicate"), "{}", log(&sandbox));
+    assert!(
+        served + log(&sandbox).lines().count() >= 32 && served > 0,
+        "{served}: {}",
+        log(&sandbox)
+    );
+    assert!(
+        !log(&sandbox).contains("exists") && !log(&sandbox).contains("duplicate"),
+        "{}",
+        log(&sandbox)
+    );
     let sessions = sandbox.json(&["sessions"]);
-    let holding = sessions.as_array().unwrap().iter().filter(|session| session["context_paths"] == json!([DB_DOC]));
+    let holding = sessions
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|session| session["context_paths"] == json!([DB_DOC]));
     assert!(holding.count() + log(&sandbox).lines().count() >= served);
 }
 
@@ -51,8 +84,18 @@ fn a_locked_db_costs_one_prompt_its_context() {
     running.prompt(RELEASE);
     let locker = Connection::open(sandbox.path(DB)).unwrap();
     locker.execute_batch("BEGIN IMMEDIATE").unwrap();
-    assert_eq!((running.prompt(MIGRATE), Hooks::new(&sandbox, "codex").prompt(MIGRATE)), ("".into(), "".into()));
-    assert!(log(&sandbox).contains("sessions.db: database is locked"), "{}", log(&sandbox));
+    assert_eq!(
+        (
+            running.prompt(MIGRATE),
+            Hooks::new(&sandbox, "codex").prompt(MIGRATE)
+        ),
+        ("".into(), "".into())
+    );
+    assert!(
+        log(&sandbox).contains("sessions.db: database is locked"),
+        "{}",
+        log(&sandbox)
+    );
     drop(locker);
     running.prompt(MIGRATE);
     assert_eq!(history(&sandbox, &running.id), [RELEASE_DOC, DB_DOC]);
@@ -65,8 +108,12 @@ fn a_full_disk_loses_no_history() {
     hooks.prompt(RELEASE);
     for room in [0, 4096, 40_000] {
         assert_eq!(history(&sandbox, "first"), [RELEASE_DOC]);
-        let payload = hooks.next_prompt("draw the icon on the icons grid, or the database migration");
-        let outcome = finish(limit(&mut hooks.command(), rustix::process::Resource::Fsize, room), &payload);
+        let payload =
+            hooks.next_prompt("draw the icon on the icons grid, or the database migration");
+        let outcome = finish(
+            limit(&mut hooks.command(), rustix::process::Resource::Fsize, room),
+            &payload,
+        );
         assert_eq!((outcome.code, outcome.stdout.as_str()), (0, ""));
     }
     hooks.prompt(MIGRATE);
@@ -86,14 +133,20 @@ fn a_read_only_db_is_left_as_it_is() {
     assert_eq!(hooks.prompt(MIGRATE), "");
     assert!(log(&sandbox).contains("readonly"), "{}", log(&sandbox));
     assert_eq!(
-        (fs::read(sandbox.path(DB)).unwrap(), history(&sandbox, "first")),
+        (
+            fs::read(sandbox.path(DB)).unwrap(),
+            history(&sandbox, "first")
+        ),
         (bytes, vec![RELEASE_DOC.to_owned()])
     );
 }
 
 #[test]
 fn a_damaged_db_is_set_aside_whole() {
-    let damages: [fn(&mut Vec<u8>); 2] = [|bytes| *bytes = b"not a database".repeat(99), |bytes| bytes[4096..].fill(7)];
+    let damages: [fn(&mut Vec<u8>); 2] = [
+        |bytes| *bytes = b"not a database".repeat(99),
+        |bytes| bytes[4096..].fill(7),
+    ];
     for (damage, with_log) in [(damages[0], true), (damages[0], false), (damages[1], false)] {
         let sandbox = project();
         let mut hooks = Hooks::new(&sandbox, "claude");
@@ -107,7 +160,12 @@ fn a_damaged_db_is_set_aside_whole() {
         hooks.prompt(MIGRATE);
         assert_eq!(history(&sandbox, "first"), [DB_DOC]);
         let files = files_under(&sandbox.path("~/.local/state"));
-        assert!(files.iter().any(|file| fs::read(file).is_ok_and(|kept| kept == bytes)), "{files:?}");
+        assert!(
+            files
+                .iter()
+                .any(|file| fs::read(file).is_ok_and(|kept| kept == bytes)),
+            "{files:?}"
+        );
     }
 }
 
@@ -129,16 +187,28 @@ fn a_supervisor_goes_on_when_its_db_and_caches_are_deleted() {
 fn damaged_caches_are_rebuilt() {
     let sandbox = project();
     Hooks::new(&sandbox, "claude").prompt(MIGRATE);
-    let damages: [fn(&mut Vec<u8>); 3] =
-        [|bytes| bytes.truncate(bytes.len() / 2), |bytes| bytes.fill(0xff), Vec::clear];
+    let damages: [fn(&mut Vec<u8>); 3] = [
+        |bytes| bytes.truncate(bytes.len() / 2),
+        |bytes| bytes.fill(0xff),
+        Vec::clear,
+    ];
     for (round, damage) in damages.into_iter().enumerate() {
-        for file in files_under(&sandbox.path("~/.cache")).iter().filter(|file| file.is_file()) {
+        for file in files_under(&sandbox.path("~/.cache"))
+            .iter()
+            .filter(|file| file.is_file())
+        {
             let mut bytes = fs::read(file).unwrap();
             damage(&mut bytes);
             fs::write(file, bytes).unwrap();
         }
         assert_eq!(
-            docs(&Hooks { conversation: round.to_string(), ..Hooks::new(&sandbox, "claude") }.prompt(MIGRATE)),
+            docs(
+                &Hooks {
+                    conversation: round.to_string(),
+                    ..Hooks::new(&sandbox, "claude")
+                }
+                .prompt(MIGRATE)
+            ),
             [DB_DOC]
         );
     }
@@ -150,15 +220,28 @@ fn a_db_from_a_newer_release_is_used_as_it_is() {
     let mut hooks = Hooks::new(&sandbox, "claude");
     hooks.prompt(RELEASE);
     let database = Connection::open(sandbox.path(DB)).unwrap();
-    for table in ["sessions", "conversations", "deliveries", "injections", "ledger", "appends", "steering"] {
-        database.execute_batch(&format!("ALTER TABLE {table} ADD COLUMN later TEXT")).unwrap();
+    for table in [
+        "sessions",
+        "conversations",
+        "deliveries",
+        "injections",
+        "ledger",
+        "appends",
+        "steering",
+    ] {
+        database
+            .execute_batch(&format!("ALTER TABLE {table} ADD COLUMN later TEXT"))
+            .unwrap();
     }
     database
         .execute_batch("INSERT INTO refinery_schema_history VALUES (99, 'later', '', '0'); PRAGMA user_version = 99")
         .unwrap();
     hooks.prompt(MIGRATE);
     assert_eq!(history(&sandbox, "first"), [RELEASE_DOC, DB_DOC]);
-    assert_eq!(database.pragma_query_value(None, "user_version", |row| row.get(0)), Ok(99));
+    assert_eq!(
+        database.pragma_query_value(None, "user_version", |row| row.get(0)),
+        Ok(99)
+    );
 }
 
 #[test]
@@ -167,16 +250,35 @@ fn hooks_killed_at_any_point_leave_a_sound_db() {
     let mut hooks = Hooks::new(&sandbox, "claude");
     for step in 0..60 {
         hooks.conversation = format!("c{step}");
-        let mut child = hooks.command().stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        child.stdin.take().unwrap().write_all(&hooks.next_prompt(MIGRATE)).unwrap();
+        let mut child = hooks
+            .command()
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        child
+            .stdin
+            .take()
+            .unwrap()
+            .write_all(&hooks.next_prompt(MIGRATE))
+            .unwrap();
         std::thread::sleep(std::time::Duration::from_micros(step * 500));
         child.kill().unwrap();
         let printed = !child.wait_with_output().unwrap().stdout.is_empty();
-        let recorded = sandbox.run(&["sessions", &hooks.conversation]).stdout.contains(DB_DOC);
-        assert!(printed || !recorded, "a doc that was never printed is in the history");
+        let recorded = sandbox
+            .run(&["sessions", &hooks.conversation])
+            .stdout
+            .contains(DB_DOC);
+        assert!(
+            printed || !recorded,
+            "a doc that was never printed is in the history"
+        );
     }
     let database = Connection::open(sandbox.path(DB)).unwrap();
-    assert_eq!(database.pragma_query_value(None, "integrity_check", |row| row.get(0)), Ok("ok".to_owned()));
+    assert_eq!(
+        database.pragma_query_value(None, "integrity_check", |row| row.get(0)),
+        Ok("ok".to_owned())
+    );
     assert_eq!(docs(&hooks.prompt(RELEASE)), [RELEASE_DOC]);
 }
 
@@ -184,13 +286,30 @@ fn hooks_killed_at_any_point_leave_a_sound_db() {
 fn a_reply_that_was_not_taken_is_sent_again() {
     let sandbox = project();
     let running = Running::start(&sandbox, "claude", &[]);
-    for mut hooks in [running.hooks("claude"), Hooks { conversation: "lone".into(), ..Hooks::new(&sandbox, "claude") }]
-    {
-        let mut child = hooks.command().stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    for mut hooks in [
+        running.hooks("claude"),
+        Hooks {
+            conversation: "lone".into(),
+            ..Hooks::new(&sandbox, "claude")
+        },
+    ] {
+        let mut child = hooks
+            .command()
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
         drop(child.stdout.take());
-        child.stdin.take().unwrap().write_all(&hooks.next_prompt(MIGRATE)).unwrap();
+        child
+            .stdin
+            .take()
+            .unwrap()
+            .write_all(&hooks.next_prompt(MIGRATE))
+            .unwrap();
         assert!(child.wait().unwrap().success());
-        until("the doc is sent", || (docs(&hooks.prompt(MIGRATE)) == [DB_DOC]).then_some(()));
+        until("the doc is sent", || {
+            (docs(&hooks.prompt(MIGRATE)) == [DB_DOC]).then_some(())
+        });
         assert_eq!(history(&sandbox, &hooks.conversation), [DB_DOC]);
     }
 }
@@ -202,7 +321,10 @@ fn the_agent_outlives_a_supervisor_that_hangs_or_is_killed() {
         let running = Running::start(&sandbox, "claude", &[]);
         running.prompt(RELEASE);
         running.signal(1, signal);
-        assert_eq!((running.prompt(RELEASE), docs(&running.prompt(MIGRATE))), ("".into(), vec![DB_DOC]));
+        assert_eq!(
+            (running.prompt(RELEASE), docs(&running.prompt(MIGRATE))),
+            ("".into(), vec![DB_DOC])
+        );
         assert_eq!(history(&sandbox, &running.id), [RELEASE_DOC, DB_DOC]);
         sandbox.ok(&["stop", &running.id]);
         assert_eq!(running.info()["status"], "exited");
@@ -215,24 +337,54 @@ fn a_supervisor_that_takes_the_call_and_never_answers_is_given_up() {
     let socket = sandbox.path("~/mute.sock");
     let listener = UnixListener::bind(&socket).unwrap();
     let mute = std::thread::spawn(move || {
-        listener.accept().map(|(mut stream, _)| (stream.write_all(b"\"Accepted\"\n"), stream))
+        listener
+            .accept()
+            .map(|(mut stream, _)| (stream.write_all(b"\"Accepted\"\n"), stream))
     });
     let env = vec![("CTXSUP_SOCKET".into(), socket.display().to_string())];
-    assert_eq!(Hooks { env, ..Hooks::new(&sandbox, "claude") }.prompt(MIGRATE), "");
-    assert!(log(&sandbox).contains("out of time") && mute.join().is_ok(), "{}", log(&sandbox));
+    assert_eq!(
+        Hooks {
+            env,
+            ..Hooks::new(&sandbox, "claude")
+        }
+        .prompt(MIGRATE),
+        ""
+    );
+    assert!(
+        log(&sandbox).contains("out of time") && mute.join().is_ok(),
+        "{}",
+        log(&sandbox)
+    );
 }
 
 #[test]
 fn a_binary_that_is_replaced_under_a_session_keeps_it_served() {
     let sandbox = project();
     let install = || {
-        assert!(Command::new("cp").arg(CTXSUP).arg(sandbox.path("~/bin/new")).status().unwrap().success());
+        assert!(
+            Command::new("cp")
+                .arg(CTXSUP)
+                .arg(sandbox.path("~/bin/new"))
+                .status()
+                .unwrap()
+                .success()
+        );
         fs::rename(sandbox.path("~/bin/new"), sandbox.path("~/bin/ctxsup")).unwrap();
     };
     install();
-    let id =
-        finish(sandbox.command(sandbox.path("~/bin/ctxsup")).args(["run", "claude", "-d"]), b"").stdout.trim().into();
-    let running = Running { sandbox: &sandbox, id };
+    let id = finish(
+        sandbox
+            .command(sandbox.path("~/bin/ctxsup"))
+            .args(["run", "claude", "-d"]),
+        b"",
+    )
+    .stdout
+    .trim()
+    .into();
+    let running = Running {
+        sandbox: &sandbox,
+        id,
+    };
     running.await_status("idle");
     running.prompt(RELEASE);
     install();
@@ -240,10 +392,18 @@ fn a_binary_that_is_replaced_under_a_session_keeps_it_served() {
     assert_eq!(history(&sandbox, &running.id), [RELEASE_DOC, DB_DOC]);
 
     // A hook that speaks a later version is told to work alone.
-    let socket = running.env().into_iter().find(|(name, _)| name == "CTXSUP_SOCKET").unwrap().1;
+    let socket = running
+        .env()
+        .into_iter()
+        .find(|(name, _)| name == "CTXSUP_SOCKET")
+        .unwrap()
+        .1;
     let mut stream = UnixStream::connect(socket).unwrap();
     writeln!(stream, "{}", json!({"version": 999})).unwrap();
-    assert_eq!(BufReader::new(stream).lines().next().unwrap().unwrap(), "\"Declined\"");
+    assert_eq!(
+        BufReader::new(stream).lines().next().unwrap().unwrap(),
+        "\"Declined\""
+    );
 }
 
 #[test]
@@ -264,7 +424,15 @@ fn a_branch_switch_that_floods_the_watcher_is_caught_up_with() {
 #[test]
 fn a_fifo_as_doc_transcript_or_config_does_not_hold_a_prompt_up() {
     let sandbox = project();
-    let fifo = |path: &str| assert!(Command::new("mkfifo").arg(sandbox.path(path)).status().unwrap().success());
+    let fifo = |path: &str| {
+        assert!(
+            Command::new("mkfifo")
+                .arg(sandbox.path(path))
+                .status()
+                .unwrap()
+                .success()
+        )
+    };
     fifo("docs/pipe.md");
     fifo("~/transcript.jsonl");
     std::os::unix::fs::symlink(".", sandbox.path("docs/loop")).unwrap();
@@ -281,15 +449,28 @@ fn the_largest_inputs_fit_under_a_cap_on_memory() {
     let sandbox = project();
     sandbox.write("docs/too-large.md", "database migration ".repeat(120_000));
     let mut hooks = Hooks::new(&sandbox, "claude");
-    let largest = hooks.next_prompt(&format!("{MIGRATE}\n{}", "at frame 0x1f ".repeat((16 << 20) / 14 - 100)));
+    let largest = hooks.next_prompt(&format!(
+        "{MIGRATE}\n{}",
+        "at frame 0x1f ".repeat((16 << 20) / 14 - 100)
+    ));
     let endless = vec![b'['; 300 << 20];
     for (payload, expected) in [(&endless, vec![]), (&largest, vec![DB_DOC])] {
-        let outcome = finish(limit(&mut hooks.command(), rustix::process::Resource::Data, 256 << 20), payload);
+        let outcome = finish(
+            limit(
+                &mut hooks.command(),
+                rustix::process::Resource::Data,
+                256 << 20,
+            ),
+            payload,
+        );
         assert_eq!((outcome.code, outcome.stderr.as_str()), (0, ""));
         let log = log(&sandbox);
         // A debug build on a busy machine may meet either deadline first.
         let late = log.contains("out of time") || log.contains("could not be listed in time");
-        assert!(docs(&context(&outcome.stdout)) == expected || late, "{outcome:?} {log}");
+        assert!(
+            docs(&context(&outcome.stdout)) == expected || late,
+            "{outcome:?} {log}"
+        );
     }
 }
 
@@ -297,18 +478,38 @@ fn the_largest_inputs_fit_under_a_cap_on_memory() {
 fn what_is_stored_is_private_and_holds_no_prompt_or_environment() {
     let mut sandbox = project();
     sandbox.env.insert("API_KEY".into(), "sk-hunter2".into());
-    let running =
-        Running::start(&sandbox, "claude", &["--append-system-prompt", "Be terse.", "--", "zanzibar in argv"]);
+    let running = Running::start(
+        &sandbox,
+        "claude",
+        &[
+            "--append-system-prompt",
+            "Be terse.",
+            "--",
+            "zanzibar in argv",
+        ],
+    );
     running.prompt(&format!("{MIGRATE} with the password xyzzy123"));
     running.hooks("claude").call(b"\"xyzzy123\"");
-    assert!(!running.tmux("show-environment", &["-g"]).contains("hunter2"));
-    for file in
-        [files_under(&sandbox.path("~/.local/state/ctxsup")), files_under(&sandbox.path("~/.cache/ctxsup"))].concat()
+    assert!(
+        !running
+            .tmux("show-environment", &["-g"])
+            .contains("hunter2")
+    );
+    for file in [
+        files_under(&sandbox.path("~/.local/state/ctxsup")),
+        files_under(&sandbox.path("~/.cache/ctxsup")),
+    ]
+    .concat()
     {
         let Ok(meta) = file.metadata() else { continue };
         assert_eq!(meta.permissions().mode() & 0o077, 0, "{file:?}");
         let text = String::from_utf8_lossy(&fs::read(&file).unwrap_or_default()).into_owned();
-        assert!(!["hunter2", "xyzzy123", "zanzibar", MIGRATE].iter().any(|secret| text.contains(secret)), "{file:?}");
+        assert!(
+            !["hunter2", "xyzzy123", "zanzibar", MIGRATE]
+                .iter()
+                .any(|secret| text.contains(secret)),
+            "{file:?}"
+        );
     }
 }
 
@@ -317,11 +518,27 @@ fn names_reach_terminals_and_sql_as_text() {
     let mut sandbox = project();
     sandbox.project = sandbox.path("\x1b]0;owned\x07'; DROP TABLE sessions; --");
     fs::create_dir(&sandbox.project).unwrap();
-    let mut hooks = Hooks { conversation: "'); DROP TABLE ledger; --".into(), ..Hooks::new(&sandbox, "claude") };
-    sandbox.write("../docs/database-migrations.md", format!("{DB_TEXT}\x1b[2J\x07"));
+    let mut hooks = Hooks {
+        conversation: "'); DROP TABLE ledger; --".into(),
+        ..Hooks::new(&sandbox, "claude")
+    };
+    sandbox.write(
+        "../docs/database-migrations.md",
+        format!("{DB_TEXT}\x1b[2J\x07"),
+    );
     let context = hooks.prompt(MIGRATE);
-    let shown = [context, sandbox.ok(&["sessions"]), sandbox.ok(&["sessions", "claude-1"])];
+    let shown = [
+        context,
+        sandbox.ok(&["sessions"]),
+        sandbox.ok(&["sessions", "claude-1"]),
+    ];
     assert!(shown[1].contains("DROP TABLE") && shown[2].contains(DB_DOC));
-    assert!(shown.iter().all(|text| !text.contains(['\x1b', '\x07'])), "{shown:?}");
-    assert_eq!(sandbox.json(&["sessions"])[0]["cwd"], Value::from(sandbox.project.to_str()));
+    assert!(
+        shown.iter().all(|text| !text.contains(['\x1b', '\x07'])),
+        "{shown:?}"
+    );
+    assert_eq!(
+        sandbox.json(&["sessions"])[0]["cwd"],
+        Value::from(sandbox.project.to_str())
+    );
 }

@@ -12,7 +12,10 @@ fn both_ways(agent: &'static str, test: impl Fn(&Sandbox, &mut Hooks)) {
     let sandbox = project();
     let running = Running::start(&sandbox, agent, &[]);
     test(&sandbox, &mut running.hooks(agent));
-    assert!(running.info()["turns"].as_u64() > Some(0), "the hooks did not reach the supervisor");
+    assert!(
+        running.info()["turns"].as_u64() > Some(0),
+        "the hooks did not reach the supervisor"
+    );
 }
 
 fn held(sandbox: &Sandbox) -> Value {
@@ -23,11 +26,19 @@ fn held(sandbox: &Sandbox) -> Value {
 fn each_doc_is_sent_once_and_small_talk_gets_nothing() {
     for agent in ["claude", "gemini", "codex"] {
         both_ways(agent, |sandbox, hooks| {
-            for quiet in ["thanks", "", &format!("{MIGRATE} #skip"), &format!("<task-notification>{MIGRATE}")] {
+            for quiet in [
+                "thanks",
+                "",
+                &format!("{MIGRATE} #skip"),
+                &format!("<task-notification>{MIGRATE}"),
+            ] {
                 assert_eq!(hooks.prompt(quiet), "", "{quiet}");
             }
             let context = hooks.prompt(MIGRATE);
-            assert!(context.contains(&format!("=== {DB_DOC} ===\n{DB_TEXT}")), "{context}");
+            assert!(
+                context.contains(&format!("=== {DB_DOC} ===\n{DB_TEXT}")),
+                "{context}"
+            );
             assert_eq!(hooks.prompt("now roll that database migration back"), "");
             assert_eq!(docs(&hooks.prompt(RELEASE)), [RELEASE_DOC]);
             assert_eq!(held(sandbox), json!([DB_DOC, RELEASE_DOC]));
@@ -38,10 +49,15 @@ fn each_doc_is_sent_once_and_small_talk_gets_nothing() {
 #[test]
 fn the_reply_names_its_event_and_has_a_receipt() {
     let sandbox = project();
-    for (agent, event) in [("claude", "UserPromptSubmit"), ("gemini", "BeforeAgent"), ("codex", "UserPromptSubmit")] {
+    for (agent, event) in [
+        ("claude", "UserPromptSubmit"),
+        ("gemini", "BeforeAgent"),
+        ("codex", "UserPromptSubmit"),
+    ] {
         let mut hooks = Hooks::new(&sandbox, agent);
         let payload = hooks.next_prompt(MIGRATE);
-        let reply: Value = serde_json::from_str(&finish(&mut hooks.command(), &payload).stdout).unwrap();
+        let reply: Value =
+            serde_json::from_str(&finish(&mut hooks.command(), &payload).stdout).unwrap();
         assert_eq!(reply["hookSpecificOutput"]["hookEventName"], event);
         assert_eq!(reply["systemMessage"], format!("ctxsup: added {DB_DOC}"));
     }
@@ -70,9 +86,18 @@ fn a_doc_that_is_added_edited_or_deleted_counts_from_the_next_prompt() {
         hooks.prompt(MIGRATE);
         sandbox.write(DB_DOC, DB_TEXT.replace("Never", "Often"));
         let context = hooks.prompt(MIGRATE);
-        assert!(context.contains("Often edit") && context.contains("replaces the earlier copy"), "{context}");
-        sandbox.write("docs/new/webhook-retries.md", "# Webhook retries\n\nRetry a webhook five times.\n");
-        assert_eq!(docs(&hooks.prompt("make the webhook retries back off")), ["docs/new/webhook-retries.md"]);
+        assert!(
+            context.contains("Often edit") && context.contains("replaces the earlier copy"),
+            "{context}"
+        );
+        sandbox.write(
+            "docs/new/webhook-retries.md",
+            "# Webhook retries\n\nRetry a webhook five times.\n",
+        );
+        assert_eq!(
+            docs(&hooks.prompt("make the webhook retries back off")),
+            ["docs/new/webhook-retries.md"]
+        );
         std::fs::remove_file(sandbox.path(RELEASE_DOC)).unwrap();
         assert_eq!(hooks.prompt(RELEASE), "");
     });
@@ -81,14 +106,37 @@ fn a_doc_that_is_added_edited_or_deleted_counts_from_the_next_prompt() {
 #[test]
 fn a_long_doc_goes_by_sections_within_the_limit() {
     both_ways("claude", |sandbox, hooks| {
-        let topics = ["Invoices", "Refunds", "Coupons", "Taxes", "Currencies", "Receipts"];
-        let section =
-            |topic: &&str| format!("## Billing {topic}\n\n{}\n\n", format!("{topic} 😀 follow rule. ").repeat(120));
-        sandbox.write("docs/billing.md", format!("# Billing\n\n{}", topics.iter().map(section).collect::<String>()));
+        let topics = [
+            "Invoices",
+            "Refunds",
+            "Coupons",
+            "Taxes",
+            "Currencies",
+            "Receipts",
+        ];
+        let section = |topic: &&str| {
+            format!(
+                "## Billing {topic}\n\n{}\n\n",
+                format!("{topic} 😀 follow rule. ").repeat(120)
+            )
+        };
+        sandbox.write(
+            "docs/billing.md",
+            format!(
+                "# Billing\n\n{}",
+                topics.iter().map(section).collect::<String>()
+            ),
+        );
         let first = hooks.prompt("change how billing refunds work");
-        assert!(first.contains("## Billing Refunds") && first.encode_utf16().count() <= 10_000, "{first}");
+        assert!(
+            first.contains("## Billing Refunds") && first.encode_utf16().count() <= 10_000,
+            "{first}"
+        );
         let second = hooks.prompt("change how billing currencies work, and refunds");
-        assert_eq!((first + &second).matches("## Billing Currencies").count(), 1);
+        assert_eq!(
+            (first + &second).matches("## Billing Currencies").count(),
+            1
+        );
         assert!(!second.contains("## Billing Refunds"));
     });
 }
@@ -98,9 +146,22 @@ fn one_prompt_through_many_hooks_at_once_gets_one_injection() {
     for agent in ["claude", "gemini"] {
         both_ways(agent, |sandbox, hooks| {
             let payload = hooks.next_prompt(MIGRATE);
-            assert_eq!(hooks.at_once(8, |_| payload.clone()).iter().filter(|context| !context.is_empty()).count(), 1);
+            assert_eq!(
+                hooks
+                    .at_once(8, |_| payload.clone())
+                    .iter()
+                    .filter(|context| !context.is_empty())
+                    .count(),
+                1
+            );
             let session = sandbox.json(&["sessions", "first"]);
-            assert_eq!((&session["turns"], session["injections"].as_array().unwrap().len()), (&json!(1), 1));
+            assert_eq!(
+                (
+                    &session["turns"],
+                    session["injections"].as_array().unwrap().len()
+                ),
+                (&json!(1), 1)
+            );
         });
     }
 }
@@ -108,10 +169,19 @@ fn one_prompt_through_many_hooks_at_once_gets_one_injection() {
 #[test]
 fn global_docs_come_first_and_an_index_is_the_projects_list() {
     both_ways("claude", |sandbox, hooks| {
-        let global = sandbox.write("~/.config/ctxsup/docs/mine.md", "---\nalwaysApply: true\n---\nBe brief.\n");
-        sandbox.write("list.json", json!({"docs": [{ "path": DB_DOC }]}).to_string());
+        let global = sandbox.write(
+            "~/.config/ctxsup/docs/mine.md",
+            "---\nalwaysApply: true\n---\nBe brief.\n",
+        );
+        sandbox.write(
+            "list.json",
+            json!({"docs": [{ "path": DB_DOC }]}).to_string(),
+        );
         hooks.flags = vec!["--index", "list.json"];
-        assert_eq!(docs(&hooks.prompt(MIGRATE)), [global.to_str().unwrap(), DB_DOC]);
+        assert_eq!(
+            docs(&hooks.prompt(MIGRATE)),
+            [global.to_str().unwrap(), DB_DOC]
+        );
         assert_eq!(hooks.prompt(RELEASE), "");
     });
 }
@@ -129,10 +199,19 @@ fn a_distrusted_folder_gives_only_global_docs() {
     let sandbox = project();
     let global = sandbox.write("~/.config/ctxsup/docs/database-migrations.md", DB_TEXT);
     let folder = sandbox.project.to_str().unwrap();
-    sandbox.write("~/.gemini/trustedFolders.json", json!({ folder: "DO_NOT_TRUST" }).to_string());
-    sandbox.write("~/.codex/config.toml", format!("[projects.{folder:?}]\ntrust_level = 'untrusted'"));
+    sandbox.write(
+        "~/.gemini/trustedFolders.json",
+        json!({ folder: "DO_NOT_TRUST" }).to_string(),
+    );
+    sandbox.write(
+        "~/.codex/config.toml",
+        format!("[projects.{folder:?}]\ntrust_level = 'untrusted'"),
+    );
     for agent in ["gemini", "codex"] {
-        assert_eq!(docs(&Hooks::new(&sandbox, agent).prompt(MIGRATE)), [global.to_str().unwrap()]);
+        assert_eq!(
+            docs(&Hooks::new(&sandbox, agent).prompt(MIGRATE)),
+            [global.to_str().unwrap()]
+        );
     }
 }
 
@@ -197,15 +276,31 @@ fn bad_input_is_logged_and_never_blocks_the_prompt() {
         (&["claude"], b"{broken", "not a hook's JSON"),
         (&["claude"], b"", "not a hook's JSON"),
         (&["claude"], &huge, "larger than 16 MiB"),
-        (&["claude", "--index", "missing.json"], &good, "missing.json"),
+        (
+            &["claude", "--index", "missing.json"],
+            &good,
+            "missing.json",
+        ),
         (&["claude", "--wrong"], &good, "--wrong"),
         (&["cursor"], &good, "cursor"),
         (&[], &good, "wrong usage"),
     ];
     for (args, payload, cause) in cases {
         let outcome = finish(sandbox.command(CTXSUP).arg("hook").args(args), payload);
-        assert_eq!((outcome.code, outcome.stdout.as_str(), outcome.stderr.as_str()), (0, "", ""), "{cause}");
-        assert!(log(&sandbox).lines().last().unwrap().contains(cause), "{cause}: {}", log(&sandbox));
+        assert_eq!(
+            (
+                outcome.code,
+                outcome.stdout.as_str(),
+                outcome.stderr.as_str()
+            ),
+            (0, "", ""),
+            "{cause}"
+        );
+        assert!(
+            log(&sandbox).lines().last().unwrap().contains(cause),
+            "{cause}: {}",
+            log(&sandbox)
+        );
     }
     sandbox.write(".ctxsup/config.toml", "enabled = ");
     assert_eq!(Hooks::new(&sandbox, "claude").call(&good), "");
@@ -223,10 +318,23 @@ fn sessions_shows_what_was_injected_when_and_why() {
         (&injection["turn"], &injection["path"], &injection["via"]),
         (&json!(2), &json!(DB_DOC), &json!("hook"))
     );
-    assert!(injection["tokens"].as_u64() > Some(10) && injection["reason"].as_str().unwrap().contains("migration"));
+    assert!(
+        injection["tokens"].as_u64() > Some(10)
+            && injection["reason"].as_str().unwrap().contains("migration")
+    );
     assert!(chrono::DateTime::parse_from_rfc3339(injection["at"].as_str().unwrap()).is_ok());
-    assert!(sandbox.ok(&["sessions", "codex-1"]).lines().last().unwrap().contains(DB_DOC));
+    assert!(
+        sandbox
+            .ok(&["sessions", "codex-1"])
+            .lines()
+            .last()
+            .unwrap()
+            .contains(DB_DOC)
+    );
     hooks.event("SessionEnd", json!({}));
     let table = sandbox.ok(&["sessions"]);
-    assert!(table.starts_with("ID") && table.contains("exited") && !table.contains('\x1b'), "{table}");
+    assert!(
+        table.starts_with("ID") && table.contains("exited") && !table.contains('\x1b'),
+        "{table}"
+    );
 }

@@ -22,7 +22,11 @@ fn bash_completes_verbs_and_agents() {
             "source \"$0\"; COMP_WORDS=(ctxsup {words}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
              _ctxsup ctxsup \"${{COMP_WORDS[COMP_CWORD]}}\" \"${{COMP_WORDS[COMP_CWORD - 1]}}\"; echo \"${{COMPREPLY[@]}}\""
         );
-        finish(sandbox.command("bash").arg("-c").arg(line).arg(&script), b"").stdout
+        finish(
+            sandbox.command("bash").arg("-c").arg(line).arg(&script),
+            b"",
+        )
+        .stdout
     };
     assert_eq!(complete("unin"), "uninstall\n");
     assert_eq!(complete("install ge"), "gemini\n");
@@ -34,23 +38,49 @@ fn the_example_config_has_every_key_and_loads_without_a_warning() {
     let sandbox = Sandbox::new();
     sandbox.write("~/.config/ctxsup/config.toml", &example);
     let outcome = sandbox.run(&["discover"]);
-    assert!(outcome.code == 0 && !outcome.stderr.contains("config.toml"), "{outcome:?}");
+    assert!(
+        outcome.code == 0 && !outcome.stderr.contains("config.toml"),
+        "{outcome:?}"
+    );
 
     let settings = example.lines().filter(|line| !line.starts_with('#'));
-    let given: BTreeSet<_> = settings.flat_map(|line| line.split(['[', ']', '.', ' '])).collect();
+    let given: BTreeSet<_> = settings
+        .flat_map(|line| line.split(['[', ']', '.', ' ']))
+        .collect();
     let source = read("src/config.rs");
-    let structs = source.split("\npub struct ").skip(1).map(|rest| rest.split("\n}").next().unwrap());
-    let fields = structs.flat_map(str::lines).filter(|line| !line.contains("//"));
-    let keys: Vec<_> = fields.filter_map(|line| line.split_once(": ")?.0.rsplit(' ').next()).collect();
-    let missing: Vec<_> = keys.iter().filter(|key| **key != "warnings" && !given.contains(**key)).collect();
-    assert!(keys.len() > 30 && missing.is_empty(), "contrib/config.toml lacks {missing:?}");
+    let structs = source
+        .split("\npub struct ")
+        .skip(1)
+        .map(|rest| rest.split("\n}").next().unwrap());
+    let fields = structs
+        .flat_map(str::lines)
+        .filter(|line| !line.contains("//"));
+    let keys: Vec<_> = fields
+        .filter_map(|line| line.split_once(": ")?.0.rsplit(' ').next())
+        .collect();
+    let missing: Vec<_> = keys
+        .iter()
+        .filter(|key| **key != "warnings" && !given.contains(**key))
+        .collect();
+    assert!(
+        keys.len() > 30 && missing.is_empty(),
+        "contrib/config.toml lacks {missing:?}"
+    );
 }
 
 #[test]
 fn the_hook_snippets_are_what_install_writes() {
     for (agent, written, snippet) in [
-        ("claude", ".claude/settings.json", "contrib/hooks/claude.json"),
-        ("gemini", ".gemini/settings.json", "contrib/hooks/gemini.json"),
+        (
+            "claude",
+            ".claude/settings.json",
+            "contrib/hooks/claude.json",
+        ),
+        (
+            "gemini",
+            ".gemini/settings.json",
+            "contrib/hooks/gemini.json",
+        ),
         ("codex", ".codex/config.toml", "contrib/hooks/codex.toml"),
     ] {
         let sandbox = Sandbox::new();
@@ -59,7 +89,11 @@ fn the_hook_snippets_are_what_install_writes() {
         if std::env::var_os("UPDATE").is_some() {
             std::fs::write(shipped(snippet), sandbox.read(written)).unwrap();
         }
-        assert_eq!(read(snippet), sandbox.read(written), "run `UPDATE=1 cargo test packaging` to renew {snippet}");
+        assert_eq!(
+            read(snippet),
+            sandbox.read(written),
+            "run `UPDATE=1 cargo test packaging` to renew {snippet}"
+        );
     }
 }
 
@@ -67,8 +101,20 @@ fn the_hook_snippets_are_what_install_writes() {
 fn tmux_accepts_the_bindings() {
     let sandbox = Sandbox::new();
     let mut tmux = sandbox.command("tmux");
-    tmux.args(["-L", "bindings", "-f", "/dev/null", "start-server", ";", "source-file"]);
-    let outcome = finish(tmux.arg(shipped("contrib/ctxsup.tmux.conf")).args([";", "list-keys", "-T", "ctxsup"]), b"");
+    tmux.args([
+        "-L",
+        "bindings",
+        "-f",
+        "/dev/null",
+        "start-server",
+        ";",
+        "source-file",
+    ]);
+    let outcome = finish(
+        tmux.arg(shipped("contrib/ctxsup.tmux.conf"))
+            .args([";", "list-keys", "-T", "ctxsup"]),
+        b"",
+    );
     assert_eq!((outcome.code, &*outcome.stderr), (0, ""));
     assert_eq!(outcome.stdout.matches("ctxsup run ").count(), 3);
 }

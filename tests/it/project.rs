@@ -11,8 +11,7 @@ pub const MIGRATE: &str = "add a database migration for the orders table";
 pub const RELEASE: &str = "write the release notes and tag the release";
 pub const DB_DOC: &str = "docs/database-migrations.md";
 pub const RELEASE_DOC: &str = "docs/release-notes.md";
-pub const DB_TEXT: &str =
-    "# Database migrations\n\nEvery database migration needs a rollback. Never edit a merged migration.\n";
+pub const DB_TEXT: &str = "# Database migrations\n\nEvery database migration needs a rollback. Never edit a merged migration.\n";
 
 pub fn project() -> Sandbox {
     assert!(
@@ -21,8 +20,14 @@ pub fn project() -> Sandbox {
     );
     let sandbox = Sandbox::new();
     sandbox.write(DB_DOC, DB_TEXT);
-    sandbox.write(RELEASE_DOC, "# Release notes\n\nWrite release notes in the past tense, then tag the release.\n");
-    sandbox.write("docs/icons.md", "# Icons\n\nDraw every icon on a grid of sixteen pixels.\n");
+    sandbox.write(
+        RELEASE_DOC,
+        "# Release notes\n\nWrite release notes in the past tense, then tag the release.\n",
+    );
+    sandbox.write(
+        "docs/icons.md",
+        "# Icons\n\nDraw every icon on a grid of sixteen pixels.\n",
+    );
     for agent in ["claude", "gemini", "codex"] {
         let file = sandbox.write(&format!("~/bin/{agent}"), include_str!("fixtures/agent.sh"));
         std::fs::set_permissions(file, PermissionsExt::from_mode(0o755)).unwrap();
@@ -36,12 +41,18 @@ pub fn context(stdout: &str) -> String {
         return String::new();
     }
     let reply: Value = serde_json::from_str(stdout).unwrap();
-    reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap().to_owned()
+    reply["hookSpecificOutput"]["additionalContext"]
+        .as_str()
+        .unwrap()
+        .to_owned()
 }
 
 /// The paths that head the docs in a context.
 pub fn docs(context: &str) -> Vec<&str> {
-    context.lines().filter_map(|line| line.strip_prefix("=== ")?.split(' ').next()).collect()
+    context
+        .lines()
+        .filter_map(|line| line.strip_prefix("=== ")?.split(' ').next())
+        .collect()
 }
 
 /// One conversation's hooks, called as a CLI would call them.
@@ -56,12 +67,22 @@ pub struct Hooks<'a> {
 
 impl<'a> Hooks<'a> {
     pub fn new(sandbox: &'a Sandbox, agent: &'static str) -> Self {
-        Self { sandbox, agent, conversation: "first".into(), turn: 0, flags: Vec::new(), env: Vec::new() }
+        Self {
+            sandbox,
+            agent,
+            conversation: "first".into(),
+            turn: 0,
+            flags: Vec::new(),
+            env: Vec::new(),
+        }
     }
 
     pub fn command(&self) -> Command {
         let mut command = self.sandbox.command(CTXSUP);
-        command.args(["hook", self.agent]).args(&self.flags).envs(self.env.clone());
+        command
+            .args(["hook", self.agent])
+            .args(&self.flags)
+            .envs(self.env.clone());
         command
     }
 
@@ -77,7 +98,11 @@ impl<'a> Hooks<'a> {
     pub fn next_prompt(&mut self, prompt: &str) -> Vec<u8> {
         self.turn += 1;
         self.payload(
-            if self.agent == "gemini" { "BeforeAgent" } else { "UserPromptSubmit" },
+            if self.agent == "gemini" {
+                "BeforeAgent"
+            } else {
+                "UserPromptSubmit"
+            },
             json!({ "prompt": prompt }),
         )
     }
@@ -101,7 +126,9 @@ impl<'a> Hooks<'a> {
     pub fn at_once(&self, count: usize, payload: impl Fn(usize) -> Vec<u8> + Sync) -> Vec<String> {
         std::thread::scope(|scope| {
             let payload = &payload;
-            let calls: Vec<_> = (0..count).map(|at| scope.spawn(move || self.call(&payload(at)))).collect();
+            let calls: Vec<_> = (0..count)
+                .map(|at| scope.spawn(move || self.call(&payload(at))))
+                .collect();
             calls.into_iter().map(|call| call.join().unwrap()).collect()
         })
     }
@@ -119,7 +146,13 @@ pub struct Running<'a> {
 
 impl<'a> Running<'a> {
     pub fn start(sandbox: &'a Sandbox, agent: &str, flags: &[&str]) -> Self {
-        let running = Self { sandbox, id: sandbox.ok(&[&["run", agent, "-d"], flags].concat()).trim().into() };
+        let running = Self {
+            sandbox,
+            id: sandbox
+                .ok(&[&["run", agent, "-d"], flags].concat())
+                .trim()
+                .into(),
+        };
         running.await_status("idle");
         running
     }
@@ -130,14 +163,23 @@ impl<'a> Running<'a> {
 
     #[track_caller]
     pub fn await_status(&self, status: &str) {
-        until(&format!("the session is {status}"), || (self.info()["status"] == status).then_some(()));
+        until(&format!("the session is {status}"), || {
+            (self.info()["status"] == status).then_some(())
+        });
     }
 
     /// Runs a tmux command on the session's pane.
     pub fn tmux(&self, command: &str, args: &[&str]) -> String {
         let place = self.info()["tmux"].clone();
         let mut tmux = self.sandbox.command("tmux");
-        tmux.args(["-u", "-S", place["socket"].as_str().unwrap(), command, "-t", place["pane"].as_str().unwrap()]);
+        tmux.args([
+            "-u",
+            "-S",
+            place["socket"].as_str().unwrap(),
+            command,
+            "-t",
+            place["pane"].as_str().unwrap(),
+        ]);
         finish(tmux.args(args), b"").stdout
     }
 
@@ -149,7 +191,11 @@ impl<'a> Running<'a> {
     #[track_caller]
     pub fn noted(&self, name: &str) -> String {
         let file = self.sandbox.path(&format!("~/out/{}/{name}", self.id));
-        let read = || std::fs::read(&file).ok().filter(|bytes| !bytes.is_empty() || name.starts_with("reply"));
+        let read = || {
+            std::fs::read(&file)
+                .ok()
+                .filter(|bytes| !bytes.is_empty() || name.starts_with("reply"))
+        };
         String::from_utf8_lossy(&until(&format!("the agent writes {name}"), read)).into_owned()
     }
 
@@ -157,29 +203,51 @@ impl<'a> Running<'a> {
     #[track_caller]
     pub fn prompt(&self, prompt: &str) -> String {
         let files = std::fs::read_dir(self.sandbox.path(&format!("~/out/{}", self.id))).unwrap();
-        let replies =
-            files.filter(|file| file.as_ref().unwrap().file_name().to_string_lossy().starts_with("reply")).count();
+        let replies = files
+            .filter(|file| {
+                file.as_ref()
+                    .unwrap()
+                    .file_name()
+                    .to_string_lossy()
+                    .starts_with("reply")
+            })
+            .count();
         self.type_line(prompt);
         context(&self.noted(&format!("reply.{}", replies + 1)))
     }
 
     pub fn args(&self) -> Vec<String> {
-        self.noted("args").split_terminator('\0').map(str::to_owned).collect()
+        self.noted("args")
+            .split_terminator('\0')
+            .map(str::to_owned)
+            .collect()
     }
 
     pub fn env(&self) -> Vec<(String, String)> {
         let env = self.noted("env");
-        env.split_terminator('\0').filter_map(|pair| pair.split_once('=')).map(|(a, b)| (a.into(), b.into())).collect()
+        env.split_terminator('\0')
+            .filter_map(|pair| pair.split_once('='))
+            .map(|(a, b)| (a.into(), b.into()))
+            .collect()
     }
 
     /// Hooks that run in the agent's environment.
     pub fn hooks(&self, agent: &'static str) -> Hooks<'a> {
-        Hooks { env: self.env(), ..Hooks::new(self.sandbox, agent) }
+        Hooks {
+            env: self.env(),
+            ..Hooks::new(self.sandbox, agent)
+        }
     }
 
     /// Signals the agent (0) or its parent, the supervisor (1).
     pub fn signal(&self, which: usize, signal: i32) {
-        let pid = self.noted("pids").split_whitespace().nth(which).unwrap().parse().unwrap();
+        let pid = self
+            .noted("pids")
+            .split_whitespace()
+            .nth(which)
+            .unwrap()
+            .parse()
+            .unwrap();
         assert_eq!(unsafe { libc::kill(pid, signal) }, 0);
     }
 }
@@ -191,14 +259,35 @@ impl<'a> Terminal<'a> {
     pub fn open(sandbox: &'a Sandbox, inside: bool) -> Self {
         std::os::unix::fs::symlink(CTXSUP, sandbox.path("~/bin/ctxsup")).unwrap();
         let terminal = Self(sandbox);
-        let shell = format!("{} PS1='ready$ ' bash --norc", if inside { "env" } else { "env -u TMUX -u TMUX_PANE" });
-        terminal.tmux(&["-f", "/dev/null", "new-session", "-d", "-x", "100", "-y", "30", &shell]);
+        let shell = format!(
+            "{} PS1='ready$ ' bash --norc",
+            if inside {
+                "env"
+            } else {
+                "env -u TMUX -u TMUX_PANE"
+            }
+        );
+        terminal.tmux(&[
+            "-f",
+            "/dev/null",
+            "new-session",
+            "-d",
+            "-x",
+            "100",
+            "-y",
+            "30",
+            &shell,
+        ]);
         terminal.shows("ready$");
         terminal
     }
 
     pub fn tmux(&self, args: &[&str]) -> String {
-        finish(self.0.command("tmux").args(["-u", "-L", "user"]).args(args), b"").stdout
+        finish(
+            self.0.command("tmux").args(["-u", "-L", "user"]).args(args),
+            b"",
+        )
+        .stdout
     }
 
     pub fn type_line(&self, line: &str) {
@@ -214,8 +303,13 @@ impl<'a> Terminal<'a> {
 
     /// The newest session, once it has started.
     pub fn session(&self) -> Running<'a> {
-        let id = until("a session is listed", || Some(self.0.json(&["sessions"])[0]["id"].as_str()?.to_owned()));
-        let running = Running { sandbox: self.0, id };
+        let id = until("a session is listed", || {
+            Some(self.0.json(&["sessions"])[0]["id"].as_str()?.to_owned())
+        });
+        let running = Running {
+            sandbox: self.0,
+            id,
+        };
         running.await_status("idle");
         running
     }

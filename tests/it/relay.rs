@@ -36,8 +36,20 @@ impl<'a> Codex<'a> {
     fn press(&self, keys: &str) {
         let place = self.info()["tmux"].clone();
         let mut tmux = self.sandbox.command("tmux");
-        tmux.args(["-S", place["socket"].as_str().unwrap(), "load-buffer", "-", ";", "paste-buffer", "-dr", "-t"]);
-        assert_eq!(finish(tmux.arg(place["pane"].as_str().unwrap()), keys.as_bytes()).code, 0);
+        tmux.args([
+            "-S",
+            place["socket"].as_str().unwrap(),
+            "load-buffer",
+            "-",
+            ";",
+            "paste-buffer",
+            "-dr",
+            "-t",
+        ]);
+        assert_eq!(
+            finish(tmux.arg(place["pane"].as_str().unwrap()), keys.as_bytes()).code,
+            0
+        );
     }
 
     /// Presses keys, and waits until the agent has had them all, exactly.
@@ -45,7 +57,9 @@ impl<'a> Codex<'a> {
     fn draft(&self, keys: &str) {
         let wanted = self.notes("keys").concat() + keys;
         self.press(keys);
-        until("the agent has the keys", || (self.notes("keys").concat() == wanted).then_some(()));
+        until("the agent has the keys", || {
+            (self.notes("keys").concat() == wanted).then_some(())
+        });
     }
 
     /// Presses keys that submit a prompt, and returns it as the agent got it.
@@ -54,7 +68,11 @@ impl<'a> Codex<'a> {
         let before = self.notes("prompts").len();
         self.press(keys);
         let prompt = self.nth("prompts", before);
-        self.await_status(if prompt.contains("SLOW") { "working" } else { "idle" });
+        self.await_status(if prompt.contains("SLOW") {
+            "working"
+        } else {
+            "idle"
+        });
         prompt
     }
 
@@ -65,13 +83,19 @@ impl<'a> Codex<'a> {
     }
 
     fn notes(&self, name: &str) -> Vec<String> {
-        let noted = std::fs::read_to_string(self.sandbox.path(&format!("~/out/{name}"))).unwrap_or_default();
-        noted.split_inclusive('\0').filter_map(|entry| Some(entry.strip_suffix('\0')?.to_owned())).collect()
+        let noted = std::fs::read_to_string(self.sandbox.path(&format!("~/out/{name}")))
+            .unwrap_or_default();
+        noted
+            .split_inclusive('\0')
+            .filter_map(|entry| Some(entry.strip_suffix('\0')?.to_owned()))
+            .collect()
     }
 
     #[track_caller]
     fn nth(&self, name: &str, at: usize) -> String {
-        until(&format!("the agent has {} {name}", at + 1), || self.notes(name).get(at).cloned())
+        until(&format!("the agent has {} {name}", at + 1), || {
+            self.notes(name).get(at).cloned()
+        })
     }
 
     #[track_caller]

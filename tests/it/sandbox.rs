@@ -47,12 +47,18 @@ impl Sandbox {
             ("TERM", "xterm-256color".into()),
             ("SHELL", "/bin/sh".into()),
         ];
-        Self { _dir: dir, project, env: env.map(|(name, value)| (name.to_owned(), value)).into(), home }
+        Self {
+            _dir: dir,
+            project,
+            env: env.map(|(name, value)| (name.to_owned(), value)).into(),
+            home,
+        }
     }
 
     /// A path in the project or, for `~/...`, in the home folder.
     pub fn path(&self, path: &str) -> PathBuf {
-        path.strip_prefix("~/").map_or_else(|| self.project.join(path), |rest| self.home.join(rest))
+        path.strip_prefix("~/")
+            .map_or_else(|| self.project.join(path), |rest| self.home.join(rest))
     }
 
     pub fn write(&self, path: &str, content: impl AsRef<[u8]>) -> PathBuf {
@@ -68,7 +74,10 @@ impl Sandbox {
 
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.env_clear().envs(&self.env).current_dir(&self.project);
+        command
+            .env_clear()
+            .envs(&self.env)
+            .current_dir(&self.project);
         command
     }
 
@@ -90,10 +99,20 @@ impl Sandbox {
 
 impl Drop for Sandbox {
     fn drop(&mut self) {
-        let folders = fs::read_dir(self.home.join("tmp")).into_iter().flatten().flatten();
-        for folder in folders.filter(|folder| folder.file_name().to_string_lossy().starts_with("tmux-")) {
+        let folders = fs::read_dir(self.home.join("tmp"))
+            .into_iter()
+            .flatten()
+            .flatten();
+        for folder in
+            folders.filter(|folder| folder.file_name().to_string_lossy().starts_with("tmux-"))
+        {
             for socket in fs::read_dir(folder.path()).into_iter().flatten().flatten() {
-                let _ = self.command("tmux").arg("-S").arg(socket.path()).arg("kill-server").output();
+                let _ = self
+                    .command("tmux")
+                    .arg("-S")
+                    .arg(socket.path())
+                    .arg("kill-server")
+                    .output();
             }
         }
     }
@@ -101,17 +120,28 @@ impl Drop for Sandbox {
 
 /// The user's tmux, wherever it is installed.
 pub fn tmux() -> Option<PathBuf> {
-    std::env::split_paths(&std::env::var_os("PATH")?).map(|folder| folder.join("tmux")).find(|file| file.is_file())
+    std::env::split_paths(&std::env::var_os("PATH")?)
+        .map(|folder| folder.join("tmux"))
+        .find(|file| file.is_file())
 }
 
 /// Runs a command to its end with `stdin` as its input.
 pub fn finish(command: &mut Command, stdin: &[u8]) -> Outcome {
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     // A command may rightly end without reading its input.
     let _ = child.stdin.take().unwrap().write_all(stdin);
     let output = child.wait_with_output().unwrap();
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    Outcome { code: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+    Outcome {
+        code: output.status.code().unwrap_or(-1),
+        stdout: text(&output.stdout),
+        stderr: text(&output.stderr),
+    }
 }
 
 /// Polls until `probe` has an answer.

@@ -16,13 +16,24 @@ pub fn conventions() -> Sandbox {
         MIGRATIONS,
         "# Database migrations\n\nEvery migration must be reversible. Never drop a column at once.\n",
     );
-    sandbox.write("docs/styling.md", "# Styling\n\nTake colours from the design tokens. Buttons have no margins.\n");
-    sandbox.write("docs/testing.md", "# Testing\n\nWrite table-driven tests, and never sleep in a test.\n");
+    sandbox.write(
+        "docs/styling.md",
+        "# Styling\n\nTake colours from the design tokens. Buttons have no margins.\n",
+    );
+    sandbox.write(
+        "docs/testing.md",
+        "# Testing\n\nWrite table-driven tests, and never sleep in a test.\n",
+    );
     sandbox
 }
 
 pub fn listed(picks: &Value) -> Vec<String> {
-    picks.as_array().unwrap().iter().map(|pick| pick["path"].as_str().unwrap().to_owned()).collect()
+    picks
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|pick| pick["path"].as_str().unwrap().to_owned())
+        .collect()
 }
 
 fn docs(sandbox: &Sandbox, prompt: &str) -> Vec<String> {
@@ -31,9 +42,17 @@ fn docs(sandbox: &Sandbox, prompt: &str) -> Vec<String> {
 
 /// A tokenizer and an ONNX model that is one table: each word of a group has that group's axis, any other word none.
 fn toy_model() -> (String, Vec<u8>) {
-    let groups = ["[CLS] [SEP]", "migration migrations reversible evolve", "styling colours prettier", "testing tests"];
-    let words: Vec<(&str, usize)> =
-        groups.iter().zip(0..).flat_map(|(group, axis)| group.split(' ').map(move |word| (word, axis))).collect();
+    let groups = [
+        "[CLS] [SEP]",
+        "migration migrations reversible evolve",
+        "styling colours prettier",
+        "testing tests",
+    ];
+    let words: Vec<(&str, usize)> = groups
+        .iter()
+        .zip(0..)
+        .flat_map(|(group, axis)| group.split(' ').map(move |word| (word, axis)))
+        .collect();
     let vocab: serde_json::Map<_, _> = words
         .iter()
         .map(|(word, _)| *word)
@@ -52,17 +71,49 @@ fn toy_model() -> (String, Vec<u8>) {
             }
         })
     };
-    let table: Vec<u8> =
-        words.iter().map(|(_, axis)| *axis).chain([9]).flat_map(row).flat_map(f32::to_le_bytes).collect();
+    let table: Vec<u8> = words
+        .iter()
+        .map(|(_, axis)| *axis)
+        .chain([9])
+        .flat_map(row)
+        .flat_map(f32::to_le_bytes)
+        .collect();
     // A protobuf field with a length of up to two bytes.
     let field = |number: u8, bytes: &[u8]| {
-        [&[number << 3 | 2, bytes.len() as u8 | 128, (bytes.len() >> 7) as u8], bytes].concat()
+        [
+            &[
+                number << 3 | 2,
+                bytes.len() as u8 | 128,
+                (bytes.len() >> 7) as u8,
+            ],
+            bytes,
+        ]
+        .concat()
     };
-    let node = [field(1, b"table"), field(1, b"input_ids"), field(2, b"out"), field(4, b"Gather")].concat();
-    let tensor = [vec![8, vocab.len() as u8, 8, 4, 16, 1], field(8, b"table"), field(9, &table)].concat();
-    let graph = [field(1, &node), field(5, &tensor), field(11, &field(1, b"input_ids")), field(12, &field(1, b"out"))];
+    let node = [
+        field(1, b"table"),
+        field(1, b"input_ids"),
+        field(2, b"out"),
+        field(4, b"Gather"),
+    ]
+    .concat();
+    let tensor = [
+        vec![8, vocab.len() as u8, 8, 4, 16, 1],
+        field(8, b"table"),
+        field(9, &table),
+    ]
+    .concat();
+    let graph = [
+        field(1, &node),
+        field(5, &tensor),
+        field(11, &field(1, b"input_ids")),
+        field(12, &field(1, b"out")),
+    ];
     let model = [vec![8, 8], field(7, &graph.concat()), field(8, &[16, 13])].concat();
-    (json!({"model": {"type": "WordPiece", "vocab": vocab}}).to_string(), model)
+    (
+        json!({"model": {"type": "WordPiece", "vocab": vocab}}).to_string(),
+        model,
+    )
 }
 
 #[test]
@@ -74,9 +125,18 @@ fn three_docs_are_enough_to_choose_and_to_stay_quiet() {
         (&shown["docs"][0]["scope"], &shown["docs"][0]["reason"]),
         (&json!("project"), &json!("matches migration"))
     );
-    assert!(shown["context"].as_str().unwrap().contains("must be reversible"));
+    assert!(
+        shown["context"]
+            .as_str()
+            .unwrap()
+            .contains("must be reversible")
+    );
     for prompt in ["thanks!", "", "continue", "write a haiku", "?!", "🙂"] {
-        assert_eq!(sandbox.json(&["select", prompt]), json!({"docs": [], "pointers": [], "context": ""}), "{prompt}");
+        assert_eq!(
+            sandbox.json(&["select", prompt]),
+            json!({"docs": [], "pointers": [], "context": ""}),
+            "{prompt}"
+        );
     }
 }
 
@@ -88,27 +148,47 @@ fn a_prompt_with_two_subjects_gets_both_docs_or_a_pointer_when_there_is_no_room(
     assert_eq!(both, [MIGRATIONS, "docs/testing.md"]);
     sandbox.write(".ctxsup/config.toml", "[injection]\nmax_docs = 1");
     let shown = sandbox.json(&["select", prompt]);
-    assert_eq!((listed(&shown["docs"]).len(), listed(&shown["pointers"]).len()), (1, 1));
+    assert_eq!(
+        (
+            listed(&shown["docs"]).len(),
+            listed(&shown["pointers"]).len()
+        ),
+        (1, 1)
+    );
 }
 
 #[test]
 fn tags_synonyms_and_other_scripts_are_matched() {
     let sandbox = conventions();
-    sandbox.write("docs/money.md", "---\ntags: [refund, invoice]\n---\n# Money\n\nAmounts are integers.\n");
+    sandbox.write(
+        "docs/money.md",
+        "---\ntags: [refund, invoice]\n---\n# Money\n\nAmounts are integers.\n",
+    );
     sandbox.write("docs/a.md", "# Accessibility\n\nLabel each input.\n");
     sandbox.write("docs/b.md", "# 部署流程\n\n部署之前必须备份。\n");
-    let found = ["issue a refund", "check the a11y", "请说明部署流程"].map(|prompt| docs(&sandbox, prompt).concat());
+    let found = ["issue a refund", "check the a11y", "请说明部署流程"]
+        .map(|prompt| docs(&sandbox, prompt).concat());
     assert_eq!(found, ["docs/money.md", "docs/a.md", "docs/b.md"]);
 }
 
 #[test]
 fn a_huge_paste_does_not_drown_the_request() {
     let sandbox = conventions();
-    let trace: String =
-        (0..50_000).map(|n| format!("    at Buttons.margins{n} (src/tokens/design.js:{n}:1)\n")).collect();
-    for prompt in [format!("write the database migration\n{trace}"), format!("{trace}write the database migration")] {
-        let outcome = finish(sandbox.command(CTXSUP).args(["select", "-", "--json"]), prompt.as_bytes());
-        assert_eq!(listed(&serde_json::from_str::<Value>(&outcome.stdout).unwrap()["docs"]), [MIGRATIONS]);
+    let trace: String = (0..50_000)
+        .map(|n| format!("    at Buttons.margins{n} (src/tokens/design.js:{n}:1)\n"))
+        .collect();
+    for prompt in [
+        format!("write the database migration\n{trace}"),
+        format!("{trace}write the database migration"),
+    ] {
+        let outcome = finish(
+            sandbox.command(CTXSUP).args(["select", "-", "--json"]),
+            prompt.as_bytes(),
+        );
+        assert_eq!(
+            listed(&serde_json::from_str::<Value>(&outcome.stdout).unwrap()["docs"]),
+            [MIGRATIONS]
+        );
     }
 }
 
@@ -117,28 +197,62 @@ fn a_follow_up_is_read_with_the_previous_prompt() {
     let sandbox = conventions();
     let hook = |session: &str, prompt: &str| {
         let payload = json!({"hook_event_name": "UserPromptSubmit", "session_id": session, "cwd": sandbox.project, "prompt": prompt});
-        finish(sandbox.command(CTXSUP).args(["hook", "claude"]), payload.to_string().as_bytes()).stdout
+        finish(
+            sandbox.command(CTXSUP).args(["hook", "claude"]),
+            payload.to_string().as_bytes(),
+        )
+        .stdout
     };
     hook("one", "add a database migration for users");
-    sandbox.write(MIGRATIONS, "# Database migrations\n\nEdited, so the conversation no longer holds it.\n");
-    assert_eq!([hook("one", "thanks"), hook("two", "now the same for orders")], ["", ""]);
+    sandbox.write(
+        MIGRATIONS,
+        "# Database migrations\n\nEdited, so the conversation no longer holds it.\n",
+    );
+    assert_eq!(
+        [
+            hook("one", "thanks"),
+            hook("two", "now the same for orders")
+        ],
+        ["", ""]
+    );
     assert!(hook("one", "now the same for orders").contains("no longer holds it"));
 }
 
 #[test]
 fn rules_apply_always_by_any_of_their_globs_or_by_name() {
     let sandbox = Sandbox::new();
-    sandbox.write(".cursor/rules/web.mdc", "---\nglobs: *.tsx, api/**/*.go, infra/\n---\nWidgets are pure.\n");
-    sandbox.write(".cursor/rules/audit.mdc", "---\nalwaysApply: false\n---\n# Audit\n\nKeep the audit trail.\n");
-    for file in
-        ["src/new/Card.tsx", "`./api/v1/a.go:12`", "infra\\main.tf", &sandbox.path("api/b.go").display().to_string()]
-    {
-        assert_eq!(docs(&sandbox, &format!("create {file}.")), [".cursor/rules/web.mdc"], "{file}");
+    sandbox.write(
+        ".cursor/rules/web.mdc",
+        "---\nglobs: *.tsx, api/**/*.go, infra/\n---\nWidgets are pure.\n",
+    );
+    sandbox.write(
+        ".cursor/rules/audit.mdc",
+        "---\nalwaysApply: false\n---\n# Audit\n\nKeep the audit trail.\n",
+    );
+    for file in [
+        "src/new/Card.tsx",
+        "`./api/v1/a.go:12`",
+        "infra\\main.tf",
+        &sandbox.path("api/b.go").display().to_string(),
+    ] {
+        assert_eq!(
+            docs(&sandbox, &format!("create {file}.")),
+            [".cursor/rules/web.mdc"],
+            "{file}"
+        );
     }
-    for prompt in ["edit web/api/a.go", "edit /elsewhere/Card.tsx", "are widgets pure?", "keep the audit trail"] {
+    for prompt in [
+        "edit web/api/a.go",
+        "edit /elsewhere/Card.tsx",
+        "are widgets pure?",
+        "keep the audit trail",
+    ] {
         assert_eq!(docs(&sandbox, prompt), NONE, "{prompt}");
     }
-    assert_eq!(docs(&sandbox, "follow @audit here"), [".cursor/rules/audit.mdc"]);
+    assert_eq!(
+        docs(&sandbox, "follow @audit here"),
+        [".cursor/rules/audit.mdc"]
+    );
     sandbox.write(".kiro/steering/tone.md", "Be brief.\n");
     assert_eq!(docs(&sandbox, "hello"), [".kiro/steering/tone.md"]);
 }
@@ -146,13 +260,20 @@ fn rules_apply_always_by_any_of_their_globs_or_by_name() {
 #[test]
 fn of_a_long_doc_the_sections_that_bear_on_the_prompt_are_sent() {
     let sandbox = conventions();
-    let filler = |n| format!("## Part {n}\n\n{}\n\n", "Unrelated prose goes here. ".repeat(40));
+    let filler = |n| {
+        format!(
+            "## Part {n}\n\n{}\n\n",
+            "Unrelated prose goes here. ".repeat(40)
+        )
+    };
     let parts: String = (0..30).map(filler).collect();
     sandbox.write(
         "docs/handbook.md",
         format!("# Handbook\n\n{parts}## Rotating certificates\n\nRotate certificates monthly.\n"),
     );
-    let context = sandbox.json(&["select", "rotate the certificates as the handbook says"])["context"].to_string();
+    let context =
+        sandbox.json(&["select", "rotate the certificates as the handbook says"])["context"]
+            .to_string();
     assert!(context.contains("certificates monthly"), "{context}");
     assert!(context.len() < 3000, "{context}");
 }
@@ -160,14 +281,30 @@ fn of_a_long_doc_the_sections_that_bear_on_the_prompt_are_sent() {
 #[test]
 fn an_updated_or_damaged_cache_ranks_as_a_fresh_one() {
     let sandbox = conventions();
-    let explained = || sandbox.json(&["select", "deploy the reversible migration and test the colours", "--explain"]);
+    let explained = || {
+        sandbox.json(&[
+            "select",
+            "deploy the reversible migration and test the colours",
+            "--explain",
+        ])
+    };
     let before = explained();
-    sandbox.write("docs/deploying.md", "# Deploying\n\nDeploy after each migration.\n");
+    sandbox.write(
+        "docs/deploying.md",
+        "# Deploying\n\nDeploy after each migration.\n",
+    );
     sandbox.write("docs/testing.md", "# Testing\n\nTest the colours too.\n");
     fs::remove_file(sandbox.path("docs/styling.md")).unwrap();
     let updated = explained();
     assert_ne!(updated, before);
-    let folder = sandbox.path("~/.cache/ctxsup/search").read_dir().unwrap().next().unwrap().unwrap().path();
+    let folder = sandbox
+        .path("~/.cache/ctxsup/search")
+        .read_dir()
+        .unwrap()
+        .next()
+        .unwrap()
+        .unwrap()
+        .path();
     fs::write(folder.join("index"), "damaged").unwrap();
     assert_eq!(explained(), updated);
 }
@@ -175,12 +312,22 @@ fn an_updated_or_damaged_cache_ranks_as_a_fresh_one() {
 #[test]
 fn explain_gives_a_reason_for_every_doc() {
     let sandbox = conventions();
-    sandbox.write(".cursor/rules/go.mdc", "---\nglobs: *.go\n---\nWrap errors.\n");
+    sandbox.write(
+        ".cursor/rules/go.mdc",
+        "---\nglobs: *.go\n---\nWrap errors.\n",
+    );
     let shown = sandbox.ok(&["select", "add a migration", "--explain"]);
-    for (path, why) in
-        [(MIGRATIONS, "matches migration"), ("styling.md", "nothing in common"), ("go.mdc", "only to *.go")]
-    {
-        assert!(shown.lines().any(|line| line.contains(path) && line.contains(why)), "{shown}");
+    for (path, why) in [
+        (MIGRATIONS, "matches migration"),
+        ("styling.md", "nothing in common"),
+        ("go.mdc", "only to *.go"),
+    ] {
+        assert!(
+            shown
+                .lines()
+                .any(|line| line.contains(path) && line.contains(why)),
+            "{shown}"
+        );
     }
 }
 
@@ -192,7 +339,13 @@ fn eval_scores_cases_and_fails_under_a_floor() {
         json!({"kind": "direct", "prompt": "fix the styling", "required": ["docs/gone.md"]}),
         json!({"id": "n", "prompt": "thanks", "required": []}),
     ];
-    sandbox.write("cases.jsonl", format!("\u{feff}{}\r\n\r\n", cases.map(|case| case.to_string()).join("\r\n")));
+    sandbox.write(
+        "cases.jsonl",
+        format!(
+            "\u{feff}{}\r\n\r\n",
+            cases.map(|case| case.to_string()).join("\r\n")
+        ),
+    );
     let scores = sandbox.json(&["eval", "cases.jsonl", "--min-f1", "0.5"]);
     let overall = &scores["overall"];
     assert_eq!(
@@ -200,17 +353,27 @@ fn eval_scores_cases_and_fails_under_a_floor() {
         [0.5, 0.5, 0.5, 1.0]
     );
     assert_eq!(
-        (&scores["kinds"]["direct"]["n"], &scores["cases"][1]["wrong"]),
+        (
+            &scores["kinds"]["direct"]["n"],
+            &scores["cases"][1]["wrong"]
+        ),
         (&json!(2), &json!(["docs/styling.md"]))
     );
     let failed = sandbox.run(&["eval", "cases.jsonl", "--min-f1", "0.6"]);
     assert!(
-        failed.code == 1 && failed.stderr.contains("F1 is 0.500") && failed.stderr.contains("docs/gone.md"),
+        failed.code == 1
+            && failed.stderr.contains("F1 is 0.500")
+            && failed.stderr.contains("docs/gone.md"),
         "{failed:?}"
     );
 
     sandbox.write("cases.jsonl", "\n{\"prompt\": \"x\"}");
-    assert!(sandbox.run(&["eval", "cases.jsonl"]).stderr.contains("cases.jsonl: line 2: missing field `required`"));
+    assert!(
+        sandbox
+            .run(&["eval", "cases.jsonl"])
+            .stderr
+            .contains("cases.jsonl: line 2: missing field `required`")
+    );
 }
 
 #[test]
@@ -221,10 +384,17 @@ fn a_pulled_model_finds_paraphrases_once_the_docs_are_embedded() {
         "/acme/toy/resolve/main/onnx/model.onnx" => respond(stream, 200, &model),
         _ => respond(stream, 404, b""),
     });
-    sandbox.env.extend([("HF_ENDPOINT".into(), url), ("HF_TOKEN".into(), "hf_abc".into())]);
+    sandbox.env.extend([
+        ("HF_ENDPOINT".into(), url),
+        ("HF_TOKEN".into(), "hf_abc".into()),
+    ]);
     sandbox.write("~/.config/ctxsup/config.toml", "[model]\nname = 'acme/toy'");
     let folder = sandbox.ok(&["model", "pull"]);
-    assert!(requests.try_iter().all(|request| request.head.contains("bearer hf_abc")));
+    assert!(
+        requests
+            .try_iter()
+            .all(|request| request.head.contains("bearer hf_abc"))
+    );
     assert_eq!(sandbox.ok(&["model", "pull"]), folder);
     assert!(requests.try_recv().is_err());
 
@@ -232,21 +402,40 @@ fn a_pulled_model_finds_paraphrases_once_the_docs_are_embedded() {
     sandbox.ok(&["index"]);
     assert_eq!(docs(&sandbox, "evolve the ledger"), [MIGRATIONS]);
     assert_eq!(docs(&sandbox, "who painted Guernica?"), NONE);
-    sandbox.write(MIGRATIONS, "# Database migrations\n\nEdited, and not embedded again yet.\n");
+    sandbox.write(
+        MIGRATIONS,
+        "# Database migrations\n\nEdited, and not embedded again yet.\n",
+    );
     assert_eq!(docs(&sandbox, "evolve the ledger"), [MIGRATIONS]);
 }
 
 #[test]
 fn a_download_that_is_not_the_pinned_model_is_refused_and_leaves_nothing() {
     let mut sandbox = conventions();
-    sandbox.env.insert("HF_ENDPOINT".into(), serve(|_, stream| respond(stream, 200, b"<html>Sign in</html>")).0);
+    sandbox.env.insert(
+        "HF_ENDPOINT".into(),
+        serve(|_, stream| respond(stream, 200, b"<html>Sign in</html>")).0,
+    );
     let outcome = sandbox.run(&["model", "pull"]);
-    assert!(outcome.code == 1 && outcome.stderr.contains("tokenizer.json has the SHA-256"), "{outcome:?}");
-    let left: Vec<_> =
-        sandbox.path("~/.cache/ctxsup/models").read_dir().unwrap().flatten().map(|it| it.file_name()).collect();
+    assert!(
+        outcome.code == 1 && outcome.stderr.contains("tokenizer.json has the SHA-256"),
+        "{outcome:?}"
+    );
+    let left: Vec<_> = sandbox
+        .path("~/.cache/ctxsup/models")
+        .read_dir()
+        .unwrap()
+        .flatten()
+        .map(|it| it.file_name())
+        .collect();
     assert_eq!(left, ["lock"]);
     sandbox.env.insert("HF_HUB_OFFLINE".into(), "1".into());
-    assert!(sandbox.run(&["model", "pull"]).stderr.contains("HF_HUB_OFFLINE is set"));
+    assert!(
+        sandbox
+            .run(&["model", "pull"])
+            .stderr
+            .contains("HF_HUB_OFFLINE is set")
+    );
 }
 
 #[test]
@@ -256,6 +445,9 @@ fn a_broken_model_is_named_and_ranking_goes_on_by_words() {
     sandbox.write("~/toy/model.onnx", "not a model");
     sandbox.write("~/.config/ctxsup/config.toml", "[model]\npath = '~/toy'");
     let outcome = sandbox.run(&["index"]);
-    assert!(outcome.code == 1 && outcome.stderr.contains("toy/model.onnx"), "{outcome:?}");
+    assert!(
+        outcome.code == 1 && outcome.stderr.contains("toy/model.onnx"),
+        "{outcome:?}"
+    );
     assert_eq!(docs(&sandbox, "add a migration"), [MIGRATIONS]);
 }

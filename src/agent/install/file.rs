@@ -42,36 +42,74 @@ impl Change {
                 meta => ensure!(meta?.is_file(), "it is not a regular file"),
             }
             // Not `text::read`: what is written back must keep the file's own bytes.
-            Ok(Some(String::from_utf8(fs::read(file)?).ok().context("it is not UTF-8")?))
+            Ok(Some(
+                String::from_utf8(fs::read(file)?)
+                    .ok()
+                    .context("it is not UTF-8")?,
+            ))
         };
         let before = read().with_context(|| format!("cannot read {}", file.display()))?;
-        let id = text::hash([file, hook_file].map(|path| path.as_os_str().as_bytes()).join(&0));
-        Ok(Self { file: file.to_owned(), after: before.clone(), before, id, shared, receipt: None })
+        let id = text::hash(
+            [file, hook_file]
+                .map(|path| path.as_os_str().as_bytes())
+                .join(&0),
+        );
+        Ok(Self {
+            file: file.to_owned(),
+            after: before.clone(),
+            before,
+            id,
+            shared,
+            receipt: None,
+        })
     }
 
     pub(super) fn text(&self) -> &str {
-        self.after.as_deref().unwrap_or_default().trim_start_matches(BOM)
+        self.after
+            .as_deref()
+            .unwrap_or_default()
+            .trim_start_matches(BOM)
     }
 
     pub(super) fn set_text(&mut self, text: String) {
         if text != self.text() {
-            let has_bom = self.before.as_ref().is_some_and(|before| before.starts_with(BOM));
-            self.after = Some(if has_bom { format!("{BOM}{text}") } else { text });
+            let has_bom = self
+                .before
+                .as_ref()
+                .is_some_and(|before| before.starts_with(BOM));
+            self.after = Some(if has_bom {
+                format!("{BOM}{text}")
+            } else {
+                text
+            });
         }
     }
 
     /// Prepares the receipt of an install, or redeems it for an uninstall.
-    pub(super) fn settle(&mut self, installs: bool, holds_hook: impl Fn(&str) -> bool, paths: &Paths) {
+    pub(super) fn settle(
+        &mut self,
+        installs: bool,
+        holds_hook: impl Fn(&str) -> bool,
+        paths: &Paths,
+    ) {
         if self.before == self.after {
             return;
         }
-        let kept =
-            fs::read(self.receipt_file(paths)).ok().and_then(|bytes| serde_json::from_slice::<Receipt>(&bytes).ok());
-        let is_current =
-            |receipt: &Receipt| self.before.as_ref().is_some_and(|text| text::hash(text) == receipt.written);
+        let kept = fs::read(self.receipt_file(paths))
+            .ok()
+            .and_then(|bytes| serde_json::from_slice::<Receipt>(&bytes).ok());
+        let is_current = |receipt: &Receipt| {
+            self.before
+                .as_ref()
+                .is_some_and(|text| text::hash(text) == receipt.written)
+        };
         let original = kept.filter(is_current).map(|receipt| receipt.original);
         if installs {
-            let had_hook = || self.before.as_deref().is_some_and(|text| holds_hook(text.trim_start_matches(BOM)));
+            let had_hook = || {
+                self.before
+                    .as_deref()
+                    .is_some_and(|text| holds_hook(text.trim_start_matches(BOM)))
+            };
             let original = original.or_else(|| (!had_hook()).then(|| self.before.clone()));
             let written = text::hash(self.after.as_deref().unwrap_or_default());
             self.receipt = original.map(|original| Receipt { original, written });
@@ -88,22 +126,36 @@ impl Change {
     fn target(&self) -> PathBuf {
         let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
         let chain = std::iter::successors(Some(self.file.clone()), follow).take(40);
-        self.file.canonicalize().ok().or(chain.last()).unwrap_or_default()
+        self.file
+            .canonicalize()
+            .ok()
+            .or(chain.last())
+            .unwrap_or_default()
     }
 
     /// The new content in a temporary file beside the target, or `None` if the target is to go.
     fn draft(&self, target: &Path) -> Result<Option<tempfile::NamedTempFile>> {
         let old = fs::metadata(target).ok();
         // A rename would get past the file's own mode.
-        ensure!(old.as_ref().is_none_or(|old| !old.permissions().readonly()), "it is read-only");
-        let Some(text) = &self.after else { return Ok(None) };
+        ensure!(
+            old.as_ref().is_none_or(|old| !old.permissions().readonly()),
+            "it is read-only"
+        );
+        let Some(text) = &self.after else {
+            return Ok(None);
+        };
         let folder = target.parent().unwrap_or(Path::new("/"));
         fs::create_dir_all(folder)?;
         // The error's own text would name the temporary file.
-        let mut draft = tempfile::NamedTempFile::new_in(folder).map_err(|error| std::io::Error::from(error.kind()))?;
+        let mut draft = tempfile::NamedTempFile::new_in(folder)
+            .map_err(|error| std::io::Error::from(error.kind()))?;
         draft.write_all(text.as_bytes())?;
-        let mode = old.as_ref().map_or(if self.shared { 0o644 } else { 0o600 }, MetadataExt::mode);
-        draft.as_file().set_permissions(Permissions::from_mode(mode))?;
+        let mode = old
+            .as_ref()
+            .map_or(if self.shared { 0o644 } else { 0o600 }, MetadataExt::mode);
+        draft
+            .as_file()
+            .set_permissions(Permissions::from_mode(mode))?;
         if let Some(old) = old {
             // Only root can hand a file over, and only under root does it need to be.
             let _ = fchown(draft.as_file(), Some(old.uid()), Some(old.gid()));
@@ -127,15 +179,25 @@ pub fn apply(changes: &[Change], paths: &Paths) -> Result<()> {
     let mut drafts = Vec::new();
     for change in changes {
         let target = change.target();
-        drafts.push((change.draft(&target).with_context(|| failed(&target))?, target));
+        drafts.push((
+            change.draft(&target).with_context(|| failed(&target))?,
+            target,
+        ));
     }
     for (change, (draft, target)) in changes.iter().zip(drafts) {
         match &change.receipt {
-            Some(receipt) => write_private(&change.receipt_file(paths), &serde_json::to_vec(receipt)?)?,
+            Some(receipt) => {
+                write_private(&change.receipt_file(paths), &serde_json::to_vec(receipt)?)?
+            }
             None => drop(fs::remove_file(change.receipt_file(paths))),
         }
         match draft {
-            Some(draft) => drop(draft.persist(&target).map_err(|error| error.error).with_context(|| failed(&target))?),
+            Some(draft) => drop(
+                draft
+                    .persist(&target)
+                    .map_err(|error| error.error)
+                    .with_context(|| failed(&target))?,
+            ),
             None => {
                 fs::remove_file(&target).with_context(|| failed(&target))?;
                 // This fails, as it should, unless the folder is now empty.

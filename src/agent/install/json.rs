@@ -28,32 +28,53 @@ pub fn parse(text: &str) -> Result<Value> {
 /// `text` with `groups` in place of our hooks.
 pub fn edit(text: &str, groups: &[(&str, Value)]) -> Result<String> {
     let root = CstRootNode::parse(text, &OPTIONS)?;
-    let settings = root.object_value_or_create().context("it is not a JSON object")?;
-    let hooks = settings.object_value_or_create("hooks").context("`hooks` is not an object")?;
+    let settings = root
+        .object_value_or_create()
+        .context("it is not a JSON object")?;
+    let hooks = settings
+        .object_value_or_create("hooks")
+        .context("`hooks` is not an object")?;
     for event in hooks.properties() {
-        let Some(list) = event.array_value() else { continue };
-        let is_wanted = groups.iter().any(|(name, _)| event.decoded_name().as_deref() == Some(name));
+        let Some(list) = event.array_value() else {
+            continue;
+        };
+        let is_wanted = groups
+            .iter()
+            .any(|(name, _)| event.decoded_name().as_deref() == Some(name));
         let before = list.elements().len();
-        list.elements().iter().filter_map(CstNode::as_object).for_each(take_ours);
-        if before > 0 && list.elements().is_empty() && !is_wanted && !has_comment(&list.children()) {
+        list.elements()
+            .iter()
+            .filter_map(CstNode::as_object)
+            .for_each(take_ours);
+        if before > 0 && list.elements().is_empty() && !is_wanted && !has_comment(&list.children())
+        {
             event.remove();
         }
     }
     for (event, group) in groups {
-        let list = hooks.array_value_or_create(event).with_context(|| format!("`hooks.{event}` is not a list"))?;
+        let list = hooks
+            .array_value_or_create(event)
+            .with_context(|| format!("`hooks.{event}` is not a list"))?;
         list.append(input(group));
     }
     if hooks.properties().is_empty() && !has_comment(&hooks.children()) {
-        settings.get("hooks").into_iter().for_each(|hooks| hooks.remove());
+        settings
+            .get("hooks")
+            .into_iter()
+            .for_each(|hooks| hooks.remove());
     }
     Ok(root.to_string())
 }
 
 /// Takes our handlers out of a group, and the group itself if it had no others.
 fn take_ours(group: CstObject) {
-    let handlers = group.array_value("hooks").map(|list| list.elements()).unwrap_or_default();
-    let (ours, theirs): (Vec<_>, Vec<_>) =
-        handlers.into_iter().partition(|one| parse(&one.to_string()).is_ok_and(|one| is_ours(&one)));
+    let handlers = group
+        .array_value("hooks")
+        .map(|list| list.elements())
+        .unwrap_or_default();
+    let (ours, theirs): (Vec<_>, Vec<_>) = handlers
+        .into_iter()
+        .partition(|one| parse(&one.to_string()).is_ok_and(|one| is_ours(&one)));
     if theirs.is_empty() && !ours.is_empty() {
         group.remove();
     } else {
@@ -72,8 +93,11 @@ fn input(value: &Value) -> CstInputValue {
         Value::Number(value) => CstInputValue::Number(value.to_string()),
         Value::String(value) => CstInputValue::String(value.clone()),
         Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
-        Value::Object(fields) => {
-            CstInputValue::Object(fields.iter().map(|(key, value)| (key.clone(), input(value))).collect())
-        }
+        Value::Object(fields) => CstInputValue::Object(
+            fields
+                .iter()
+                .map(|(key, value)| (key.clone(), input(value)))
+                .collect(),
+        ),
     }
 }

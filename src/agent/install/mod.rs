@@ -23,20 +23,38 @@ pub enum Scope {
 
 /// The settings file that holds `agent`'s hooks.
 pub fn settings_file(agent: Agent, scope: Scope, paths: &Paths) -> PathBuf {
-    let mut folder = if scope == Scope::User { agent.home(paths) } else { paths.project.join(format!(".{agent}")) };
+    let mut folder = if scope == Scope::User {
+        agent.home(paths)
+    } else {
+        paths.project.join(format!(".{agent}"))
+    };
     if agent == Agent::Codex && scope == Scope::User && paths.var("CODEX_HOME").is_some() {
         // Codex 0.177 keys its trust on this path, and resolves symlinks in it only if it came from the variable.
         folder = folder.canonicalize().unwrap_or(folder);
     }
-    folder.join(if agent == Agent::Codex { "config.toml" } else { "settings.json" })
+    folder.join(if agent == Agent::Codex {
+        "config.toml"
+    } else {
+        "settings.json"
+    })
 }
 
 /// The settings files that hold our hook: the user's, then the project's.
 pub fn installed(agent: Agent, paths: &Paths) -> Vec<PathBuf> {
-    let mut files = [Scope::User, Scope::Project].map(|scope| settings_file(agent, scope, paths)).to_vec();
+    let mut files = [Scope::User, Scope::Project]
+        .map(|scope| settings_file(agent, scope, paths))
+        .to_vec();
     files.dedup();
-    let read = if agent == Agent::Codex { settings::toml } else { settings::json };
-    files.retain(|file| handlers(&read(file)).iter().any(|handler| is_ours(handler.value)));
+    let read = if agent == Agent::Codex {
+        settings::toml
+    } else {
+        settings::json
+    };
+    files.retain(|file| {
+        handlers(&read(file))
+            .iter()
+            .any(|handler| is_ours(handler.value))
+    });
     files
 }
 
@@ -46,18 +64,39 @@ pub fn command(agent: Agent, scope: Scope, program: &Path, paths: &Paths) -> Res
     let hook = hooks::command(agent, program)?;
     let quoted = hook.rsplit_once(" hook ").map_or("", |(quoted, _)| quoted);
     let has_index = scope == Scope::Project && paths.project.join(INDEX).is_file();
-    let index = if has_index { format!(" --index {INDEX}") } else { String::new() };
-    Ok(format!("command -v {quoted} >/dev/null && {hook}{index} || true"))
+    let index = if has_index {
+        format!(" --index {INDEX}")
+    } else {
+        String::new()
+    };
+    Ok(format!(
+        "command -v {quoted} >/dev/null && {hook}{index} || true"
+    ))
 }
 
 /// The changes that leave the settings with `command` as our one hook or, given none, without any. Writes nothing.
-pub fn plan(agent: Agent, scope: Scope, command: Option<&str>, paths: &Paths) -> Result<Vec<Change>> {
+pub fn plan(
+    agent: Agent,
+    scope: Scope,
+    command: Option<&str>,
+    paths: &Paths,
+) -> Result<Vec<Change>> {
     let events = agent.ledger_events().iter();
-    let groups: Vec<_> = events.filter_map(|&event| Some((event, hooks::group(agent, event, command?)))).collect();
+    let groups: Vec<_> = events
+        .filter_map(|&event| Some((event, hooks::group(agent, event, command?))))
+        .collect();
     let file = settings_file(agent, scope, paths);
     let mut changes = vec![Change::open(&file, &file, scope == Scope::Project)?];
-    let parse = if agent == Agent::Codex { toml::parse } else { json::parse };
-    let edit = if agent == Agent::Codex { toml::edit } else { json::edit };
+    let parse = if agent == Agent::Codex {
+        toml::parse
+    } else {
+        json::parse
+    };
+    let edit = if agent == Agent::Codex {
+        toml::edit
+    } else {
+        json::edit
+    };
 
     let left_alone = |file: &Path| format!("cannot use {}, and left it as it is", file.display());
     let before = parse(changes[0].text()).with_context(|| left_alone(&file))?;
@@ -65,7 +104,11 @@ pub fn plan(agent: Agent, scope: Scope, command: Option<&str>, paths: &Paths) ->
     if !holds_just(&before, &groups) {
         let text = edit(changes[0].text(), &groups).with_context(|| left_alone(&file))?;
         after = parse(&text).with_context(|| left_alone(&file))?;
-        ensure!(holds_just(&after, &groups), "{}: it has more than one `hooks` key", left_alone(&file));
+        ensure!(
+            holds_just(&after, &groups),
+            "{}: it has more than one `hooks` key",
+            left_alone(&file)
+        );
         changes[0].set_text(text);
     }
     if agent == Agent::Codex {
@@ -75,11 +118,16 @@ pub fn plan(agent: Agent, scope: Scope, command: Option<&str>, paths: &Paths) ->
             changes.push(Change::open(&user, &file, false)?);
         }
         let last = changes.len() - 1;
-        let text = toml::trust(changes[last].text(), &trust(&file, &before, &after, &groups));
+        let text = toml::trust(
+            changes[last].text(),
+            &trust(&file, &before, &after, &groups),
+        );
         changes[last].set_text(text.with_context(|| left_alone(&user))?);
     }
     for change in &mut changes {
-        let holds_ours = |text: &str| parse(text).is_ok_and(|all| handlers(&all).iter().any(|one| is_ours(one.value)));
+        let holds_ours = |text: &str| {
+            parse(text).is_ok_and(|all| handlers(&all).iter().any(|one| is_ours(one.value)))
+        };
         change.settle(command.is_some(), holds_ours, paths);
     }
     changes.retain(|change| change.before != change.after);
@@ -100,15 +148,26 @@ fn handlers(settings: &Value) -> Vec<Handler<'_>> {
     for (event, groups) in settings["hooks"].as_object().into_iter().flatten() {
         for (outer, group) in groups.as_array().into_iter().flatten().enumerate() {
             let values = group["hooks"].as_array().into_iter().flatten().enumerate();
-            found.extend(values.map(|(inner, value)| Handler { event, place: (outer, inner), group, value }));
+            found.extend(values.map(|(inner, value)| Handler {
+                event,
+                place: (outer, inner),
+                group,
+                value,
+            }));
         }
     }
     found
 }
 
 fn holds_just(settings: &Value, groups: &[(&str, Value)]) -> bool {
-    let ours: Vec<_> = handlers(settings).into_iter().filter(|handler| is_ours(handler.value)).collect();
-    let has = |(event, group): &(&str, Value)| ours.iter().any(|one| one.event == *event && one.group == group);
+    let ours: Vec<_> = handlers(settings)
+        .into_iter()
+        .filter(|handler| is_ours(handler.value))
+        .collect();
+    let has = |(event, group): &(&str, Value)| {
+        ours.iter()
+            .any(|one| one.event == *event && one.group == group)
+    };
     ours.len() == groups.len() && groups.iter().all(has)
 }
 
@@ -121,7 +180,15 @@ fn is_our_command(command: &str) -> bool {
     let words = shlex::split(command).unwrap_or_default();
     let words: Vec<_> = words.iter().map(String::as_str).collect();
     let call = match words.strip_suffix(&["||", "true"]).unwrap_or(&words) {
-        ["command", "-v", wanted, ">/dev/null", "&&", program, call @ ..] if wanted == program => call,
+        [
+            "command",
+            "-v",
+            wanted,
+            ">/dev/null",
+            "&&",
+            program,
+            call @ ..,
+        ] if wanted == program => call,
         [program, call @ ..] if Path::new(program).ends_with("ctxsup") => call,
         _ => return false,
     };
@@ -138,10 +205,22 @@ struct Trust {
 }
 
 fn trust(file: &Path, before: &Value, after: &Value, groups: &[(&str, Value)]) -> Trust {
-    let key = |Handler { event, place: (outer, inner), .. }: &Handler| {
-        format!("{}:{}:{outer}:{inner}", file.display(), codex::snake_case(event))
+    let key = |Handler {
+                   event,
+                   place: (outer, inner),
+                   ..
+               }: &Handler| {
+        format!(
+            "{}:{}:{outer}:{inner}",
+            file.display(),
+            codex::snake_case(event)
+        )
     };
-    let split = |settings| handlers(settings).into_iter().partition::<Vec<_>, _>(|handler| is_ours(handler.value));
+    let split = |settings| {
+        handlers(settings)
+            .into_iter()
+            .partition::<Vec<_>, _>(|handler| is_ours(handler.value))
+    };
     let ((old_ours, old_theirs), (new_ours, new_theirs)) = (split(before), split(after));
     let hash = |handler: &Handler| {
         let (event, group) = groups.iter().find(|(event, _)| *event == handler.event)?;
@@ -149,8 +228,17 @@ fn trust(file: &Path, before: &Value, after: &Value, groups: &[(&str, Value)]) -
     };
     let granted: Vec<_> = new_ours.iter().filter_map(hash).collect();
     Trust {
-        dropped: old_ours.iter().map(key).filter(|_| before != after).collect(),
-        moved: old_theirs.iter().map(key).zip(new_theirs.iter().map(key)).filter(|(old, new)| old != new).collect(),
+        dropped: old_ours
+            .iter()
+            .map(key)
+            .filter(|_| before != after)
+            .collect(),
+        moved: old_theirs
+            .iter()
+            .map(key)
+            .zip(new_theirs.iter().map(key))
+            .filter(|(old, new)| old != new)
+            .collect(),
         granted,
     }
 }
@@ -163,11 +251,22 @@ mod tests {
     #[test]
     fn only_a_command_that_does_nothing_but_run_the_hook_is_ours() {
         let (_dir, paths) = Paths::scratch();
-        assert!(is_our_command(&command(Agent::Codex, Scope::User, Path::new("/my hook dir/cs"), &paths).unwrap()));
+        assert!(is_our_command(
+            &command(
+                Agent::Codex,
+                Scope::User,
+                Path::new("/my hook dir/cs"),
+                &paths
+            )
+            .unwrap()
+        ));
         assert!(is_our_command("~/bin/ctxsup hook claude --index x.json"));
-        for theirs in
-            ["ctxsup hook claude | tee log", "lint && ctxsup hook claude", "other hook claude", "ctxsup index"]
-        {
+        for theirs in [
+            "ctxsup hook claude | tee log",
+            "lint && ctxsup hook claude",
+            "other hook claude",
+            "ctxsup index",
+        ] {
             assert!(!is_our_command(theirs), "{theirs}");
         }
     }
@@ -177,8 +276,15 @@ mod tests {
         for agent in Agent::ALL {
             let (_dir, paths) = Paths::scratch();
             write_private(&settings_file(agent, Scope::User, &paths), b"").unwrap();
-            apply(&plan(agent, Scope::Project, Some("ctxsup hook claude"), &paths).unwrap(), &paths).unwrap();
-            assert_eq!(installed(agent, &paths), [settings_file(agent, Scope::Project, &paths)]);
+            apply(
+                &plan(agent, Scope::Project, Some("ctxsup hook claude"), &paths).unwrap(),
+                &paths,
+            )
+            .unwrap();
+            assert_eq!(
+                installed(agent, &paths),
+                [settings_file(agent, Scope::Project, &paths)]
+            );
         }
     }
 }

@@ -16,17 +16,30 @@ pub fn edit(text: &str, groups: &[(&str, Value)]) -> Result<String> {
     let hooks = child(document.as_table_mut(), "hooks")?;
     let events: Vec<_> = hooks.iter().map(|(event, _)| event.to_owned()).collect();
     for event in events {
-        let is_emptied = hooks.get_mut(&event).is_some_and(|list| remove_where(list, &mut take_ours));
+        let is_emptied = hooks
+            .get_mut(&event)
+            .is_some_and(|list| remove_where(list, &mut take_ours));
         if is_emptied {
             hooks.remove(&event);
         }
     }
     for (event, group) in groups {
-        let group = Table::from_iter(group.as_object().into_iter().flatten().map(|(key, value)| (key, inline(value))));
+        let group = Table::from_iter(
+            group
+                .as_object()
+                .into_iter()
+                .flatten()
+                .map(|(key, value)| (key, inline(value))),
+        );
         match hooks.get_mut(event) {
-            None => drop(hooks.insert(event, Item::ArrayOfTables(ArrayOfTables::from_iter([group])))),
+            None => drop(hooks.insert(
+                event,
+                Item::ArrayOfTables(ArrayOfTables::from_iter([group])),
+            )),
             Some(Item::ArrayOfTables(list)) => list.push(group),
-            Some(Item::Value(toml_edit::Value::Array(list))) => list.push(group.into_inline_table()),
+            Some(Item::Value(toml_edit::Value::Array(list))) => {
+                list.push(group.into_inline_table())
+            }
             Some(_) => bail!("`hooks.{event}` is not a list"),
         }
     }
@@ -39,8 +52,14 @@ pub(super) fn trust(text: &str, trust: &Trust) -> Result<String> {
     let hooks = child(document.as_table_mut(), "hooks")?;
     let state = child(hooks, "state")?;
     trust.dropped.iter().for_each(|key| drop(state.remove(key)));
-    let records: Vec<_> = trust.moved.iter().filter_map(|(old, new)| Some((new, state.remove(old)?))).collect();
-    records.into_iter().for_each(|(key, record)| drop(state.insert(key, record)));
+    let records: Vec<_> = trust
+        .moved
+        .iter()
+        .filter_map(|(old, new)| Some((new, state.remove(old)?)))
+        .collect();
+    records
+        .into_iter()
+        .for_each(|(key, record)| drop(state.insert(key, record)));
     for (key, hash) in &trust.granted {
         child(state, key)?.insert("trusted_hash", toml_edit::value(hash));
     }
@@ -48,7 +67,11 @@ pub(super) fn trust(text: &str, trust: &Trust) -> Result<String> {
         hooks.remove("state");
     }
     let after = print(&document, text);
-    Ok(if parse(&after)? == before { text.to_owned() } else { after })
+    Ok(if parse(&after)? == before {
+        text.to_owned()
+    } else {
+        after
+    })
 }
 
 /// The table at `key`. A new one gets no header unless it comes to hold a value.
@@ -58,14 +81,23 @@ fn child<'a>(parent: &'a mut dyn TableLike, key: &str) -> Result<&'a mut dyn Tab
         table.set_implicit(true);
         parent.insert(key, Item::Table(table));
     }
-    parent.get_mut(key).and_then(Item::as_table_like_mut).with_context(|| format!("`{key}` is not a table"))
+    parent
+        .get_mut(key)
+        .and_then(Item::as_table_like_mut)
+        .with_context(|| format!("`{key}` is not a table"))
 }
 
 /// Takes our handlers out of a group, and says whether it had no others.
 fn take_ours(group: &mut dyn TableLike) -> bool {
-    let mut is_ours =
-        |handler: &mut dyn TableLike| handler.get("command").and_then(Item::as_str).is_some_and(is_our_command);
-    group.get_mut("hooks").is_some_and(|handlers| remove_where(handlers, &mut is_ours))
+    let mut is_ours = |handler: &mut dyn TableLike| {
+        handler
+            .get("command")
+            .and_then(Item::as_str)
+            .is_some_and(is_our_command)
+    };
+    group
+        .get_mut("hooks")
+        .is_some_and(|handlers| remove_where(handlers, &mut is_ours))
 }
 
 /// Removes tables from a list in either of TOML's spellings, and says whether that emptied it.
@@ -83,7 +115,11 @@ fn remove_where(list: &mut Item, test: &mut dyn FnMut(&mut dyn TableLike) -> boo
         }
         Item::Value(toml_edit::Value::Array(values)) => {
             for at in (0..values.len()).rev() {
-                if values.get_mut(at).and_then(|value| value.as_inline_table_mut()).is_some_and(|table| test(table)) {
+                if values
+                    .get_mut(at)
+                    .and_then(|value| value.as_inline_table_mut())
+                    .is_some_and(|table| test(table))
+                {
                     values.remove(at);
                     removed = true;
                 }
@@ -100,7 +136,10 @@ fn inline(value: &Value) -> toml_edit::Value {
         Value::Bool(value) => (*value).into(),
         Value::Number(value) => value.as_i64().unwrap_or_default().into(),
         Value::Array(items) => items.iter().map(inline).collect(),
-        Value::Object(fields) => fields.iter().map(|(key, value)| (key, inline(value))).collect(),
+        Value::Object(fields) => fields
+            .iter()
+            .map(|(key, value)| (key, inline(value)))
+            .collect(),
         Value::String(_) | Value::Null => value.as_str().unwrap_or_default().into(),
     }
 }
@@ -108,5 +147,9 @@ fn inline(value: &Value) -> toml_edit::Value {
 /// The document, with the line ends of the text it was parsed from.
 fn print(document: &DocumentMut, original: &str) -> String {
     let text = document.to_string();
-    if original.contains("\r\n") { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text }
+    if original.contains("\r\n") {
+        text.replace("\r\n", "\n").replace('\n', "\r\n")
+    } else {
+        text
+    }
 }

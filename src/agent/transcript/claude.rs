@@ -41,8 +41,14 @@ pub fn apply(trace: &mut Trace, row: &[u8], at: u64) -> serde_json::Result<()> {
         let kept = metadata["preservedMessages"]["uuids"].as_array();
         trace.keep(|mark| kept.is_some_and(|kept| kept.iter().any(|uuid| *uuid == *mark.row)));
         trace.marks.iter_mut().for_each(|mark| mark.doubted = false);
-    } else if row.parent_uuid != Some(&trace.leaf) && !trace.marks.is_empty() && may_follow_a_rewind(&row) {
-        match row.parent_uuid.map(|parent| trace.locate("uuid", parent, at)) {
+    } else if row.parent_uuid != Some(&trace.leaf)
+        && !trace.marks.is_empty()
+        && may_follow_a_rewind(&row)
+    {
+        match row
+            .parent_uuid
+            .map(|parent| trace.locate("uuid", parent, at))
+        {
             None => trace.keep(|_| false),
             Some(Some(parent)) => trace.keep(|mark| mark.at <= parent),
             Some(None) => {}
@@ -59,7 +65,11 @@ pub fn apply(trace: &mut Trace, row: &[u8], at: u64) -> serde_json::Result<()> {
 
 /// The results of parallel tool calls also branch off the chain, and lose nothing.
 fn may_follow_a_rewind(row: &Row) -> bool {
-    row.kind == "system" || row.kind == "user" && !row.message.is_some_and(|m| m.get().contains("\"tool_result\""))
+    row.kind == "system"
+        || row.kind == "user"
+            && !row
+                .message
+                .is_some_and(|m| m.get().contains("\"tool_result\""))
 }
 
 #[cfg(test)]
@@ -82,7 +92,10 @@ mod tests {
 
     fn three_turns() -> Script {
         let mut script = Script::new(Agent::Claude);
-        assert_eq!(script.add(&[turn(1, None), turn(2, Some("a1")), turn(3, Some("a2"))].concat()), [1, 2, 3]);
+        assert_eq!(
+            script.add(&[turn(1, None), turn(2, Some("a1")), turn(3, Some("a2"))].concat()),
+            [1, 2, 3]
+        );
         script
     }
 

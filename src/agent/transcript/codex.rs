@@ -83,7 +83,9 @@ fn apply_within(trace: &mut Trace, row: &[u8], depth: u32) -> serde_json::Result
             }
         }
         ("event_msg", Some("thread_rolled_back")) => {
-            let left = trace.prompts.saturating_sub(payload.num_turns.unwrap_or(u64::MAX));
+            let left = trace
+                .prompts
+                .saturating_sub(payload.num_turns.unwrap_or(u64::MAX));
             trace.prompts = left;
             trace.keep(|mark| mark.at <= left);
         }
@@ -93,7 +95,10 @@ fn apply_within(trace: &mut Trace, row: &[u8], depth: u32) -> serde_json::Result
 }
 
 fn add(trace: &mut Trace, message: &Payload, compacted: bool) {
-    let (Some(role @ ("user" | "developer")), Some(content)) = (message.role, message.content) else { return };
+    let (Some(role @ ("user" | "developer")), Some(content)) = (message.role, message.content)
+    else {
+        return;
+    };
     let content = content.get();
     trace.recognised = true;
     trace.prompts += u64::from(role == "user" && is_prompt(content));
@@ -109,7 +114,9 @@ fn is_prompt(content: &str) -> bool {
 
 /// Whether a string in the JSON text `content` opens so. A quote inside a string has a backslash before it.
 fn opens_with(content: &str, start: &str) -> bool {
-    content.match_indices(start).any(|(at, _)| !content[..at].ends_with('\\'))
+    content
+        .match_indices(start)
+        .any(|(at, _)| !content[..at].ends_with('\\'))
 }
 
 #[derive(Default)]
@@ -128,21 +135,45 @@ fn prompts_after(file: &Path, compaction: &[u8]) -> Vec<Prompt> {
     }
     let mut prompts: Vec<Prompt> = Vec::new();
     rows(file, 0..u64::MAX, |row, _| {
-        let Ok(Row { kind, payload }) = serde_json::from_slice(row) else { return ControlFlow::Continue(()) };
-        match (kind, payload.kind, payload.role, payload.content.map(RawValue::get)) {
-            ("response_item", Some("message"), Some("user"), Some(content)) if is_prompt(content) => {
+        let Ok(Row { kind, payload }) = serde_json::from_slice(row) else {
+            return ControlFlow::Continue(());
+        };
+        match (
+            kind,
+            payload.kind,
+            payload.role,
+            payload.content.map(RawValue::get),
+        ) {
+            ("response_item", Some("message"), Some("user"), Some(content))
+                if is_prompt(content) =>
+            {
                 let parts: Vec<Part> = serde_json::from_str(content).unwrap_or_default();
                 let text: String = parts.into_iter().map(|part| part.text).collect();
                 let tokens = text.len().div_ceil(4);
-                prompts.push(Prompt { text: if text.contains(MARKER) { text } else { String::new() }, tokens });
+                prompts.push(Prompt {
+                    text: if text.contains(MARKER) {
+                        text
+                    } else {
+                        String::new()
+                    },
+                    tokens,
+                });
             }
             ("event_msg", Some("thread_rolled_back"), ..) => {
-                prompts.truncate(prompts.len().saturating_sub(payload.num_turns.unwrap_or(u64::MAX) as usize));
+                prompts.truncate(
+                    prompts
+                        .len()
+                        .saturating_sub(payload.num_turns.unwrap_or(u64::MAX) as usize),
+                );
             }
             ("compacted", ..) => compact(&mut prompts),
             _ => {}
         }
-        if row == compaction { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if row == compaction {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
     });
     prompts
 }
@@ -153,7 +184,14 @@ fn compact(prompts: &mut Vec<Prompt>) {
     for prompt in prompts.drain(..).rev().filter(|prompt| prompt.tokens > 0) {
         if room > 0 {
             // The one that does not fit loses its middle.
-            kept.push(if prompt.tokens <= room { prompt } else { Prompt { text: String::new(), tokens: room } });
+            kept.push(if prompt.tokens <= room {
+                prompt
+            } else {
+                Prompt {
+                    text: String::new(),
+                    tokens: room,
+                }
+            });
             room -= kept[kept.len() - 1].tokens;
         }
     }
@@ -166,7 +204,10 @@ fn find_rollout(beside: &Path, thread: &str) -> Option<PathBuf> {
     let ending = format!("{thread}.jsonl");
     let folders = [(beside.parent(), 1), (beside.ancestors().nth(4), 4)];
     folders.into_iter().find_map(|(folder, depth)| {
-        let files = ignore::WalkBuilder::new(folder?).standard_filters(false).max_depth(Some(depth)).build();
+        let files = ignore::WalkBuilder::new(folder?)
+            .standard_filters(false)
+            .max_depth(Some(depth))
+            .build();
         let mut files = files.flatten().map(ignore::DirEntry::into_path);
         files.find(|file| file != beside && file.to_string_lossy().ends_with(&ending))
     })
@@ -192,10 +233,17 @@ mod tests {
     fn a_rollback_and_a_compaction_drop_what_codex_drops() {
         let mut script = Script::new(Agent::Codex);
         assert_eq!(script.add(&[turn(1), turn(2), turn(3)].concat()), [1, 2, 3]);
-        let rollback = json!({"type": "event_msg", "payload": {"type": "thread_rolled_back", "num_turns": 2}});
+        let rollback =
+            json!({"type": "event_msg", "payload": {"type": "thread_rolled_back", "num_turns": 2}});
         assert_eq!(script.add(&[rollback]), [1]);
-        let kept = [message("user", &delivery(4)), message("user", &format!("{}…9 tokens truncated…", delivery(5)))];
-        assert_eq!(script.add(&[json!({"type": "compacted", "payload": {"replacement_history": kept}})]), [4]);
+        let kept = [
+            message("user", &delivery(4)),
+            message("user", &format!("{}…9 tokens truncated…", delivery(5))),
+        ];
+        assert_eq!(
+            script.add(&[json!({"type": "compacted", "payload": {"replacement_history": kept}})]),
+            [4]
+        );
     }
 
     #[test]
@@ -203,8 +251,14 @@ mod tests {
         let mut script = Script::new(Agent::Codex);
         let pasted = |n, bytes| json!({"type": "response_item", "payload": message("user", &(delivery(n) + &"x".repeat(bytes)))});
         let compacted = |at: u32| json!({"timestamp": at, "type": "compacted", "payload": {"message": delivery(1)}});
-        let rollback = json!({"type": "event_msg", "payload": {"type": "thread_rolled_back", "num_turns": 2}});
-        script.add(&[pasted(1, 10), pasted(2, 50_000), pasted(3, 50_000), pasted(4, 10)]);
+        let rollback =
+            json!({"type": "event_msg", "payload": {"type": "thread_rolled_back", "num_turns": 2}});
+        script.add(&[
+            pasted(1, 10),
+            pasted(2, 50_000),
+            pasted(3, 50_000),
+            pasted(4, 10),
+        ]);
         assert_eq!(script.add(&[compacted(1), pasted(5, 10)]), [3, 4, 5]);
         assert_eq!(script.add(&[rollback]), [3, 4]);
         assert_eq!(script.add(&[pasted(6, 50_000), compacted(2)]), [4, 6]);
@@ -215,7 +269,10 @@ mod tests {
         let mut script = Script::new(Agent::Codex);
         let text = format!("why \"<skill>\" and …9 tokens truncated…? {}", delivery(2));
         script.add(&turn(1));
-        assert_eq!(script.add(&[json!({"type": "response_item", "payload": message("user", &text)})]), [1, 2]);
+        assert_eq!(
+            script.add(&[json!({"type": "response_item", "payload": message("user", &text)})]),
+            [1, 2]
+        );
         assert_eq!(
             script.add(&[json!({"type": "event_msg", "payload": {"type": "thread_rolled_back", "num_turns": 1}})]),
             [1]

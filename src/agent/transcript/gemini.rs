@@ -48,11 +48,18 @@ pub fn apply(trace: &mut Trace, row: &[u8], at: u64) -> serde_json::Result<()> {
 }
 
 fn add(trace: &mut Trace, message: &Row, at: u64) {
-    let (Some(id), Some(kind)) = (message.id, message.kind) else { return };
+    let (Some(id), Some(kind)) = (message.id, message.kind) else {
+        return;
+    };
     trace.recognised = true;
     // A summary or a tool's output can quote an id without holding the docs.
-    let content = message.content.map(RawValue::get).filter(|content| !content.contains("<state_snapshot>"));
-    if let Some(content) = content.filter(|content| kind == "user" && !content.contains("\"functionResponse\"")) {
+    let content = message
+        .content
+        .map(RawValue::get)
+        .filter(|content| !content.contains("<state_snapshot>"));
+    if let Some(content) =
+        content.filter(|content| kind == "user" && !content.contains("\"functionResponse\""))
+    {
         trace.mark(content, id, at);
     }
 }
@@ -73,20 +80,44 @@ mod tests {
     fn the_log_is_replayed() {
         let mut script = Script::new(Agent::Gemini);
         let plain = json!({"id": "plain", "type": "user", "content": [{"text": "thanks"}]});
-        assert_eq!(script.add(&[prompt(1), prompt(2), plain, prompt(3)]), [1, 2, 3]);
+        assert_eq!(
+            script.add(&[prompt(1), prompt(2), plain, prompt(3)]),
+            [1, 2, 3]
+        );
         let touched = json!({"$patch": {"updates": [{"id": "plain", "content": "x"}]}});
-        assert_eq!(script.add(&[touched, json!({"$rewindTo": "plain"}), prompt(4)]), [1, 2, 4]);
-        assert_eq!(script.add(&[json!({"$patch": {"removeIds": ["u1"]}})]), [2, 4]);
-        assert_eq!(script.add(&[json!({"$patch": {"updates": [{"id": "u2", "content": [{"text": "hi"}]}]}})]), [4]);
+        assert_eq!(
+            script.add(&[touched, json!({"$rewindTo": "plain"}), prompt(4)]),
+            [1, 2, 4]
+        );
+        assert_eq!(
+            script.add(&[json!({"$patch": {"removeIds": ["u1"]}})]),
+            [2, 4]
+        );
+        assert_eq!(
+            script.add(&[
+                json!({"$patch": {"updates": [{"id": "u2", "content": [{"text": "hi"}]}]}})
+            ]),
+            [4]
+        );
         assert_eq!(script.add(&[json!({"$set": {"lastUpdated": "now"}})]), [4]);
-        assert_eq!(script.add(&[json!({"$set": {"messages": [prompt(5)]}})]), [5]);
+        assert_eq!(
+            script.add(&[json!({"$set": {"messages": [prompt(5)]}})]),
+            [5]
+        );
     }
 
     #[test]
     fn a_cancelled_prompt_is_reported_lost() {
-        let rows = format!("{}\n{}\n", prompt(1), json!({"$patch": {"removeIds": ["u1"]}}));
+        let rows = format!(
+            "{}\n{}\n",
+            prompt(1),
+            json!({"$patch": {"removeIds": ["u1"]}})
+        );
         let evidence = Script::new(Agent::Gemini).write(&rows).unwrap();
-        assert_eq!((evidence.live.len(), evidence.lost), (0, vec!["000000000001".to_owned()]));
+        assert_eq!(
+            (evidence.live.len(), evidence.lost),
+            (0, vec!["000000000001".to_owned()])
+        );
     }
 
     #[test]

@@ -68,7 +68,11 @@ impl Trace {
     pub fn follow(&mut self, agent: Agent, path: &Path, deadline: Instant) -> Option<Evidence> {
         let meta = open_regular(path)?.metadata().ok()?;
         if self.file != path || self.inode != meta.ino() || self.offset > meta.len() {
-            *self = Self { file: path.to_owned(), inode: meta.ino(), ..Self::default() };
+            *self = Self {
+                file: path.to_owned(),
+                inode: meta.ino(),
+                ..Self::default()
+            };
         }
         let mut in_time = true;
         self.offset = rows(path, self.offset..meta.len(), |row, at| {
@@ -79,7 +83,12 @@ impl Trace {
             self.apply(agent, row, at);
             ControlFlow::Continue(())
         })?;
-        let live = self.marks.iter().filter(|mark| !mark.doubted).map(|mark| mark.delivery.clone()).collect();
+        let live = self
+            .marks
+            .iter()
+            .filter(|mark| !mark.doubted)
+            .map(|mark| mark.delivery.clone())
+            .collect();
         let lost = std::mem::take(&mut self.lost);
         (in_time && self.recognised).then_some(Evidence { live, lost })
     }
@@ -103,24 +112,39 @@ impl Trace {
         for delivery in deliveries(text) {
             self.marks.retain(|mark| mark.delivery != delivery);
             self.lost.retain(|lost| lost != delivery);
-            self.marks.push(Mark { delivery: delivery.to_owned(), row: row.to_owned(), at, doubted: false });
+            self.marks.push(Mark {
+                delivery: delivery.to_owned(),
+                row: row.to_owned(),
+                at,
+                doubted: false,
+            });
         }
     }
 
     fn keep(&mut self, stays: impl Fn(&Mark) -> bool) {
-        self.lost.extend(self.marks.extract_if(.., |mark| !stays(mark)).map(|mark| mark.delivery));
+        self.lost.extend(
+            self.marks
+                .extract_if(.., |mark| !stays(mark))
+                .map(|mark| mark.delivery),
+        );
     }
 
     /// The offset of the row before `end` whose `field` is `id`. It looks behind the newest mark first, since most
     /// references are to a recent row.
     fn locate(&self, field: &str, id: &str, mut end: u64) -> Option<u64> {
         let needle = memmem::Finder::new(id);
-        let is_it = |row: &[u8]| serde_json::from_slice(row).is_ok_and(|row: serde_json::Value| row[field] == id);
+        let is_it = |row: &[u8]| {
+            serde_json::from_slice(row).is_ok_and(|row: serde_json::Value| row[field] == id)
+        };
         for start in self.marks.iter().rev().map(|mark| mark.at).chain([0]) {
             let mut found = None;
             rows(&self.file, start..end, |row, at| {
                 found = (needle.find(row).is_some() && is_it(row)).then_some(at);
-                if found.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+                if found.is_some() {
+                    ControlFlow::Break(())
+                } else {
+                    ControlFlow::Continue(())
+                }
             });
             if found.is_some() {
                 return found;
@@ -134,11 +158,17 @@ impl Trace {
 /// The ids of the deliveries that `text` holds.
 pub fn deliveries(text: &str) -> impl Iterator<Item = &str> {
     let after = memmem::find_iter(text.as_bytes(), MARKER).map(|at| at + MARKER.len());
-    after.filter_map(|at| text.get(at..at + ID_DIGITS)).filter(|id| id.bytes().all(|byte| byte.is_ascii_hexdigit()))
+    after
+        .filter_map(|at| text.get(at..at + ID_DIGITS))
+        .filter(|id| id.bytes().all(|byte| byte.is_ascii_hexdigit()))
 }
 
 /// Gives `visit` each whole line in `range` with its offset, and returns the offset of the first line not taken.
-fn rows(path: &Path, range: Range<u64>, mut visit: impl FnMut(&[u8], u64) -> ControlFlow<()>) -> Option<u64> {
+fn rows(
+    path: &Path,
+    range: Range<u64>,
+    mut visit: impl FnMut(&[u8], u64) -> ControlFlow<()>,
+) -> Option<u64> {
     let mut at = range.start;
     if range.is_empty() {
         return Some(at);
@@ -149,7 +179,11 @@ fn rows(path: &Path, range: Range<u64>, mut visit: impl FnMut(&[u8], u64) -> Con
     let mut row = Vec::new();
     loop {
         row.clear();
-        let read = reader.by_ref().take(MAX_ROW).read_until(b'\n', &mut row).ok()? as u64;
+        let read = reader
+            .by_ref()
+            .take(MAX_ROW)
+            .read_until(b'\n', &mut row)
+            .ok()? as u64;
         // A line without its end is still being written.
         if read < MAX_ROW && (!row.ends_with(b"\n") || visit(&row, at).is_break()) {
             return Some(at);
@@ -178,7 +212,12 @@ mod script {
             let dir = tempfile::tempdir().unwrap();
             let file = dir.path().join("2026/01/01/rollout-first.jsonl");
             std::fs::create_dir_all(file.parent().unwrap()).unwrap();
-            Self { agent, dir, file, trace: Trace::default() }
+            Self {
+                agent,
+                dir,
+                file,
+                trace: Trace::default(),
+            }
         }
 
         pub fn write(&mut self, text: &str) -> Option<Evidence> {
@@ -189,15 +228,25 @@ mod script {
                 .unwrap()
                 .write_all(text.as_bytes())
                 .unwrap();
-            let evidence = self.trace.follow(self.agent, &self.file, Instant::now() + Duration::from_secs(600));
-            self.trace = serde_json::from_value(serde_json::to_value(&self.trace).unwrap()).unwrap();
+            let evidence = self.trace.follow(
+                self.agent,
+                &self.file,
+                Instant::now() + Duration::from_secs(600),
+            );
+            self.trace =
+                serde_json::from_value(serde_json::to_value(&self.trace).unwrap()).unwrap();
             evidence
         }
 
         /// Adds rows, and returns the numbers of the live deliveries.
         pub fn add(&mut self, rows: &[serde_json::Value]) -> Vec<u32> {
             let text: String = rows.iter().map(|row| format!("{row}\n")).collect();
-            self.write(&text).unwrap().live.iter().map(|id| id.parse().unwrap()).collect()
+            self.write(&text)
+                .unwrap()
+                .live
+                .iter()
+                .map(|id| id.parse().unwrap())
+                .collect()
         }
     }
 
@@ -209,8 +258,13 @@ mod script {
     fn a_foreign_file_proves_nothing_and_half_a_row_waits() {
         let mut script = Script::new(Agent::Gemini);
         assert_eq!(script.write("not json\n{\"other\": 1}\n"), None);
-        let row = serde_json::json!({"id": "a", "type": "user", "content": [{"text": delivery(1)}]}).to_string();
+        let row =
+            serde_json::json!({"id": "a", "type": "user", "content": [{"text": delivery(1)}]})
+                .to_string();
         assert_eq!(script.write(&row[..20]), None);
-        assert_eq!(script.write(&format!("{}\n", &row[20..])).unwrap().live, ["000000000001"]);
+        assert_eq!(
+            script.write(&format!("{}\n", &row[20..])).unwrap().live,
+            ["000000000001"]
+        );
     }
 }

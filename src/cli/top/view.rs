@@ -39,37 +39,58 @@ impl View {
         }
         let line = match &self.message {
             Some(message) => Line::styled(plain(message), self.tint(Color::Yellow)),
-            None => {
-                Line::styled("↑↓ choose   Enter attach   PgUp/PgDn scroll   ● held now   q quit", Style::new().dim())
-            }
+            None => Line::styled(
+                "↑↓ choose   Enter attach   PgUp/PgDn scroll   ● held now   q quit",
+                Style::new().dim(),
+            ),
         };
         frame.render_widget(line, footer);
     }
 
     fn draw_sessions(&self, frame: &mut Frame, area: Rect) {
-        let with = |status: Status| self.rows.iter().filter(|row| row.session.status == status).count();
+        let with = |status: Status| {
+            self.rows
+                .iter()
+                .filter(|row| row.session.status == status)
+                .count()
+        };
         let running = self.rows.len() - with(Status::Exited);
-        let block = titled(&format!("ctxsup: {running} running, {} waiting for you", with(Status::Waiting)));
+        let block = titled(&format!(
+            "ctxsup: {running} running, {} waiting for you",
+            with(Status::Waiting)
+        ));
         if self.rows.is_empty() {
-            return frame
-                .render_widget(Paragraph::new("No sessions yet; `ctxsup run claude` starts one.").block(block), area);
+            return frame.render_widget(
+                Paragraph::new("No sessions yet; `ctxsup run claude` starts one.").block(block),
+                area,
+            );
         }
-        let rows = self.rows.iter().map(|Row { session, folder, sent }| {
-            let style = match session.status {
-                Status::Waiting => self.tint(Color::Yellow).bold(),
-                Status::Working => self.tint(Color::Green),
-                Status::Exited => Style::new().dim(),
-                Status::Starting | Status::Idle => Style::new(),
-            };
-            widgets::Row::new([
-                Cell::from(plain(&session.name)),
-                Cell::from(plain(&session.agent)),
-                Cell::from(sessions::status(session)).style(style),
-                right(session.context_paths.len().to_string()),
-                right(format!("{} / {}", short(*sent), short(session.catalog_tokens))),
-                Cell::from(plain(folder)),
-            ])
-        });
+        let rows = self.rows.iter().map(
+            |Row {
+                 session,
+                 folder,
+                 sent,
+             }| {
+                let style = match session.status {
+                    Status::Waiting => self.tint(Color::Yellow).bold(),
+                    Status::Working => self.tint(Color::Green),
+                    Status::Exited => Style::new().dim(),
+                    Status::Starting | Status::Idle => Style::new(),
+                };
+                widgets::Row::new([
+                    Cell::from(plain(&session.name)),
+                    Cell::from(plain(&session.agent)),
+                    Cell::from(sessions::status(session)).style(style),
+                    right(session.context_paths.len().to_string()),
+                    right(format!(
+                        "{} / {}",
+                        short(*sent),
+                        short(session.catalog_tokens)
+                    )),
+                    Cell::from(plain(folder)),
+                ])
+            },
+        );
         let header = [
             "NAME".into(),
             "AGENT".into(),
@@ -78,50 +99,117 @@ impl View {
             right("SENT / ALL".into()),
             "FOLDER".into(),
         ];
-        let names = self.rows.iter().map(|row| row.session.name.chars().count()).max().unwrap_or(0).clamp(4, 24);
-        let table = Table::new(rows, [Length(names as u16), Length(6), Length(12), Length(4), Length(13), Fill(1)])
-            .header(widgets::Row::new(header).style(Style::new().bold()))
-            .column_spacing(2)
-            .highlight_symbol("› ")
-            .row_highlight_style(Style::new().reversed());
-        frame.render_stateful_widget(table.block(block), area, &mut TableState::new().with_selected(self.selected));
+        let names = self
+            .rows
+            .iter()
+            .map(|row| row.session.name.chars().count())
+            .max()
+            .unwrap_or(0)
+            .clamp(4, 24);
+        let table = Table::new(
+            rows,
+            [
+                Length(names as u16),
+                Length(6),
+                Length(12),
+                Length(4),
+                Length(13),
+                Fill(1),
+            ],
+        )
+        .header(widgets::Row::new(header).style(Style::new().bold()))
+        .column_spacing(2)
+        .highlight_symbol("› ")
+        .row_highlight_style(Style::new().reversed());
+        frame.render_stateful_widget(
+            table.block(block),
+            area,
+            &mut TableState::new().with_selected(self.selected),
+        );
     }
 
     fn draw_history(&self, frame: &mut Frame, area: Rect, Row { session, sent, .. }: &Row) {
         let share = match session.catalog_tokens {
             0 => String::new(),
-            all => format!(", {:.1}% of all docs ({})", f64::from(*sent) * 100.0 / f64::from(all), short(all)),
+            all => format!(
+                ", {:.1}% of all docs ({})",
+                f64::from(*sent) * 100.0 / f64::from(all),
+                short(all)
+            ),
         };
-        let block = titled(&format!("{}: {} tokens sent by turn {}{share}", session.name, short(*sent), session.turns));
+        let block = titled(&format!(
+            "{}: {} tokens sent by turn {}{share}",
+            session.name,
+            short(*sent),
+            session.turns
+        ));
         if self.history.is_empty() {
-            return frame.render_widget(Paragraph::new("Nothing has been injected.").block(block), area);
+            return frame.render_widget(
+                Paragraph::new("Nothing has been injected.").block(block),
+                area,
+            );
         }
-        let rows = self.history.iter().rev().skip(self.scrolled).take(area.height.into()).map(|row| {
-            let is_doc = row.item.kind == ItemKind::Doc;
-            let held = is_doc && session.context_paths.contains(&row.item.path);
-            let cells = [
-                right(row.turn.to_string()),
-                Cell::from(if held { "●" } else { "" }).style(self.tint(Color::Green)),
-                Cell::from(plain(&sessions::what(row))),
-                right(row.item.tokens.to_string()),
-                Cell::from(plain(&row.item.reason)),
-            ];
-            widgets::Row::new(cells).style(if is_doc { Style::new() } else { Style::new().dim() })
-        });
-        let longest = self.history.iter().map(|row| sessions::what(row).chars().count()).max().unwrap_or(0);
+        let rows = self
+            .history
+            .iter()
+            .rev()
+            .skip(self.scrolled)
+            .take(area.height.into())
+            .map(|row| {
+                let is_doc = row.item.kind == ItemKind::Doc;
+                let held = is_doc && session.context_paths.contains(&row.item.path);
+                let cells = [
+                    right(row.turn.to_string()),
+                    Cell::from(if held { "●" } else { "" }).style(self.tint(Color::Green)),
+                    Cell::from(plain(&sessions::what(row))),
+                    right(row.item.tokens.to_string()),
+                    Cell::from(plain(&row.item.reason)),
+                ];
+                widgets::Row::new(cells).style(if is_doc {
+                    Style::new()
+                } else {
+                    Style::new().dim()
+                })
+            });
+        let longest = self
+            .history
+            .iter()
+            .map(|row| sessions::what(row).chars().count())
+            .max()
+            .unwrap_or(0);
         let paths = longest.clamp(8, usize::from(area.width).max(16) * 3 / 5) as u16;
-        let header = [right("TURN".into()), "".into(), "INJECTED".into(), right("TOKENS".into()), "WHY".into()];
-        let table = Table::new(rows, [Length(4), Length(1), Length(paths), Length(6), Fill(1)]);
-        frame.render_widget(table.header(widgets::Row::new(header).style(Style::new().bold())).block(block), area);
+        let header = [
+            right("TURN".into()),
+            "".into(),
+            "INJECTED".into(),
+            right("TOKENS".into()),
+            "WHY".into(),
+        ];
+        let table = Table::new(
+            rows,
+            [Length(4), Length(1), Length(paths), Length(6), Fill(1)],
+        );
+        frame.render_widget(
+            table
+                .header(widgets::Row::new(header).style(Style::new().bold()))
+                .block(block),
+            area,
+        );
     }
 
     fn tint(&self, colour: Color) -> Style {
-        if self.colour { Style::new().fg(colour) } else { Style::new() }
+        if self.colour {
+            Style::new().fg(colour)
+        } else {
+            Style::new()
+        }
     }
 }
 
 fn titled(title: &str) -> Block<'static> {
-    Block::new().borders(Borders::TOP).title(format!("─ {} ", plain(title)))
+    Block::new()
+        .borders(Borders::TOP)
+        .title(format!("─ {} ", plain(title)))
 }
 
 fn plain(words: &str) -> String {

@@ -10,7 +10,10 @@ pub fn make(offer: &str, paths: &Paths) -> String {
 }
 
 fn clean(offer: &str, skills: &dyn Fn() -> Vec<String>) -> String {
-    format!("\n\n{}", codex::without_mentions(&text::printable(offer), skills))
+    format!(
+        "\n\n{}",
+        codex::without_mentions(&text::printable(offer), skills)
+    )
 }
 
 /// Whether a prompt has a block in it already, as one from history does.
@@ -34,7 +37,10 @@ mod tests {
     fn only_a_mention_that_codex_would_act_on_is_changed() {
         let plain = "echo $HOME $1 $deployment `x` \"y\" @file #(z)\n/new\n!ls\t$";
         assert_eq!(cleaned(plain), format!("\n\n{plain}"));
-        assert_eq!(cleaned("use $deploy. [$x](a/SKILL.md)"), "\n\nuse ＄deploy. [＄x](a/SKILL.md)");
+        assert_eq!(
+            cleaned("use $deploy. [$x](a/SKILL.md)"),
+            "\n\nuse ＄deploy. [＄x](a/SKILL.md)"
+        );
     }
 
     proptest! {

@@ -25,7 +25,10 @@ const STILL: Duration = Duration::from_secs(30);
 /// The rollout can show a new turn while the screen still ends in the error of the last.
 const STILL_IF_CUT_SHORT: Duration = Duration::from_secs(1);
 
-const TERMS: Terms = Terms { via: Route::Tmux, ..Terms::HOOK };
+const TERMS: Terms = Terms {
+    via: Route::Tmux,
+    ..Terms::HOOK
+};
 
 /// How the id starts that we give a conversation until Codex's own is known. Codex cannot resume by it.
 pub const PROVISIONAL: &str = "unsaved-";
@@ -97,7 +100,10 @@ impl Conversation {
         if is_bare {
             // With no turn running, none is in Codex's queue either. Those that the rollout shows are confirmed first.
             let all_have_arrived = self.current.is_some() && !self.turn_runs();
-            let over: Vec<_> = self.deliveries.extract_if(.., |(_, sent)| all_have_arrived || !*sent).collect();
+            let over: Vec<_> = self
+                .deliveries
+                .extract_if(.., |(_, sent)| all_have_arrived || !*sent)
+                .collect();
             over.into_iter().for_each(|(offer, _)| self.release(offer));
         }
         if !self.turn_runs() {
@@ -105,12 +111,18 @@ impl Conversation {
         }
         (self.status, self.command, self.ending) = (Some(Kind::Working), None, false);
         // With a turn of its own, a prompt that repeats the last one at once is not taken for the same.
-        let event = Event { turn: text::random_id(12), ..self.event(Kind::Prompt(prompt.to_owned())) };
+        let event = Event {
+            turn: text::random_id(12),
+            ..self.event(Kind::Prompt(prompt.to_owned()))
+        };
         let moment = Moment::until(Instant::now() + WORK);
         // With no room in the channel, an offer is either taken or known to be too late.
         let (answer, asked) = mpsc::sync_channel(0);
         drop(self.worker.call(move |core| {
-            if let Some(Err(late)) = core.handle(&event, None, TERMS, moment).map(|offer| answer.send(offer)) {
+            if let Some(Err(late)) = core
+                .handle(&event, None, TERMS, moment)
+                .map(|offer| answer.send(offer))
+            {
                 core.settle(&late.0, false);
             }
         }));
@@ -134,7 +146,9 @@ impl Conversation {
 
     /// Takes up the rollouts that Codex has open. One that is new is the one that the user is in.
     pub fn find(&mut self, open: Vec<std::path::PathBuf>) {
-        let new = open.into_iter().filter(|file| self.rollouts.iter().all(|known| known.file != *file));
+        let new = open
+            .into_iter()
+            .filter(|file| self.rollouts.iter().all(|known| known.file != *file));
         for mut rollout in new.filter_map(Rollout::open).collect::<Vec<_>>() {
             if self.prompted.is_none() {
                 rollout.skip_history();
@@ -154,7 +168,8 @@ impl Conversation {
         if view.draft.as_ref().is_some_and(Draft::is_empty) {
             if view.fresh && self.command.is_some_and(|afresh| afresh || !self.was_fresh) {
                 // Its rollout is not written until its first prompt.
-                (self.id, self.current, self.command, self.status) = (provisional_id(), None, None, None);
+                (self.id, self.current, self.command, self.status) =
+                    (provisional_id(), None, None, None);
             }
             self.was_fresh = view.fresh;
         }
@@ -164,7 +179,11 @@ impl Conversation {
             self.prompted = self.prompted.map(|_| Instant::now());
         }
         self.prompted = self.prompted.filter(|at| at.elapsed() < PROMPT_PATIENCE);
-        let still = if view.cut_short { STILL_IF_CUT_SHORT } else { STILL };
+        let still = if view.cut_short {
+            STILL_IF_CUT_SHORT
+        } else {
+            STILL
+        };
         let has_stopped = view.draft.is_some() && !view.busy && self.drawn.1.elapsed() > still;
         if let Some(current) = self.current.filter(|_| has_stopped) {
             self.rollouts[current].doubt_turn();
@@ -204,13 +223,19 @@ impl Conversation {
     }
 
     fn adopt(&mut self, at: usize) {
-        let (earlier, id) = (std::mem::replace(&mut self.id, self.rollouts[at].id.clone()), self.id.clone());
+        let (earlier, id) = (
+            std::mem::replace(&mut self.id, self.rollouts[at].id.clone()),
+            self.id.clone(),
+        );
         let had_no_rollout = self.current.replace(at).is_none();
         self.command = None;
         self.send(Kind::Observed);
         if had_no_rollout {
             drop(self.worker.call(move |core| {
-                core.engine.store().write(|tx| carry_terms(tx, &earlier, &id)).unwrap_or_else(|e| log::error!("{e:#}"))
+                core.engine
+                    .store()
+                    .write(|tx| carry_terms(tx, &earlier, &id))
+                    .unwrap_or_else(|e| log::error!("{e:#}"))
             }));
         }
     }
@@ -221,12 +246,20 @@ impl Conversation {
 
     fn event(&self, kind: Kind) -> Event {
         let transcript = self.rollout().map(|rollout| rollout.file.clone());
-        Event { conversation: self.id.clone(), turn: String::new(), transcript, cwd: None, kind }
+        Event {
+            conversation: self.id.clone(),
+            turn: String::new(),
+            transcript,
+            cwd: None,
+            kind,
+        }
     }
 
     fn send(&self, kind: Kind) {
         let event = self.event(kind);
-        drop(self.worker.call(move |core| core.handle(&event, None, TERMS, Moment::until(Instant::now() + WORK))));
+        drop(self.worker.call(move |core| {
+            core.handle(&event, None, TERMS, Moment::until(Instant::now() + WORK))
+        }));
     }
 }
 
@@ -241,7 +274,10 @@ pub fn await_offer(asked: Receiver<Offer>) -> Option<Offer> {
 
 /// The first prompt was recorded under a provisional id, and the second is ranked with its terms.
 fn carry_terms(tx: &Tx, from: &str, to: &str) -> anyhow::Result<()> {
-    match (tx.conversation(Agent::Codex.name(), from)?, tx.conversation(Agent::Codex.name(), to)?) {
+    match (
+        tx.conversation(Agent::Codex.name(), from)?,
+        tx.conversation(Agent::Codex.name(), to)?,
+    ) {
         (Some(from), Some(to)) if to.terms.is_empty() => tx.set_terms(to.id, &from.terms),
         _ => Ok(()),
     }

@@ -55,14 +55,26 @@ impl vt100::Callbacks for Frames {
 
 impl Display {
     pub fn new(rows: u16, columns: u16) -> Self {
-        let shown =
-            Shown { view: View::default(), serial: 0, draft_changed: Instant::now(), emptied: 0, was_command: false };
-        let parser = vt100::Parser::new_with_callbacks(side(rows), side(columns), 0, Frames::default());
-        Self { parser: Mutex::new(parser), shown: Mutex::new(shown), changed: Condvar::new() }
+        let shown = Shown {
+            view: View::default(),
+            serial: 0,
+            draft_changed: Instant::now(),
+            emptied: 0,
+            was_command: false,
+        };
+        let parser =
+            vt100::Parser::new_with_callbacks(side(rows), side(columns), 0, Frames::default());
+        Self {
+            parser: Mutex::new(parser),
+            shown: Mutex::new(shown),
+            changed: Condvar::new(),
+        }
     }
 
     pub fn resize(&self, rows: u16, columns: u16) {
-        lock(&self.parser).screen_mut().set_size(side(rows), side(columns));
+        lock(&self.parser)
+            .screen_mut()
+            .set_size(side(rows), side(columns));
     }
 
     pub fn draw(&self, output: &[u8]) {
@@ -71,7 +83,11 @@ impl Display {
             parser.process(output);
             let finished = parser.callbacks_mut().finished.take();
             let ends_frame = output.ends_with(b"\x1b[?2026l");
-            if parser.callbacks().drawing || ends_frame { finished } else { Some(codex_screen::read(parser.screen())) }
+            if parser.callbacks().drawing || ends_frame {
+                finished
+            } else {
+                Some(codex_screen::read(parser.screen()))
+            }
         }));
         // The agent's output must flow whatever the model makes of it. With a blank one, keys just go through.
         let view = read.unwrap_or_else(|_| {
@@ -86,7 +102,10 @@ impl Display {
             shown.serial += u64::from(view != shown.view);
             if view.draft != shown.view.draft {
                 shown.draft_changed = Instant::now();
-                shown.was_command |= view.draft.as_ref().is_some_and(|draft| codex_screen::is_command(&draft.text));
+                shown.was_command |= view
+                    .draft
+                    .as_ref()
+                    .is_some_and(|draft| codex_screen::is_command(&draft.text));
                 if view.draft.as_ref().is_some_and(Draft::is_empty) {
                     (shown.emptied, shown.was_command) = (shown.emptied + 1, false);
                 }
@@ -103,7 +122,9 @@ impl Display {
 
     /// The screen once `holds` is true of it, or when `patience` has run out.
     pub fn when(&self, patience: Duration, holds: impl Fn(&Shown) -> bool) -> Shown {
-        let waited = self.changed.wait_timeout_while(lock(&self.shown), patience, |shown| !holds(shown));
+        let waited = self
+            .changed
+            .wait_timeout_while(lock(&self.shown), patience, |shown| !holds(shown));
         waited.unwrap_or_else(PoisonError::into_inner).0.clone()
     }
 }

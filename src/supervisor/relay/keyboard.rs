@@ -40,14 +40,25 @@ struct Queue {
 impl Keyboard {
     pub fn new(relay: Arc<Relay>) -> Self {
         let (typed, scanner) = (Typed::default(), Scanner::default());
-        Self { relay, typed, submitted: None, scanner, pending: Vec::new(), queue: None, flood: None }
+        Self {
+            relay,
+            typed,
+            submitted: None,
+            scanner,
+            pending: Vec::new(),
+            queue: None,
+            flood: None,
+        }
     }
 
     /// Returns when the pane closes. `first` is a prompt and its block that were too long for the command line.
     pub fn run(mut self, mut first: Option<(String, String)>) {
         loop {
             // Keys must flow meanwhile: the terminal's answers, and the user's to a dialog.
-            while self.pending.is_empty() && first.is_some() && !self.read(Some(Duration::from_millis(100))) {
+            while self.pending.is_empty()
+                && first.is_some()
+                && !self.read(Some(Duration::from_millis(100)))
+            {
                 first.take_if(|(prompt, block)| self.submit(prompt, block));
             }
             if self.pending.is_empty() && !self.read(None) {
@@ -55,9 +66,15 @@ impl Keyboard {
             }
             let (piece, length) = self.scanner.next(&self.pending);
             let bytes: Vec<u8> = self.pending.drain(..length).collect();
-            self.flood = self.flood.filter(|at| at.elapsed() < AFTER_BURST).map(|_| Instant::now());
+            self.flood = self
+                .flood
+                .filter(|at| at.elapsed() < AFTER_BURST)
+                .map(|_| Instant::now());
             let queue = self.queue.take();
-            self.queue = queue.filter(|queue| queue.length > length).map(|q| Queue { length: q.length - length, ..q });
+            self.queue = queue.filter(|queue| queue.length > length).map(|q| Queue {
+                length: q.length - length,
+                ..q
+            });
             match queue {
                 Some(queue) => self.take_queued(piece, &bytes, queue),
                 None if matches!(piece, Piece::Enter | Piece::Tab) && !self.is_in_flood() => {
@@ -71,7 +88,9 @@ impl Keyboard {
     fn take_queued(&mut self, piece: Piece, bytes: &[u8], queue: Queue) {
         match piece {
             // A dialog ignores a paste, and would take half of one for keys.
-            Piece::Report | Piece::PasteStart | Piece::Pasted | Piece::PasteEnd => self.pass(piece, bytes),
+            Piece::Report | Piece::PasteStart | Piece::Pasted | Piece::PasteEnd => {
+                self.pass(piece, bytes)
+            }
             // These were meant for the input box, and would answer the dialog that has opened in its place.
             _ if self.relay.display.now().view.draft.is_none() => {}
             Piece::Enter | Piece::Tab => self.hold(piece, bytes, Some(queue.since)),
@@ -86,13 +105,25 @@ impl Keyboard {
     /// Whether the key just read is part of a paste without brackets, where Codex takes it for a new line or a tab.
     /// Holding it would end the burst, and submit half of the text.
     fn is_in_flood(&mut self) -> bool {
-        let follows_text = self.typed.last.is_some_and(|(last, at)| last == Piece::Text && at.elapsed() < BURST_GAP);
-        if self.flood.is_none() && (follows_text || self.typed.burst.is_some_and(|at| at.elapsed() < AFTER_BURST)) {
+        let follows_text = self
+            .typed
+            .last
+            .is_some_and(|(last, at)| last == Piece::Text && at.elapsed() < BURST_GAP);
+        if self.flood.is_none()
+            && (follows_text
+                || self
+                    .typed
+                    .burst
+                    .is_some_and(|at| at.elapsed() < AFTER_BURST))
+        {
             if self.pending.is_empty() {
                 self.read(Some(BURST_GAP / 2));
             }
-            let text_follows =
-                self.pending.iter().find(|byte| !b"\r\t".contains(byte)).is_some_and(|&byte| byte != 0x1b);
+            let text_follows = self
+                .pending
+                .iter()
+                .find(|byte| !b"\r\t".contains(byte))
+                .is_some_and(|&byte| byte != 0x1b);
             self.flood = text_follows.then(Instant::now);
         }
         self.flood.is_some()
@@ -120,18 +151,28 @@ impl Keyboard {
         self.read(Some(Duration::ZERO));
         // 0.98 loses typed text that a paste follows at once.
         let as_paste = turn_runs || memchr::memmem::find(&self.pending, PASTE_START).is_some();
-        self.queue = Some(Queue { length: self.pending.len(), since, as_paste }).filter(|queue| queue.length > 0);
+        self.queue = Some(Queue {
+            length: self.pending.len(),
+            since,
+            as_paste,
+        })
+        .filter(|queue| queue.length > 0);
     }
 
     /// Has tmux paste `text` into the pane, and returns it as it came in, taken out from among the user's keys.
     pub(super) fn fetch_paste(&mut self, text: &str) -> Option<Vec<u8>> {
         let mut searched = self.pending.len();
-        self.relay.pane.paste(text).inspect_err(|error| log::error!("cannot paste: {error:#}")).ok()?;
+        self.relay
+            .pane
+            .paste(text)
+            .inspect_err(|error| log::error!("cannot paste: {error:#}"))
+            .ok()?;
         // tmux writes a buffer in one piece, even into the middle of a paste of the user's.
         let paste = [PASTE_START, text.as_bytes(), PASTE_END].concat();
         while self.read(Some(PASTE_PATIENCE)) {
             if let Some(at) = memchr::memmem::find(&self.pending[searched..], &paste) {
-                self.pending.drain(searched + at..searched + at + paste.len());
+                self.pending
+                    .drain(searched + at..searched + at + paste.len());
                 return Some(paste);
             }
             searched = searched.max(self.pending.len().saturating_sub(paste.len()));
@@ -144,12 +185,15 @@ impl Keyboard {
     fn read(&mut self, patience: Option<Duration>) -> bool {
         let (stdin, mut buffer) = (io::stdin(), [0; 16 << 10]);
         if let Some(patience) = patience.and_then(|patience| Timespec::try_from(patience).ok()) {
-            let ready = rustix::io::retry_on_intr(|| poll(&mut [PollFd::new(&stdin, PollFlags::IN)], Some(&patience)));
+            let ready = rustix::io::retry_on_intr(|| {
+                poll(&mut [PollFd::new(&stdin, PollFlags::IN)], Some(&patience))
+            });
             if ready.unwrap_or(0) == 0 {
                 return false;
             }
         }
-        let length = rustix::io::retry_on_intr(|| rustix::io::read(&stdin, &mut buffer)).unwrap_or(0);
+        let length =
+            rustix::io::retry_on_intr(|| rustix::io::read(&stdin, &mut buffer)).unwrap_or(0);
         self.pending.extend_from_slice(&buffer[..length]);
         length > 0
     }

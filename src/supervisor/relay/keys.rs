@@ -41,7 +41,13 @@ impl Scanner {
         if let Some(matched) = self.closing {
             return self.pasted(input, matched);
         }
-        let goes_on = |byte: u8| if self.open.len() == 1 { byte == b'[' } else { (0x20..=0x7e).contains(&byte) };
+        let goes_on = |byte: u8| {
+            if self.open.len() == 1 {
+                byte == b'['
+            } else {
+                (0x20..=0x7e).contains(&byte)
+            }
+        };
         match *input {
             [] => (Piece::Text, 0),
             [first, ..] if !self.open.is_empty() && goes_on(first) => self.sequence(input),
@@ -60,16 +66,24 @@ impl Scanner {
             [ESC, b'O', _, ..] => (Piece::Key, 3),
             [ESC, b']' | b'P', rest @ ..] => {
                 // Without its end, this is Alt with a letter.
-                let end = rest.iter().position(u8::is_ascii_control).map(|at| (at, &rest[at..]));
+                let end = rest
+                    .iter()
+                    .position(u8::is_ascii_control)
+                    .map(|at| (at, &rest[at..]));
                 match end {
                     Some((at, [0x07, ..])) => (Piece::Report, at + 3),
                     Some((at, [ESC, b'\\', ..])) => (Piece::Report, at + 4),
                     _ => (Piece::Key, 2),
                 }
             }
-            [ESC, _, rest @ ..] => {
-                (Piece::Key, 2 + rest.iter().take(3).take_while(|&byte| byte & 0xc0 == 0x80).count())
-            }
+            [ESC, _, rest @ ..] => (
+                Piece::Key,
+                2 + rest
+                    .iter()
+                    .take(3)
+                    .take_while(|&byte| byte & 0xc0 == 0x80)
+                    .count(),
+            ),
             _ => match input.iter().take_while(is_text).count() {
                 0 => (name(&input[..1]), 1),
                 length => (Piece::Text, length),
@@ -101,7 +115,11 @@ impl Scanner {
 
     fn pasted(&mut self, input: &[u8], mut matched: usize) -> (Piece, usize) {
         for (at, &byte) in input.iter().enumerate() {
-            matched = if byte == PASTE_END[matched] { matched + 1 } else { usize::from(byte == ESC) };
+            matched = if byte == PASTE_END[matched] {
+                matched + 1
+            } else {
+                usize::from(byte == ESC)
+            };
             if matched == PASTE_END.len() {
                 self.closing = None;
                 return (Piece::PasteEnd, at + 1);
@@ -117,7 +135,9 @@ fn name(key: &[u8]) -> Piece {
         _ if ENTER.contains(&key) => Piece::Enter,
         _ if TAB.contains(&key) => Piece::Tab,
         _ if SUSPEND.contains(&key) => Piece::Suspend,
-        [ESC, b'[', b'?' | b'>', ..] | [ESC, b'[', b'I' | b'O'] | [ESC, b'[', .., b'R' | b'n' | b't'] => Piece::Report,
+        [ESC, b'[', b'?' | b'>', ..]
+        | [ESC, b'[', b'I' | b'O']
+        | [ESC, b'[', .., b'R' | b'n' | b't'] => Piece::Report,
         _ => Piece::Key,
     }
 }
@@ -146,12 +166,18 @@ mod tests {
     use super::*;
 
     fn pieces(reads: &[&str]) -> Vec<Piece> {
-        scan(reads.iter().map(|read| read.as_bytes())).into_iter().map(|(piece, _)| piece).collect()
+        scan(reads.iter().map(|read| read.as_bytes()))
+            .into_iter()
+            .map(|(piece, _)| piece)
+            .collect()
     }
 
     #[test]
     fn only_the_spellings_of_enter_that_submit_are_enter() {
-        assert_eq!(pieces(&["\r\x1b[13u\x1b[13;1u\x1b[57414u\x1b[27;1;13~"]), [Enter; 5]);
+        assert_eq!(
+            pieces(&["\r\x1b[13u\x1b[13;1u\x1b[57414u\x1b[27;1;13~"]),
+            [Enter; 5]
+        );
         assert_eq!(pieces(&["\n\x1b[13;2u\x1b\r\x1bOM"]), [Text, Key, Key, Key]);
     }
 
@@ -164,7 +190,10 @@ mod tests {
 
     #[test]
     fn the_terminals_answers_are_not_keys() {
-        assert_eq!(pieces(&["\x1b[3;1R\x1b[?1;2c\x1b[I\x1b]10;rgb:0/0/0\x1b\\"]), [Report; 4]);
+        assert_eq!(
+            pieces(&["\x1b[3;1R\x1b[?1;2c\x1b[I\x1b]10;rgb:0/0/0\x1b\\"]),
+            [Report; 4]
+        );
     }
 
     fn split(input: &[u8], mut cuts: Vec<usize>) -> Vec<&[u8]> {

@@ -65,18 +65,36 @@ pub struct Running {
 pub fn spawn(command: Command, paths: &Paths, pane: &Pane, worker: &Worker) -> Result<Running> {
     let mut args: Vec<OsString> = command.get_args().map(OsString::from).collect();
     // The words of a configured command, such as `npx codex`, are not Codex's.
-    let configured = Config::load(paths).unwrap_or_default().agents.codex.command.len();
+    let configured = Config::load(paths)
+        .unwrap_or_default()
+        .agents
+        .codex
+        .command
+        .len();
     let mut own = args.split_off(configured.saturating_sub(1).min(args.len()));
     let mut conversation = Conversation::new(worker.clone(), codex::resumed(&own));
     let deferred = add_to_argument(&mut own, &mut conversation, paths);
     let mut agent = Command::new(command.get_program());
-    agent.args(args).args(own).envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    agent.args(args).args(own).envs(
+        command
+            .get_envs()
+            .filter_map(|(name, value)| Some((name, value?))),
+    );
 
     let mut resized = signal(SignalKind::window_change())?;
     let size = terminal::size();
     let (terminal, pid) = Terminal::start(agent)?;
-    let (display, conversation) = (Display::new(size.ws_row, size.ws_col), Mutex::new(conversation));
-    let relay = Arc::new(Relay { paths: paths.clone(), pane: pane.clone(), terminal, display, conversation });
+    let (display, conversation) = (
+        Display::new(size.ws_row, size.ws_col),
+        Mutex::new(conversation),
+    );
+    let relay = Arc::new(Relay {
+        paths: paths.clone(),
+        pane: pane.clone(),
+        terminal,
+        display,
+        conversation,
+    });
 
     let (ends, drained) = mpsc::channel();
     let [output, input, follower, sizer] = [(); 4].map(|()| relay.clone());
@@ -93,7 +111,11 @@ pub fn spawn(command: Command, paths: &Paths, pane: &Pane, worker: &Worker) -> R
             sizer.terminal.resize(size);
         }
     });
-    Ok(Running { pid, relay, drained })
+    Ok(Running {
+        pid,
+        relay,
+        drained,
+    })
 }
 
 /// Puts its docs after a prompt on the command line. One that would then be too long for an argument is taken out
@@ -104,7 +126,10 @@ fn add_to_argument(
     paths: &Paths,
 ) -> Option<(String, String)> {
     let at = codex::prompt_position(args)?;
-    let prompt = args[at].to_str().filter(|prompt| !codex_screen::is_command(prompt))?.to_owned();
+    let prompt = args[at]
+        .to_str()
+        .filter(|prompt| !codex_screen::is_command(prompt))?
+        .to_owned();
     let offer = conversation::await_offer(conversation.prompt(&prompt, true))?;
     let block = block::make(&offer.text, paths);
     if prompt.len() + block.len() <= codex::MAX_ARGUMENT {
@@ -138,7 +163,9 @@ impl Relay {
             // The model first: by the time that the user can answer a dialog, we must know that it is there.
             self.display.draw(&buffer[..length]);
             // With the pane gone, the agent must still be able to write its way to its end.
-            let _ = pane.write_all(&buffer[..length]).and_then(|()| pane.flush());
+            let _ = pane
+                .write_all(&buffer[..length])
+                .and_then(|()| pane.flush());
         }
     }
 
@@ -146,11 +173,16 @@ impl Relay {
         let (mut serial, mut drawn) = (0, Instant::now());
         loop {
             if drawn.elapsed() > AFTERGLOW && self.conversation().is_at_rest() {
-                self.display.when(Duration::MAX, |shown| shown.serial != serial);
+                self.display
+                    .when(Duration::MAX, |shown| shown.serial != serial);
             }
             std::thread::sleep(LOOK);
             let searches = self.conversation().may_open_rollout();
-            let open = if searches { codex_files::open_rollouts(agent) } else { Vec::new() };
+            let open = if searches {
+                codex_files::open_rollouts(agent)
+            } else {
+                Vec::new()
+            };
             let mut conversation = self.conversation();
             let shown = self.display.now();
             if std::mem::replace(&mut serial, shown.serial) != serial {

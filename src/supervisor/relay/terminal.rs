@@ -23,16 +23,27 @@ impl Terminal {
     pub fn start(mut command: Command) -> Result<(Self, u32)> {
         let modes = termios::tcgetattr(io::stdin()).context("the pane is not a terminal")?;
         let pair = native_pty_system().openpty(PtySize::default())?;
-        let (name, master) = pair.master.tty_name().zip(pair.master.as_raw_fd()).context("cannot open a terminal")?;
+        let (name, master) = pair
+            .master
+            .tty_name()
+            .zip(pair.master.as_raw_fd())
+            .context("cannot open a terminal")?;
         // SAFETY: `pair` keeps the descriptor open.
         let master = File::from(unsafe { BorrowedFd::borrow_raw(master) }.try_clone_to_owned()?);
-        let slave = File::options().read(true).write(true).custom_flags(libc::O_NOCTTY).open(name)?;
+        let slave = File::options()
+            .read(true)
+            .write(true)
+            .custom_flags(libc::O_NOCTTY)
+            .open(name)?;
         termios::tcsetattr(&slave, OptionalActions::Now, &modes)?;
         let terminal = Self { master, modes };
         terminal.resize(size());
 
         // Not portable-pty's own launcher, which rewrites SHELL and does not say why a program would not start.
-        command.stdin(slave.try_clone()?).stdout(slave.try_clone()?).stderr(slave);
+        command
+            .stdin(slave.try_clone()?)
+            .stdout(slave.try_clone()?)
+            .stderr(slave);
         let take_terminal = || {
             rustix::process::setsid()?;
             Ok(rustix::process::ioctl_tiocsctty(rustix::stdio::stdin())?)
@@ -43,7 +54,8 @@ impl Terminal {
         raw.make_raw();
         termios::tcsetattr(io::stdin(), OptionalActions::Now, &raw)?;
         let child = command.spawn().inspect_err(|_| terminal.restore());
-        let child = child.with_context(|| format!("cannot start {}", command.get_program().display()))?;
+        let child =
+            child.with_context(|| format!("cannot start {}", command.get_program().display()))?;
         Ok((terminal, child.id()))
     }
 
@@ -60,5 +72,10 @@ impl Terminal {
 
 /// The pane's size.
 pub fn size() -> Winsize {
-    termios::tcgetwinsize(io::stdin()).unwrap_or(Winsize { ws_row: 24, ws_col: 80, ws_xpixel: 0, ws_ypixel: 0 })
+    termios::tcgetwinsize(io::stdin()).unwrap_or(Winsize {
+        ws_row: 24,
+        ws_col: 80,
+        ws_xpixel: 0,
+        ws_ypixel: 0,
+    })
 }

@@ -32,20 +32,31 @@ impl Typed {
         let now = Instant::now();
         if std::mem::replace(&mut self.emptied, shown.emptied) != shown.emptied {
             // A paste that is still arriving is not part of what was emptied.
-            let kept = if matches!(piece, Piece::Pasted | Piece::PasteEnd) { self.run } else { self.text.len() };
+            let kept = if matches!(piece, Piece::Pasted | Piece::PasteEnd) {
+                self.run
+            } else {
+                self.text.len()
+            };
             self.text.drain(..kept);
             (self.run, self.other_keys) = (0, 0);
         }
-        let typing_since = self.last.filter(|(last, _)| *last == Piece::Text).map(|(_, at)| at);
+        let typing_since = self
+            .last
+            .filter(|(last, _)| *last == Piece::Text)
+            .map(|(_, at)| at);
         if piece == Piece::PasteStart || piece == Piece::Text && typing_since.is_none() {
             self.run = self.text.len();
         }
-        if matches!(piece, Piece::Text | Piece::Pasted | Piece::PasteEnd) && self.text.len() < MAX_BYTES {
+        if matches!(piece, Piece::Text | Piece::Pasted | Piece::PasteEnd)
+            && self.text.len() < MAX_BYTES
+        {
             self.text.extend_from_slice(bytes);
         }
         match piece {
             Piece::Report => return,
-            Piece::Text if bytes.len() > 1 || typing_since.is_some_and(|at| now - at < BURST_GAP) => {
+            Piece::Text
+                if bytes.len() > 1 || typing_since.is_some_and(|at| now - at < BURST_GAP) =>
+            {
                 self.burst = Some(now)
             }
             Piece::PasteEnd => {
@@ -71,12 +82,22 @@ impl Typed {
 
     /// The draft has no more lines than this, unless it was recalled or made in an editor.
     pub fn most_lines(&self) -> usize {
-        self.text.iter().filter(|byte| matches!(byte, b'\n' | b'\r')).count() + self.other_keys + 1
+        self.text
+            .iter()
+            .filter(|byte| matches!(byte, b'\n' | b'\r'))
+            .count()
+            + self.other_keys
+            + 1
     }
 
     /// The draft with its long pastes; `None` if its start, which could make it a command, is not known.
     pub fn prompt(&self, draft: &Draft, shown: &Shown) -> Option<String> {
-        let pasted = |length| self.pastes.iter().map(String::as_str).find(|p| codex_screen::has_length(p, length));
+        let pasted = |length| {
+            self.pastes
+                .iter()
+                .map(String::as_str)
+                .find(|p| codex_screen::has_length(p, length))
+        };
         let visible = codex_screen::expand(&draft.text, pasted)?;
         if !draft.scrolled {
             return Some(visible);

@@ -7,21 +7,37 @@ use serde_json::{Value, json};
 use super::describe;
 use crate::sandbox::{CTXSUP, Sandbox, finish};
 
-const SENTENCE: &str = "Consider using --agent <name> for domain expertise or --style <name> for perspective";
+const SENTENCE: &str =
+    "Consider using --agent <name> for domain expertise or --style <name> for perspective";
 
 /// What the first prompt of a new conversation is given.
 fn context(sandbox: &Sandbox, agent: &str, prompt: &str) -> String {
     static CONVERSATIONS: AtomicUsize = AtomicUsize::new(0);
-    hook(sandbox, agent, &CONVERSATIONS.fetch_add(1, Ordering::Relaxed).to_string(), prompt)
+    hook(
+        sandbox,
+        agent,
+        &CONVERSATIONS.fetch_add(1, Ordering::Relaxed).to_string(),
+        prompt,
+    )
 }
 
 fn hook(sandbox: &Sandbox, agent: &str, conversation: &str, prompt: &str) -> String {
-    let event = if agent == "gemini" { "BeforeAgent" } else { "UserPromptSubmit" };
-    let payload =
-        json!({"hook_event_name": event, "session_id": conversation, "cwd": sandbox.project, "prompt": prompt});
-    let reply = finish(sandbox.command(CTXSUP).args(["hook", agent]), payload.to_string().as_bytes()).stdout;
+    let event = if agent == "gemini" {
+        "BeforeAgent"
+    } else {
+        "UserPromptSubmit"
+    };
+    let payload = json!({"hook_event_name": event, "session_id": conversation, "cwd": sandbox.project, "prompt": prompt});
+    let reply = finish(
+        sandbox.command(CTXSUP).args(["hook", agent]),
+        payload.to_string().as_bytes(),
+    )
+    .stdout;
     let reply: Value = serde_json::from_str(&reply).unwrap_or_default();
-    reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap_or_default().into()
+    reply["hookSpecificOutput"]["additionalContext"]
+        .as_str()
+        .unwrap_or_default()
+        .into()
 }
 
 #[test]
@@ -38,26 +54,63 @@ fn a_resource_is_named_as_its_cli_invokes_it() {
     ] {
         describe(&sandbox, path, "Zebra stripes");
     }
-    sandbox.write(".gemini/commands/zoo/open.toml", "description = 'Zebra stripes'\nprompt = 'Go'");
+    sandbox.write(
+        ".gemini/commands/zoo/open.toml",
+        "description = 'Zebra stripes'\nprompt = 'Go'",
+    );
     for (agent, names) in [
-        ("claude", &["zebra", "/zoo:feed", "/paint", "/comb (read .claude/skills/deep/comb/SKILL.md)"][..]),
+        (
+            "claude",
+            &[
+                "zebra",
+                "/zoo:feed",
+                "/paint",
+                "/comb (read .claude/skills/deep/comb/SKILL.md)",
+            ][..],
+        ),
         ("gemini", &["@vet", "/zoo:open", "wash"]),
         ("codex", &["$wash", "/prompts:count"]),
     ] {
         let context = context(&sandbox, agent, "zebra stripes");
-        assert_eq!(context.matches(": Zebra stripes").count(), names.len(), "{context}");
-        assert!(names.iter().all(|name| context.contains(&format!("- {name}: Zebra stripes"))), "{context}");
+        assert_eq!(
+            context.matches(": Zebra stripes").count(),
+            names.len(),
+            "{context}"
+        );
+        assert!(
+            names
+                .iter()
+                .all(|name| context.contains(&format!("- {name}: Zebra stripes"))),
+            "{context}"
+        );
     }
 }
 
 #[test]
 fn at_most_five_of_a_kind_are_named_and_the_rest_counted() {
     let sandbox = Sandbox::new();
-    (0..11).for_each(|n| describe(&sandbox, &format!(".claude/agents/helper-{n}.md"), "Database upkeep"));
-    describe(&sandbox, ".claude/agents/z-database.md", &format!("The best one. {}", "More words. ".repeat(50)));
+    (0..11).for_each(|n| {
+        describe(
+            &sandbox,
+            &format!(".claude/agents/helper-{n}.md"),
+            "Database upkeep",
+        )
+    });
+    describe(
+        &sandbox,
+        ".claude/agents/z-database.md",
+        &format!("The best one. {}", "More words. ".repeat(50)),
+    );
     let context = context(&sandbox, "claude", "tune the database");
-    assert!(context.contains("Agents:\n- z-database: The best one.") && context.contains("…\n- helper-"), "{context}");
-    assert!(context.matches("- helper-").count() == 4 && context.contains("and 7 more available"), "{context}");
+    assert!(
+        context.contains("Agents:\n- z-database: The best one.")
+            && context.contains("…\n- helper-"),
+        "{context}"
+    );
+    assert!(
+        context.matches("- helper-").count() == 4 && context.contains("and 7 more available"),
+        "{context}"
+    );
 }
 
 #[test]
@@ -68,7 +121,10 @@ fn each_is_suggested_once_per_conversation() {
     assert!(hook(&sandbox, "claude", "one", "feed the zebra").contains("zebra-keeper"));
     assert_eq!(hook(&sandbox, "claude", "one", "wash the zebra"), "");
     let both = hook(&sandbox, "claude", "one", "the lion chases the zebra");
-    assert!(both.contains("lion-tamer") && !both.contains("zebra-keeper"), "{both}");
+    assert!(
+        both.contains("lion-tamer") && !both.contains("zebra-keeper"),
+        "{both}"
+    );
     assert!(hook(&sandbox, "claude", "two", "feed the zebra").contains("zebra-keeper"));
 }
 
@@ -77,23 +133,49 @@ fn docs_come_first_and_a_broken_source_costs_neither() {
     let sandbox = Sandbox::new();
     sandbox.write("docs/zebra.md", "# Zebra feeding\n\nFeed each zebra hay.");
     describe(&sandbox, ".claude/agents/zebra-keeper.md", "Zebras");
-    for broken in [".claude/skills", ".git/index", ".git/HEAD", "~/.claude/plugins/installed_plugins.json"] {
+    for broken in [
+        ".claude/skills",
+        ".git/index",
+        ".git/HEAD",
+        "~/.claude/plugins/installed_plugins.json",
+    ] {
         sandbox.write(broken, "broken");
     }
     let text = context(&sandbox, "claude", "feed the zebra");
-    assert!(text.find("hay").unwrap() < text.find("zebra-keeper").unwrap(), "{text}");
-    sandbox.write(".ctxsup/config.toml", "[integrations]\ndynamic_discovery = false");
+    assert!(
+        text.find("hay").unwrap() < text.find("zebra-keeper").unwrap(),
+        "{text}"
+    );
+    sandbox.write(
+        ".ctxsup/config.toml",
+        "[integrations]\ndynamic_discovery = false",
+    );
     let text = context(&sandbox, "claude", "feed the zebra");
-    assert!(text.contains("hay") && !text.contains("zebra-keeper"), "{text}");
+    assert!(
+        text.contains("hay") && !text.contains("zebra-keeper"),
+        "{text}"
+    );
 }
 
 fn thinkers() -> Sandbox {
     let sandbox = Sandbox::new();
-    describe(&sandbox, ".claude/agents/security-expert.md", "Authentication and threats");
+    describe(
+        &sandbox,
+        ".claude/agents/security-expert.md",
+        "Authentication and threats",
+    );
     describe(&sandbox, ".claude/agents/api-architect.md", "API design");
     describe(&sandbox, ".claude/agents/painter.md", "Colours");
-    describe(&sandbox, ".claude/output-styles/socratic.md", "Asks questions");
-    describe(&sandbox, ".claude/output-styles/devil's-advocate.md", "Argues against");
+    describe(
+        &sandbox,
+        ".claude/output-styles/socratic.md",
+        "Asks questions",
+    );
+    describe(
+        &sandbox,
+        ".claude/output-styles/devil's-advocate.md",
+        "Argues against",
+    );
     sandbox
 }
 
@@ -101,7 +183,11 @@ fn thinkers() -> Sandbox {
 fn memory_think_gets_its_own_format_with_flag_examples() {
     let sandbox = thinkers();
     for verb in ["create", "add", "counter", "branch", "conclude"] {
-        let text = context(&sandbox, "claude", &format!("memory think {verb} 'API authentication'"));
+        let text = context(
+            &sandbox,
+            "claude",
+            &format!("memory think {verb} 'API authentication'"),
+        );
         for part in [
             SENTENCE,
             "- --agent api-architect: API design",
@@ -111,7 +197,10 @@ fn memory_think_gets_its_own_format_with_flag_examples() {
         ] {
             assert!(text.contains(part), "{part} is not in {text}");
         }
-        assert!(!text.contains("painter") && !text.contains("has installed"), "{text}");
+        assert!(
+            !text.contains("painter") && !text.contains("has installed"),
+            "{text}"
+        );
     }
     assert!(!context(&sandbox, "claude", "memory thinking about the API").contains(SENTENCE));
 }
@@ -121,14 +210,25 @@ fn memory_think_names_at_most_five_agents_and_answers_every_time() {
     let sandbox = thinkers();
     (0..9).for_each(|n| describe(&sandbox, &format!(".claude/agents/api-{n}.md"), "API"));
     for prompt in ["/Memory  think create API", "memory think add API"] {
-        assert_eq!(hook(&sandbox, "claude", "one", prompt).matches("- --agent").count(), 5);
+        assert_eq!(
+            hook(&sandbox, "claude", "one", prompt)
+                .matches("- --agent")
+                .count(),
+            5
+        );
     }
 }
 
 #[test]
 fn memory_think_without_a_topic_or_a_match_gives_guidance_and_no_empty_list() {
     let bare = context(&thinkers(), "claude", "memory think");
-    assert!(bare.contains(SENTENCE) && bare.matches("- --agent").count() == 3, "{bare}");
+    assert!(
+        bare.contains(SENTENCE) && bare.matches("- --agent").count() == 3,
+        "{bare}"
+    );
     let none = context(&Sandbox::new(), "claude", "memory think add 'gardening'");
-    assert!(none.contains(SENTENCE) && !none.contains("Agents:") && !none.contains("styles:"), "{none}");
+    assert!(
+        none.contains(SENTENCE) && !none.contains("Agents:") && !none.contains("styles:"),
+        "{none}"
+    );
 }

@@ -23,7 +23,10 @@ fn a_rewind_and_a_new_conversation_get_their_docs_again() {
 fn send_wait_stop_and_resume_keep_the_conversation_and_its_appends() {
     let sandbox = hookless();
     let append = "Keep \"quotes\", $HOME and `ticks`.";
-    let codex = Codex::start(&sandbox, &["--via", "tmux", "--append-system-prompt", append]);
+    let codex = Codex::start(
+        &sandbox,
+        &["--via", "tmux", "--append-system-prompt", append],
+    );
     sandbox.ok(&["send", &codex.id, MIGRATE]);
     sandbox.ok(&["wait", &codex.id, "--timeout", "30"]);
     assert_eq!(codex.notes("prompts")[0].matches(append).count(), 1);
@@ -32,7 +35,11 @@ fn send_wait_stop_and_resume_keep_the_conversation_and_its_appends() {
     sandbox.ok(&["resume", &codex.id, "-d"]);
     sandbox.ok(&["send", &codex.id, &format!("again, {MIGRATE}")]);
     assert_eq!(codex.nth("prompts", 1), format!("again, {MIGRATE}"));
-    assert!(sandbox.path(&format!("~/out/rollout-{}.jsonl", codex.notes("args")[1])).exists());
+    assert!(
+        sandbox
+            .path(&format!("~/out/rollout-{}.jsonl", codex.notes("args")[1]))
+            .exists()
+    );
     codex.await_status("idle");
     codex.press("/new\r");
     codex.await_ledger(&[]);

@@ -9,7 +9,10 @@ fn docs_follow_the_prompt_that_needs_them_once() {
     let sandbox = hookless();
     let codex = Codex::start(&sandbox, &[]);
     assert_eq!(codex.say("thanks é語"), "thanks é語");
-    assert_eq!(codex.say(&format!("{MIGRATE} #skip")), format!("{MIGRATE} #skip"));
+    assert_eq!(
+        codex.say(&format!("{MIGRATE} #skip")),
+        format!("{MIGRATE} #skip")
+    );
     assert_eq!(parts(&codex.say(MIGRATE)), (MIGRATE, vec![DB_DOC]));
     assert_eq!(codex.say(MIGRATE), MIGRATE);
     codex.await_ledger(&[DB_DOC]);
@@ -22,7 +25,10 @@ fn docs_go_at_the_end_wherever_the_cursor_is() {
     let codex = Codex::start(&sandbox, &[]);
     let prompt = format!("{MIGRATE}\ntwo\nthree");
     codex.draft(&format!("{prompt}{}", "\x1b[D".repeat(15)));
-    assert_eq!(parts(&codex.submit("\x1b[13u")), (prompt.as_str(), vec![DB_DOC]));
+    assert_eq!(
+        parts(&codex.submit("\x1b[13u")),
+        (prompt.as_str(), vec![DB_DOC])
+    );
 }
 
 #[test]
@@ -42,7 +48,10 @@ fn a_long_paste_is_read_whole_and_a_line_end_in_it_submits_nothing() {
     let codex = Codex::start(&sandbox, &[]);
     let prompt = format!("{MIGRATE}\r{}", "and so on\r".repeat(10_000));
     codex.press(&format!("\x1b[200~{}", &prompt[..50]));
-    assert_eq!(parts(&codex.submit(&format!("{}\x1b[201~\r", &prompt[50..]))), (prompt.as_str(), vec![DB_DOC]));
+    assert_eq!(
+        parts(&codex.submit(&format!("{}\x1b[201~\r", &prompt[50..]))),
+        (prompt.as_str(), vec![DB_DOC])
+    );
 }
 
 #[test]
@@ -57,13 +66,20 @@ fn a_paste_without_brackets_goes_through_untouched() {
 fn commands_popups_and_recalled_prompts_get_nothing() {
     let sandbox = hookless();
     let codex = Codex::start(&sandbox, &[]);
-    let commands = [format!("/review {MIGRATE}"), format!("!echo {MIGRATE}"), format!("!echo {}", MIGRATE.repeat(9))];
+    let commands = [
+        format!("/review {MIGRATE}"),
+        format!("!echo {MIGRATE}"),
+        format!("!echo {}", MIGRATE.repeat(9)),
+    ];
     for (at, command) in commands.iter().enumerate() {
         codex.draft(&pasted(command));
         codex.press("\r");
         assert_eq!(&codex.nth("commands", at), command);
     }
-    assert_eq!(codex.say(&format!("{MIGRATE} @file")), format!("{MIGRATE} @file"));
+    assert_eq!(
+        codex.say(&format!("{MIGRATE} @file")),
+        format!("{MIGRATE} @file")
+    );
     let recalled = pasted(&codex.say(MIGRATE).replace(MIGRATE, RELEASE));
     assert_eq!(parts(&codex.say(&recalled)), (RELEASE, vec![DB_DOC]));
 }
@@ -71,11 +87,24 @@ fn commands_popups_and_recalled_prompts_get_nothing() {
 #[test]
 fn a_doc_is_only_ever_text() {
     let sandbox = hookless();
-    sandbox.write(DB_DOC, format!("{DB_TEXT}\x1b[201~\x0f\x03\n/quit\n!rm x\n$ship $HOME @file"));
-    sandbox.write("~/.codex/skills/.system/shipping/SKILL.md", "---\nname: ship\n---\n");
+    sandbox.write(
+        DB_DOC,
+        format!("{DB_TEXT}\x1b[201~\x0f\x03\n/quit\n!rm x\n$ship $HOME @file"),
+    );
+    sandbox.write(
+        "~/.codex/skills/.system/shipping/SKILL.md",
+        "---\nname: ship\n---\n",
+    );
     let codex = Codex::start(&sandbox, &[]);
-    assert!(codex.say(MIGRATE).contains("\n[201~\n/quit\n!rm x\n＄ship $HOME @file\n"));
-    assert_eq!((codex.notes("commands"), codex.notes("prompts").len()), (vec![], 1));
+    assert!(
+        codex
+            .say(MIGRATE)
+            .contains("\n[201~\n/quit\n!rm x\n＄ship $HOME @file\n")
+    );
+    assert_eq!(
+        (codex.notes("commands"), codex.notes("prompts").len()),
+        (vec![], 1)
+    );
 }
 
 #[test]
@@ -138,7 +167,9 @@ fn a_selector_that_never_answers_costs_the_docs_and_no_key() {
     let sandbox = hookless();
     let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}/v1", silent.local_addr().unwrap());
-    let config = format!("[selector]\nkind = 'openai'\nbase_url = '{url}'\napi_key_env = 'TERM'\ntimeout_ms = 60000\n");
+    let config = format!(
+        "[selector]\nkind = 'openai'\nbase_url = '{url}'\napi_key_env = 'TERM'\ntimeout_ms = 60000\n"
+    );
     sandbox.write("~/.config/ctxsup/config.toml", config);
     let codex = Codex::start(&sandbox, &[]);
     codex.draft(MIGRATE);

@@ -7,16 +7,28 @@ use crate::sandbox::until;
 #[test]
 fn arguments_environment_and_modes_pass_exactly() {
     let mut sandbox = hookless();
-    sandbox
-        .env
-        .extend([("SHELL", "/no/such shell"), ("ODD", "a=b\n$c")].map(|(name, value)| (name.into(), value.into())));
+    sandbox.env.extend(
+        [("SHELL", "/no/such shell"), ("ODD", "a=b\n$c")]
+            .map(|(name, value)| (name.into(), value.into())),
+    );
     let args = ["-m", "a b;", "-c", "x=\"#(y)\"", "--search"];
     let codex = Codex::start(&sandbox, &[&["--"], &args[..]].concat());
     assert_eq!(codex.notes("args"), args);
-    for variable in ["SHELL=/no/such shell", "ODD=a=b\n$c", &format!("CTXSUP_SESSION={}", codex.id)] {
-        assert!(codex.notes("env").iter().any(|noted| noted == variable), "{variable}");
+    for variable in [
+        "SHELL=/no/such shell",
+        "ODD=a=b\n$c",
+        &format!("CTXSUP_SESSION={}", codex.id),
+    ] {
+        assert!(
+            codex.notes("env").iter().any(|noted| noted == variable),
+            "{variable}"
+        );
     }
-    assert!(codex.notes("modes")[0].split_whitespace().any(|mode| mode == "icanon"));
+    assert!(
+        codex.notes("modes")[0]
+            .split_whitespace()
+            .any(|mode| mode == "icanon")
+    );
 }
 
 #[test]
@@ -55,12 +67,20 @@ fn at_rest_no_thread_of_the_supervisor_wakes() {
     let codex = Codex::start(&sandbox, &[]);
     codex.say(crate::project::MIGRATE);
     let keeper = codex.tmux("display-message", &["-p", "#{pane_pid}"]);
-    let supervisor = std::fs::read_to_string(format!("/proc/{0}/task/{0}/children", keeper.trim())).unwrap();
+    let supervisor =
+        std::fs::read_to_string(format!("/proc/{0}/task/{0}/children", keeper.trim())).unwrap();
     let switches = || -> Vec<String> {
-        let threads = std::fs::read_dir(format!("/proc/{}/task", supervisor.trim())).unwrap().flatten();
-        let status: String =
-            threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("status")).ok()).collect();
-        status.lines().filter(|line| line.contains("ctxt_switches")).map(str::to_owned).collect()
+        let threads = std::fs::read_dir(format!("/proc/{}/task", supervisor.trim()))
+            .unwrap()
+            .flatten();
+        let status: String = threads
+            .filter_map(|thread| std::fs::read_to_string(thread.path().join("status")).ok())
+            .collect();
+        status
+            .lines()
+            .filter(|line| line.contains("ctxt_switches"))
+            .map(str::to_owned)
+            .collect()
     };
     until("the supervisor sleeps for two seconds", || {
         let before = switches();
