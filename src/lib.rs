@@ -31,6 +31,7 @@ mod engine;
 #[cfg(fuzzing)]
 #[doc(hidden)]
 pub mod fuzz;
+mod git;
 mod logfile;
 mod parallel;
 mod paths;

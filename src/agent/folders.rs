@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use super::Agent;
 use super::settings::{self, one_or_many, strings};
+use crate::git::Checkout;
 use crate::paths::Paths;
-use crate::text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -141,25 +141,6 @@ pub fn places(agent: Agent, paths: &Paths) -> Places {
     places
 }
 
-fn main_checkout(worktree: &Path) -> Option<PathBuf> {
-    let target = |file: &Path| {
-        let line = text::read(file, 4096).ok()?;
-        file.parent()?
-            .join(line.trim_start_matches("gitdir:").trim())
-            .canonicalize()
-            .ok()
-    };
-    let folder = target(&worktree.join(".git"))?;
-    // Without the link back, a downloaded folder could claim any repository on the machine for its own.
-    let is_linked = target(&folder.join("gitdir"))? == worktree.join(".git");
-    let common = target(&folder.join("commondir"))
-        .filter(|common| is_linked && folder.starts_with(common))?;
-    common
-        .parent()
-        .filter(|_| common.ends_with(".git"))
-        .map(Path::to_owned)
-}
-
 impl Places {
     fn add(&mut self, parent: &Path, kinds: &[Kind], origin: Origin) {
         let folder = |&kind: &Kind| Folder {
@@ -180,14 +161,15 @@ impl Places {
 
     /// In a linked worktree, Claude Code 2.1 takes each folder that is missing from the main checkout.
     fn add_main_checkout(&mut self, project: &Path) {
-        let Some(main) = main_checkout(project) else {
+        let checkout = Checkout::around(project).filter(|checkout| checkout.top == project);
+        let Some(main) = checkout.as_ref().and_then(Checkout::main_checkout) else {
             return;
         };
         for kind in Kind::ALL {
             let folder = Path::new(".claude").join(kind.folder());
             self.consulted.push(project.join(&folder));
             if !project.join(&folder).exists() {
-                let (path, checkout) = (main.join(folder), Some(main.clone()));
+                let (path, checkout) = (main.join(folder), Some(main.to_owned()));
                 self.folders.push(Folder {
                     path,
                     kind,

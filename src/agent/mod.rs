@@ -27,7 +27,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::Config;
 use crate::paths::Paths;
-pub use event::{Event, Kind, Origin};
+pub use event::{ContextId, Event, EventKind, StartReason};
 pub use launch::{Invocation, Launch, Route};
 
 #[derive(

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Agent, Event, Kind, Origin};
+use super::{Agent, ContextId, Event, EventKind, StartReason};
 
 #[derive(Deserialize)]
 struct Payload {
@@ -55,10 +55,12 @@ pub fn parse(agent: Agent, bytes: &[u8]) -> Result<Option<Event>> {
         return Ok(None);
     };
     Ok(Some(Event {
-        conversation: payload
-            .session_id
-            .filter(|id| !id.is_empty())
-            .context("the payload has no session_id")?,
+        context: ContextId::main(
+            payload
+                .session_id
+                .filter(|id| !id.is_empty())
+                .context("the payload has no session_id")?,
+        ),
         turn: payload
             .prompt_id
             .or(payload.turn_id)
@@ -72,32 +74,32 @@ pub fn parse(agent: Agent, bytes: &[u8]) -> Result<Option<Event>> {
     }))
 }
 
-fn kind(agent: Agent, payload: &Payload) -> Option<Kind> {
+fn kind(agent: Agent, payload: &Payload) -> Option<EventKind> {
     let from_subagent = payload.agent_id.is_some();
     Some(match payload.hook_event_name.as_str() {
         name if name == agent.prompt_event() && !from_subagent => {
-            Kind::Prompt(typed(payload.prompt.as_deref().unwrap_or_default()))
+            EventKind::Prompt(typed(payload.prompt.as_deref().unwrap_or_default()))
         }
         "SessionStart" if !from_subagent => match payload.source.as_deref() {
-            Some("compact") => Kind::Compacted,
-            Some("clear") => Kind::Started(Origin::Cleared),
-            Some("fork") => Kind::Started(Origin::Forked),
-            _ => Kind::Started(Origin::Opened),
+            Some("compact") => EventKind::Compacted,
+            Some("clear") => EventKind::Started(StartReason::Cleared),
+            Some("fork") => EventKind::Started(StartReason::Forked),
+            _ => EventKind::Started(StartReason::Opened),
         },
         // Codex holds SessionStart back until the next prompt.
-        "PostCompact" if agent == Agent::Codex && !from_subagent => Kind::Compacted,
+        "PostCompact" if agent == Agent::Codex && !from_subagent => EventKind::Compacted,
         // With the trigger "auto", Gemini fires this before every model call, compressing or not.
-        "PreCompress" if payload.trigger.as_deref() == Some("manual") => Kind::Compacting,
-        "PostToolUse" | "PostToolUseFailure" | "AfterTool" if !from_subagent => Kind::Working,
-        "PermissionRequest" => Kind::Waiting,
+        "PreCompress" if payload.trigger.as_deref() == Some("manual") => EventKind::Compacting,
+        "PostToolUse" | "PostToolUseFailure" | "AfterTool" if !from_subagent => EventKind::Working,
+        "PermissionRequest" => EventKind::Waiting,
         "Notification" => match payload.notification_type.as_deref()? {
-            "permission_prompt" | "elicitation_dialog" | "ToolPermission" => Kind::Waiting,
-            "idle_prompt" => Kind::Idle,
+            "permission_prompt" | "elicitation_dialog" | "ToolPermission" => EventKind::Waiting,
+            "idle_prompt" => EventKind::Idle,
             _ => return None,
         },
-        "Stop" | "AfterAgent" if !from_subagent => Kind::Finished,
-        "Interrupt" | "StopFailure" if !from_subagent => Kind::Idle,
-        "SessionEnd" if !from_subagent => Kind::Ended,
+        "Stop" | "AfterAgent" if !from_subagent => EventKind::Finished,
+        "Interrupt" | "StopFailure" if !from_subagent => EventKind::Idle,
+        "SessionEnd" if !from_subagent => EventKind::Ended,
         _ => return None,
     })
 }
@@ -184,7 +186,7 @@ mod tests {
     use super::*;
     use Agent::*;
 
-    fn kind_of(agent: Agent, name: &str, mut fields: serde_json::Value) -> Option<Kind> {
+    fn kind_of(agent: Agent, name: &str, mut fields: serde_json::Value) -> Option<EventKind> {
         fields["hook_event_name"] = name.into();
         fields["session_id"] = "s".into();
         fields["transcript_path"] = serde_json::Value::Null;
@@ -204,7 +206,7 @@ mod tests {
                 Claude,
                 "UserPromptSubmit",
                 prompt(),
-                Some(Kind::Prompt("hi".into())),
+                Some(EventKind::Prompt("hi".into())),
             ),
             (Claude, "UserPromptExpansion", prompt(), None),
             (Claude, "InstructionsLoaded", none(), None),
@@ -212,13 +214,13 @@ mod tests {
                 Claude,
                 "Notification",
                 notice("idle_prompt"),
-                Some(Kind::Idle),
+                Some(EventKind::Idle),
             ),
             (
                 Claude,
                 "Notification",
                 notice("permission_prompt"),
-                Some(Kind::Waiting),
+                Some(EventKind::Waiting),
             ),
             (Claude, "Notification", notice("auth_success"), None),
             (Claude, "PostCompact", trigger("auto"), None),
@@ -229,29 +231,29 @@ mod tests {
                 Gemini,
                 "BeforeAgent",
                 prompt(),
-                Some(Kind::Prompt("hi".into())),
+                Some(EventKind::Prompt("hi".into())),
             ),
             (Gemini, "UserPromptSubmit", prompt(), None),
-            (Gemini, "AfterAgent", prompt(), Some(Kind::Finished)),
-            (Gemini, "AfterTool", none(), Some(Kind::Working)),
+            (Gemini, "AfterAgent", prompt(), Some(EventKind::Finished)),
+            (Gemini, "AfterTool", none(), Some(EventKind::Working)),
             (
                 Gemini,
                 "Notification",
                 notice("ToolPermission"),
-                Some(Kind::Waiting),
+                Some(EventKind::Waiting),
             ),
             (Gemini, "PreCompress", trigger("auto"), None),
             (
                 Gemini,
                 "PreCompress",
                 trigger("manual"),
-                Some(Kind::Compacting),
+                Some(EventKind::Compacting),
             ),
             (
                 Codex,
                 "UserPromptSubmit",
                 prompt(),
-                Some(Kind::Prompt("hi".into())),
+                Some(EventKind::Prompt("hi".into())),
             ),
             (
                 Codex,
@@ -263,9 +265,9 @@ mod tests {
                 Codex,
                 "PostCompact",
                 trigger("manual"),
-                Some(Kind::Compacted),
+                Some(EventKind::Compacted),
             ),
-            (Codex, "Interrupt", none(), Some(Kind::Idle)),
+            (Codex, "Interrupt", none(), Some(EventKind::Idle)),
         ];
         for agent in [Claude, Codex] {
             table.extend([
@@ -273,19 +275,19 @@ mod tests {
                     agent,
                     "SessionStart",
                     source("compact"),
-                    Some(Kind::Compacted),
+                    Some(EventKind::Compacted),
                 ),
                 (
                     agent,
                     "SessionStart",
                     source("fork"),
-                    Some(Kind::Started(Origin::Forked)),
+                    Some(EventKind::Started(StartReason::Forked)),
                 ),
                 (agent, "PreCompact", trigger("auto"), None),
                 (agent, "PreToolUse", none(), None),
-                (agent, "PermissionRequest", none(), Some(Kind::Waiting)),
-                (agent, "PostToolUse", none(), Some(Kind::Working)),
-                (agent, "Stop", none(), Some(Kind::Finished)),
+                (agent, "PermissionRequest", none(), Some(EventKind::Waiting)),
+                (agent, "PostToolUse", none(), Some(EventKind::Working)),
+                (agent, "Stop", none(), Some(EventKind::Finished)),
             ]);
         }
         for agent in Agent::ALL {
@@ -294,25 +296,25 @@ mod tests {
                     agent,
                     "SessionStart",
                     source("startup"),
-                    Some(Kind::Started(Origin::Opened)),
+                    Some(EventKind::Started(StartReason::Opened)),
                 ),
                 (
                     agent,
                     "SessionStart",
                     source("resume"),
-                    Some(Kind::Started(Origin::Opened)),
+                    Some(EventKind::Started(StartReason::Opened)),
                 ),
                 (
                     agent,
                     "SessionStart",
                     source("clear"),
-                    Some(Kind::Started(Origin::Cleared)),
+                    Some(EventKind::Started(StartReason::Cleared)),
                 ),
                 (
                     agent,
                     "SessionEnd",
                     json!({"reason": "other"}),
-                    Some(Kind::Ended),
+                    Some(EventKind::Ended),
                 ),
                 (agent, "AnEventOfNextYear", none(), None),
             ]);
@@ -347,7 +349,7 @@ mod tests {
             br#"{"hook_event_name":"BeforeAgent","session_id":"s","prompt":"a \ud83d \\ud83d"}"#;
         assert_eq!(
             parse(Gemini, payload).unwrap().unwrap().kind,
-            Kind::Prompt("a \u{fffd} \\ud83d".into())
+            EventKind::Prompt("a \u{fffd} \\ud83d".into())
         );
     }
 

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::{Engine, Moment, Owner};
 use crate::agent::transcript::{Evidence, Trace};
-use crate::agent::{Agent, Event, Kind, Origin};
+use crate::agent::{Agent, Event, EventKind, StartReason};
 use crate::paths::Paths;
 use crate::store::{Conversation, Proof, Session, Status, Tx};
 use crate::text;
@@ -46,19 +46,19 @@ impl Engine {
         } = self;
         store.write(|tx| {
             let session = session_for(tx, paths, *agent, owner, event)?;
-            if event.kind == Kind::Started(Origin::Forked) {
-                inherit(tx, &session, *agent, &event.conversation)?;
+            if event.kind == EventKind::Started(StartReason::Forked) {
+                inherit(tx, &session, *agent, &event.context.conversation)?;
             }
-            let conversation = tx.enter(&session, agent.name(), &event.conversation)?;
+            let conversation = tx.enter(&session, agent.name(), &event.context.conversation)?;
             if let Some(trace) = &trace {
                 tx.set_trace(conversation.id, trace)?;
             }
             match event.kind {
-                Kind::Started(Origin::Cleared) | Kind::Compacted => {
+                EventKind::Started(StartReason::Cleared) | EventKind::Compacted => {
                     tx.withdraw_all(conversation.id)?
                 }
                 // With a transcript, the next prompt sees what survived.
-                Kind::Compacting if evidence.is_none() => tx.withdraw_all(conversation.id)?,
+                EventKind::Compacting if evidence.is_none() => tx.withdraw_all(conversation.id)?,
                 _ if reconciles(&event.kind) => {
                     reconcile(tx, conversation.id, event, evidence.as_ref())?
                 }
@@ -66,7 +66,9 @@ impl Engine {
             }
             if matches!(
                 event.kind,
-                Kind::Started(Origin::Cleared) | Kind::Compacted | Kind::Compacting
+                EventKind::Started(StartReason::Cleared)
+                    | EventKind::Compacted
+                    | EventKind::Compacting
             ) {
                 window.reset(tx, conversation.id, moment.now)?;
             }
@@ -74,7 +76,7 @@ impl Engine {
             status
                 .map(|status| tx.set_status(&session, status))
                 .transpose()?;
-            let Kind::Prompt(prompt) = &event.kind else {
+            let EventKind::Prompt(prompt) = &event.kind else {
                 return Ok(Recorded { status, turn: None });
             };
 
@@ -102,14 +104,17 @@ impl Engine {
         event: &Event,
         moment: Moment,
     ) -> Result<(Option<String>, Option<Evidence>)> {
-        let resets = matches!(event.kind, Kind::Compacted | Kind::Started(Origin::Cleared));
-        let wanted = resets || event.kind == Kind::Compacting || reconciles(&event.kind);
+        let resets = matches!(
+            event.kind,
+            EventKind::Compacted | EventKind::Started(StartReason::Cleared)
+        );
+        let wanted = resets || event.kind == EventKind::Compacting || reconciles(&event.kind);
         let Some(file) = event.transcript.as_deref().filter(|_| wanted) else {
             return Ok((None, None));
         };
         let known = self
             .store
-            .read(|tx| tx.conversation(self.agent.name(), &event.conversation))?;
+            .read(|tx| tx.conversation(self.agent.name(), &event.context.conversation))?;
         let before: Trace = known
             .and_then(|known| serde_json::from_str(&known.trace).ok())
             .unwrap_or_default();
@@ -149,7 +154,7 @@ fn session_for(
             Ok(session.id.clone())
         }
         Owner::Lone(process) => {
-            let id = match tx.conversation(agent.name(), &event.conversation)? {
+            let id = match tx.conversation(agent.name(), &event.context.conversation)? {
                 Some(known) if tx.takes_lone_events(&known.session)? => known.session,
                 _ => {
                     let session =
@@ -190,14 +195,14 @@ fn inherit(tx: &Tx, session: &str, agent: Agent, fork: &str) -> Result<()> {
 }
 
 /// Not at a plain start: Gemini then names a stub in place of the transcript that it resumes.
-fn reconciles(kind: &Kind) -> bool {
+fn reconciles(kind: &EventKind) -> bool {
     matches!(
         kind,
-        Kind::Prompt(_)
-            | Kind::Finished
-            | Kind::Idle
-            | Kind::Observed
-            | Kind::Started(Origin::Forked)
+        EventKind::Prompt(_)
+            | EventKind::Finished
+            | EventKind::Idle
+            | EventKind::TranscriptGrew
+            | EventKind::Started(StartReason::Forked)
     )
 }
 
@@ -226,7 +231,7 @@ fn reconcile(tx: &Tx, conversation: i64, event: &Event, evidence: Option<&Eviden
         if gone {
             tx.withdraw(conversation, &holding.delivery)?;
             withdrew = true;
-        } else if its_turn && event.kind == Kind::Finished && holding.proof == Proof::None {
+        } else if its_turn && event.kind == EventKind::Finished && holding.proof == Proof::None {
             tx.hold(conversation, &holding.delivery, Proof::Turn)?;
         }
     }
@@ -251,7 +256,8 @@ fn count_turn(
     prompt: &str,
     now: i64,
 ) -> Result<u64> {
-    let key = text::hash(prompt) ^ text::hash([event.conversation.as_str(), &event.turn].concat());
+    let key = text::hash(prompt)
+        ^ text::hash([event.context.conversation.as_str(), &event.turn].concat());
     if conversation
         .prompt
         .is_none_or(|(last, at)| last != key.cast_signed() || now - at > SAME_PROMPT_MS)
@@ -262,13 +268,13 @@ fn count_turn(
     Ok(key)
 }
 
-fn status_after(kind: &Kind) -> Option<Status> {
+fn status_after(kind: &EventKind) -> Option<Status> {
     match kind {
-        Kind::Started(_) | Kind::Finished | Kind::Idle => Some(Status::Idle),
-        Kind::Prompt(_) | Kind::Working => Some(Status::Working),
-        Kind::Waiting => Some(Status::Waiting),
-        Kind::Ended => Some(Status::Exited),
-        Kind::Compacted | Kind::Compacting | Kind::Observed => None,
+        EventKind::Started(_) | EventKind::Finished | EventKind::Idle => Some(Status::Idle),
+        EventKind::Prompt(_) | EventKind::Working => Some(Status::Working),
+        EventKind::Waiting => Some(Status::Waiting),
+        EventKind::Ended => Some(Status::Exited),
+        EventKind::Compacted | EventKind::Compacting | EventKind::TranscriptGrew => None,
     }
 }
 

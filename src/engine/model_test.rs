@@ -8,7 +8,7 @@ use proptest::prelude::*;
 use serde_json::json;
 
 use super::*;
-use crate::agent::{Event, Kind, Origin};
+use crate::agent::{ContextId, Event, EventKind, StartReason};
 use crate::config::Config;
 use crate::store::ItemKind;
 
@@ -68,11 +68,11 @@ impl Rig {
         .unwrap();
     }
 
-    fn event(&mut self, kind: Kind) -> Option<Offer> {
-        self.turn += u32::from(matches!(kind, Kind::Prompt(_)));
+    fn event(&mut self, kind: EventKind) -> Option<Offer> {
+        self.turn += u32::from(matches!(kind, EventKind::Prompt(_)));
         let (conversation, turn) = (self.conversation.to_string(), self.turn.to_string());
         let event = Event {
-            conversation,
+            context: ContextId::main(conversation),
             turn,
             transcript: Some(self.transcript()),
             cwd: None,
@@ -90,7 +90,7 @@ impl Rig {
 
     /// Asks about a doc, and returns the offer if that doc is in it.
     fn ask(&mut self, doc: usize) -> Option<Offer> {
-        let offer = self.event(Kind::Prompt(format!("update the {}", TOPICS[doc])))?;
+        let offer = self.event(EventKind::Prompt(format!("update the {}", TOPICS[doc])))?;
         let docs = offer.items.iter().filter(|item| item.kind == ItemKind::Doc);
         assert_eq!(
             docs.map(|item| item.path.clone()).collect::<Vec<_>>(),
@@ -182,9 +182,9 @@ impl Model {
     }
 
     fn small_talk(&mut self, rig: &mut Rig) {
-        assert!(rig.event(Kind::Prompt("thanks".into())).is_none());
+        assert!(rig.event(EventKind::Prompt("thanks".into())).is_none());
         self.add(rig, None);
-        rig.event(Kind::Finished);
+        rig.event(EventKind::Finished);
     }
 }
 
@@ -202,7 +202,7 @@ proptest! {
                     let offer = rig.ask_and_confirm(doc);
                     prop_assert_eq!(offer.is_some(), model.latest().get(&doc) != Some(&versions[doc]));
                     model.add(&rig, offer.as_ref().map(|offer| (offer, doc, versions[doc])));
-                    rig.event(Kind::Finished);
+                    rig.event(EventKind::Finished);
                     let (mut listed, mut held) = (rig.context_paths(), model.latest().into_keys().map(path).collect::<Vec<_>>());
                     listed.sort();
                     held.sort();
@@ -221,7 +221,7 @@ proptest! {
                     model.small_talk(&mut rig);
                 }
                 Step::Compact => {
-                    rig.event(Kind::Compacted);
+                    rig.event(EventKind::Compacted);
                     model.turns.drain(..model.turns.len().saturating_sub(1));
                     let kept: Vec<&String> = model.turns.iter().map(|turn| &turn.0).collect();
                     let (uuid, metadata) = (format!("boundary-{}", rig.now), json!({"preservedMessages": {"uuids": kept}}));
@@ -230,16 +230,16 @@ proptest! {
                 }
                 Step::Clear => {
                     (rig.conversation, model.turns) = (rig.conversation + 1, Vec::new());
-                    rig.event(Kind::Started(Origin::Cleared));
+                    rig.event(EventKind::Started(StartReason::Cleared));
                     model.small_talk(&mut rig);
                 }
                 Step::Fork => {
                     let parent = rig.transcript();
                     rig.conversation += 1;
                     std::fs::copy(parent, rig.transcript()).unwrap();
-                    rig.event(Kind::Started(Origin::Forked));
+                    rig.event(EventKind::Started(StartReason::Forked));
                 }
-                Step::Resume => drop(rig.event(Kind::Started(Origin::Opened))),
+                Step::Resume => drop(rig.event(EventKind::Started(StartReason::Opened))),
             }
         }
     }

@@ -13,7 +13,7 @@ use super::hook::LOCK_PATIENCE;
 use super::monitor::Change;
 use super::shelf::{Shelf, Source};
 use super::wire::Handover;
-use crate::agent::{Event, Kind};
+use crate::agent::{Event, EventKind};
 use crate::engine::{Engine, Moment, Offer, Owner, Terms};
 use crate::paths::Paths;
 use crate::store::{Session, Status, Store};
@@ -125,10 +125,10 @@ impl Core {
         moment: Moment,
     ) -> Result<Option<Offer>> {
         match event.kind {
-            Kind::Started(_) => self.shelf.enter(event.cwd.as_deref()),
-            Kind::Finished => self.untidy = Some(true),
+            EventKind::Started(_) => self.shelf.enter(event.cwd.as_deref()),
+            EventKind::Finished => self.untidy = Some(true),
             // The agent's end is seen, not told.
-            Kind::Ended => return Ok(None),
+            EventKind::Ended => return Ok(None),
             _ => {}
         }
         self.shelf.use_index(index);

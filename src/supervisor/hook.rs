@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 
 use super::wire::{self, Answer, Callback};
 use super::{builder, process};
-use crate::agent::{Agent, Event, Kind, payload};
+use crate::agent::{Agent, Event, EventKind, payload};
 use crate::catalog::OutOfTime;
 use crate::config::{self, Config};
 use crate::engine::{Engine, Library, Moment, Owner, Terms};
@@ -36,13 +36,13 @@ pub fn handle(
     start: Instant,
     print: Print,
 ) -> Result<()> {
-    if let Kind::Prompt(prompt) = &mut event.kind
+    if let EventKind::Prompt(prompt) = &mut event.kind
         && config::switched_off(paths)
     {
         prompt.clear();
     }
     let index = index
-        .filter(|_| matches!(event.kind, Kind::Prompt(_)))
+        .filter(|_| matches!(event.kind, EventKind::Prompt(_)))
         .map(|index| locate(index, paths))
         .transpose()?;
     let callback = Callback {

@@ -10,7 +10,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::wire::{self, Handover, Report, SocketFile};
 use super::{process, roster};
-use crate::agent::{Agent, Event, Invocation, Kind};
+use crate::agent::{Agent, ContextId, Event, EventKind, Invocation};
 use crate::engine::{Engine, Moment, Owner};
 use crate::paths::Paths;
 use crate::store::{self, Session, Status, Store};
@@ -102,11 +102,11 @@ pub fn name_conversation(
             .is_some()
     {
         let event = Event {
-            conversation,
+            context: ContextId::main(conversation),
             turn: String::new(),
             transcript: None,
             cwd: None,
-            kind: Kind::Observed,
+            kind: EventKind::TranscriptGrew,
         };
         engine.record(&event, Moment::until(Instant::now()))?;
     }

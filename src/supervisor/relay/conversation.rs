@@ -8,7 +8,7 @@ use super::super::hook::WORK;
 use super::display::Shown;
 use crate::agent::codex_rollout::Rollout;
 use crate::agent::codex_screen::{self, Draft};
-use crate::agent::{Agent, Event, Kind, Origin, Route};
+use crate::agent::{Agent, ContextId, Event, EventKind, Route, StartReason};
 use crate::engine::{Moment, Offer, Terms};
 use crate::store::Tx;
 use crate::text;
@@ -41,7 +41,7 @@ pub struct Conversation {
     /// An index into `rollouts`.
     current: Option<usize>,
     /// The last event that set the status.
-    status: Option<Kind>,
+    status: Option<EventKind>,
     /// When a prompt was submitted that the rollout has yet to show.
     prompted: Option<Instant>,
     entered: Option<Instant>,
@@ -87,7 +87,7 @@ impl Conversation {
     }
 
     pub fn is_at_rest(&self) -> bool {
-        self.status != Some(Kind::Working)
+        self.status != Some(EventKind::Working)
     }
 
     pub fn may_open_rollout(&self) -> bool {
@@ -109,11 +109,11 @@ impl Conversation {
         if !self.turn_runs() {
             self.prompted = Some(Instant::now());
         }
-        (self.status, self.command, self.ending) = (Some(Kind::Working), None, false);
+        (self.status, self.command, self.ending) = (Some(EventKind::Working), None, false);
         // With a turn of its own, a prompt that repeats the last one at once is not taken for the same.
         let event = Event {
             turn: text::random_id(12),
-            ..self.event(Kind::Prompt(prompt.to_owned()))
+            ..self.event(EventKind::Prompt(prompt.to_owned()))
         };
         let moment = Moment::until(Instant::now() + WORK);
         // With no room in the channel, an offer is either taken or known to be too late.
@@ -193,12 +193,12 @@ impl Conversation {
         let was_ending = std::mem::replace(&mut self.ending, !runs);
         let status = match &self.status {
             // A dialog at start-up needs the user too, and one that they opened does not.
-            _ if view.dialog && (runs || self.entered.is_none()) => Kind::Waiting,
+            _ if view.dialog && (runs || self.entered.is_none()) => EventKind::Waiting,
             None if view.draft.is_none() || view.starting => return,
-            None => Kind::Started(Origin::Opened),
-            Some(Kind::Waiting) if view.draft.is_none() => return,
-            Some(_) if runs => Kind::Working,
-            Some(Kind::Working | Kind::Waiting) if was_ending => Kind::Finished,
+            None => EventKind::Started(StartReason::Opened),
+            Some(EventKind::Waiting) if view.draft.is_none() => return,
+            Some(_) if runs => EventKind::Working,
+            Some(EventKind::Working | EventKind::Waiting) if was_ending => EventKind::Finished,
             Some(_) => return,
         };
         if self.status.replace(status.clone()).as_ref() != Some(&status) {
@@ -217,7 +217,7 @@ impl Conversation {
             if news.prompted && self.current != Some(at) {
                 self.adopt(at);
             } else if news.grew && self.current == Some(at) {
-                self.send(Kind::Observed);
+                self.send(EventKind::TranscriptGrew);
             }
         }
     }
@@ -229,7 +229,7 @@ impl Conversation {
         );
         let had_no_rollout = self.current.replace(at).is_none();
         self.command = None;
-        self.send(Kind::Observed);
+        self.send(EventKind::TranscriptGrew);
         if had_no_rollout {
             drop(self.worker.call(move |core| {
                 core.engine
@@ -244,10 +244,10 @@ impl Conversation {
         self.rollouts.get(self.current?)
     }
 
-    fn event(&self, kind: Kind) -> Event {
+    fn event(&self, kind: EventKind) -> Event {
         let transcript = self.rollout().map(|rollout| rollout.file.clone());
         Event {
-            conversation: self.id.clone(),
+            context: ContextId::main(&self.id),
             turn: String::new(),
             transcript,
             cwd: None,
@@ -255,7 +255,7 @@ impl Conversation {
         }
     }
 
-    fn send(&self, kind: Kind) {
+    fn send(&self, kind: EventKind) {
         let event = self.event(kind);
         drop(self.worker.call(move |core| {
             core.handle(&event, None, TERMS, Moment::until(Instant::now() + WORK))

@@ -1,0 +1,67 @@
+//! Which git repository a folder belongs to.
+//!
+//! This is asked before every prompt, so it reads the few small files that link a worktree to its
+//! repository and does not start git.
+
+use std::path::{Path, PathBuf};
+
+use crate::text;
+
+/// The files that are read here each hold one path.
+const MAX_LINK_BYTES: u64 = 4096;
+
+/// One working tree of a repository: its main checkout, a linked worktree or a submodule.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Checkout {
+    /// The top folder of the working tree.
+    pub top: PathBuf,
+    /// The folder with this checkout's HEAD and index.
+    pub git_dir: PathBuf,
+    /// The folder that all worktrees of the repository share. It identifies the repository.
+    pub common_dir: PathBuf,
+}
+
+impl Checkout {
+    /// The innermost checkout that holds `folder`, which must have its symlinks resolved.
+    pub fn around(folder: &Path) -> Option<Self> {
+        let top = folder.ancestors().find(|top| top.join(".git").exists())?;
+        let dot_git = top.join(".git");
+        let git_dir = if dot_git.is_dir() {
+            dot_git.clone()
+        } else {
+            read_link_file(&dot_git)?
+        };
+        let common_dir = shared_folder(&git_dir, &dot_git).unwrap_or_else(|| git_dir.clone());
+        Some(Self {
+            top: top.to_owned(),
+            git_dir,
+            common_dir,
+        })
+    }
+
+    /// For a linked worktree, the top folder of the repository's main checkout. A bare repository
+    /// has none.
+    pub fn main_checkout(&self) -> Option<&Path> {
+        let is_linked = self.common_dir != self.git_dir;
+        if is_linked && self.common_dir.ends_with(".git") {
+            self.common_dir.parent()
+        } else {
+            None
+        }
+    }
+}
+
+/// The repository that a linked worktree belongs to. The repository must link back to the worktree,
+/// or a downloaded folder could claim to belong to any repository on the machine.
+fn shared_folder(git_dir: &Path, dot_git: &Path) -> Option<PathBuf> {
+    let common_dir = read_link_file(&git_dir.join("commondir"))?;
+    let links_back = read_link_file(&git_dir.join("gitdir"))? == dot_git;
+    (links_back && git_dir.starts_with(&common_dir)).then_some(common_dir)
+}
+
+/// The real path that a file such as `.git` or `commondir` names, relative to its own folder.
+fn read_link_file(file: &Path) -> Option<PathBuf> {
+    let line = text::read(file, MAX_LINK_BYTES).ok()?;
+    let target = line.trim_start_matches("gitdir:").trim();
+    file.parent()?.join(target).canonicalize().ok()
+}
