@@ -7,8 +7,8 @@ use crate::agent::transcript::Trace;
 use crate::agent::{Agent, codex_screen, instructions, payload, screen};
 use crate::append::{self, Source};
 use crate::catalog::{frontmatter, index, outline, resource, sections, tracked};
+use crate::relay::keys;
 use crate::select::{llm, prompt, wordpiece};
-use crate::supervisor::keys;
 use crate::text;
 
 /// Gives `bytes` to the parsers of `target`.

@@ -23,7 +23,8 @@
 
 mod agent;
 pub mod append;
-mod cachefile;
+mod cache;
+mod cache_builder;
 mod catalog;
 mod cli;
 mod config;
@@ -32,13 +33,18 @@ mod engine;
 #[doc(hidden)]
 pub mod fuzz;
 mod git;
+mod hook;
 mod logfile;
 mod parallel;
 mod paths;
+mod process;
+mod relay;
 mod select;
+mod session;
 mod store;
 mod supervisor;
 mod text;
 mod tmux;
+mod wire;
 
 pub use cli::main;

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::paths::Paths;
-use crate::{cachefile, text};
+use crate::{cache as cachefile, text};
 
 /// Raise it when a cached type, or the way that one is derived from a file, changes.
 const FORMAT: u32 = 3;

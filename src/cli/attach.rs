@@ -4,8 +4,8 @@ use anyhow::Result;
 
 use super::Target;
 use crate::paths::Paths;
+use crate::session::{attach, liveness};
 use crate::store::Session;
-use crate::supervisor::{attach, roster};
 
 pub fn run(target: &Target, paths: &Paths) -> Result<()> {
     let (_, session) = target.find(paths)?;
@@ -13,7 +13,7 @@ pub fn run(target: &Target, paths: &Paths) -> Result<()> {
 }
 
 pub fn show(paths: &Paths, session: &Session) -> Result<()> {
-    let pane = roster::live_pane(paths, session)?;
+    let pane = liveness::live_pane(paths, session)?;
     attach::check_terminal(paths)?;
     attach::show(paths, &pane)
 }

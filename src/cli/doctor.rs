@@ -11,7 +11,7 @@ use crate::agent::{Agent, codex, install};
 use crate::catalog::Catalog;
 use crate::config::{Config, SelectorKind};
 use crate::paths::Paths;
-use crate::supervisor::roster;
+use crate::session::liveness;
 use crate::{logfile, select, tmux};
 
 #[derive(clap::Args)]
@@ -305,7 +305,7 @@ fn check_ranking(report: &mut Report, paths: &Paths, config: &Config) {
 
 fn check_database(report: &mut Report, paths: &Paths) {
     // A write, so that a DB that is locked or read-only shows.
-    match roster::open(paths)
+    match liveness::open(paths)
         .and_then(|mut store| store.write(|tx| tx.check().and_then(|()| tx.sessions())))
     {
         Ok(sessions) => report.ok(

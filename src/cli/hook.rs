@@ -10,9 +10,9 @@ use clap::Parser;
 
 use super::output;
 use crate::agent::{Agent, payload};
+use crate::hook;
 use crate::logfile;
 use crate::paths::Paths;
-use crate::supervisor::hook;
 
 const MAX_PAYLOAD: u64 = 16 << 20;
 

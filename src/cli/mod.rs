@@ -32,8 +32,9 @@ use clap::{Parser, Subcommand};
 
 use crate::config::Config;
 use crate::paths::Paths;
+use crate::session::liveness;
 use crate::store::{Session, Store};
-use crate::{logfile, supervisor};
+use crate::{cache_builder, logfile, supervisor};
 
 /// Run Claude Code, Gemini CLI or Codex in tmux, and give each prompt the project docs it needs, once
 #[derive(Parser)]
@@ -110,7 +111,7 @@ struct Target {
 
 impl Target {
     fn find(&self, paths: &Paths) -> Result<(Store, Session)> {
-        let mut store = supervisor::roster::open(paths)?;
+        let mut store = liveness::open(paths)?;
         let session = store.read(|tx| tx.find(&self.session))?;
         Ok((store, session))
     }
@@ -162,7 +163,7 @@ fn internal(command: Internal) -> Result<()> {
             let paths = &Paths::current()?;
             logfile::install(paths);
             let built = Config::load(paths)
-                .and_then(|config| supervisor::build(paths, &config, index.as_deref()));
+                .and_then(|config| cache_builder::build(paths, &config, index.as_deref()));
             built.inspect_err(|error| log::error!("cannot build the caches: {error:#}"))
         }
     }

@@ -9,7 +9,8 @@ use super::{attach, output, prompt};
 use crate::agent::Agent;
 use crate::config::Config;
 use crate::paths::Paths;
-use crate::supervisor::{PROVISIONAL, launch, roster};
+use crate::relay::PROVISIONAL;
+use crate::session::{launch, liveness};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,7 +31,7 @@ pub fn run(args: Args, paths: &Paths) -> Result<ExitCode> {
                 && other.conversation == session.conversation
     };
     if let Some(live) = store.read(|tx| tx.live_sessions())?.into_iter().find(same) {
-        roster::pane(paths, &live).context("the conversation is still open")?;
+        liveness::pane(paths, &live).context("the conversation is still open")?;
         if args.detach {
             output::line(&live.id)?
         } else {

@@ -5,7 +5,7 @@ use anyhow::{Result, ensure};
 use super::Target;
 use crate::agent::Agent;
 use crate::paths::Paths;
-use crate::supervisor::control::Follower;
+use crate::session::control::Follower;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -10,9 +10,9 @@ use super::prompt::{self, Prepared};
 use crate::agent::{Agent, Launch, Route};
 use crate::config::Config;
 use crate::paths::{Paths, update_private};
+use crate::session::launch::{self, Exit, Plan};
+use crate::session::{attach, liveness};
 use crate::store::{Session, Store};
-use crate::supervisor::launch::{self, Exit, Plan};
-use crate::supervisor::{attach, roster};
 use crate::{select, tmux};
 
 #[derive(clap::Args)]
@@ -55,7 +55,7 @@ fn name(name: &str) -> Result<String> {
 
 pub fn run(mut args: Args, paths: &Paths, config: &Config) -> Result<ExitCode> {
     let restored = match &args.prompt.session_restore {
-        Some(earlier) => roster::open(paths)?.read(|tx| tx.appends(&tx.find(earlier)?.id))?,
+        Some(earlier) => liveness::open(paths)?.read(|tx| tx.appends(&tx.find(earlier)?.id))?,
         None => Vec::new(),
     };
     if let Some(earlier) = args
@@ -89,7 +89,7 @@ pub fn run(mut args: Args, paths: &Paths, config: &Config) -> Result<ExitCode> {
     args.agent.check_route(via)?;
     let command = requirements(args.agent, args.detach, paths, config)?;
 
-    let mut store = roster::open(paths)?;
+    let mut store = liveness::open(paths)?;
     let mut session = Session {
         options: args.agent.lasting_options(&args.args),
         via: via.map(|via| via.name().into()),

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 
 use super::{Target, output, seconds};
 use crate::paths::Paths;
-use crate::supervisor::control::Follower;
+use crate::session::control::Follower;
 use crate::text;
 
 #[derive(clap::Args)]

@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 
 use super::output;
 use crate::paths::Paths;
+use crate::session::liveness;
 use crate::store::{Injection, ItemKind, Session};
-use crate::supervisor::roster;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,7 +18,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, paths: &Paths) -> Result<()> {
-    let mut store = roster::open(paths)?;
+    let mut store = liveness::open(paths)?;
     let Some(word) = &args.session else {
         let sessions = store.read(|tx| tx.sessions())?;
         return if args.json {
@@ -32,7 +32,7 @@ pub fn run(args: &Args, paths: &Paths) -> Result<()> {
         let (history, steering) = (tx.history(&session.id)?, tx.steering(&session.id)?);
         Ok((session, history, steering))
     })?;
-    let last_output = std::fs::read_to_string(roster::last_output_file(paths, &session)).ok();
+    let last_output = std::fs::read_to_string(liveness::last_output_file(paths, &session)).ok();
     if args.json {
         let (docs, hints): (Vec<_>, Vec<_>) = history
             .iter()

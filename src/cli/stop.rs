@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::Target;
 use crate::paths::Paths;
-use crate::supervisor::control::Follower;
+use crate::session::control::Follower;
 
 pub fn run(target: &Target, paths: &Paths) -> Result<()> {
     let (mut store, session) = target.find(paths)?;

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 
 use super::{Target, output, seconds};
 use crate::paths::Paths;
-use crate::supervisor::control::Follower;
+use crate::session::control::Follower;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::budget::{self, Candidate, Placed};
 use super::held::Share;
-use super::library::{Ask, Library};
+use super::library::{Ask, Project};
 use super::render;
 use crate::catalog::{Body, Doc};
 use crate::select::{Pick, Selection};
@@ -32,7 +32,7 @@ struct Due<'a> {
 /// Makes text safe for the route that carries it.
 pub type Clean = fn(&str) -> String;
 
-impl Library {
+impl Project {
     pub(super) fn opening(&self, delivery: &str, clean: Clean) -> String {
         clean(&render::opening(
             delivery,

@@ -14,7 +14,7 @@ use crate::paths::Paths;
 use crate::select::{Pick, Request, Selection, Selector};
 use crate::store::{ItemKind, Steering};
 
-pub struct Library {
+pub struct Project {
     pub(super) paths: Paths,
     pub(super) config: Config,
     agent: Agent,
@@ -39,7 +39,7 @@ pub(super) struct Ask<'a> {
     pub explain: bool,
 }
 
-impl Library {
+impl Project {
     /// Past `deadline`, this fails with [`crate::catalog::OutOfTime`].
     pub fn open(
         paths: &Paths,

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 
-use super::{Engine, Moment, Owner};
+use super::{Engine, Owner, Timing};
 use crate::agent::transcript::{Evidence, Trace};
 use crate::agent::{Agent, Event, EventKind, StartReason};
 use crate::paths::Paths;
@@ -35,7 +35,7 @@ pub struct Turn {
 }
 
 impl Engine {
-    pub fn record(&mut self, event: &Event, moment: Moment) -> Result<Recorded> {
+    pub fn record(&mut self, event: &Event, moment: Timing) -> Result<Recorded> {
         let (trace, evidence) = self.read_transcript(event, moment)?;
         let Self {
             paths,
@@ -102,7 +102,7 @@ impl Engine {
     fn read_transcript(
         &mut self,
         event: &Event,
-        moment: Moment,
+        moment: Timing,
     ) -> Result<(Option<String>, Option<Evidence>)> {
         let resets = matches!(
             event.kind,

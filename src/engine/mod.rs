@@ -24,9 +24,9 @@ use self::window::Window;
 use crate::agent::Agent;
 use crate::paths::Paths;
 use crate::store::{self, Session, Store};
-pub use library::Library;
+pub use library::Project;
 pub use lifecycle::Turn;
-pub use offer::{Offer, Terms};
+pub use offer::{Channel, Delivery};
 pub use preview::{Shown, preview};
 
 pub struct Engine {
@@ -46,12 +46,12 @@ pub enum Owner {
 
 /// When an event came, and by when it must be answered.
 #[derive(Clone, Copy)]
-pub struct Moment {
+pub struct Timing {
     pub now: i64,
     pub deadline: Instant,
 }
 
-impl Moment {
+impl Timing {
     pub fn until(deadline: Instant) -> Self {
         Self {
             now: store::now(),
@@ -77,7 +77,7 @@ impl Engine {
     }
 
     /// The offer's text has been handed over.
-    pub fn confirm(&mut self, offer: &Offer) -> Result<()> {
+    pub fn confirm(&mut self, offer: &Delivery) -> Result<()> {
         if self.agent.forgets_silently() {
             self.window.note(offer);
         }
@@ -85,7 +85,7 @@ impl Engine {
     }
 
     /// The offer's text did not get through.
-    pub fn release(&mut self, offer: &Offer) -> Result<()> {
+    pub fn release(&mut self, offer: &Delivery) -> Result<()> {
         self.store.write(|tx| tx.release(&offer.id))
     }
 

@@ -18,7 +18,7 @@ struct Rig {
     _dir: tempfile::TempDir,
     paths: Paths,
     engine: Engine,
-    library: Library,
+    library: Project,
     conversation: u32,
     turn: u32,
     now: i64,
@@ -40,7 +40,7 @@ impl Rig {
             Store::open(&paths.database(), Duration::from_secs(5)).unwrap(),
             owner,
         );
-        let library = Library::open(&paths, &Config::default(), agent, None, None).unwrap();
+        let library = Project::open(&paths, &Config::default(), agent, None, None).unwrap();
         Self {
             _dir: dir,
             paths,
@@ -68,7 +68,7 @@ impl Rig {
         .unwrap();
     }
 
-    fn event(&mut self, kind: EventKind) -> Option<Offer> {
+    fn event(&mut self, kind: EventKind) -> Option<Delivery> {
         self.turn += u32::from(matches!(kind, EventKind::Prompt(_)));
         let (conversation, turn) = (self.conversation.to_string(), self.turn.to_string());
         let event = Event {
@@ -78,18 +78,18 @@ impl Rig {
             cwd: None,
             kind,
         };
-        let moment = Moment {
+        let moment = Timing {
             now: self.now,
             deadline: Instant::now() + Duration::from_secs(600),
         };
         let turn = self.engine.record(&event, moment).unwrap().turn?;
         self.engine
-            .offer(Some(&mut self.library), &turn, Terms::HOOK, moment)
+            .offer(Some(&mut self.library), &turn, Channel::HOOK, moment)
             .unwrap()
     }
 
     /// Asks about a doc, and returns the offer if that doc is in it.
-    fn ask(&mut self, doc: usize) -> Option<Offer> {
+    fn ask(&mut self, doc: usize) -> Option<Delivery> {
         let offer = self.event(EventKind::Prompt(format!("update the {}", TOPICS[doc])))?;
         let docs = offer.items.iter().filter(|item| item.kind == ItemKind::Doc);
         assert_eq!(
@@ -99,7 +99,7 @@ impl Rig {
         Some(offer)
     }
 
-    fn ask_and_confirm(&mut self, doc: usize) -> Option<Offer> {
+    fn ask_and_confirm(&mut self, doc: usize) -> Option<Delivery> {
         self.ask(doc)
             .inspect(|offer| self.engine.confirm(offer).unwrap())
     }
@@ -167,7 +167,7 @@ impl Model {
     }
 
     /// Adds a turn, and writes it as Claude would.
-    fn add(&mut self, rig: &Rig, sent: Option<(&Offer, usize, u32)>) {
+    fn add(&mut self, rig: &Rig, sent: Option<(&Delivery, usize, u32)>) {
         self.rows += 1;
         let (prompt, last) = (
             format!("prompt-{}", self.rows),

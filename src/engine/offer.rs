@@ -4,10 +4,10 @@ use anyhow::Result;
 
 use super::compose::{Clean, Composed, item};
 use super::held::{Held, Share};
-use super::library::{Ask, Library};
+use super::library::{Ask, Project};
 use super::lifecycle::SAME_PROMPT_MS;
 use super::window::Window;
-use super::{Engine, Moment, Turn, render};
+use super::{Engine, Timing, Turn, render};
 use crate::agent::transcript::ID_DIGITS;
 use crate::agent::{Agent, Route};
 use crate::store::{Claim, Item, ItemKind, Tx};
@@ -15,7 +15,7 @@ use crate::text;
 
 /// Text that has been claimed for a prompt, to be confirmed or released.
 #[derive(Clone, Debug)]
-pub struct Offer {
+pub struct Delivery {
     pub id: String,
     pub text: String,
     pub receipt: Option<String>,
@@ -26,7 +26,7 @@ pub struct Offer {
 
 /// How an offer will travel.
 #[derive(Clone, Copy)]
-pub struct Terms<'a> {
+pub struct Channel<'a> {
     pub via: Route,
     pub clean: Clean,
     /// Appended instructions that the CLI could not be given at launch. They go first, outside the budget, whenever
@@ -34,7 +34,7 @@ pub struct Terms<'a> {
     pub preamble: Option<&'a str>,
 }
 
-impl Terms<'_> {
+impl Channel<'_> {
     pub const HOOK: Self = Self {
         via: Route::Hook,
         clean: text::printable,
@@ -58,11 +58,11 @@ impl Engine {
     /// Without a library, or for a prompt that takes no docs, only the preamble can be offered.
     pub fn offer(
         &mut self,
-        library: Option<&mut Library>,
+        library: Option<&mut Project>,
         turn: &Turn,
-        terms: Terms,
-        moment: Moment,
-    ) -> Result<Option<Offer>> {
+        terms: Channel,
+        moment: Timing,
+    ) -> Result<Option<Delivery>> {
         let Self {
             agent,
             store,
@@ -131,7 +131,7 @@ impl Engine {
                 expires_at: moment.now + terms.patience_ms(),
                 items: &composed.items,
             })?;
-            Ok(Some(Offer {
+            Ok(Some(Delivery {
                 id: id.clone(),
                 text: composed.text(&opening),
                 receipt: library

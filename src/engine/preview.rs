@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::held::Held;
-use super::library::{Ask, Library};
+use super::library::{Ask, Project};
 use super::lifecycle::opts_out;
 use crate::agent::Agent;
 use crate::agent::transcript::ID_DIGITS;
@@ -17,7 +17,7 @@ use crate::select::{Pick, Selection};
 use crate::store::Steering;
 use crate::text;
 
-pub struct Preview(Library);
+pub struct Preview(Project);
 
 #[derive(Default)]
 pub struct Shown {
@@ -34,7 +34,7 @@ pub fn preview(
     agent: Agent,
     index: Option<&Path>,
 ) -> Result<Preview> {
-    Library::open(paths, config, agent, index, None).map(Preview)
+    Project::open(paths, config, agent, index, None).map(Preview)
 }
 
 impl Preview {

@@ -2,20 +2,20 @@
 
 use anyhow::Result;
 
-use super::Offer;
+use super::Delivery;
 use crate::store::{Item, Tx};
 
 const WINDOW_MS: i64 = 10_000;
 
 pub enum Window {
     /// A supervisor remembers its recent offers.
-    Memory(Vec<Offer>),
+    Memory(Vec<Delivery>),
     /// A lone hook has only the history to go by.
     History,
 }
 
 impl Window {
-    pub fn note(&mut self, offer: &Offer) {
+    pub fn note(&mut self, offer: &Delivery) {
         if let Self::Memory(recent) = self {
             recent.retain(|earlier| earlier.at > offer.at - WINDOW_MS);
             recent.push(offer.clone());

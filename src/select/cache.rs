@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::paths::{Paths, create_private};
-use crate::{cachefile, text};
+use crate::{cache as cachefile, text};
 
 /// Raise it with any change to what is cached: terms, passages, chunks or layout.
 const FORMAT: u64 = 3;

@@ -2,7 +2,6 @@
 
 use std::sync::LazyLock;
 
-use rust_stemmers::{Algorithm, Stemmer};
 use rustc_hash::FxHashSet;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
@@ -67,7 +66,7 @@ pub fn term(word: &str) -> Option<String> {
     if word.chars().nth(1).is_none() || STOP_WORDS.contains(word.as_str()) {
         return None;
     }
-    Some(Stemmer::create(Algorithm::English).stem(&word).into_owned())
+    Some(crate::text::stem(&word))
 }
 
 /// Whether a term turns up in requests on any subject.

@@ -6,7 +6,7 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use rustix::process::{Signal, WaitOptions, kill_process_group, waitpid};
 
-use super::process;
+use crate::process;
 
 /// Starts the agent as a shell would: in a process group of its own, which has the terminal. Ctrl-C then reaches it
 /// alone, and it can be suspended.

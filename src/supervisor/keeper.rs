@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use rustix::process::{Signal, getpgrp, test_kill_process_group};
 use tokio::signal::unix::{SignalKind, signal};
 
-use super::process;
+use crate::process;
 
 pub fn keep(handover: &Path) -> Result<()> {
     tokio::runtime::Builder::new_current_thread()

@@ -5,25 +5,11 @@
 //!      └─── hand-over socket ───────┘   └──── callback socket ───┘
 //! ```
 
-pub mod attach;
-mod builder;
-mod callbacks;
 mod child;
-pub mod control;
-mod core;
-pub mod hook;
 pub mod keeper;
-pub mod launch;
+mod loader;
 mod monitor;
 pub mod pane;
-mod process;
-mod relay;
-pub mod roster;
-mod shelf;
+mod server;
+pub mod state;
 mod watch;
-mod wire;
-
-pub use builder::build;
-pub use relay::PROVISIONAL;
-#[cfg(fuzzing)]
-pub use relay::keys;

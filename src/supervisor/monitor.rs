@@ -10,7 +10,7 @@ use std::process::{Command, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::Duration;
 
-use super::core::Worker;
+use super::state::Handle;
 use crate::agent::screen::Look;
 use crate::agent::{Agent, Route};
 use crate::config::Notify;
@@ -30,7 +30,7 @@ pub struct Monitor {
     pub agent: Agent,
     pub session: Session,
     pub notify: Notify,
-    pub worker: Worker,
+    pub worker: Handle,
     /// The launch's warnings stay on show while this file exists.
     pub warnings: PathBuf,
 }

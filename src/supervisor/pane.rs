@@ -12,15 +12,17 @@ use anyhow::{Context, Result};
 use rustix::process::Signal;
 use tokio::signal::unix::{SignalKind, signal};
 
-use super::callbacks::Callbacks;
-use super::core::Worker;
+use super::child;
 use super::monitor::Monitor;
-use super::wire::{self, Handover, Report, SocketFile};
-use super::{child, relay, roster};
+use super::server::Callbacks;
+use super::state::Handle;
 use crate::agent::Route;
 use crate::config::Config;
 use crate::paths::{Paths, write_private};
+use crate::relay;
+use crate::session::liveness;
 use crate::tmux::Pane;
+use crate::wire::{self, Handover, Report, SocketFile};
 use crate::{logfile, text};
 
 /// The pane's own values of these describe the agent's terminal, and the caller's do not.
@@ -81,7 +83,7 @@ fn adopt(handover: &Handover) -> Result<Paths> {
 
 async fn serve(paths: &Paths, handover: &Handover, report: &dyn Fn(Report)) -> Result<()> {
     let (agent, session) = (handover.agent, &handover.session);
-    let pane = roster::pane(paths, session)?;
+    let pane = liveness::pane(paths, session)?;
     let (mut hangup, mut terminate) = (
         signal(SignalKind::hangup())?,
         signal(SignalKind::terminate())?,
@@ -89,7 +91,7 @@ async fn serve(paths: &Paths, handover: &Handover, report: &dyn Fn(Report)) -> R
     let _ctrl_c = signal(SignalKind::interrupt())?;
     let (socket, listener) = SocketFile::bind(paths)?;
     let (changes_in, changes) = mpsc::channel();
-    let worker = Worker::start(paths, handover, changes_in)?;
+    let worker = Handle::start(paths, handover, changes_in)?;
     tokio::spawn(
         Callbacks::new(worker.clone(), agent, handover.route)
             .serve(tokio::net::UnixListener::from_std(listener)?),
@@ -146,8 +148,11 @@ async fn serve(paths: &Paths, handover: &Handover, report: &dyn Fn(Report)) -> R
     // Only before the first prompt, since a screen can show whole prompts.
     let has_worked = worker.call(|core| core.has_worked()).await.unwrap_or(true);
     if code != 0 && !has_worked && !output.is_empty() {
-        write_private(&roster::last_output_file(paths, session), output.as_bytes())
-            .unwrap_or_else(|e| log::warn!("{e:#}"));
+        write_private(
+            &liveness::last_output_file(paths, session),
+            output.as_bytes(),
+        )
+        .unwrap_or_else(|e| log::warn!("{e:#}"));
     }
     let _ = worker.call(move |core| core.end(code)).await;
     report(Report::Exited { code, output });

@@ -1,8 +1,10 @@
 //! Text at the edges: read from files as people save them, measured, and made safe to show.
 
 mod decode;
+mod stem;
 
 pub use decode::{decode, read};
+pub use stem::stem;
 
 /// The size limit for one doc, resource or settings file.
 pub const MAX_FILE: u64 = 2 << 20;

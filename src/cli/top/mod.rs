@@ -12,8 +12,8 @@ use ratatui::crossterm::event::{self, Event, KeyCode, KeyModifiers};
 use self::view::{Row, View};
 use super::{attach, sessions};
 use crate::paths::Paths;
+use crate::session::liveness;
 use crate::store::{Session, Store};
-use crate::supervisor::roster;
 
 const REFRESH: Duration = Duration::from_millis(300);
 
@@ -29,7 +29,7 @@ pub fn run(paths: &Paths) -> Result<()> {
         has_terminal,
         "top needs a terminal\nhint: `ctxsup sessions` prints the same for a pipe"
     );
-    let mut store = roster::open(paths)?;
+    let mut store = liveness::open(paths)?;
     let mut view = View {
         colour: paths.var("NO_COLOR").is_none(),
         ..View::default()
@@ -58,7 +58,7 @@ fn browse(
     let mut checked = Instant::now();
     loop {
         if checked.elapsed() > CHECK {
-            roster::check(paths, store)?;
+            liveness::check(paths, store)?;
             checked = Instant::now();
         }
         load(view, store, paths)?;

@@ -5,11 +5,13 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail, ensure};
 use rustix::process::Signal;
 
-use super::{pane, process, roster};
+use super::liveness;
 use crate::agent::Agent;
 use crate::agent::screen::{self, Look};
 use crate::paths::Paths;
+use crate::process;
 use crate::store::{Session, Status, Store};
+use crate::supervisor::pane;
 use crate::tmux::Pane;
 
 const POLL: Duration = Duration::from_millis(50);
@@ -34,7 +36,7 @@ impl<'a> Follower<'a> {
 
     fn now(&mut self) -> Result<Session> {
         if self.checked.elapsed() > Duration::from_secs(1) {
-            roster::check(self.paths, self.store)?;
+            liveness::check(self.paths, self.store)?;
             self.checked = Instant::now();
         }
         self.store.read(|tx| tx.find(&self.id))
@@ -78,7 +80,7 @@ impl<'a> Follower<'a> {
     ) -> Result<()> {
         let session = self.now()?;
         let (name, agent) = (&session.name, session.agent.parse::<Agent>()?);
-        let pane = roster::live_pane(self.paths, &session)?;
+        let pane = liveness::live_pane(self.paths, &session)?;
         // Two senders must not fill one input box.
         let folder = self.paths.session_files(&session.id);
         crate::paths::create_private(&folder)?;
@@ -149,7 +151,7 @@ impl<'a> Follower<'a> {
         let Some(keeper) = session.process.clone().filter(|_| session.is_live()) else {
             return Ok(());
         };
-        let pane = roster::pane(self.paths, &session)?;
+        let pane = liveness::pane(self.paths, &session)?;
         process::signal(keeper.0, Signal::TERM);
         if self
             .until(Some(pane::GRACE + Duration::from_secs(2)), |_| {

@@ -8,13 +8,14 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail, ensure};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
-use super::wire::{self, Handover, Report, SocketFile};
-use super::{process, roster};
+use super::liveness;
 use crate::agent::{Agent, ContextId, Event, EventKind, Invocation};
-use crate::engine::{Engine, Moment, Owner};
+use crate::engine::{Engine, Owner, Timing};
 use crate::paths::Paths;
+use crate::process;
 use crate::store::{self, Session, Status, Store};
 use crate::tmux::{self, Opening, Pane};
+use crate::wire::{self, Handover, Report, SocketFile};
 
 const PATIENCE: Duration = Duration::from_secs(15);
 
@@ -71,7 +72,7 @@ pub fn reserve(
         tx.save_appends(&session.id, appends)
     })?;
     // The last launch's supervisor removes the session's files as it ends.
-    let deadline = Instant::now() + super::pane::GRACE * 2;
+    let deadline = Instant::now() + crate::supervisor::pane::GRACE * 2;
     while earlier.as_ref().is_some_and(process::is_alive)
         && session.route.is_some()
         && Instant::now() < deadline
@@ -108,7 +109,7 @@ pub fn name_conversation(
             cwd: None,
             kind: EventKind::TranscriptGrew,
         };
-        engine.record(&event, Moment::until(Instant::now()))?;
+        engine.record(&event, Timing::until(Instant::now()))?;
     }
     Ok(engine.into_store())
 }
@@ -171,7 +172,7 @@ pub fn start(paths: &Paths, store: &mut Store, plan: Plan) -> Result<Launched> {
     let mut supervisor = BufReader::new(stream);
     match wire::receive(&mut supervisor).context("the supervisor did not start")? {
         Report::Started(agent) => Ok(Launched {
-            pane: roster::pane(paths, &session)?,
+            pane: liveness::pane(paths, &session)?,
             session,
             agent,
             supervisor,

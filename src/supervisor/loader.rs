@@ -8,11 +8,11 @@ use std::time::Instant;
 
 use anyhow::{Result, anyhow, bail};
 
-use super::builder;
 use super::watch::Watch;
 use crate::agent::Agent;
+use crate::cache_builder;
 use crate::config::Config;
-use crate::engine::Library;
+use crate::engine::Project;
 use crate::paths::Paths;
 use crate::text;
 
@@ -25,11 +25,11 @@ pub struct Source {
     pub exe: PathBuf,
     /// A private folder for the watcher.
     pub scratch: PathBuf,
-    /// Asks for a call of [`Shelf::tidy`] once things are quiet.
+    /// Asks for a call of [`ProjectLoader::tidy`] once things are quiet.
     pub wake: Arc<dyn Fn() + Send + Sync>,
 }
 
-pub struct Shelf {
+pub struct ProjectLoader {
     source: Source,
     config_stamps: [Option<(i64, i64, u64)>; 2],
     state: State,
@@ -46,12 +46,12 @@ enum State {
 }
 
 struct Loaded {
-    library: Library,
+    library: Project,
     /// `None` if the system would not watch; every prompt then checks all files.
     watch: Option<Watch>,
 }
 
-impl Shelf {
+impl ProjectLoader {
     pub fn new(source: Source) -> Self {
         let (config_stamps, state) = (
             config_stamps(&source.paths),
@@ -97,7 +97,7 @@ impl Shelf {
     }
 
     /// The library as the files are now; `None` while ctxsup is switched off.
-    pub fn current(&mut self, deadline: Instant) -> Result<Option<&mut Library>> {
+    pub fn current(&mut self, deadline: Instant) -> Result<Option<&mut Project>> {
         if matches!(self.state, State::Failed)
             || self.config_stamps != config_stamps(&self.source.paths)
         {
@@ -124,7 +124,7 @@ impl Shelf {
         let generation = Some(loaded.library.catalog().generation());
         if self.built_for != generation && loaded.library.lacks_embeddings() {
             self.built_for = generation;
-            let mut child = builder::spawn(
+            let mut child = cache_builder::spawn(
                 &self.source.exe,
                 &self.source.paths,
                 self.source.index.as_deref(),
@@ -211,7 +211,7 @@ fn open(source: &Source) -> Result<Option<Loaded>> {
     if !config.enabled {
         return Ok(None);
     }
-    let library = Library::open(
+    let library = Project::open(
         &source.paths,
         &config,
         source.agent,
@@ -255,7 +255,7 @@ mod tests {
     fn when_the_system_grants_no_watch_every_prompt_checks_the_files() {
         let (_dir, paths) = Paths::scratch();
         let (scratch, exe) = ("/dev/null/nowhere".into(), PathBuf::new());
-        let mut shelf = Shelf::new(Source {
+        let mut shelf = ProjectLoader::new(Source {
             paths: paths.clone(),
             agent: Agent::Claude,
             index: None,

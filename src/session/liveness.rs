@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use super::process;
 use crate::paths::Paths;
+use crate::process;
 use crate::store::{Session, Store};
 use crate::tmux::{Pane, Server};
 

@@ -7,14 +7,14 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
-use super::wire::{self, Answer, Callback};
-use super::{builder, process};
 use crate::agent::{Agent, Event, EventKind, payload};
 use crate::catalog::OutOfTime;
 use crate::config::{self, Config};
-use crate::engine::{Engine, Library, Moment, Owner, Terms};
+use crate::engine::{Channel, Engine, Owner, Project, Timing};
 use crate::paths::Paths;
 use crate::store::Store;
+use crate::wire::{self, Answer, Callback};
+use crate::{cache_builder, process};
 
 /// How long the work on one event may take. What is left of the 3 s limit is for starting and for the reply.
 pub const WORK: Duration = Duration::from_millis(2300);
@@ -127,16 +127,16 @@ fn alone(
         Store::open(&paths.database(), LOCK_PATIENCE)?,
         owner,
     );
-    let moment = Moment::until(deadline);
+    let moment = Timing::until(deadline);
     if let Some(turn) = engine
         .record(&event, moment)?
         .turn
         .filter(|turn| turn.takes_docs)
     {
         let build_later =
-            || builder::spawn(&std::env::current_exe()?, paths, index.as_deref()).map(drop);
+            || cache_builder::spawn(&std::env::current_exe()?, paths, index.as_deref()).map(drop);
         // The rest of the time is for ranking.
-        let opened = Library::open(
+        let opened = Project::open(
             paths,
             &config,
             agent,
@@ -147,7 +147,7 @@ fn alone(
             build_later()?;
         }
         let mut library = opened?;
-        if let Some(offer) = engine.offer(Some(&mut library), &turn, Terms::HOOK, moment)? {
+        if let Some(offer) = engine.offer(Some(&mut library), &turn, Channel::HOOK, moment)? {
             print(&payload::reply(
                 agent,
                 &offer.text,

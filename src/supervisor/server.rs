@@ -8,17 +8,17 @@ use anyhow::Result;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{UnixListener, UnixStream};
 
-use super::core::Worker;
-use super::wire::{self, Answer, Callback};
-use super::{hook, process};
+use super::state::Handle;
 use crate::agent::{Agent, Route, payload};
-use crate::engine::{Moment, Terms};
+use crate::engine::{Channel, Timing};
+use crate::wire::{self, Answer, Callback};
+use crate::{hook, process};
 
 /// JSON escapes can make an event several times the size of its payload.
 const MAX_CALLBACK: u64 = 100 << 20;
 
 pub struct Callbacks {
-    worker: Worker,
+    worker: Handle,
     agent: Agent,
     route: Route,
     /// The process that ran our agent's first hook, or 0. Behind a wrapper script it is not our child.
@@ -26,7 +26,7 @@ pub struct Callbacks {
 }
 
 impl Callbacks {
-    pub fn new(worker: Worker, agent: Agent, route: Route) -> Arc<Self> {
+    pub fn new(worker: Handle, agent: Agent, route: Route) -> Arc<Self> {
         Arc::new(Self {
             worker,
             agent,
@@ -54,7 +54,7 @@ impl Callbacks {
     }
 
     async fn answer(self: Arc<Self>, stream: UnixStream) -> Result<()> {
-        let moment = Moment::until(Instant::now() + hook::WORK);
+        let moment = Timing::until(Instant::now() + hook::WORK);
         let foreign = stream
             .peer_cred()?
             .pid()
@@ -80,7 +80,7 @@ impl Callbacks {
 
         if let Some(offer) = self
             .worker
-            .call(move |core| core.handle(&event, index, Terms::HOOK, moment))
+            .call(move |core| core.handle(&event, index, Channel::HOOK, moment))
             .await?
         {
             let reply = Answer::Reply(payload::reply(

@@ -3,14 +3,14 @@
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
-use super::super::core::Worker;
-use super::super::hook::WORK;
 use super::display::Shown;
 use crate::agent::codex_rollout::Rollout;
 use crate::agent::codex_screen::{self, Draft};
 use crate::agent::{Agent, ContextId, Event, EventKind, Route, StartReason};
-use crate::engine::{Moment, Offer, Terms};
+use crate::engine::{Channel, Delivery, Timing};
+use crate::hook::WORK;
 use crate::store::Tx;
+use crate::supervisor::state::Handle;
 use crate::text;
 
 /// A prompt that has left no trace after this long was not submitted.
@@ -25,16 +25,16 @@ const STILL: Duration = Duration::from_secs(30);
 /// The rollout can show a new turn while the screen still ends in the error of the last.
 const STILL_IF_CUT_SHORT: Duration = Duration::from_secs(1);
 
-const TERMS: Terms = Terms {
+const TERMS: Channel = Channel {
     via: Route::Tmux,
-    ..Terms::HOOK
+    ..Channel::HOOK
 };
 
 /// How the id starts that we give a conversation until Codex's own is known. Codex cannot resume by it.
 pub const PROVISIONAL: &str = "unsaved-";
 
 pub struct Conversation {
-    worker: Worker,
+    worker: Handle,
     /// Codex's id for it or, until its rollout is there, one of ours.
     id: String,
     rollouts: Vec<Rollout>,
@@ -53,11 +53,11 @@ pub struct Conversation {
     /// Whether the last look found the turn over. It takes two, as a queued prompt starts the next.
     ending: bool,
     /// What was pasted, and whether its prompt was then submitted.
-    deliveries: Vec<(Offer, bool)>,
+    deliveries: Vec<(Delivery, bool)>,
 }
 
 impl Conversation {
-    pub fn new(worker: Worker, resumed: Option<String>) -> Self {
+    pub fn new(worker: Handle, resumed: Option<String>) -> Self {
         Self {
             worker,
             id: resumed.unwrap_or_else(provisional_id),
@@ -95,7 +95,7 @@ impl Conversation {
     }
 
     /// Records a prompt; [`await_offer`] gives the answer. `is_bare` if it is known to hold no earlier delivery.
-    pub fn prompt(&mut self, prompt: &str, is_bare: bool) -> Receiver<Offer> {
+    pub fn prompt(&mut self, prompt: &str, is_bare: bool) -> Receiver<Delivery> {
         self.read_on();
         if is_bare {
             // With no turn running, none is in Codex's queue either. Those that the rollout shows are confirmed first.
@@ -115,7 +115,7 @@ impl Conversation {
             turn: text::random_id(12),
             ..self.event(EventKind::Prompt(prompt.to_owned()))
         };
-        let moment = Moment::until(Instant::now() + WORK);
+        let moment = Timing::until(Instant::now() + WORK);
         // With no room in the channel, an offer is either taken or known to be too late.
         let (answer, asked) = mpsc::sync_channel(0);
         drop(self.worker.call(move |core| {
@@ -134,13 +134,13 @@ impl Conversation {
         self.prompted = Some(Instant::now());
     }
 
-    pub fn await_delivery(&mut self, offer: Offer, submitted: bool) {
+    pub fn await_delivery(&mut self, offer: Delivery, submitted: bool) {
         self.prompted = self.prompted.map(|_| Instant::now());
         self.deliveries.push((offer, submitted));
     }
 
     /// Drops a claim, unless the rollout has confirmed it.
-    pub fn release(&self, offer: Offer) {
+    pub fn release(&self, offer: Delivery) {
         drop(self.worker.call(move |core| core.settle(&offer, false)));
     }
 
@@ -258,13 +258,13 @@ impl Conversation {
     fn send(&self, kind: EventKind) {
         let event = self.event(kind);
         drop(self.worker.call(move |core| {
-            core.handle(&event, None, TERMS, Moment::until(Instant::now() + WORK))
+            core.handle(&event, None, TERMS, Timing::until(Instant::now() + WORK))
         }));
     }
 }
 
 /// The engine's offer, unless it has none or takes too long.
-pub fn await_offer(asked: Receiver<Offer>) -> Option<Offer> {
+pub fn await_offer(asked: Receiver<Delivery>) -> Option<Delivery> {
     let answer = asked.recv_timeout(WORK + Duration::from_millis(200));
     if matches!(answer, Err(mpsc::RecvTimeoutError::Timeout)) {
         log::error!("a prompt went without docs: none were chosen in time");

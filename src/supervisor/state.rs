@@ -9,21 +9,21 @@ use std::time::Duration;
 use anyhow::Result;
 use tokio::sync::oneshot;
 
-use super::hook::LOCK_PATIENCE;
+use super::loader::{ProjectLoader, Source};
 use super::monitor::Change;
-use super::shelf::{Shelf, Source};
-use super::wire::Handover;
 use crate::agent::{Event, EventKind};
-use crate::engine::{Engine, Moment, Offer, Owner, Terms};
+use crate::engine::{Channel, Delivery, Engine, Owner, Timing};
+use crate::hook::LOCK_PATIENCE;
 use crate::paths::Paths;
 use crate::store::{Session, Status, Store};
+use crate::wire::Handover;
 
 /// Files are re-read once nothing has happened for this long, unless a prompt comes first.
 const QUIET: Duration = Duration::from_millis(400);
 
-pub struct Core {
+pub struct Supervisor {
     pub engine: Engine,
-    shelf: Shelf,
+    shelf: ProjectLoader,
     session: Session,
     preamble: Option<String>,
     /// The last change of status, as the monitor was told of it.
@@ -33,13 +33,13 @@ pub struct Core {
     untidy: Option<bool>,
 }
 
-type Job = Box<dyn FnOnce(&mut Core) + Send>;
+type Job = Box<dyn FnOnce(&mut Supervisor) + Send>;
 
 /// A handle on the core's thread.
 #[derive(Clone)]
-pub struct Worker(mpsc::Sender<Job>);
+pub struct Handle(mpsc::Sender<Job>);
 
-impl Worker {
+impl Handle {
     pub fn start(
         paths: &Paths,
         handover: &Handover,
@@ -50,7 +50,7 @@ impl Worker {
         let waker = worker.clone();
         let session = handover.session.clone();
         let store = Store::open(&paths.database(), LOCK_PATIENCE)?;
-        let shelf = Shelf::new(Source {
+        let shelf = ProjectLoader::new(Source {
             paths: paths.clone(),
             agent: handover.agent,
             index: None,
@@ -58,7 +58,7 @@ impl Worker {
             scratch: paths.session_files(&session.id).join("watch"),
             wake: Arc::new(move || drop(waker.call(|core| *core.untidy.get_or_insert(false)))),
         });
-        let mut core = Core {
+        let mut core = Supervisor {
             engine: Engine::new(
                 paths,
                 handover.agent,
@@ -80,7 +80,7 @@ impl Worker {
                     Duration::MAX
                 }) {
                     Ok(job) => job,
-                    Err(RecvTimeoutError::Timeout) => Box::new(Core::tidy),
+                    Err(RecvTimeoutError::Timeout) => Box::new(Supervisor::tidy),
                     Err(RecvTimeoutError::Disconnected) => return,
                 };
                 // The panic is logged, and its job's caller sees no answer.
@@ -93,7 +93,7 @@ impl Worker {
     /// Queues `work`. The answer may be awaited, waited for, or dropped.
     pub fn call<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&mut Core) -> T + Send + 'static,
+        work: impl FnOnce(&mut Supervisor) -> T + Send + 'static,
     ) -> oneshot::Receiver<T> {
         let (sender, receiver) = oneshot::channel();
         let _ = self
@@ -103,15 +103,15 @@ impl Worker {
     }
 }
 
-impl Core {
+impl Supervisor {
     /// Records an event and, for a prompt, claims what it is to be given. A fault is logged, and gives nothing.
     pub fn handle(
         &mut self,
         event: &Event,
         index: Option<PathBuf>,
-        terms: Terms,
-        moment: Moment,
-    ) -> Option<Offer> {
+        terms: Channel,
+        moment: Timing,
+    ) -> Option<Delivery> {
         self.try_handle(event, index, terms, moment)
             .inspect_err(|error| log::error!("{error:#}"))
             .ok()?
@@ -121,9 +121,9 @@ impl Core {
         &mut self,
         event: &Event,
         index: Option<PathBuf>,
-        terms: Terms,
-        moment: Moment,
-    ) -> Result<Option<Offer>> {
+        terms: Channel,
+        moment: Timing,
+    ) -> Result<Option<Delivery>> {
         match event.kind {
             EventKind::Started(_) => self.shelf.enter(event.cwd.as_deref()),
             EventKind::Finished => self.untidy = Some(true),
@@ -156,7 +156,7 @@ impl Core {
         self.engine.offer(
             library,
             &turn,
-            Terms {
+            Channel {
                 preamble: self.preamble.as_deref(),
                 ..terms
             },
@@ -165,7 +165,7 @@ impl Core {
     }
 
     /// Confirms an offer that got through, or releases one that did not.
-    pub fn settle(&mut self, offer: &Offer, delivered: bool) {
+    pub fn settle(&mut self, offer: &Delivery, delivered: bool) {
         let settled = if delivered {
             self.engine.confirm(offer)
         } else {

@@ -32,11 +32,11 @@ pub use self::conversation::PROVISIONAL;
 use self::display::Display;
 use self::keyboard::Keyboard;
 use self::terminal::Terminal;
-use super::core::Worker;
 use crate::agent::{codex, codex_files, codex_screen};
 use crate::config::Config;
 use crate::parallel::lock;
 use crate::paths::Paths;
+use crate::supervisor::state::Handle;
 use crate::tmux::Pane;
 
 /// How often the conversation is looked at while the screen changes or a turn runs.
@@ -62,7 +62,7 @@ pub struct Running {
 }
 
 /// Must be called within the runtime.
-pub fn spawn(command: Command, paths: &Paths, pane: &Pane, worker: &Worker) -> Result<Running> {
+pub fn spawn(command: Command, paths: &Paths, pane: &Pane, worker: &Handle) -> Result<Running> {
     let mut args: Vec<OsString> = command.get_args().map(OsString::from).collect();
     // The words of a configured command, such as `npx codex`, are not Codex's.
     let configured = Config::load(paths)

@@ -7,8 +7,8 @@ use anyhow::{Result, bail, ensure};
 use rustix::process::{Signal, kill_current_process_group};
 
 use super::launch::{Exit, Launched};
-use super::process;
 use crate::paths::Paths;
+use crate::process;
 use crate::tmux::{Pane, SUSPENDED, Server};
 
 /// Attaching needs a terminal, unless tmux already has the user's.
@@ -58,7 +58,7 @@ pub fn follow(paths: &Paths, launched: &mut Launched) -> Result<Option<Exit>> {
     let patience = if runs {
         Duration::from_millis(50)
     } else {
-        super::pane::GRACE * 2
+        crate::supervisor::pane::GRACE * 2
     };
     match launched.exit_within(Some(patience)) {
         Ok(Some(exit)) => Ok(Some(exit)),
