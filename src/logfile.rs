@@ -1,4 +1,5 @@
-//! The owner-only, bounded log behind the `log` macros. Callers keep prompts and the environment out of it.
+//! The log file behind the `log` macros. Only its owner can read it, and its size is bounded.
+//! Callers must not log prompts or environment variables.
 
 use std::fs::{self, OpenOptions};
 use std::io::Write;
@@ -11,7 +12,7 @@ use log::{Level, LevelFilter, Log, Metadata, Record};
 use crate::paths::{Paths, create_private};
 use crate::text;
 
-/// The log moves to `ctxsup.log.1` at this size, so the two stay under about twice as much.
+/// At this size the log is renamed to `ctxsup.log.1`, replacing the previous one.
 const MAX_BYTES: u64 = 512 << 10;
 const MAX_LINE: usize = 600;
 
@@ -25,7 +26,7 @@ pub fn install(paths: &Paths) {
 
 /// Sends panics to the log alone, for a process whose streams belong to an agent.
 pub fn log_panics() {
-    // The place, and not the message, which can quote the text that was being worked on.
+    // Only the location is logged, because a panic message can quote a prompt.
     std::panic::set_hook(Box::new(|panic| {
         log::error!("panic at {:?}", panic.location().map(ToString::to_string))
     }));
@@ -47,7 +48,9 @@ fn timestamp(time: chrono::DateTime<chrono::Utc>) -> String {
 
 impl LogFile {
     fn append(&self, level: Level, message: &str) -> Result<()> {
-        self.0.parent().map(create_private).transpose()?;
+        if let Some(folder) = self.0.parent() {
+            create_private(folder)?;
+        }
         if fs::metadata(&self.0).is_ok_and(|meta| meta.len() > MAX_BYTES) {
             fs::rename(&self.0, self.0.with_extension("log.1"))?;
         }
@@ -57,18 +60,20 @@ impl LogFile {
             text::one_line(message, MAX_LINE)
         );
         // One write to a file in append mode, so that lines from parallel hooks do not mix.
-        Ok(OpenOptions::new()
+        let mut file = OpenOptions::new()
             .append(true)
             .create(true)
             .mode(0o600)
-            .open(&self.0)?
-            .write_all(line.as_bytes())?)
+            .open(&self.0)?;
+        file.write_all(line.as_bytes())?;
+        Ok(())
     }
 }
 
 impl Log for LogFile {
     fn enabled(&self, metadata: &Metadata) -> bool {
-        // An HTTP library's log lines can hold headers, and so a key.
+        // Libraries are not logged, because an HTTP library's lines can hold a header with an API
+        // key.
         metadata.target().starts_with("ctxsup")
     }
 

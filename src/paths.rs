@@ -1,4 +1,5 @@
-//! Where things are. Worked out once from the environment and the working directory, then passed in.
+//! The locations of the project and of ctxsup's own files. They are worked out once from the
+//! environment and the working directory, and then passed to whatever needs them.
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
@@ -24,7 +25,7 @@ pub struct Paths {
 }
 
 impl Paths {
-    /// The places of this process.
+    /// The paths for the environment and working directory of this process.
     pub fn current() -> Result<Self> {
         let cwd = std::env::current_dir().context("cannot read the working directory")?;
         Self::new(std::env::vars_os(), &cwd)
@@ -62,7 +63,7 @@ impl Paths {
         paths.at(cwd)
     }
 
-    /// The same user's places, seen from another working directory.
+    /// The same user's paths, with another working directory and the project around it.
     pub fn at(&self, cwd: &Path) -> Result<Self> {
         let cwd = cwd
             .canonicalize()
@@ -109,26 +110,26 @@ impl Paths {
         self.state.join("ctxsup.log")
     }
 
-    /// The folder for one session's hand-over files.
+    /// The folder for the files that one session's processes pass to each other.
     pub fn session_files(&self, session: &str) -> PathBuf {
         self.state.join("sessions").join(session)
     }
 
     /// A program's file: `name` itself if it has a slash, else the first match on `PATH`.
     pub fn program(&self, name: &str) -> Option<PathBuf> {
-        let runs = |file: &PathBuf| {
+        let is_executable = |file: &PathBuf| {
             file.metadata()
                 .is_ok_and(|meta| meta.is_file() && meta.mode() & 0o111 != 0)
         };
         if let Some(rest) = name.strip_prefix("~/") {
-            return Some(self.home.join(rest)).filter(runs);
+            return Some(self.home.join(rest)).filter(is_executable);
         }
         if name.contains('/') {
-            return Some(self.cwd.join(name)).filter(runs);
+            return Some(self.cwd.join(name)).filter(is_executable);
         }
         std::env::split_paths(self.env.get(OsStr::new("PATH"))?)
             .map(|folder| self.cwd.join(folder).join(name))
-            .find(runs)
+            .find(is_executable)
     }
 
     /// A scratch home with an empty project in it.
@@ -162,7 +163,8 @@ pub fn create_private(folder: &Path) -> Result<()> {
     created.with_context(|| format!("cannot create {}", folder.display()))
 }
 
-/// Replaces an owner-only file in one step, so that a reader sees the old content or the new, never a part.
+/// Replaces an owner-only file in one step, so that a reader sees the old content or the new, never
+/// a part.
 pub fn write_private(file: &Path, content: &[u8]) -> Result<()> {
     let folder = file.parent().unwrap_or(Path::new("."));
     create_private(folder)?;
@@ -175,7 +177,8 @@ pub fn write_private(file: &Path, content: &[u8]) -> Result<()> {
     write().with_context(|| format!("cannot write {}", file.display()))
 }
 
-/// As [`write_private`], but leaves a file that already has this content alone. Says whether it wrote.
+/// As [`write_private`], but leaves a file that already has this content alone. Says whether it
+/// wrote.
 pub fn update_private(file: &Path, content: &[u8]) -> Result<bool> {
     if std::fs::read(file).is_ok_and(|old| old == content) {
         return Ok(false);

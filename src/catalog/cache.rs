@@ -1,4 +1,5 @@
-//! Cache files. They are disposable: one that is missing, damaged or from another release is simply not there.
+//! Cache files. They are disposable: one that is missing, damaged or from another release is simply
+//! not there.
 
 use std::fmt::Debug;
 use std::path::{Path, PathBuf};

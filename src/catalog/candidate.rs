@@ -20,7 +20,8 @@ pub fn is_document(name: &str) -> bool {
     }
 }
 
-/// Whether a path inside the project is a changelog or a licence. They mention everything and instruct in nothing.
+/// Whether a path inside the project is a changelog or a licence. These are left out because they
+/// match many prompts and hold no instructions.
 pub fn is_record(path: &Path) -> bool {
     const ANY_CASE: [&str; 9] = [
         "changelog",
@@ -45,7 +46,8 @@ pub fn is_record(path: &Path) -> bool {
         .file_stem()
         .and_then(|stem| stem.to_str())
         .unwrap_or_default();
-    // Among the docs, a page of this name is as likely to say how to write them.
+    // Below the top folder, a page called "release notes" is as likely to explain how to write
+    // them.
     let may_be_a_guide = stem.starts_with("release") && path.components().count() > 1;
     named(stem) && !may_be_a_guide
         || CAPITALS.contains(&stem)

@@ -1,6 +1,7 @@
 //! The files that differ from the last commit, as far as file times and sizes tell.
 //!
-//! This runs before every prompt, so it opens no file but the index, and looks only where a doc's glob could match.
+//! This runs before every prompt, so it opens no file but the index, and looks only where a doc's
+//! glob could match.
 
 use std::ffi::OsStr;
 use std::fs;
@@ -11,10 +12,12 @@ use std::path::Path;
 use rustc_hash::FxHashSet;
 use rustix::fs::AtFlags;
 
-use super::git::Repository;
+use super::docs::Catalog;
+use super::globs::Sieve;
 use super::ignored::Ignored;
-use super::survey::Survey;
-use super::{Catalog, tracked};
+use super::repository::Repository;
+use super::snapshot::FsSnapshot;
+use super::tracked;
 use crate::config::Config;
 use crate::paths::Paths;
 use crate::text;
@@ -28,19 +31,8 @@ pub fn changed_files(paths: &Paths, config: &Config, catalog: &Catalog) -> Vec<S
     if !config.integrations.git {
         return Vec::new();
     }
-    let globs = catalog
-        .docs()
-        .iter()
-        .flat_map(|doc| &doc.globs)
-        .filter(|glob| !glob.starts_with('!'));
-    let sieve = Sieve(
-        globs
-            .flat_map(|glob| literals(glob))
-            .collect::<FxHashSet<_>>()
-            .into_iter()
-            .collect(),
-    );
-    if sieve.0.is_empty() {
+    let sieve = Sieve::new(catalog.docs());
+    if sieve.is_empty() {
         return Vec::new();
     }
     let mut changed = compare(&paths.project, &sieve).unwrap_or_default();
@@ -50,51 +42,9 @@ pub fn changed_files(paths: &Paths, config: &Config, catalog: &Catalog) -> Vec<S
     changed
 }
 
-/// For each glob, how the paths that it matches start, and some text that they hold. Unlike the globs themselves, it
-/// costs nothing to compile.
-struct Sieve<'a>(Vec<(&'a str, String)>);
-
-fn literals(glob: &str) -> Vec<(&str, String)> {
-    const SPECIAL: [char; 7] = ['*', '?', '[', ']', '{', '}', '\\'];
-    let glob = glob.trim_matches('/');
-    let head = glob.split(SPECIAL).next().unwrap_or_default();
-    let start = head.rfind('/').map_or("", |slash| &head[..=slash]);
-    let literal = |rest: &str| {
-        let parts = rest.split(SPECIAL).map(|part| part.trim_matches('/'));
-        let longest = parts
-            .max_by_key(|part| part.len())
-            .filter(|_| !rest.contains(['[', '{', '\\']));
-        (start, longest.unwrap_or_default().to_owned())
-    };
-    let rest = &glob[start.len()..];
-    match rest.strip_suffix('}').and_then(|rest| rest.split_once('{')) {
-        Some((before, choices)) if !choices.contains('{') => choices
-            .split(',')
-            .map(|it| literal(&format!("{before}{it}")))
-            .collect(),
-        _ => vec![literal(rest)],
-    }
-}
-
-impl Sieve<'_> {
-    fn passes(&self, path: &[u8]) -> bool {
-        self.0.iter().any(|(start, part)| {
-            path.starts_with(start.as_bytes())
-                && (part.is_empty() || path.windows(part.len()).any(|it| it == part.as_bytes()))
-        })
-    }
-
-    /// `folder` is empty or ends with `/`.
-    fn enters(&self, folder: &[u8]) -> bool {
-        self.0.iter().any(|(start, _)| {
-            folder.starts_with(start.as_bytes()) || start.as_bytes().starts_with(folder)
-        })
-    }
-}
-
 fn compare(project: &Path, sieve: &Sieve) -> Option<Vec<String>> {
     let repository = Repository::around(project)?;
-    let inside = project.strip_prefix(&repository.top).ok()?.join("");
+    let inside = project.strip_prefix(repository.top()).ok()?.join("");
     let base = fs::File::open(project).ok()?;
     let since = repository.last_move();
     let (mut changed, mut touched, mut staged) = (Vec::new(), Vec::new(), Vec::new());
@@ -117,7 +67,8 @@ fn compare(project: &Path, sieve: &Sieve) -> Option<Vec<String>> {
             return;
         }
         checked += 1;
-        // The index keeps the low 32 bits of each number, and some builds of git keep no nanoseconds.
+        // The index keeps the low 32 bits of each number, and some builds of git keep no
+        // nanoseconds.
         let (seconds, nanos) = entry.mtime;
         let list = match rustix::fs::statat(&base, path, AtFlags::SYMLINK_NOFOLLOW) {
             Err(_) => &mut changed,
@@ -134,7 +85,8 @@ fn compare(project: &Path, sieve: &Sieve) -> Option<Vec<String>> {
         };
         list.push(String::from_utf8_lossy(path).into_owned());
     })?;
-    // A new time alone is weak evidence. When most files have one, the tree was just cloned, copied or restored.
+    // A new time alone is weak evidence. When most files have one, the tree was just cloned, copied
+    // or restored.
     for weak in [touched].into_iter().chain(any_staged.then_some(staged)) {
         if weak.len() <= (checked / 2).max(3) {
             changed.extend(weak);
@@ -144,7 +96,7 @@ fn compare(project: &Path, sieve: &Sieve) -> Option<Vec<String>> {
     Some(changed)
 }
 
-/// What the index holds of the paths that the sieve passes.
+/// The tracked files and folders that pass the sieve.
 #[derive(Default)]
 struct Known {
     /// Hashes of files and folders.
@@ -164,12 +116,13 @@ impl Known {
         }
     }
 
-    /// Untracked files that appeared after `since`. A folder's own time says whether it is worth listing.
+    /// Finds the untracked files that appeared after `since`. A folder is listed only if it has
+    /// changed since then itself.
     fn newcomers(mut self, project: &Path, sieve: &Sieve, since: (i64, i64)) -> Vec<String> {
         let is_recent = |path: &Path| {
             fs::symlink_metadata(path).is_ok_and(|meta| (meta.ctime(), meta.ctime_nsec()) >= since)
         };
-        let (mut survey, mut ignored) = (Survey::<()>::default(), None);
+        let (mut snapshot, mut ignored) = (FsSnapshot::<()>::default(), None);
         let mut found = Vec::new();
         self.folders.push(Vec::new());
         for _ in 0..2 * MAX_FOLDERS {
@@ -198,12 +151,12 @@ impl Known {
                     continue;
                 }
                 let Ok(ignored) =
-                    ignored.get_or_insert_with(|| Ignored::new(&mut survey, project, &[]))
+                    ignored.get_or_insert_with(|| Ignored::new(&mut snapshot, project, &[]))
                 else {
                     continue;
                 };
                 match is_folder {
-                    _ if ignored.by_pattern(&mut survey, &entry.path(), is_folder) => {}
+                    _ if ignored.by_pattern(&mut snapshot, &entry.path(), is_folder) => {}
                     true if entry.path().join(".git").exists() => {}
                     true => self.folders.push(path),
                     false => found.push(String::from_utf8_lossy(&path).into_owned()),
@@ -217,8 +170,7 @@ impl Known {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::catalog::git;
-    use crate::catalog::tests::{open, settle, write};
+    use crate::catalog::tests::{open, wait_for_file_clock, write};
 
     fn run_git(paths: &Paths, args: &str) {
         let mut git = std::process::Command::new("git");
@@ -232,7 +184,7 @@ mod tests {
             .output()
             .unwrap();
         assert!(output.status.success(), "git {args}: {output:?}");
-        settle();
+        wait_for_file_clock();
     }
 
     fn repository(init: &str) -> (tempfile::TempDir, Paths) {
@@ -248,7 +200,7 @@ mod tests {
         ] {
             write(&paths, file, "one");
         }
-        settle();
+        wait_for_file_clock();
         [init, "add .", "commit -m first"]
             .into_iter()
             .for_each(|args| run_git(&paths, args));
@@ -276,7 +228,7 @@ mod tests {
                 write(&paths, file, text);
             }
             fs::remove_file(paths.project.join("db/d.ddl")).unwrap();
-            settle();
+            wait_for_file_clock();
             run_git(&paths, "add src");
             assert_eq!(
                 changed(&paths),
@@ -310,10 +262,7 @@ mod tests {
             (vec!["db/c.sql".to_owned()], 0)
         );
         assert_eq!(
-            git::Repository::around(&tree.project)
-                .unwrap()
-                .branch()
-                .unwrap(),
+            Repository::around(&tree.project).unwrap().branch().unwrap(),
             "feature/x"
         );
     }
@@ -351,28 +300,5 @@ mod tests {
             tracked::parse(&[&index[..end], &[0xff; 3]].concat(), |_| entries += 1);
             assert!(entries <= 8);
         }
-    }
-
-    #[test]
-    fn the_sieve_passes_whatever_a_glob_may_mean() {
-        for (glob, path) in [
-            ("db", "a/db/x.sql"),
-            ("db/", "a/db/x.sql"),
-            ("/db/*", "db/x"),
-            ("a/b", "a/b/c.rs"),
-            (".github", ".github/a.yml"),
-            ("**/x.rs", "x.rs"),
-            ("{a,b}/**", "b/c"),
-            ("a/*.{c,h}", "a/x.h"),
-            ("Makefile", "a/Makefile"),
-            ("etc/conf.d", "etc/conf.d/a"),
-            ("a/{b,c}", "a/c/x.rs"),
-        ] {
-            assert!(Sieve(literals(glob)).passes(path.as_bytes()), "{glob}");
-        }
-        assert!(
-            !Sieve(literals("a/*.{c,h}")).passes(b"a/x.rs")
-                && !Sieve(literals("a/**")).passes(b"b/x")
-        );
     }
 }

@@ -1,4 +1,5 @@
-//! The search for docs: from the roots, through folders and references, to the files that may be injected.
+//! The search for docs: from the roots, through folders and references, to the files that may be
+//! injected.
 
 use std::convert::Infallible;
 use std::fmt;
@@ -9,17 +10,19 @@ use anyhow::{Context, Result, ensure};
 use globset::GlobMatcher;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::candidate;
+use super::doc::{Doc, Scope};
 use super::ignored::Ignored;
 use super::index::{self, Index};
 use super::outline::{self, Outline, Reference};
 use super::roots::Plan;
-use super::survey::{self, Kind, Survey};
-use super::{Doc, Scope, candidate};
+use super::snapshot::{self, EntryType, FsSnapshot};
 use crate::parallel;
 
 const MAX_DOCS: usize = 100_000;
 const MAX_LINK_TEXTS: usize = 8;
-/// Fewer files than this are read sooner than a thread is started.
+/// Files are handed to threads in groups of this size, because reading fewer takes less time than
+/// starting a thread.
 const FILES_PER_SHARE: usize = 32;
 const OUTSIDE: &str = "it is outside the project";
 
@@ -42,12 +45,12 @@ struct Found {
     file: PathBuf,
     scope: Scope,
     link_texts: Vec<String>,
-    listed: Option<index::Entry>,
+    listed: Option<index::IndexEntry>,
 }
 
 struct Crawl<'a> {
     plan: &'a Plan,
-    survey: &'a mut Survey<Outline>,
+    snapshot: &'a mut FsSnapshot<Outline>,
     deadline: Option<Instant>,
     ignored: Ignored,
     found: Vec<Found>,
@@ -58,20 +61,20 @@ struct Crawl<'a> {
 /// The docs, global first and then by path, and a warning for each file that was skipped.
 pub fn run(
     plan: &Plan,
-    survey: &mut Survey<Outline>,
+    snapshot: &mut FsSnapshot<Outline>,
     deadline: Option<Instant>,
 ) -> Result<(Vec<Doc>, Vec<String>)> {
-    let ignored = Ignored::new(survey, &plan.project, &plan.exclude)?;
+    let ignored = Ignored::new(snapshot, &plan.project, &plan.exclude)?;
     let mut crawl = Crawl {
         plan,
-        survey,
+        snapshot,
         deadline,
         ignored,
         found: Vec::new(),
         by_file: <_>::default(),
         warnings: Vec::new(),
     };
-    if let Some((folder, Kind::Folder)) = crawl.survey.resolve(&plan.project, &plan.global) {
+    if let Some((folder, EntryType::Folder)) = crawl.snapshot.resolve(&plan.project, &plan.global) {
         crawl.walk(
             folder,
             plan.global.to_string_lossy().into_owned(),
@@ -107,15 +110,15 @@ impl Crawl<'_> {
     }
 
     fn add_roots(&mut self) -> Result<()> {
-        for root in self.plan.roots(self.survey)? {
-            match self.survey.resolve(&self.plan.project, &root.path) {
+        for root in self.plan.roots(self.snapshot)? {
+            match self.snapshot.resolve(&self.plan.project, &root.path) {
                 Some((path, _)) if !path.starts_with(&self.plan.project) => {
                     self.skip(&root.path, OUTSIDE)
                 }
-                Some((folder, Kind::Folder)) => {
+                Some((folder, EntryType::Folder)) => {
                     self.walk(folder, root.path, Scope::Project, root.glob.as_ref())?
                 }
-                Some((file, Kind::File)) => {
+                Some((file, EntryType::File)) => {
                     if let (Err(cause), true) =
                         (self.add(&root.path, file, Scope::Project)?, root.named)
                     {
@@ -130,21 +133,23 @@ impl Crawl<'_> {
     }
 
     fn add_listed(&mut self, file: &Path) -> Result<()> {
-        let content = self.survey.text(&self.plan.project, file, index::MAX_BYTES);
+        let content = self
+            .snapshot
+            .text(&self.plan.project, file, index::MAX_BYTES);
         let content = content
             .with_context(|| format!("cannot read {}: there is no such file", file.display()))??;
         let index =
             Index::parse(&content).with_context(|| format!("invalid index {}", file.display()))?;
         let root = file.with_file_name(index.root.replace('\\', "/"));
-        let root = self.survey.resolve(&self.plan.project, root);
+        let root = self.snapshot.resolve(&self.plan.project, root);
         for entry in index.docs {
             check(self.deadline)?;
             let path = entry.path.replace('\\', "/");
             let added = match root
                 .as_ref()
-                .and_then(|(root, _)| self.survey.resolve(root, &path))
+                .and_then(|(root, _)| self.snapshot.resolve(root, &path))
             {
-                Some((file, Kind::File)) => {
+                Some((file, EntryType::File)) => {
                     self.add(&self.relative(&file), file, Scope::Project)?
                 }
                 _ => Err("there is no such file"),
@@ -169,16 +174,17 @@ impl Crawl<'_> {
             .filter(|it| !it.contains("**"))
             .map_or(usize::MAX, |it| it.split('/').count());
         let mut entered = FxHashSet::default();
-        // Each folder comes with whether all of it counts, as it does once the glob has matched the folder itself.
+        // Each folder comes with whether all of it counts, as it does once the glob has matched the
+        // folder itself.
         let mut folders = vec![(start, via, glob.is_none())];
         while let Some((folder, via, whole)) = folders.pop() {
             let is_barred =
-                scope == Scope::Project && self.ignored.covers(self.survey, &folder, true);
+                scope == Scope::Project && self.ignored.covers(self.snapshot, &folder, true);
             if is_barred || !entered.insert(folder.clone()) {
                 continue;
             }
             let names = self
-                .survey
+                .snapshot
                 .list(&folder)
                 .inspect_err(|cause| self.skip(&via, cause))
                 .unwrap_or_default();
@@ -197,18 +203,20 @@ impl Crawl<'_> {
                 if !is_wanted && name.ends_with(".toml") {
                     continue;
                 }
-                match self.survey.resolve(&folder, &name) {
-                    Some((_, Kind::File)) if !is_wanted => {}
+                match self.snapshot.resolve(&folder, &name) {
+                    Some((_, EntryType::File)) if !is_wanted => {}
                     Some((path, _))
                         if scope == Scope::Project && !path.starts_with(&self.plan.project) =>
                     {
                         self.warnings
                             .extend(counts.then(|| format!("skipped {via}: {OUTSIDE}")));
                     }
-                    Some((path, Kind::Folder)) if counts || via.split('/').count() < max_depth => {
+                    Some((path, EntryType::Folder))
+                        if counts || via.split('/').count() < max_depth =>
+                    {
                         folders.push((path, via, counts));
                     }
-                    Some((file, Kind::File)) => drop(self.add(&via, file, scope)?),
+                    Some((file, EntryType::File)) => drop(self.add(&via, file, scope)?),
                     None if is_wanted && name.contains('\u{fffd}') => {
                         self.skip(&via, "its name is not UTF-8")
                     }
@@ -220,7 +228,8 @@ impl Crawl<'_> {
         Ok(())
     }
 
-    /// The only way into the catalog. Returns the resolved file's place in `found`, or why it has none.
+    /// Adds a resolved file if it may be a doc. Every doc passes these checks. Returns the file's
+    /// index in `found`, or the reason why it was refused.
     fn add(
         &mut self,
         via: &str,
@@ -244,7 +253,7 @@ impl Crawl<'_> {
             if candidate::is_record(inside) {
                 return Ok(Err("it is a changelog or a licence"));
             }
-            if self.ignored.covers(self.survey, &file, false) {
+            if self.ignored.covers(self.snapshot, &file, false) {
                 return Ok(Err("git ignores it, or `docs.exclude` names it"));
             }
         }
@@ -263,15 +272,16 @@ impl Crawl<'_> {
         Ok(Ok(self.found.len() - 1))
     }
 
-    /// Parses those of `found[from..]` that the survey does not know as they are now.
+    /// Parses those of `found[from..]` that the snapshot does not know as they are now.
     fn read(&mut self, from: usize) -> Result<()> {
         let files = self.found[from..].iter().map(|found| found.file.as_path());
         let files: Vec<&Path> = files
-            .filter(|file| self.survey.parsed(file).is_none())
+            .filter(|file| self.snapshot.parsed(file).is_none())
             .collect();
         let deadline = self.deadline;
         let shares: Vec<&[&Path]> = files.chunks(FILES_PER_SHARE).collect();
-        // What was read in time is kept, so running out of it is no error yet.
+        // The deadline is reported only after the files that were read in time are stored, so that
+        // the next crawl gets further.
         let Ok(parsed) = parallel::map(
             &shares,
             |(): &mut (), share| -> Result<Vec<_>, Infallible> {
@@ -280,7 +290,7 @@ impl Crawl<'_> {
                     .map(|&file| {
                         (
                             file.to_owned(),
-                            survey::read(file).map(|text| outline::parse(&text)),
+                            snapshot::read(file).map(|text| outline::parse(&text)),
                         )
                     })
                     .collect())
@@ -289,17 +299,18 @@ impl Crawl<'_> {
         parsed
             .into_iter()
             .flatten()
-            .for_each(|(file, outline)| self.survey.keep(&file, outline));
+            .for_each(|(file, outline)| self.snapshot.keep(&file, outline));
         Ok(check(deadline)?)
     }
 
     fn follow_references(&mut self, doc: usize) -> Result<()> {
         check(self.deadline)?;
         let Found { file, scope, .. } = &self.found[doc];
-        let (Some(Ok(outline)), Some(folder)) = (self.survey.parsed(file), file.parent()) else {
+        let (Some(Ok(outline)), Some(folder)) = (self.snapshot.parsed(file), file.parent()) else {
             return Ok(());
         };
-        // The global folder counts as a whole, and an index is the whole list, so there a link only lends its text.
+        // All global docs are found by the walk, and an index lists all project docs. In those
+        // cases a link adds no doc, and only its text is recorded.
         let adds = *scope == Scope::Project && self.plan.index.is_none();
         let (folder, scope) = (folder.to_owned(), *scope);
         for Reference { target, text } in outline.references.clone() {
@@ -322,8 +333,8 @@ impl Crawl<'_> {
         Ok(())
     }
 
-    /// The file that a reference means: from its doc's folder or else from the project root, and as doc sites read a
-    /// link with no extension.
+    /// Finds the file that a reference means, trying the doc's folder and then the project root. A
+    /// link with no extension is completed as documentation sites do.
     fn locate(&mut self, folder: &Path, target: &str, scope: Scope) -> Option<PathBuf> {
         let project = self.plan.project.as_path();
         let path = target.trim_matches('/');
@@ -355,10 +366,10 @@ impl Crawl<'_> {
             .flat_map(|base| endings.iter().map(move |end| (base, end)));
         guesses.find_map(|(base, ending)| {
             match self
-                .survey
+                .snapshot
                 .resolve(base, format!("{path}{ending}").trim_start_matches('/'))
             {
-                Some((file, Kind::File)) => Some(file),
+                Some((file, EntryType::File)) => Some(file),
                 _ => None,
             }
         })
@@ -386,8 +397,9 @@ impl Crawl<'_> {
             } else {
                 self.relative(&file)
             };
-            match self.survey.parsed(&file) {
-                // Lists of paths are kept one to a line.
+            match self.snapshot.parsed(&file) {
+                // Paths are stored and printed one to a line, which a control character would
+                // break.
                 _ if path.contains(char::is_control) => {
                     self.skip(&format!("{path:?}"), "its name has a control character")
                 }

@@ -1,16 +1,17 @@
 //! A doc as the catalog lists it, and its text once read.
 
-use std::ops::Range;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::{frontmatter, sections};
+use super::frontmatter;
+use super::sections::{self, Section};
 use crate::text;
 
-/// Global sorts first, which is the order of every injection.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+/// Whether something belongs to the user or to the project. `Global` sorts first, because global
+/// docs come first in every injection.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Scope {
     Global,
@@ -40,15 +41,16 @@ pub struct Doc {
     pub title: String,
     pub description: String,
     pub tags: Vec<String>,
-    /// Whether the author wrote the tags. Derived ones add nothing to the text they came from.
+    /// Whether the author wrote the tags. Otherwise they are derived from the title and the path,
+    /// and tell the ranking nothing new.
     pub tags_declared: bool,
     /// What other docs call this one when they link to it.
     pub link_texts: Vec<String>,
     pub mode: Mode,
     pub globs: Vec<String>,
-    /// Of the file's whole decoded text.
+    /// The hash of the file's whole decoded text.
     pub hash: u64,
-    /// The estimated cost of the whole body.
+    /// The estimated number of tokens in the whole body.
     pub tokens: usize,
 }
 
@@ -56,24 +58,17 @@ pub struct Doc {
 pub struct Body {
     /// As [`Doc::hash`], for the text that was read.
     pub hash: u64,
-    /// Without frontmatter.
+    /// The text without its frontmatter.
     pub text: String,
     /// In order, and covering `text` without gaps.
     pub sections: Vec<Section>,
 }
 
-/// The text from one heading to the next. A long stretch is cut into several, so that each fits an injection.
-#[derive(Clone, Debug)]
-pub struct Section {
-    /// The headings above it and its own, joined by ` > `.
-    pub trail: String,
-    pub range: Range<usize>,
-}
-
 impl Body {
-    /// Reads a doc from disk, past any cache.
+    /// Reads a doc from disk, without using any cache.
     pub fn read(doc: &Doc) -> Result<Self> {
-        // `file` had no symlink in it when it was judged a candidate. One that has appeared since may lead anywhere.
+        // The path had no symlink in it when the doc was admitted to the catalog. A link that has
+        // appeared since may lead to a private file.
         let resolved = doc
             .file
             .canonicalize()

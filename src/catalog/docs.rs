@@ -9,10 +9,11 @@ use anyhow::{Context, Result};
 use lru::LruCache;
 use serde::{Deserialize, Serialize};
 
+use super::doc::{Body, Doc, Scope};
 use super::outline::Outline;
 use super::roots::{Plan, SPEC_FOLDERS};
-use super::survey::{Stamp, Survey};
-use super::{Body, Doc, Scope, cache, crawl};
+use super::snapshot::{FsSnapshot, Stamp};
+use super::{cache, crawl};
 use crate::config::Config;
 use crate::parallel::lock;
 use crate::paths::Paths;
@@ -22,7 +23,7 @@ pub struct Catalog {
     plan: Plan,
     cache: PathBuf,
     state: State,
-    /// The docs lag behind the survey, until a search succeeds.
+    /// Whether files have changed since the last crawl that succeeded.
     stale: bool,
     bodies: Mutex<LruCache<PathBuf, (Stamp, Arc<Body>)>>,
 }
@@ -32,12 +33,12 @@ struct State {
     generation: u64,
     docs: Vec<Doc>,
     warnings: Vec<String>,
-    survey: Survey<Outline>,
+    snapshot: FsSnapshot<Outline>,
 }
 
 impl Catalog {
-    /// Loads the cache and brings it up to date. With `index`, that index.json is the project's list of candidates.
-    /// Past `deadline` it fails with [`OutOfTime`](super::OutOfTime).
+    /// Loads the cache and brings it up to date. With `index`, that index.json is the project's
+    /// list of candidates. Past `deadline` it fails with [`OutOfTime`](crawl::OutOfTime).
     pub fn open(
         paths: &Paths,
         config: &Config,
@@ -48,7 +49,8 @@ impl Catalog {
         let cache = cache::file(paths, "catalog", &plan);
         let state: Option<State> = cache::load(&cache);
         let capacity = NonZeroUsize::new(config.docs.cache_entries).unwrap_or(NonZeroUsize::MIN);
-        // Unbounded at first, so that a large setting reserves no memory.
+        // `LruCache::new` would reserve memory for the whole capacity, which the user may set very
+        // high.
         let mut bodies = LruCache::unbounded();
         bodies.resize(capacity);
         let mut catalog = Self {
@@ -62,24 +64,27 @@ impl Catalog {
         Ok(catalog)
     }
 
-    /// Catches up with the disk: with all of it, or with the paths that a file watcher reported.
+    /// Checks all files for changes, or with `changed` only the paths that a file watcher reported.
     pub fn refresh(&mut self, changed: Option<&[PathBuf]>) -> Result<()> {
         self.update(changed, None)
     }
 
     fn update(&mut self, changed: Option<&[PathBuf]>, deadline: Option<Instant>) -> Result<()> {
         let state = &mut self.state;
-        self.stale |= state.survey.expire(changed);
+        self.stale |= state.snapshot.expire(changed);
         if !self.stale {
             return Ok(());
         }
-        let (docs, warnings) = crawl::run(&self.plan, &mut state.survey, deadline)?;
-        state.survey.sweep();
-        warnings
-            .iter()
-            .filter(|new| state.warnings.binary_search(new).is_err())
-            .for_each(|new| log::warn!("{new}"));
-        (state.generation, state.docs, state.warnings) = (fingerprint(&docs), docs, warnings);
+        let (docs, warnings) = crawl::run(&self.plan, &mut state.snapshot, deadline)?;
+        state.snapshot.forget_unused();
+        for warning in &warnings {
+            if state.warnings.binary_search(warning).is_err() {
+                log::warn!("{warning}");
+            }
+        }
+        state.generation = fingerprint(&docs);
+        state.docs = docs;
+        state.warnings = warnings;
         self.stale = false;
         cache::save(&self.cache, state);
         Ok(())
@@ -90,7 +95,7 @@ impl Catalog {
         self.state.generation
     }
 
-    /// Global first, then by path.
+    /// The global docs and then the project's, each sorted by path.
     pub fn docs(&self) -> &[Doc] {
         &self.state.docs
     }
@@ -123,7 +128,7 @@ impl Catalog {
             .with_context(|| format!("cannot read {}", doc.file.display()))?;
         let bodies = || lock(&self.bodies);
         if let Some((stamp, body)) = bodies().get(&doc.file)
-            && stamp.holds(&meta)
+            && stamp.is_current(&meta)
         {
             return Ok(body.clone());
         }
@@ -132,10 +137,11 @@ impl Catalog {
         Ok(body)
     }
 
-    /// The folders in which a change could alter the catalog, each to be watched without its subfolders.
+    /// The folders in which a change could alter the catalog, each to be watched without its
+    /// subfolders.
     pub fn watched(&self) -> Vec<PathBuf> {
         self.state
-            .survey
+            .snapshot
             .folders(&[&self.plan.project, &self.plan.home])
     }
 

@@ -1,14 +1,16 @@
 //! Frontmatter as people write it.
 //!
-//! One public resource file in eight is not valid YAML (`description: Use when: x`, `globs: *.ts`, tabs), and valid
-//! YAML misreads others (`Fixes issue #12`). So the block is cut into keys by line, and each value is read by
-//! itself, when asked for: a bad one costs no other.
+//! Much real frontmatter is not valid YAML (`description: Use when: x`, `globs: *.ts`, tabs), and a
+//! YAML parser misreads some that is (`Fixes issue #12`). So the block is cut into keys by line,
+//! and each value is parsed by itself when it is asked for. A bad value then does not affect the
+//! others.
 
 #[derive(Debug, Default)]
 pub struct Frontmatter<'a> {
     /// Each key with everything from its colon to the next key.
     entries: Vec<(&'a str, &'a str)>,
-    /// The block was opened and never closed. Its first lines are read as keys, and also stay in the body.
+    /// The block was opened and never closed. Its first lines are read as keys, and also stay in
+    /// the body.
     pub unclosed: bool,
 }
 
@@ -24,49 +26,42 @@ pub fn split(text: &str) -> (Frontmatter<'_>, &str) {
         _ => return none,
     };
     let closes = |line: &str| closers.contains(&line.trim_end());
-    let first = rest
+    let starts_with_key = rest
         .lines()
         .map(str::trim)
-        .find(|line| !line.is_empty() && !line.starts_with('#'));
-    // Otherwise the dashes are a horizontal rule.
-    if !first.is_some_and(|line| {
-        key(line, separator).is_some()
-            || (closes(line) && closes(rest.trim_start().lines().next().unwrap_or_default()))
-    }) {
+        .find(|line| !line.is_empty() && !line.starts_with('#'))
+        .is_some_and(|line| key(line, separator).is_some());
+    let is_empty_block = rest.trim_start().lines().next().is_some_and(closes);
+    if !starts_with_key && !is_empty_block {
+        // The dashes are a horizontal rule.
         return none;
     }
-    match lines(rest).find(|(_, line)| closes(line)) {
-        Some((at, line)) => {
-            let entries = entries(&rest[..at], separator);
-            (
-                Frontmatter {
-                    entries,
-                    unclosed: false,
-                },
-                rest[at + line.len()..].trim_start_matches('\n'),
-            )
-        }
+
+    let closing_line = lines(rest).find(|(_, line)| closes(line));
+    let (block, body) = match closing_line {
+        Some((at, line)) => (
+            &rest[..at],
+            rest[at + line.len()..].trim_start_matches('\n'),
+        ),
         None => {
-            let block = rest
-                .trim_start_matches('\n')
-                .split("\n\n")
-                .next()
-                .unwrap_or_default();
-            (
-                Frontmatter {
-                    entries: entries(block, separator),
-                    unclosed: true,
-                },
-                text,
-            )
+            let first_paragraph = rest.trim_start_matches('\n').split("\n\n").next();
+            (first_paragraph.unwrap_or_default(), text)
         }
-    }
+    };
+    let front = Frontmatter {
+        entries: entries(block, separator),
+        unclosed: closing_line.is_none(),
+    };
+    (front, body)
 }
 
-/// Lines with their offsets and their line ends.
+/// Each line with its offset. The line includes its line end.
 pub(super) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    text.split_inclusive('\n').scan(0, |at, line| {
-        Some((std::mem::replace(at, *at + line.len()), line))
+    let mut next_offset = 0;
+    text.split_inclusive('\n').map(move |line| {
+        let offset = next_offset;
+        next_offset += line.len();
+        (offset, line)
     })
 }
 
@@ -81,29 +76,32 @@ fn key(line: &str, separator: char) -> Option<(&str, usize)> {
     (is_word && !value.starts_with("//")).then_some((name, written.len() + 1))
 }
 
+/// Cuts a block into its top-level keys and their raw values. A key is top-level if it is indented
+/// no further than the first one.
 fn entries(block: &str, separator: char) -> Vec<(&str, &str)> {
-    let margin = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
-    let top = block
+    let indent = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
+    let first_key_line = block
         .lines()
-        .find(|line| key(line.trim_start(), separator).is_some())
-        .map_or(0, margin);
-    let starts: Vec<_> = lines(block)
-        .filter(|(_, line)| margin(line) <= top)
-        .filter_map(|(at, line)| {
-            let (name, value) = key(&line[margin(line)..], separator)?;
-            Some((name, at, at + margin(line) + value))
-        })
-        .collect();
-    let ends = starts
-        .iter()
-        .skip(1)
-        .map(|&(_, at, _)| at)
-        .chain([block.len()]);
-    starts
-        .iter()
-        .zip(ends)
-        .map(|(&(name, _, value), end)| (name, &block[value..end]))
-        .collect()
+        .find(|line| key(line.trim_start(), separator).is_some());
+    let top_indent = first_key_line.map_or(0, indent);
+    let mut entries = Vec::new();
+    // The last key that was seen, and the offset of its value.
+    let mut open = None;
+    for (offset, line) in lines(block) {
+        let indent = indent(line);
+        if indent <= top_indent
+            && let Some((name, value_offset)) = key(&line[indent..], separator)
+        {
+            if let Some((previous, start)) = open {
+                entries.push((previous, &block[start..offset]));
+            }
+            open = Some((name, offset + indent + value_offset));
+        }
+    }
+    if let Some((last, start)) = open {
+        entries.push((last, &block[start..]));
+    }
+    entries
 }
 
 impl Frontmatter<'_> {
@@ -128,12 +126,8 @@ impl Frontmatter<'_> {
 
     /// A value that is a single word, in lower case.
     pub fn word(&self, name: &str) -> Option<String> {
-        Some(
-            scalar(uncommented(self.raw(name)?))
-                .split(' ')
-                .next()?
-                .to_lowercase(),
-        )
+        let value = scalar(uncommented(self.raw(name)?));
+        value.split(' ').next().map(str::to_lowercase)
     }
 
     pub fn flag(&self, name: &str) -> Option<bool> {
@@ -146,54 +140,60 @@ impl Frontmatter<'_> {
 
     /// A block list, a flow list, or text with commas.
     pub fn list(&self, name: &str) -> Vec<String> {
-        let raw = self.raw(name).unwrap_or_default();
-        let rows = raw
-            .lines()
-            .map(|row| uncommented(row.trim()))
-            .filter(|row| !row.is_empty() && !is_block_mark(row));
-        let rows: Vec<&str> = rows
-            .map(|row| row.strip_prefix('-').map_or(row, str::trim_start))
-            .collect();
+        let mut rows = Vec::new();
+        for line in self.raw(name).unwrap_or_default().lines() {
+            let row = uncommented(line.trim());
+            if !row.is_empty() && !is_block_mark(row) {
+                rows.push(row.strip_prefix('-').map_or(row, str::trim_start));
+            }
+        }
         let joined = rows.join(",");
         let inner = joined
             .strip_prefix('[')
             .and_then(|rest| rest.strip_suffix(']'))
             .unwrap_or(&joined);
-        // Quotes do not protect a comma: Copilot's `applyTo: "*.ts,*.tsx"` is two globs. Braces do.
-        let mut depth = 0_usize;
-        let items = inner.split(|c| {
-            match c {
-                '{' => depth += 1,
-                '}' => depth = depth.saturating_sub(1),
-                _ => {}
-            }
-            c == ',' && depth == 0
-        });
-        let items = items.map(|item| {
-            item.trim()
-                .trim_matches(['"', '\'', '“', '”', '‘', '’'])
+        let mut items = Vec::new();
+        for item in split_at_commas(inner) {
+            let item = item
                 .trim()
-        });
+                .trim_matches(['"', '\'', '“', '”', '‘', '’'])
+                .trim();
+            if !["", "null", "~"].contains(&item) {
+                items.push(item.to_owned());
+            }
+        }
         items
-            .filter(|item| !["", "null", "~"].contains(item))
-            .map(str::to_owned)
-            .collect()
     }
+}
+
+/// Splits at each comma outside braces, so `*.{js,jsx}` stays whole. Quotes do not protect a comma,
+/// because Copilot's `applyTo: "*.ts,*.tsx"` is two globs.
+fn split_at_commas(list: &str) -> impl Iterator<Item = &str> {
+    let mut depth = 0_usize;
+    list.split(move |c| {
+        match c {
+            '{' => depth += 1,
+            '}' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        c == ',' && depth == 0
+    })
 }
 
 fn uncommented(line: &str) -> &str {
-    match line.starts_with("# ") {
-        true => "",
-        false => line.split(" # ").next().unwrap_or(line).trim_end(),
+    if line.starts_with("# ") {
+        return "";
     }
+    line.split(" # ").next().unwrap_or(line).trim_end()
 }
 
-/// `|`, `>-` and the like.
+/// Whether a line only announces a YAML block scalar, as `|` and `>-` do.
 fn is_block_mark(line: &str) -> bool {
     line.strip_prefix(['|', '>'])
         .is_some_and(|rest| rest.chars().all(|c| "+-".contains(c) || c.is_ascii_digit()))
 }
 
+/// A raw value as one line, without its comment lines, block mark and quotes.
 fn scalar(raw: &str) -> String {
     let (first, rest) = raw.split_once('\n').unwrap_or((raw, ""));
     let raw = if first.starts_with("# ") || is_block_mark(uncommented(first.trim_end())) {
@@ -201,30 +201,25 @@ fn scalar(raw: &str) -> String {
     } else {
         raw
     };
-    let rows: Vec<&str> = raw
-        .lines()
-        .enumerate()
-        .filter(|(n, row)| *n == 0 || !row.starts_with('#'))
-        .map(|(_, row)| row.trim())
-        .collect();
+    let mut rows = Vec::new();
+    for (index, row) in raw.lines().enumerate() {
+        if index == 0 || !row.starts_with('#') {
+            rows.push(row.trim());
+        }
+    }
     let line = rows.join(" ");
     let line = line.trim();
-    let text = match line.chars().next() {
+    let mut text = match line.chars().next() {
         Some(quote @ ('"' | '\'')) => yaml_serde::from_str::<String>(line)
             .unwrap_or_else(|_| line[1..].strip_suffix(quote).unwrap_or(line).to_owned()),
         _ if ["~", "null"].contains(&line) => String::new(),
         _ => line.to_owned(),
     };
     // Claude's own agent generator writes `\n` into unquoted descriptions.
-    let has_escapes = text.contains("\\n\\n") || text.contains("\\n<");
-    crate::text::one_line(
-        &if has_escapes {
-            text.replace("\\n", " ")
-        } else {
-            text
-        },
-        usize::MAX,
-    )
+    if text.contains("\\n\\n") || text.contains("\\n<") {
+        text = text.replace("\\n", " ");
+    }
+    crate::text::one_line(&text, usize::MAX)
 }
 
 #[cfg(test)]

@@ -8,12 +8,13 @@ use anyhow::{Context, Result};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use rustc_hash::FxHashMap;
 
-use super::git::Repository;
-use super::survey::Survey;
+use super::repository::Repository;
+use super::snapshot::FsSnapshot;
 use super::{candidate, tracked};
 use crate::text;
 
-/// The rule files that bear on a folder's entries, the strongest last. `None` if the folder itself is ignored.
+/// The ignore files that apply to a folder's entries. A later one overrides an earlier one. `None`
+/// means that the folder itself is ignored.
 type Rules = Option<Vec<Rc<Gitignore>>>;
 
 pub struct Ignored {
@@ -24,7 +25,11 @@ pub struct Ignored {
 }
 
 impl Ignored {
-    pub fn new<T>(survey: &mut Survey<T>, project: &Path, exclude: &[String]) -> Result<Self> {
+    pub fn new<T>(
+        snapshot: &mut FsSnapshot<T>,
+        project: &Path,
+        exclude: &[String],
+    ) -> Result<Self> {
         let mut excluded = GitignoreBuilder::new(project);
         for pattern in exclude {
             let line = pattern.replace('\\', "/");
@@ -44,18 +49,21 @@ impl Ignored {
         };
         let mut rules = None;
         if let Some(repository) = Repository::around(project) {
-            let top = &repository.top;
+            let top = repository.top();
             let outer = ignore::gitignore::gitconfig_excludes_path()
                 .into_iter()
                 .chain([repository.exclude_file()]);
-            let mut at_top: Vec<_> = outer.filter_map(|file| load(survey, top, &file)).collect();
-            at_top.extend(load(survey, top, Path::new(".gitignore")));
-            ignored.folders.insert(top.clone(), Some(at_top));
-            rules = ignored.rules(survey, project).clone();
+            let mut at_top: Vec<_> = outer
+                .filter_map(|file| load(snapshot, top, &file))
+                .collect();
+            at_top.extend(load(snapshot, top, Path::new(".gitignore")));
+            ignored.folders.insert(top.to_owned(), Some(at_top));
+            rules = ignored.rules(snapshot, project).clone();
         }
-        // A project that the repository around it ignores as a whole is no part of that repository.
+        // If the enclosing repository ignores the whole project, the project is not part of it, and
+        // only the project's own .gitignore applies.
         let rules = rules.unwrap_or_else(|| {
-            load(survey, project, Path::new(".gitignore"))
+            load(snapshot, project, Path::new(".gitignore"))
                 .into_iter()
                 .collect()
         });
@@ -64,16 +72,22 @@ impl Ignored {
     }
 
     /// Whether a resolved path inside the project is left out.
-    pub fn covers<T>(&mut self, survey: &mut Survey<T>, path: &Path, is_folder: bool) -> bool {
+    pub fn covers<T>(
+        &mut self,
+        snapshot: &mut FsSnapshot<T>,
+        path: &Path,
+        is_folder: bool,
+    ) -> bool {
         path != self.project
-            && ((self.by_pattern(survey, path, is_folder) && !self.is_tracked(path))
+            && ((self.by_pattern(snapshot, path, is_folder) && !self.is_tracked(path))
                 || self
                     .excluded
                     .matched_path_or_any_parents(path, is_folder)
                     .is_ignore())
     }
 
-    /// Whether this is, or holds, a tracked document. Git ignores no tracked file, whatever the patterns say.
+    /// Whether this is, or holds, a tracked document. Git ignores no tracked file, whatever the
+    /// patterns say.
     fn is_tracked(&self, path: &Path) -> bool {
         let documents = self.tracked.get_or_init(|| {
             let mut documents = Vec::new();
@@ -83,7 +97,7 @@ impl Ignored {
             tracked::parse(&repository.index().unwrap_or_default(), |entry| {
                 let path = String::from_utf8_lossy(entry.path);
                 if path.rsplit('/').next().is_some_and(candidate::is_document) {
-                    documents.push(repository.top.join(&*path));
+                    documents.push(repository.top().join(&*path));
                 }
             });
             documents.sort_unstable();
@@ -95,11 +109,16 @@ impl Ignored {
     }
 
     /// Whether a resolved path is in `.git`, or matches git's ignore patterns.
-    pub fn by_pattern<T>(&mut self, survey: &mut Survey<T>, path: &Path, is_folder: bool) -> bool {
+    pub fn by_pattern<T>(
+        &mut self,
+        snapshot: &mut FsSnapshot<T>,
+        path: &Path,
+        is_folder: bool,
+    ) -> bool {
         let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else {
             return false;
         };
-        let Some(rules) = self.rules(survey, folder) else {
+        let Some(rules) = self.rules(snapshot, folder) else {
             return true;
         };
         let verdict = rules
@@ -110,14 +129,14 @@ impl Ignored {
         name.eq_ignore_ascii_case(".git") || verdict.is_some_and(|verdict| verdict.is_ignore())
     }
 
-    fn rules<T>(&mut self, survey: &mut Survey<T>, folder: &Path) -> &Rules {
+    fn rules<T>(&mut self, snapshot: &mut FsSnapshot<T>, folder: &Path) -> &Rules {
         if !self.folders.contains_key(folder) {
             let above = folder
                 .parent()
-                .filter(|_| !self.by_pattern(survey, folder, true));
-            let mut rules = above.and_then(|above| self.rules(survey, above).clone());
+                .filter(|_| !self.by_pattern(snapshot, folder, true));
+            let mut rules = above.and_then(|above| self.rules(snapshot, above).clone());
             if let Some(rules) = &mut rules {
-                rules.extend(load(survey, folder, Path::new(".gitignore")));
+                rules.extend(load(snapshot, folder, Path::new(".gitignore")));
             }
             self.folders.insert(folder.to_owned(), rules);
         }
@@ -125,8 +144,8 @@ impl Ignored {
     }
 }
 
-fn load<T>(survey: &mut Survey<T>, folder: &Path, file: &Path) -> Option<Rc<Gitignore>> {
-    let content = survey
+fn load<T>(snapshot: &mut FsSnapshot<T>, folder: &Path, file: &Path) -> Option<Rc<Gitignore>> {
+    let content = snapshot
         .text(folder, file, text::MAX_FILE)?
         .inspect_err(|error| log::warn!("{error:#}"))
         .ok()?;

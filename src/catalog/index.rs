@@ -1,15 +1,17 @@
 //! index.json: a project's docs as a flat list, for other tools and for `hook --index`.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::{Doc, Scope};
+use super::doc::{Doc, Scope};
 use crate::text;
 
-/// Room for the most docs that a project may have.
+/// The size limit, which is large enough for the most docs that a project may have.
 pub const MAX_BYTES: u64 = 128 << 20;
+const MAX_FIELD_CHARS: usize = 500;
 const VERSION: u32 = 1;
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -19,11 +21,11 @@ pub struct Index {
     /// What the paths are relative to, itself relative to the file's folder.
     #[serde(default = "own_folder")]
     pub root: String,
-    pub docs: Vec<Entry>,
+    pub docs: Vec<IndexEntry>,
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
-pub struct Entry {
+pub struct IndexEntry {
     pub path: String,
     title: Option<String>,
     description: Option<String>,
@@ -38,25 +40,34 @@ fn own_folder() -> String {
     ".".into()
 }
 
+/// The path from one absolute folder to another, such as `..`.
+fn relative_path(from: &Path, to: &Path) -> String {
+    let pairs = from.components().zip(to.components());
+    let shared = pairs.take_while(|(a, b)| a == b).count();
+    let mut path = PathBuf::new();
+    for _ in from.components().skip(shared) {
+        path.push("..");
+    }
+    path.extend(to.components().skip(shared));
+    if path.as_os_str().is_empty() {
+        own_folder()
+    } else {
+        path.to_string_lossy().into_owned()
+    }
+}
+
+/// Parses JSON with comments and trailing commas, which an index that was edited by hand may have.
+fn parse_relaxed(content: &str) -> Option<Index> {
+    let value: serde_json::Value =
+        jsonc_parser::parse_to_serde_value(content, &Default::default()).ok()?;
+    serde_json::from_value(value).ok()
+}
+
 impl Index {
-    /// The index of the project's own docs, for a file in `folder`. Both folders are absolute and resolved.
+    /// The index of the project's own docs, for a file in `folder`. Both folders are absolute and
+    /// resolved.
     pub fn new(docs: &[Doc], project: &Path, folder: &Path) -> Self {
-        let shared = project
-            .components()
-            .zip(folder.components())
-            .take_while(|(a, b)| a == b)
-            .count();
-        let up = folder
-            .components()
-            .skip(shared)
-            .map(|_| std::path::Component::ParentDir);
-        let root: PathBuf = up.chain(project.components().skip(shared)).collect();
-        let root = if root.as_os_str().is_empty() {
-            own_folder()
-        } else {
-            root.to_string_lossy().into_owned()
-        };
-        let entry = |doc: &Doc| Entry {
+        let entry = |doc: &Doc| IndexEntry {
             path: doc.path.clone(),
             title: Some(doc.title.clone()),
             description: Some(doc.description.clone()),
@@ -64,7 +75,7 @@ impl Index {
         };
         Self {
             version: VERSION,
-            root,
+            root: relative_path(folder, project),
             docs: docs
                 .iter()
                 .filter(|doc| doc.scope == Scope::Project)
@@ -74,15 +85,10 @@ impl Index {
     }
 
     pub fn parse(content: &str) -> Result<Self> {
-        // One that was edited by hand may have comments and trailing commas.
-        let relaxed = |error| {
-            let value: Option<serde_json::Value> =
-                jsonc_parser::parse_to_serde_value(content, &Default::default()).ok();
-            value
-                .and_then(|value| serde_json::from_value(value).ok())
-                .ok_or(error)
+        let index: Self = match serde_json::from_str(content) {
+            Ok(index) => index,
+            Err(error) => parse_relaxed(content).ok_or(error)?,
         };
-        let index: Self = serde_json::from_str(content).or_else(relaxed)?;
         ensure!(
             index.version == VERSION,
             "it has version {}, and this ctxsup reads version {VERSION}",
@@ -91,10 +97,10 @@ impl Index {
         Ok(index)
     }
 
-    /// What would have to change in `self` to make it `current`, a line each. Order and layout do not count.
+    /// What would have to change in `self` to make it `current`, a line each. Order and layout do
+    /// not count.
     pub fn differences(&self, current: &Self) -> Vec<String> {
-        let mut listed: std::collections::BTreeMap<_, _> =
-            self.docs.iter().map(|doc| (&doc.path, doc)).collect();
+        let mut listed: BTreeMap<_, _> = self.docs.iter().map(|doc| (&doc.path, doc)).collect();
         let mut lines = Vec::new();
         if Path::new(&self.root) != Path::new(&current.root) {
             lines.push(format!("root: {}", current.root));
@@ -111,23 +117,27 @@ impl Index {
     }
 }
 
-impl Entry {
-    /// Lays what the index says over what the file says.
+impl IndexEntry {
+    /// Replaces the doc's title, description and tags with those that this entry has.
     pub(super) fn apply(self, doc: &mut Doc) {
-        let line = |value: &str| text::one_line(value, 500);
-        for (listed, own) in [
-            (self.title, &mut doc.title),
-            (self.description, &mut doc.description),
-        ] {
-            if let Some(listed) = listed.filter(|listed| !listed.is_empty()) {
-                *own = line(&listed);
-            }
-        }
-        if let Some(tags) = self
-            .tags
-            .filter(|tags| !tags.is_empty() && *tags != doc.tags)
+        let one_line = |value: &str| text::one_line(value, MAX_FIELD_CHARS);
+        if let Some(title) = self.title
+            && !title.is_empty()
         {
-            (doc.tags, doc.tags_declared) = (tags.iter().map(|tag| line(tag)).collect(), true);
+            doc.title = one_line(&title);
+        }
+        if let Some(description) = self.description
+            && !description.is_empty()
+        {
+            doc.description = one_line(&description);
+        }
+        // Tags that equal the doc's own were written by `ctxsup index`, and may be derived ones.
+        if let Some(tags) = self.tags
+            && !tags.is_empty()
+            && tags != doc.tags
+        {
+            doc.tags = tags.iter().map(|tag| one_line(tag)).collect();
+            doc.tags_declared = true;
         }
     }
 }

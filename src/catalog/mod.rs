@@ -1,8 +1,10 @@
-//! Files to docs and resources.
+//! Finds a project's docs and resources on disk, and keeps both lists up to date.
 //!
-//! [`Catalog`] lists the docs: `crawl` finds them from the `roots`, and `survey` remembers what that looked at on
-//! disk, so that the list is rebuilt only after a change, and only changed files are read again.
-//! [`Resources`] does the same for agents, commands, skills and styles, with a `scan` of each of its `sources`.
+//! [`Catalog`] lists the docs. `crawl` finds them, starting from the `roots`, and a `snapshot`
+//! records every file and folder that the crawl looked at. So the list is rebuilt only after a
+//! change, and only the changed files are read again.
+//!
+//! [`Resources`] does the same for a CLI's agents, commands, skills and output styles.
 
 mod cache;
 mod candidate;
@@ -11,24 +13,31 @@ mod crawl;
 mod doc;
 mod docs;
 pub mod frontmatter;
-pub mod git;
+mod globs;
 mod ignored;
 pub mod index;
 pub mod outline;
-pub mod resource;
-mod resources;
+mod repository;
+pub mod resources;
 mod roots;
 mod rules;
-mod scan;
 pub mod sections;
-mod sources;
-mod survey;
+mod snapshot;
 #[cfg(test)]
 mod tests;
 pub mod tracked;
 
+pub use changes::changed_files;
 pub use crawl::OutOfTime;
-pub use doc::{Body, Doc, Mode, Scope, Section};
+pub use doc::{Body, Doc, Mode, Scope};
 pub use docs::Catalog;
-pub use resource::Resource;
-pub use resources::Resources;
+pub use globs::DocGlobs;
+#[cfg(fuzzing)]
+pub use resources::definition as resource; // MOVED
+pub use resources::{Resource, Resources};
+pub use sections::Section;
+
+// MOVED
+pub mod git {
+    pub use super::changed_files;
+}

@@ -1,14 +1,17 @@
 //! What the catalog keeps of one doc's text: how it describes itself, and what it refers to.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
+use percent_encoding::percent_decode_str;
 use pulldown_cmark::{
     Event, HeadingLevel, LinkType, Options, Parser, Tag, TagEnd, TextMergeWithOffset,
 };
 use serde::{Deserialize, Serialize};
 
-use super::rules::Declared;
-use super::{Doc, Scope, frontmatter};
+use super::doc::{Doc, Scope};
+use super::rules::DeclaredRule;
+use super::{candidate, frontmatter};
 use crate::text;
 
 const MAX_TITLE: usize = 120;
@@ -21,7 +24,7 @@ pub struct Outline {
     pub title: Option<String>,
     pub description: String,
     pub tags: Vec<String>,
-    pub rule: Declared,
+    pub rule: DeclaredRule,
     pub references: Vec<Reference>,
     pub hash: u64,
     pub tokens: usize,
@@ -31,25 +34,21 @@ pub struct Outline {
 pub struct Reference {
     /// A path with `/` separators. It starts with one if it is meant from the project root.
     pub target: String,
-    /// Empty for an import.
+    /// The text of the link. An import has none.
     pub text: String,
 }
 
 pub fn parse(whole: &str) -> Outline {
     let (front, body) = frontmatter::split(whole);
-    let scan = scan(body);
+    let summary = summarize(body);
     let declared = |keys: &[&str], max| {
         keys.iter()
             .find_map(|key| front.text(key))
             .map(|it| text::one_line(&it, max))
     };
     let mut tags = Vec::new();
-    for tag in front
-        .list("tags")
-        .iter()
-        .chain(&front.list("keywords"))
-        .take(MAX_TAGS)
-    {
+    let listed = [front.list("tags"), front.list("keywords")].concat();
+    for tag in listed.iter().take(MAX_TAGS) {
         let tag = text::one_line(tag, MAX_TITLE);
         if !tags.contains(&tag) {
             tags.push(tag);
@@ -57,21 +56,22 @@ pub fn parse(whole: &str) -> Outline {
     }
     Outline {
         title: declared(&["title"], MAX_TITLE)
-            .or(scan.title)
+            .or(summary.title)
             .or_else(|| declared(&["name"], MAX_TITLE)),
         description: declared(&["description", "summary"], MAX_DESCRIPTION)
-            .or(scan.lead)
+            .or(summary.lead)
             .unwrap_or_default(),
         tags,
-        rule: Declared::from(&front),
-        references: scan.references,
+        rule: DeclaredRule::from(&front),
+        references: summary.references,
         hash: text::hash(whole),
         tokens: text::tokens(body),
     }
 }
 
 impl Outline {
-    /// The doc at `path`, which was reached by way of `via`. What it does not declare is derived from its name.
+    /// The doc at `path`, which was reached by way of `via`. What it does not declare is derived
+    /// from its name.
     pub fn doc(&self, path: String, file: PathBuf, scope: Scope, via: &str) -> Doc {
         let stem = Path::new(&path)
             .file_stem()
@@ -114,11 +114,10 @@ fn derived_tags(names: &[&str]) -> Vec<String> {
         "it", "of", "on", "or", "our", "the", "to", "we", "what", "with", "your",
     ];
     let mut tags = Vec::new();
-    for word in names
+    let words = names
         .iter()
-        .flat_map(|name| name.split(|c: char| !c.is_alphanumeric()))
-        .map(str::to_lowercase)
-    {
+        .flat_map(|name| name.split(|c: char| !c.is_alphanumeric()));
+    for word in words.map(str::to_lowercase) {
         if word.len() > 1
             && word.contains(char::is_alphabetic)
             && !FILLER.contains(&word.as_str())
@@ -130,23 +129,34 @@ fn derived_tags(names: &[&str]) -> Vec<String> {
     tags
 }
 
+/// What a Markdown body says about itself, apart from any frontmatter.
 #[derive(Default)]
-pub(super) struct Scan {
+pub(super) struct BodySummary {
     pub title: Option<String>,
-    /// The first stretch of prose.
+    /// The first paragraph or list item that holds prose.
     pub lead: Option<String>,
     references: Vec<Reference>,
 }
 
-pub(super) fn scan(body: &str) -> Scan {
-    let mut scan = Scan::default();
+/// A link whose end the parser has not reached yet.
+struct OpenLink {
+    /// `None` if it does not lead to a local file.
+    target: Option<String>,
+    /// Where its text starts in the current block.
+    text_start: usize,
+}
+
+pub(super) fn summarize(body: &str) -> BodySummary {
+    let mut summary = BodySummary::default();
+    // The text so far of the current heading, paragraph, list item or table cell.
     let mut block = String::new();
-    // The open link's target, and where its text starts in `block`.
-    let mut link: Option<(Option<String>, usize)> = None;
-    let (mut hidden, mut has_prose, mut headings) = (0_usize, false, 0);
-    for (event, range) in
-        TextMergeWithOffset::new(Parser::new_ext(body, Options::ENABLE_TABLES).into_offset_iter())
-    {
+    let mut has_prose = false;
+    let mut link: Option<OpenLink> = None;
+    // How many code blocks and images the parser is inside. Their text does not count.
+    let mut hidden = 0_usize;
+    let mut headings = 0;
+    let events = Parser::new_ext(body, Options::ENABLE_TABLES).into_offset_iter();
+    for (event, range) in TextMergeWithOffset::new(events) {
         match event {
             Event::Start(Tag::CodeBlock(_) | Tag::Image { .. }) => hidden += 1,
             Event::End(TagEnd::CodeBlock | TagEnd::Image) => hidden = hidden.saturating_sub(1),
@@ -156,33 +166,30 @@ pub(super) fn scan(body: &str) -> Scan {
                 dest_url,
                 ..
             }) => {
-                // Markdown takes the backslashes of `..\..\a.md` for escapes.
-                let written = body[range]
-                    .rsplit_once("](")
-                    .and_then(|(_, rest)| rest.strip_suffix(')'));
-                let windows =
-                    written.filter(|url| link_type == LinkType::Inline && url.contains("..\\"));
-                let url = windows.unwrap_or(&dest_url);
-                link = Some((
-                    (link_type != LinkType::Email)
-                        .then(|| local_path(url))
-                        .flatten(),
-                    block.len(),
-                ));
+                link = Some(OpenLink {
+                    target: link_target(link_type, &dest_url, &body[range]),
+                    text_start: block.len(),
+                });
             }
             Event::End(TagEnd::Link) => {
-                if let Some((Some(target), start)) = link.take() {
-                    let text = text::one_line(block.get(start..).unwrap_or_default(), MAX_TITLE);
-                    scan.references.push(Reference { target, text });
+                if let Some(OpenLink {
+                    target: Some(target),
+                    text_start,
+                }) = link.take()
+                {
+                    let text =
+                        text::one_line(block.get(text_start..).unwrap_or_default(), MAX_TITLE);
+                    summary.references.push(Reference { target, text });
                 }
             }
             Event::Text(words) => {
-                scan.references
-                    .extend(imports(&words).map(|target| Reference {
+                for target in imports(&words) {
+                    summary.references.push(Reference {
                         target,
                         text: String::new(),
-                    }));
-                has_prose |= scan.lead.is_none() && link.is_none() && is_prose(&words);
+                    });
+                }
+                has_prose |= summary.lead.is_none() && link.is_none() && is_prose(&words);
                 block.push_str(&words);
             }
             Event::Code(code) => block.push_str(&code),
@@ -192,15 +199,15 @@ pub(super) fn scan(body: &str) -> Scan {
             ) => {
                 match end {
                     TagEnd::Heading(level) => {
-                        let opens_the_doc = headings == 0 && scan.lead.is_none();
-                        if scan.title.is_none() && (level == HeadingLevel::H1 || opens_the_doc) {
-                            scan.title = Some(text::one_line(&block, MAX_TITLE))
+                        let opens_the_doc = headings == 0 && summary.lead.is_none();
+                        if summary.title.is_none() && (level == HeadingLevel::H1 || opens_the_doc) {
+                            summary.title = Some(text::one_line(&block, MAX_TITLE))
                                 .filter(|title| !title.is_empty());
                         }
                         headings += 1;
                     }
                     TagEnd::Paragraph | TagEnd::Item if has_prose => {
-                        scan.lead = Some(text::one_line(&block, MAX_LEAD))
+                        summary.lead = Some(text::one_line(&block, MAX_LEAD))
                     }
                     _ => {}
                 }
@@ -211,10 +218,27 @@ pub(super) fn scan(body: &str) -> Scan {
             _ => {}
         }
     }
-    scan
+    summary
 }
 
-/// Not so for the separators in a row of badges, nor for imports, MDX code and callout marks.
+/// The local path that a link leads to. `markup` is the whole link as it is written.
+fn link_target(link_type: LinkType, parsed_url: &str, markup: &str) -> Option<String> {
+    if link_type == LinkType::Email {
+        return None;
+    }
+    // Markdown takes the backslashes of `..\..\a.md` for escapes, so such a URL is used as written.
+    if link_type == LinkType::Inline
+        && let Some((_, rest)) = markup.rsplit_once("](")
+        && let Some(written_url) = rest.strip_suffix(')')
+        && written_url.contains("..\\")
+    {
+        return local_path(written_url);
+    }
+    local_path(parsed_url)
+}
+
+/// Whether text may be a lead. The separators in a row of badges, imports, MDX code and callout
+/// marks may not.
 fn is_prose(words: &str) -> bool {
     let is_markup = ["@", "[!", ":::"]
         .iter()
@@ -223,8 +247,10 @@ fn is_prose(words: &str) -> bool {
     !is_markup && words.chars().any(char::is_alphabetic)
 }
 
-/// `@docs/a.md`, as the agent CLIs write it, and Kiro's `#[[file:docs/a.md]]`.
+/// The docs that a text imports, as `@docs/a.md` in the agent CLIs or `#[[file:docs/a.md]]` in
+/// Kiro.
 fn imports(words: &str) -> impl Iterator<Item = String> {
+    // Most text has neither mark, and need not be split into words.
     let words = if memchr::memchr2(b'@', b'#', words.as_bytes()).is_some() {
         words
     } else {
@@ -238,35 +264,27 @@ fn imports(words: &str) -> impl Iterator<Item = String> {
             .strip_prefix('@')
             .or_else(|| word.strip_prefix("#[[file:")?.strip_suffix("]]"))?;
         local_path(path)
-            .filter(|path| super::candidate::is_document(path.rsplit('/').next().unwrap_or(path)))
+            .filter(|path| candidate::is_document(path.rsplit('/').next().unwrap_or(path)))
     })
 }
 
 /// The path that a link names, unless it leads to a web page or within its own doc.
 fn local_path(url: &str) -> Option<String> {
-    let path = url.split(['#', '?']).next()?.replace('\\', "/");
+    let mut path = url.split(['#', '?']).next()?.replace('\\', "/");
     // Cursor's editor writes its links as `mdc:path/from/the/root`.
-    let path = path
-        .strip_prefix("mdc:")
-        .map_or(path.clone(), |rest| format!("/{rest}"));
+    if let Some(from_root) = path.strip_prefix("mdc:") {
+        path = format!("/{from_root}");
+    }
     let is_remote = path.starts_with("//") || path.split('/').next()?.contains(':');
-    let path = percent_decoded(&path);
+    let path = percent_decoded(&path).into_owned();
     (!is_remote && !path.is_empty() && !path.contains('\0')).then_some(path)
 }
 
-fn percent_decoded(url: &str) -> String {
-    let mut parts = url.split('%');
-    let mut bytes = parts.next().unwrap_or_default().as_bytes().to_vec();
-    for part in parts {
-        match part
-            .split_at_checked(2)
-            .and_then(|(hex, rest)| Some((u8::from_str_radix(hex, 16).ok()?, rest)))
-        {
-            Some((byte, rest)) => bytes.extend([byte].into_iter().chain(rest.bytes())),
-            None => bytes.extend([b'%'].into_iter().chain(part.bytes())),
-        }
-    }
-    String::from_utf8(bytes).unwrap_or_else(|_| url.to_owned())
+/// Decodes `%20` and the like. A URL that does not decode to UTF-8 is left as it is.
+fn percent_decoded(url: &str) -> Cow<'_, str> {
+    percent_decode_str(url)
+        .decode_utf8()
+        .unwrap_or(Cow::Borrowed(url))
 }
 
 #[cfg(test)]

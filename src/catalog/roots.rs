@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use globset::{GlobBuilder, GlobMatcher};
 
-use super::git::Repository;
-use super::survey::Survey;
+use super::repository::Repository;
+use super::snapshot::FsSnapshot;
 use super::{candidate, rules};
 use crate::config::Config;
 use crate::paths::Paths;
@@ -29,7 +29,8 @@ const NESTED: [&str; 3] = [
 const MEMORY: &str = ".claude/memory";
 pub const SPEC_FOLDERS: [&str; 3] = ["specs", ".specify/specs", ".specify"];
 
-/// Every setting that bears on which docs there are. A catalog's cache is filed under it.
+/// Every setting that affects which docs there are. The name of a catalog's cache file is a hash of
+/// it.
 #[derive(Debug)]
 pub struct Plan {
     pub project: PathBuf,
@@ -43,11 +44,11 @@ pub struct Plan {
 }
 
 pub struct Root {
-    /// A file or a folder, from the project.
+    /// A file or a folder, relative to the project root.
     pub path: String,
     /// Which of the folder's files count.
     pub glob: Option<GlobMatcher>,
-    /// The user named it, and wants to hear if it is not there.
+    /// Whether the user named it in `docs.roots`. If so, a missing root gets a warning.
     pub named: bool,
 }
 
@@ -65,15 +66,15 @@ impl Plan {
         }
     }
 
-    pub fn roots<T>(&self, survey: &mut Survey<T>) -> Result<Vec<Root>> {
+    pub fn roots<T>(&self, snapshot: &mut FsSnapshot<T>) -> Result<Vec<Root>> {
         let mut implied = if self.roots.is_none() {
-            self.defaults(survey)
+            self.defaults(snapshot)
         } else {
             Vec::new()
         };
         implied.extend(self.memory.then(|| MEMORY.to_owned()));
         if self.spec {
-            implied.extend(self.spec_folders(survey));
+            implied.extend(self.spec_folders(snapshot));
         }
         let named = self.roots.iter().flatten().map(|root| self.named(root));
         named
@@ -119,8 +120,8 @@ impl Plan {
         })
     }
 
-    fn defaults<T>(&self, survey: &mut Survey<T>) -> Vec<String> {
-        let mut roots = survey.list(&self.project).unwrap_or_default();
+    fn defaults<T>(&self, snapshot: &mut FsSnapshot<T>) -> Vec<String> {
+        let mut roots = snapshot.list(&self.project).unwrap_or_default();
         roots.retain(|name| {
             let name = name.to_lowercase();
             match name.rsplit_once('.') {
@@ -137,13 +138,14 @@ impl Plan {
         roots
     }
 
-    /// Spec Kit keeps a feature's documents in a folder named as its branch is, such as `specs/004-photo-albums`.
-    fn spec_folders<T>(&self, survey: &mut Survey<T>) -> Vec<String> {
+    /// Spec Kit keeps a feature's documents in a folder named as its branch is, such as
+    /// `specs/004-photo-albums`.
+    fn spec_folders<T>(&self, snapshot: &mut FsSnapshot<T>) -> Vec<String> {
         let mut features = Vec::new();
         for parent in SPEC_FOLDERS {
-            if let Some((folder, _)) = survey.resolve(&self.project, parent) {
+            if let Some((folder, _)) = snapshot.resolve(&self.project, parent) {
                 features.extend(
-                    survey
+                    snapshot
                         .list(&folder)
                         .unwrap_or_default()
                         .into_iter()
@@ -156,8 +158,8 @@ impl Plan {
         else {
             return Vec::new();
         };
-        // Looked at, so that a change of branch is noticed.
-        survey.resolve(&self.project, repository.head_file());
+        // Resolving HEAD records it in the snapshot, so that a change of branch is noticed.
+        snapshot.resolve(&self.project, repository.head_file());
         let Some(branch) = repository.branch() else {
             return Vec::new();
         };

@@ -1,13 +1,16 @@
 //! When a doc applies, by the frontmatter keys of Cursor, Copilot, Kiro and Claude Code.
 
+use std::path::Path;
+
 use serde::{Deserialize, Serialize};
 
-use super::Mode;
+use super::doc::Mode;
 use super::frontmatter::Frontmatter;
 
 const GLOB_KEYS: [&str; 4] = ["globs", "paths", "applyTo", "fileMatchPattern"];
 
-/// The places of other tools' rules, each with what that tool does with a rule that declares nothing.
+/// Where other tools keep their rules, each with the mode that its tool gives a rule that declares
+/// none.
 pub const PLACES: [(&str, Mode); 6] = [
     (".claude/rules", Mode::Always),
     (".cursor/rules", Mode::Manual),
@@ -19,67 +22,70 @@ pub const PLACES: [(&str, Mode); 6] = [
 
 /// What a file's frontmatter says. The same keys count wherever the file lies.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Declared {
+pub struct DeclaredRule {
     mode: Option<Mode>,
     described: bool,
     pub globs: Vec<String>,
 }
 
-impl From<&Frontmatter<'_>> for Declared {
+impl From<&Frontmatter<'_>> for DeclaredRule {
     fn from(front: &Frontmatter) -> Self {
-        let globs = GLOB_KEYS.iter().flat_map(|key| front.list(key));
-        let globs: Vec<String> = globs
-            .map(|glob| glob.trim_start_matches("./").to_owned())
-            .collect();
+        let mut globs = Vec::new();
+        for glob in GLOB_KEYS.iter().flat_map(|key| front.list(key)) {
+            globs.push(glob.trim_start_matches("./").to_owned());
+        }
         let described = front.text("description").is_some();
-        let always = front.flag("alwaysApply");
-        let mode = match front.word("inclusion").as_deref() {
-            Some("always") => Some(Mode::Always),
-            Some("manual") => Some(Mode::Manual),
-            Some("auto") => Some(Mode::Ranked),
-            Some("filematch") => Some(Mode::Globs),
-            _ if always == Some(true) => Some(Mode::Always),
-            // Copilot's way to say "always".
-            _ if front
-                .list("applyTo")
-                .iter()
-                .any(|glob| ["*", "**", "**/*"].contains(&glob.as_str())) =>
-            {
-                Some(Mode::Always)
-            }
-            _ if !globs.is_empty() => Some(if described { Mode::Ranked } else { Mode::Globs }),
-            _ if always == Some(false) => Some(if described {
-                Mode::Ranked
-            } else {
-                Mode::Manual
-            }),
-            _ => None,
-        };
         Self {
-            mode,
+            mode: declared_mode(front, described, !globs.is_empty()),
             described,
             globs,
         }
     }
 }
 
-impl Declared {
+fn declared_mode(front: &Frontmatter, described: bool, has_globs: bool) -> Option<Mode> {
+    match front.word("inclusion").as_deref() {
+        Some("always") => return Some(Mode::Always),
+        Some("manual") => return Some(Mode::Manual),
+        Some("auto") => return Some(Mode::Ranked),
+        Some("filematch") => return Some(Mode::Globs),
+        _ => {}
+    }
+    let always_apply = front.flag("alwaysApply");
+    // Copilot has no key for "always". Its users write a glob that matches every file.
+    let matches_all = |glob: &String| ["*", "**", "**/*"].contains(&glob.as_str());
+    if always_apply == Some(true) || front.list("applyTo").iter().any(matches_all) {
+        Some(Mode::Always)
+    } else if !has_globs && always_apply.is_none() {
+        None
+    } else if described {
+        Some(Mode::Ranked)
+    } else if has_globs {
+        Some(Mode::Globs)
+    } else {
+        Some(Mode::Manual)
+    }
+}
+
+impl DeclaredRule {
     /// The mode of a doc that was found at `path`, relative to the project.
     pub fn mode(&self, path: &str) -> Mode {
-        let holds = |place: &str| {
-            path.strip_prefix(place)
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-        };
-        let is_readme = path
-            .rsplit('/')
-            .next()
-            .is_some_and(|name| name.eq_ignore_ascii_case("readme.md"));
-        self.mode
-            .unwrap_or_else(|| match PLACES.iter().find(|(place, _)| holds(place)) {
-                Some((_, Mode::Manual)) if self.described => Mode::Ranked,
-                Some((_, usual)) if !is_readme => *usual,
-                _ => Mode::Ranked,
-            })
+        if let Some(declared) = self.mode {
+            return declared;
+        }
+        // A README in a rules folder explains the rules, and is not one of them.
+        let file_name = path.rsplit('/').next().unwrap_or_default();
+        if file_name.eq_ignore_ascii_case("readme.md") {
+            return Mode::Ranked;
+        }
+        match PLACES
+            .iter()
+            .find(|(place, _)| Path::new(path).starts_with(place))
+        {
+            Some((_, Mode::Manual)) if self.described => Mode::Ranked,
+            Some((_, default)) => *default,
+            None => Mode::Ranked,
+        }
     }
 }
 
@@ -173,7 +179,8 @@ mod tests {
             ("docs/a.md", "paths: db/**", Mode::Globs, 1),
             ("docs/a.md", "inclusion: manual", Mode::Manual, 0),
         ] {
-            let declared = Declared::from(&frontmatter::split(&format!("---\n{keys}\n---\n")).0);
+            let declared =
+                DeclaredRule::from(&frontmatter::split(&format!("---\n{keys}\n---\n")).0);
             assert_eq!(
                 (declared.mode(path), declared.globs.len()),
                 (mode, globs),

@@ -4,27 +4,61 @@ use std::ops::Range;
 
 use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
-use super::Section;
 use super::frontmatter::lines;
 use crate::text;
 
 const MAX_BYTES: usize = 4000;
 const MAX_HEADING: usize = 120;
 
-/// The sections of `body`: in order, and covering it without gaps.
+/// The text from one heading to the next. A long stretch is cut into several, so that each fits an
+/// injection.
+#[derive(Clone, Debug)]
+pub struct Section {
+    /// The headings above it and its own, joined by ` > `.
+    pub trail: String,
+    pub range: Range<usize>,
+}
+
+/// The sections of `body`, in order and covering it without gaps.
 pub fn cut(body: &str) -> Vec<Section> {
-    let mut starts = vec![(0, String::new())];
-    let mut code = Vec::new();
+    let (by_heading, code_blocks) = split_at_headings(body);
+    let mut sections = Vec::with_capacity(by_heading.len());
+    for Section { trail, range } in by_heading {
+        let mut start = range.start;
+        while start < range.end {
+            let end = if range.end - start <= MAX_BYTES {
+                range.end
+            } else {
+                start + best_length(body, start, &code_blocks)
+            };
+            sections.push(Section {
+                trail: trail.clone(),
+                range: start..end,
+            });
+            start = end;
+        }
+    }
+    sections
+}
+
+/// Returns a section for each heading, however long it is, and the ranges of the code blocks.
+fn split_at_headings(body: &str) -> (Vec<Section>, Vec<Range<usize>>) {
+    let mut sections = Vec::new();
+    let mut code_blocks = Vec::new();
+    let mut current = Section {
+        trail: String::new(),
+        range: 0..body.len(),
+    };
     let mut trail: Vec<(HeadingLevel, String)> = Vec::new();
-    let mut heading: Option<String> = None;
+    let mut open_heading: Option<String> = None;
     let mut depth = 0_usize;
     for (event, range) in Parser::new_ext(body, Options::ENABLE_TABLES).into_offset_iter() {
         match event {
             Event::Start(tag) => {
                 match tag {
-                    // One inside a list or a quotation is part of that.
-                    Tag::Heading { .. } if depth == 0 => heading = Some(String::new()),
-                    Tag::CodeBlock(_) => code.push(range),
+                    // A heading inside a list or a quotation does not start a section.
+                    Tag::Heading { .. } if depth == 0 => open_heading = Some(String::new()),
+                    Tag::CodeBlock(_) => code_blocks.push(range),
                     _ => {}
                 }
                 depth += 1;
@@ -32,78 +66,77 @@ pub fn cut(body: &str) -> Vec<Section> {
             Event::End(tag) => {
                 depth = depth.saturating_sub(1);
                 if let TagEnd::Heading(level) = tag
-                    && let Some(words) = heading.take()
+                    && let Some(words) = open_heading.take()
                 {
                     trail.retain(|(above, _)| *above < level);
                     trail.push((level, text::one_line(&words, MAX_HEADING)));
-                    let names: Vec<&str> = trail.iter().map(|(_, name)| name.as_str()).collect();
-                    let is_first = starts.len() == 1
-                        && starts[0].1.is_empty()
-                        && body[..range.start].trim().is_empty();
-                    match is_first {
-                        true => starts[0].1 = names.join(" > "),
-                        false => starts.push((range.start, names.join(" > "))),
+                    // Blank lines above the first heading belong to that heading's section.
+                    if !body[..range.start].trim_start().is_empty() {
+                        sections.push(Section {
+                            trail: current.trail,
+                            range: current.range.start..range.start,
+                        });
+                        current.range.start = range.start;
                     }
+                    let names: Vec<&str> = trail.iter().map(|(_, name)| name.as_str()).collect();
+                    current.trail = names.join(" > ");
                 }
             }
-            Event::Text(words) | Event::Code(words) => heading
-                .iter_mut()
-                .for_each(|heading| heading.push_str(&words)),
-            Event::SoftBreak => heading.iter_mut().for_each(|heading| heading.push(' ')),
+            Event::Text(words) | Event::Code(words) => {
+                if let Some(heading) = &mut open_heading {
+                    heading.push_str(&words);
+                }
+            }
+            Event::SoftBreak => {
+                if let Some(heading) = &mut open_heading {
+                    heading.push(' ');
+                }
+            }
             _ => {}
         }
     }
-    let ends = starts
-        .iter()
-        .skip(1)
-        .map(|(start, _)| *start)
-        .chain([body.len()]);
-    let mut sections = Vec::with_capacity(starts.len());
-    for ((start, trail), end) in starts.iter().zip(ends) {
-        let mut start = *start;
-        while start < end {
-            let stop = if end - start <= MAX_BYTES {
-                end
-            } else {
-                best_cut(body, start, &code)
-            };
-            sections.push(Section {
-                trail: trail.clone(),
-                range: start..stop,
-            });
-            start = stop;
-        }
-    }
-    sections
+    sections.push(current);
+    (sections, code_blocks)
 }
 
-/// Where to end a section that starts at `start`: at a paragraph's end, else a line's, outside code if possible.
-fn best_cut(body: &str, start: usize, code: &[Range<usize>]) -> usize {
+/// A line end at which a long section could be cut. The greatest is the best: the fields are
+/// compared in this order.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Cut {
+    outside_code: bool,
+    past_half: bool,
+    ends_paragraph: bool,
+    length: usize,
+}
+
+/// How many bytes from `start` to put in one section. Without a usable line end, it is cut at a
+/// space, or else at the size limit.
+fn best_length(body: &str, start: usize, code_blocks: &[Range<usize>]) -> usize {
     let window = &body[start..body.floor_char_boundary(start + MAX_BYTES)];
-    let in_code = |at: usize| {
-        code.get(code.partition_point(|block| block.end <= at))
-            .is_some_and(|it| it.start < at)
-    };
-    let line_ends = lines(window)
-        .filter(|(_, line)| line.ends_with('\n'))
-        .map(|(at, line)| (at + line.len(), line));
-    // A cut near the start would leave a heading on its own.
-    let rank = |&(end, line): &(usize, &str)| {
-        (
-            !in_code(start + end),
-            end > MAX_BYTES / 2,
-            line.trim().is_empty(),
-            end,
-        )
-    };
-    let best = line_ends
-        .filter(|(end, _)| *end > MAX_BYTES / 20)
-        .max_by_key(rank)
-        .map(|(end, _)| end);
-    start
-        + best
-            .or_else(|| window.rfind(' ').map(|space| space + 1))
-            .unwrap_or(window.len())
+    let mut best = None;
+    for (offset, line) in lines(window) {
+        let length = offset + line.len();
+        // A cut near the start would leave a heading on its own.
+        if line.ends_with('\n') && length > MAX_BYTES / 20 {
+            best = best.max(Some(Cut {
+                outside_code: !is_inside(code_blocks, start + length),
+                past_half: length > MAX_BYTES / 2,
+                ends_paragraph: line.trim().is_empty(),
+                length,
+            }));
+        }
+    }
+    match best {
+        Some(cut) => cut.length,
+        None => window.rfind(' ').map_or(window.len(), |space| space + 1),
+    }
+}
+
+fn is_inside(sorted_ranges: &[Range<usize>], offset: usize) -> bool {
+    let next = sorted_ranges.partition_point(|range| range.end <= offset);
+    sorted_ranges
+        .get(next)
+        .is_some_and(|range| range.start < offset)
 }
 
 #[cfg(test)]

@@ -9,7 +9,9 @@ use std::time::{Duration, Instant};
 use proptest::prelude::*;
 use proptest::test_runner::{Config as Runs, RngSeed};
 
-use super::{Catalog, OutOfTime};
+use super::crawl::OutOfTime;
+use super::docs::Catalog;
+use super::snapshot::Stamp;
 use crate::config::Config;
 use crate::paths::Paths;
 
@@ -26,9 +28,15 @@ pub fn open(paths: &Paths) -> Catalog {
     Catalog::open(paths, &Config::default(), None, None).unwrap()
 }
 
-/// Lets the file system's clock tick, after which file times can be trusted.
-pub fn settle() {
-    std::thread::sleep(Duration::from_millis(30));
+/// Waits until the stamps of the files written so far can be trusted. Stamps go by ctime, which a
+/// test cannot set, so this polls the stamp of a file that is newer than all of them.
+pub fn wait_for_file_clock() {
+    let newest = tempfile::tempfile().unwrap().metadata().unwrap();
+    let deadline = Instant::now() + Duration::from_secs(10);
+    while !Stamp::of(&newest).is_current(&newest) {
+        assert!(Instant::now() < deadline, "the file clock does not advance");
+        std::thread::sleep(Duration::from_millis(1));
+    }
 }
 
 fn listed(catalog: &Catalog) -> Vec<&str> {
@@ -60,7 +68,7 @@ fn every_change_happens_in_a_watched_folder_and_its_event_is_enough() {
         );
         let before = catalog.generation();
         change();
-        settle();
+        wait_for_file_clock();
         catalog.refresh(Some(std::slice::from_ref(&event))).unwrap();
         fs::remove_dir_all(&paths.cache).unwrap();
         assert_ne!(catalog.generation(), before, "{event:?}");
@@ -97,7 +105,7 @@ fn every_change_happens_in_a_watched_folder_and_its_event_is_enough() {
 fn a_change_elsewhere_rebuilds_nothing() {
     let (_dir, paths) = Paths::scratch();
     write(&paths, "docs/a.md", "# A");
-    settle();
+    wait_for_file_clock();
     let mut catalog = open(&paths);
     let saved = cache_state(&paths);
     let events = ["main.rs", "docs/.a.md.swp", ".git/HEAD"].map(|file| write(&paths, file, "x"));
@@ -113,7 +121,7 @@ fn a_change_elsewhere_rebuilds_nothing() {
 fn an_edited_doc_is_read_again_alone() {
     let (_dir, paths) = Paths::scratch();
     let files = ["docs/a.md", "docs/b.md"].map(|file| write(&paths, file, "# Old"));
-    settle();
+    wait_for_file_clock();
     let mut catalog = open(&paths);
     files
         .iter()
@@ -151,7 +159,7 @@ fn bodies_are_kept_until_they_change_or_are_the_least_recently_used() {
             "---\ntitle: T\n---\nOld",
         ))
     });
-    settle();
+    wait_for_file_clock();
     let catalog = open(&paths);
     let body = |n: usize| catalog.body(&catalog.docs()[n]).unwrap();
     let first: Vec<_> = (0..50).map(body).collect();
@@ -204,7 +212,7 @@ fn global_docs_may_be_links_to_anywhere_but_only_to_documents() {
 fn a_passed_deadline_stops_a_build_and_not_a_warm_open() {
     let (_dir, paths) = Paths::scratch();
     write(&paths, "docs/a.md", "A");
-    settle();
+    wait_for_file_clock();
     let late = || Catalog::open(&paths, &Config::default(), None, Some(Instant::now()));
     assert!(late().err().unwrap().is::<OutOfTime>());
     open(&paths);
@@ -357,7 +365,7 @@ proptest! {
             prop_assert_eq!(super::outline::parse(&text).hash, crate::text::hash(&text));
             let sections = super::sections::cut(&text);
             prop_assert_eq!(&sections.into_iter().map(|section| &text[section.range]).collect::<String>(), &text);
-            prop_assert!(!super::resource::parse_markdown(&text).is_ok_and(|it| it.description.contains('\n')));
+            prop_assert!(!super::resources::definition::parse_markdown(&text).is_ok_and(|it| it.description.contains('\n')));
         }
     }
 

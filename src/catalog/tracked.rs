@@ -6,12 +6,13 @@ pub struct Entry<'a> {
     /// Seconds and nanoseconds, as git last saw the file.
     pub mtime: (u32, u32),
     pub size: u32,
-    /// A regular file that git expects in the work tree: no submodule, and not left out of a sparse checkout.
+    /// A regular file that git expects in the work tree: no submodule, and not left out of a sparse
+    /// checkout.
     pub is_checked_out: bool,
 }
 
-/// Calls `visit` for each entry, in order of path. Returns whether anything may have been staged since the last
-/// commit, or `None` if the index cannot be read to its end.
+/// Calls `visit` for each entry, in order of path. Returns whether anything may have been staged
+/// since the last commit, or `None` if the index cannot be read to its end.
 pub fn parse(index: &[u8], mut visit: impl FnMut(Entry)) -> Option<bool> {
     let rest = index.strip_prefix(b"DIRC")?;
     let (version, count) = (
@@ -20,7 +21,8 @@ pub fn parse(index: &[u8], mut visit: impl FnMut(Entry)) -> Option<bool> {
     );
     let mut rest = rest.get(8..)?;
     let mut path = Vec::new();
-    // Only the repository's config says whether hashes are SHA-1 or SHA-256, but only one makes sense of an entry.
+    // Only the repository's config says whether hashes are SHA-1 or SHA-256, but only one makes
+    // sense of an entry.
     let hash = [20, 32]
         .into_iter()
         .find(|&hash| count == 0 || entry(rest, version, hash, &mut Vec::new()).is_some())?;
@@ -30,7 +32,8 @@ pub fn parse(index: &[u8], mut visit: impl FnMut(Entry)) -> Option<bool> {
         rest = rest.get(length..)?;
     }
     while let Some(size) = number(rest, 4).filter(|_| rest.len() > hash) {
-        // The cached tree of the last commit. Staging a file marks its root as out of date, with a negative count.
+        // The cached tree of the last commit. Staging a file marks its root as out of date, with a
+        // negative count.
         if rest.starts_with(b"TREE") {
             return Some(rest.get(8..10) == Some(b"\0-"));
         }
@@ -43,7 +46,8 @@ fn number(bytes: &[u8], at: usize) -> Option<u32> {
     Some(u32::from_be_bytes(*bytes.get(at..)?.first_chunk()?))
 }
 
-/// The entry at the start of `bytes`, and its length. `path` holds the previous entry's path, and then this one's.
+/// The entry at the start of `bytes`, and its length. `path` holds the previous entry's path, and
+/// then this one's.
 fn entry<'a>(
     bytes: &[u8],
     version: u32,

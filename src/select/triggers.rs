@@ -1,41 +1,43 @@
-//! Docs that apply by rule and not by rank: always, by a file that their globs match, or by name.
+//! Docs that apply by rule and not by rank: always, because the prompt names them, or because one
+//! of their globs matches a file.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use rustc_hash::FxHashSet;
 
 use super::prompt::Prompt;
 use super::{Pick, Request};
-use crate::catalog::{Catalog, Doc, Mode};
+use crate::catalog::{Catalog, Doc, DocGlobs, Mode};
 use crate::paths::Paths;
 use crate::text;
 
 const MAX_CHANGED_FILES: usize = 500;
+const MAX_REASON_CHARS: usize = 120;
 
+/// The rules of one catalog. Docs are referred to by their index in it.
 #[derive(Default)]
 pub struct Triggers {
     always: Vec<usize>,
     manual: Vec<usize>,
-    scoped: Vec<usize>,
-    /// Compiled on first need: most prompts name no file. Each glob's doc is beside it.
-    globs: Option<(GlobSet, Vec<usize>)>,
+    /// Compiled on first need, because most prompts name no file.
+    globs: Option<DocGlobs>,
 }
 
 impl Triggers {
     pub fn new(docs: &[Doc]) -> Self {
-        let those =
-            |test: fn(&Doc) -> bool| (0..docs.len()).filter(|&at| test(&docs[at])).collect();
-        Self {
-            always: those(|doc| doc.mode == Mode::Always),
-            manual: those(|doc| doc.mode == Mode::Manual),
-            scoped: those(|doc| {
-                matches!(doc.mode, Mode::Ranked | Mode::Globs) && !doc.globs.is_empty()
-            }),
-            globs: None,
+        let mut triggers = Self::default();
+        for (index, doc) in docs.iter().enumerate() {
+            match doc.mode {
+                Mode::Always => triggers.always.push(index),
+                Mode::Manual => triggers.manual.push(index),
+                Mode::Ranked | Mode::Globs => {}
+            }
         }
+        triggers
     }
 
-    /// The docs that the prompt calls for outright, then those that only a changed file calls for.
+    /// Returns two lists: the docs that the prompt itself calls for, and those that apply only
+    /// because a file has changed.
     pub fn fire(
         &mut self,
         paths: &Paths,
@@ -44,134 +46,97 @@ impl Triggers {
         request: &Request,
     ) -> [Vec<Pick>; 2] {
         let docs = catalog.docs();
-        let files: Vec<String> = prompt
-            .files
-            .iter()
-            .flat_map(|file| in_project(paths, file))
-            .collect();
-        let mut asked: Vec<(usize, String)> = self
-            .always
-            .iter()
-            .map(|&doc| (doc, "always applies".into()))
-            .collect();
-        let mentioned = self
-            .manual
-            .iter()
-            .copied()
-            .filter(|&doc| prompt.mentions.iter().any(|it| is_called(&docs[doc], it)));
-        let named = prompt
-            .files
-            .iter()
-            .chain(&files)
-            .filter_map(|file| catalog.find(file))
-            .chain(mentioned);
-        asked.extend(named.map(|doc| (doc, "named in the prompt".into())));
-        asked.extend(
-            self.matching(docs, &files)
-                .map(|(doc, file)| (doc, format!("applies to {file}"))),
-        );
-        let changed = if prompt.has_substance() {
-            request.changed_files
-        } else {
-            &[]
-        };
-        let changed = self.matching(docs, &changed[..changed.len().min(MAX_CHANGED_FILES)]);
-        let changed = changed
-            .map(|(doc, file)| (doc, format!("applies to {file}, which has changed")))
-            .collect();
-        let mut seen = rustc_hash::FxHashSet::default();
-        [asked, changed].map(|found| {
-            let new = found
-                .into_iter()
-                .filter(|&(doc, _)| seen.insert(doc) && (request.eligible)(&docs[doc]));
-            new.map(|(doc, reason)| Pick {
-                doc,
-                score: 1.0,
-                reason: text::one_line(&reason, 120),
-            })
-            .collect()
-        })
-    }
-
-    fn matching<'a>(
-        &'a mut self,
-        docs: &[Doc],
-        files: &'a [String],
-    ) -> impl Iterator<Item = (usize, &'a str)> + use<'a> {
-        if self.globs.is_none() && !files.is_empty() && !self.scoped.is_empty() {
-            self.globs = Some(compile(docs, &self.scoped));
+        let mut files = Vec::new();
+        for file in &prompt.files {
+            files.extend(project_paths(paths, file));
         }
-        self.globs.iter().flat_map(move |(set, owners)| {
-            files.iter().flat_map(move |file| {
-                set.matches(file)
-                    .into_iter()
-                    .map(move |at| (owners[at], file.as_str()))
-            })
-        })
-    }
-}
 
-fn is_called(doc: &Doc, mention: &str) -> bool {
-    let file = doc.path.rsplit('/').next().unwrap_or_default();
-    file.eq_ignore_ascii_case(mention)
-        || file
-            .split('.')
-            .next()
-            .is_some_and(|stem| stem.eq_ignore_ascii_case(mention))
-}
+        // A doc is picked once, for the first reason that is found.
+        let mut seen = FxHashSet::default();
+        let mut pick = |picks: &mut Vec<Pick>, doc: usize, reason: &str| {
+            if seen.insert(doc) && (request.eligible)(&docs[doc]) {
+                picks.push(Pick {
+                    doc,
+                    score: 1.0,
+                    reason: text::one_line(reason, MAX_REASON_CHARS),
+                });
+            }
+        };
 
-/// What a path in a prompt may mean, relative to the project. The file need not exist yet.
-fn in_project(paths: &Paths, file: &str) -> Vec<String> {
-    let from = |base: &Path| {
-        let mut path = PathBuf::new();
-        for part in base.join(file).components() {
-            if part.as_os_str() == ".." {
-                path.pop();
-            } else {
-                path.push(part);
+        let mut by_prompt = Vec::new();
+        for &doc in &self.always {
+            pick(&mut by_prompt, doc, "always applies");
+        }
+        for file in prompt.files.iter().chain(&files) {
+            if let Some(doc) = catalog.find(file) {
+                pick(&mut by_prompt, doc, "named in the prompt");
             }
         }
-        let slash = if file.ends_with('/') { "/" } else { "" };
-        Some(format!(
-            "{}{slash}",
-            path.strip_prefix(&paths.project).ok()?.to_str()?
-        ))
-    };
-    let mut meanings: Vec<String> = [&paths.project, &paths.cwd]
-        .into_iter()
-        .filter_map(|base| from(base))
-        .collect();
+        for &doc in &self.manual {
+            if prompt
+                .mentions
+                .iter()
+                .any(|mention| is_named(&docs[doc], mention))
+            {
+                pick(&mut by_prompt, doc, "named in the prompt");
+            }
+        }
+        for file in &files {
+            for doc in self.globs(docs).docs_for(file) {
+                pick(&mut by_prompt, doc, &format!("applies to {file}"));
+            }
+        }
+
+        let mut by_change = Vec::new();
+        if prompt.has_substance() {
+            for file in request.changed_files.iter().take(MAX_CHANGED_FILES) {
+                for doc in self.globs(docs).docs_for(file) {
+                    let reason = format!("applies to {file}, which has changed");
+                    pick(&mut by_change, doc, &reason);
+                }
+            }
+        }
+        [by_prompt, by_change]
+    }
+
+    fn globs(&mut self, docs: &[Doc]) -> &DocGlobs {
+        self.globs.get_or_insert_with(|| DocGlobs::new(docs))
+    }
+}
+
+/// Whether `mention` is the doc's file name, with or without its extensions.
+fn is_named(doc: &Doc, mention: &str) -> bool {
+    let file_name = doc.path.rsplit('/').next().unwrap_or_default();
+    let stem = file_name.split('.').next().unwrap_or_default();
+    file_name.eq_ignore_ascii_case(mention) || stem.eq_ignore_ascii_case(mention)
+}
+
+/// The paths from the project root that a path in a prompt may mean. It may be written from the
+/// root or from the working directory, and the file need not exist yet.
+fn project_paths(paths: &Paths, file: &str) -> Vec<String> {
+    let trailing_slash = if file.ends_with('/') { "/" } else { "" };
+    let mut meanings = Vec::new();
+    for base in [&paths.project, &paths.cwd] {
+        let path = without_parent_steps(&base.join(file));
+        if let Ok(inside) = path.strip_prefix(&paths.project)
+            && let Some(inside) = inside.to_str()
+        {
+            meanings.push(format!("{inside}{trailing_slash}"));
+        }
+    }
     meanings.dedup();
     meanings
 }
 
-fn compile(docs: &[Doc], scoped: &[usize]) -> (GlobSet, Vec<usize>) {
-    let (mut set, mut owners) = (GlobSetBuilder::new(), Vec::new());
-    for &doc in scoped {
-        for pattern in &docs[doc].globs {
-            // As in .gitignore: without a slash it matches at any depth, and a folder stands for all that is in it.
-            let bare = pattern.trim_start_matches("./").trim_matches('/');
-            let depth = if pattern.trim_end_matches('/').contains('/') {
-                ""
-            } else {
-                "**/"
-            };
-            let inside = (!bare.ends_with('*')).then(|| format!("{depth}{bare}/**"));
-            for glob in inside.into_iter().chain([format!("{depth}{bare}")]) {
-                match GlobBuilder::new(&glob).literal_separator(true).build() {
-                    Ok(glob) => {
-                        set.add(glob);
-                        owners.push(doc);
-                    }
-                    Err(error) => log::warn!("{}: {error}", docs[doc].path),
-                }
-            }
+/// Applies each `..` in a path, without looking at the disk.
+fn without_parent_steps(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        if part == Component::ParentDir {
+            plain.pop();
+        } else {
+            plain.push(part);
         }
     }
-    (
-        set.build()
-            .inspect_err(|error| log::warn!("cannot use the docs' globs: {error}"))
-            .unwrap_or_default(),
-        owners,
-    )
+    plain
 }

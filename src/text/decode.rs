@@ -8,51 +8,54 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
-/// Reads a regular file of at most `limit` bytes as text with LF line ends. The error names the file, and its
-/// `root_cause` is the reason alone.
+/// Reads a regular file of at most `limit` bytes as text with LF line ends. The error names the
+/// file, and its `root_cause` is the reason alone.
 pub fn read(path: &Path, limit: u64) -> Result<String> {
-    let bytes = || -> Result<Vec<u8>> {
-        // Without O_NONBLOCK, opening a FIFO waits for a writer.
-        let file = OpenOptions::new()
-            .read(true)
-            .custom_flags(libc::O_NONBLOCK)
-            .open(path)?;
-        let meta = file.metadata()?;
-        ensure!(!meta.is_dir(), "it is a folder");
-        ensure!(meta.is_file(), "it is not a regular file");
-        ensure!(meta.len() <= limit, "it is larger than {} KiB", limit >> 10);
-        let mut bytes = Vec::with_capacity(meta.len() as usize + 1);
-        file.take(limit).read_to_end(&mut bytes)?;
-        Ok(bytes)
-    };
-    bytes()
+    read_bytes(path, limit)
         .and_then(|bytes| decode(&bytes))
         .with_context(|| format!("cannot read {}", path.display()))
 }
 
-/// Decodes UTF-8, UTF-16 (with or without a BOM) or Windows-1252, turns CRLF and CR into LF, and drops colour codes.
+fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    // Without O_NONBLOCK, opening a FIFO waits for a writer.
+    let file = OpenOptions::new()
+        .read(true)
+        .custom_flags(libc::O_NONBLOCK)
+        .open(path)?;
+    let meta = file.metadata()?;
+    ensure!(!meta.is_dir(), "it is a folder");
+    ensure!(meta.is_file(), "it is not a regular file");
+    ensure!(meta.len() <= limit, "it is larger than {} KiB", limit >> 10);
+    let mut bytes = Vec::with_capacity(meta.len() as usize + 1);
+    file.take(limit).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Decodes UTF-8, UTF-16 (with or without a BOM) or Windows-1252, turns CRLF and CR into LF, and
+/// drops colour codes.
 pub fn decode(bytes: &[u8]) -> Result<String> {
     let (encoding, body) = match Encoding::for_bom(bytes) {
         Some((encoding, bom)) => (encoding, &bytes[bom..]),
-        None => (guess(bytes), bytes),
+        None => (guess_encoding(bytes), bytes),
     };
     let text = encoding.decode_without_bom_handling(body).0;
     if text.contains('\0') {
         bail!("it is not text");
     }
-    // Tools that add a BOM do not always look for one first, and DOS editors end a file with Ctrl-Z.
+    // A file can have a second BOM, added by a tool that did not look for one. DOS editors end a
+    // file with Ctrl-Z.
     let text = text.trim_start_matches('\u{feff}').trim_end_matches('\x1a');
     let text = without_colours(text);
-    Ok(match text.contains('\r') {
-        true => text
-            .replace("\r\r\n", "\n")
-            .replace("\r\n", "\n")
-            .replace('\r', "\n"),
-        false => text,
-    })
+    if !text.contains('\r') {
+        return Ok(text);
+    }
+    Ok(text
+        .replace("\r\r\n", "\n")
+        .replace("\r\n", "\n")
+        .replace('\r', "\n"))
 }
 
-/// Output that was saved from a terminal has them.
+/// Removes ANSI colour codes, which text that was saved from a terminal often has.
 fn without_colours(text: &str) -> String {
     let mut parts = text.split('\x1b');
     let mut plain = parts.next().unwrap_or_default().to_owned();
@@ -68,7 +71,8 @@ fn without_colours(text: &str) -> String {
     plain
 }
 
-fn guess(bytes: &[u8]) -> &'static Encoding {
+fn guess_encoding(bytes: &[u8]) -> &'static Encoding {
+    // In UTF-16, every ASCII character has a zero byte, and its position gives the byte order.
     let head = &bytes[..bytes.len().min(1024)];
     let zeros = |start: usize| {
         head.iter()

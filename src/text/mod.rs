@@ -1,4 +1,4 @@
-//! Text at the edges: read from files as people save them, measured, and made safe to show.
+//! Reading text from files in any common encoding, measuring it, and making it safe to print.
 
 mod decode;
 mod stem;
@@ -18,7 +18,7 @@ pub fn units(text: &str) -> usize {
     }
 }
 
-/// A token estimate. A real tokenizer takes longer to load than a whole hook may run.
+/// Estimates the number of tokens. A real tokenizer takes longer to load than a whole hook may run.
 pub fn tokens(text: &str) -> usize {
     text.len().div_ceil(4)
 }
