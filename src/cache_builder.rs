@@ -1,6 +1,6 @@
-//! Building the search caches in a process of their own, at low priority, so that no prompt waits for it.
+//! Building the search caches in a process of their own, at low priority, so that no prompt waits
+//! for it.
 
-use std::fs::File;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
@@ -9,10 +9,13 @@ use anyhow::{Context, Result};
 
 use crate::catalog::Catalog;
 use crate::config::Config;
-use crate::paths::{Paths, create_private};
-use crate::{select, text};
+use crate::paths::Paths;
+use crate::{cache, select};
 
-/// Starts `ctxsup build-caches`. It holds none of the caller's streams, so an agent does not wait for it.
+const LOWEST_PRIORITY: i32 = 19;
+
+/// Starts `ctxsup build-caches`. It holds none of the caller's streams, so an agent does not wait
+/// for it.
 pub fn spawn(exe: &Path, paths: &Paths, index: Option<&Path>) -> Result<Child> {
     let mut command = Command::new(exe);
     command
@@ -27,19 +30,12 @@ pub fn spawn(exe: &Path, paths: &Paths, index: Option<&Path>) -> Result<Child> {
     command.spawn().context("cannot start building the caches")
 }
 
-/// The work of that process. It leaves at once if another is at it for this project.
+/// The work of that process. It returns at once if another process is building for this project.
 pub fn build(paths: &Paths, config: &Config, index: Option<&Path>) -> Result<()> {
-    create_private(&paths.cache)?;
-    let project = text::hash(paths.project.as_os_str().as_encoded_bytes());
-    let lock = File::create(paths.cache.join(format!("build-{project:016x}.lock")))?;
-    if lock.try_lock().is_err() {
+    let Some(_lock) = cache::try_lock(&cache::search_folder(paths), "builder.lock")? else {
         return Ok(());
-    }
-    rustix::process::setpriority_process(None, 19)?;
-    select::build_caches(
-        paths,
-        config,
-        &Catalog::open(paths, config, index, None)?,
-        &mut |_, _| {},
-    )
+    };
+    rustix::process::setpriority_process(None, LOWEST_PRIORITY)?;
+    let catalog = Catalog::open(paths, config, index, None)?;
+    select::build_caches(paths, config, &catalog, &mut |_, _| {})
 }

@@ -10,8 +10,9 @@ use sha2::{Digest, Sha256};
 use ureq::config::RedirectAuthHeaders;
 
 use super::embedder::{Embedder, Lane};
+use super::http;
 use super::model::{self, DEFAULT, Files, TOKENIZER, WEIGHTS};
-use super::{cache, http};
+use crate::cache;
 use crate::config::Config;
 use crate::paths::{Paths, create_private};
 

@@ -8,10 +8,12 @@ use anyhow::{Result, ensure};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::cache;
 use super::passages::{self, Counter, LABELS, Passage, TermId};
 use crate::catalog::{Body, Catalog, OutOfTime};
-use crate::parallel;
+use crate::{cache, parallel};
+
+/// Raise it when the layout changes, or the way that a doc becomes passages and terms.
+const FORMAT: u64 = 3;
 
 /// A posting is a passage's number in three bytes, and the term's count there in one.
 type Posting = [u8; 4];
@@ -61,15 +63,13 @@ impl Index {
             return Ok(());
         }
         if self.generation.is_none()
-            && let Some((head, postings)) = cache::load(file)
+            && let Some((head, postings)) = cache::load(file, FORMAT)
         {
             *self = Self { postings, ..head };
         }
         if self.generation != generation {
             *self = self.updated(catalog, deadline)?;
-            if let Err(error) = cache::save(file, self, &self.postings) {
-                log::warn!("{error:#}");
-            }
+            cache::save_or_warn(file, FORMAT, self, &self.postings);
         }
         Ok(())
     }

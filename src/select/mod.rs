@@ -6,7 +6,6 @@
 
 pub mod bm25;
 mod build;
-mod cache;
 mod chunks;
 mod download;
 mod embedder;
@@ -36,6 +35,7 @@ pub use download::pull as pull_model;
 pub use explanation::Explanation;
 pub use selector::Selector;
 
+use crate::cache;
 use crate::catalog::{Catalog, Doc};
 use crate::config::Config;
 use crate::paths::Paths;
@@ -96,7 +96,8 @@ pub fn build_caches(
     catalog: &Catalog,
     progress: &mut dyn FnMut(usize, usize),
 ) -> Result<()> {
-    let folder = cache::folder(paths);
+    cache::prune(paths);
+    let folder = cache::search_folder(paths);
     let _lock = cache::lock(&folder)?;
     index::Index::default().sync(&folder.join("index"), catalog, None)?;
     model::Files::in_use(paths, config).map_or(Ok(()), |model| {

@@ -13,7 +13,8 @@ use super::prompt::Prompt;
 use super::ranking::{Ranked, Ranking};
 use super::semantic::Semantic;
 use super::triggers::Triggers;
-use super::{Pick, Request, Selection, cache, lexical, llm, passages};
+use super::{Pick, Request, Selection, lexical, llm, passages};
+use crate::cache;
 use crate::catalog::{Body, Catalog, Doc, Mode};
 use crate::config::{Config, OnFailure, SelectorKind};
 use crate::paths::Paths;
@@ -45,7 +46,7 @@ impl Selector {
         let mut selector = Self {
             paths: paths.clone(),
             config: config.clone(),
-            folder: cache::folder(paths),
+            folder: cache::search_folder(paths),
             generation: None,
             index: Index::default(),
             triggers: Triggers::default(),

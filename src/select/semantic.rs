@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 use rustc_hash::FxHashMap;
 
 use super::build::{identify, is_embedded};
-use super::cache::{self, Stamp};
 use super::embedder::{Embedder, Lane};
 use super::model::Files;
 use super::vectors::{self, Set, Vector, Vectors};
+use crate::cache::{self, Stamp};
 use crate::catalog::{Catalog, Doc};
 
 /// Examples of prompts that need no project's docs: replies, small edits, general questions.
@@ -33,7 +33,7 @@ const LOAD_TIME: Duration = Duration::from_millis(400);
 pub struct Semantic {
     model: Files,
     file: PathBuf,
-    stamp: Stamp,
+    stamp: Option<Stamp>,
     vectors: Vectors,
     /// The catalog that `sets` was worked out for.
     generation: Option<u64>,

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::bm25::{per_length, rarity, saturate};
 use super::prompt::{self, Prompt};
-use super::{cache, terms};
+use super::terms;
+use crate::cache;
 use crate::catalog::{Resource, Resources};
 
 /// A word of the name or a declared keyword counts 1. A word that a description has once counts about half.
@@ -96,13 +97,13 @@ impl Matcher {
             *self = Self::default();
         } else if self.generation != resources.generation() {
             let file = resources.derived_cache();
-            let cached = cache::load::<Self>(&file).map(|(matcher, _)| matcher);
+            let format = cache::format_of_this_release(1);
+            let cached = cache::load::<Self>(&file, format).map(|(matcher, _)| matcher);
             *self = cached
                 .filter(|it| it.generation == resources.generation())
                 .unwrap_or_else(|| {
                     let matcher = Self::new(resources);
-                    cache::save(&file, &matcher, &[])
-                        .unwrap_or_else(|error| log::warn!("{error:#}"));
+                    cache::save_or_warn(&file, format, &matcher, &[]);
                     matcher
                 });
         }

@@ -5,8 +5,11 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::cache;
 use super::model::Files;
+use crate::cache;
+
+/// Raise it when the layout changes, or the way that a doc is cut into chunks.
+const FORMAT: u64 = 3;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Vectors {
@@ -70,11 +73,12 @@ pub fn file(folder: &Path, model: &Files) -> PathBuf {
 
 impl Vectors {
     pub fn load(file: &Path) -> Self {
-        cache::load(file).map_or_else(Self::default, |(head, values)| Self { values, ..head })
+        cache::load(file, FORMAT)
+            .map_or_else(Self::default, |(head, values)| Self { values, ..head })
     }
 
     pub fn save(&self, file: &Path) -> Result<()> {
-        cache::save(file, self, &self.values)
+        cache::save(file, FORMAT, self, &self.values)
     }
 
     pub fn push(
