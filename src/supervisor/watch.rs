@@ -1,143 +1,177 @@
-//! Knowing which files changed since the last prompt, without looking at all of them.
+//! Tells which files have changed since the last prompt, without looking at all of them.
+//!
+//! The system reports changes on another thread and a little late, so a doc that was saved just
+//! before a prompt may not have been reported yet. [`Watch::changes`] therefore creates a probe
+//! file and waits for the event about it. Events arrive in order, so by then every earlier change
+//! has arrived too.
 
 use std::collections::HashSet;
 use std::fs;
-use std::path::PathBuf;
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use anyhow::Result;
 use notify::event::ModifyKind;
 use notify::{Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
-use crate::parallel::lock;
 use crate::paths::create_private;
 
-/// Past this many changes, as in a branch switch, checking everything is as quick.
+/// After this many changes, as in a branch switch, checking every file is as quick as checking the
+/// changed ones, so no more are recorded.
 const MAX_CHANGES: usize = 2000;
+
+/// How long a prompt waits for the probe's event before it checks every file instead.
+const PROBE_TIMEOUT: Duration = Duration::from_millis(100);
 
 pub struct Watch {
     watcher: RecommendedWatcher,
-    folders: HashSet<PathBuf>,
-    shared: Arc<(Mutex<Seen>, Condvar)>,
-    /// A folder of our own, in which [`Watch::changes`] leaves a file to see the queue through.
-    probes: PathBuf,
+    watched_folders: HashSet<PathBuf>,
+    inbox: Arc<Inbox>,
+    /// A private folder that holds nothing but the probe files.
+    probe_folder: PathBuf,
     probe_count: u64,
+    probe_timeout: Duration,
 }
 
+/// Where the watcher's thread leaves what it has seen for [`Watch::changes`] to collect.
+#[derive(Default)]
+struct Inbox {
+    seen: Mutex<Seen>,
+    probe_arrived: Condvar,
+}
+
+/// What the system has reported since the last call of [`Watch::changes`].
 #[derive(Default)]
 struct Seen {
     changed: HashSet<PathBuf>,
-    /// Paths that were removed or renamed, and have lost any watch that they had.
+    /// Paths that were removed or renamed. A folder among them is no longer watched at that path.
     gone: Vec<PathBuf>,
+    /// The system dropped events, or there were more than [`MAX_CHANGES`].
     missed_some: bool,
-    probe: Option<PathBuf>,
+    latest_probe: Option<PathBuf>,
 }
 
 impl Watch {
-    /// `wake` is called at the first change after each call of [`Watch::changes`].
-    pub fn new(probes: PathBuf, wake: impl Fn() + Send + 'static) -> Result<Self> {
-        create_private(&probes)?;
-        let probes = probes.canonicalize()?;
-        let shared = Arc::new((Mutex::new(Seen::default()), Condvar::new()));
-        let (theirs, probe_folder) = (shared.clone(), probes.clone());
-        let handler = move |event: notify::Result<Event>| {
-            let mut seen = lock(&theirs.0);
-            let was_quiet = seen.changed.is_empty() && !seen.missed_some;
-            match event {
-                Ok(event)
-                    if event
-                        .paths
-                        .iter()
-                        .any(|path| path.starts_with(&probe_folder)) =>
-                {
-                    seen.probe = event.paths.into_iter().next();
-                    return theirs.1.notify_all();
-                }
-                Ok(event)
-                    if !event.need_rescan()
-                        && seen.changed.len() + seen.gone.len() < MAX_CHANGES =>
-                {
-                    seen.note(event)
-                }
-                _ => seen.missed_some = true,
-            }
-            if was_quiet {
-                wake();
-            }
+    /// Starts with no folder watched. `probe_folder` is created for this watch's own use. `wake` is
+    /// called, on another thread, at the first change after each call of [`Watch::changes`].
+    pub fn new(probe_folder: PathBuf, wake: impl Fn() + Send + 'static) -> Result<Self> {
+        create_private(&probe_folder)?;
+        let probe_folder = probe_folder.canonicalize()?;
+        let inbox = Arc::new(Inbox::default());
+        let handler = {
+            let inbox = inbox.clone();
+            let probe_folder = probe_folder.clone();
+            move |event| inbox.receive(event, &probe_folder, &wake)
         };
-        // Reading a doc is an event too, unless it is masked.
+        // Without this mask, merely reading a doc would count as a change.
         let config = notify::Config::default().with_event_kinds(EventKindMask::CORE);
         let mut watcher = RecommendedWatcher::new(handler, config)?;
-        watcher.watch(&probes, RecursiveMode::NonRecursive)?;
+        watcher.watch(&probe_folder, RecursiveMode::NonRecursive)?;
         Ok(Self {
             watcher,
-            folders: HashSet::new(),
-            shared,
-            probes,
+            watched_folders: HashSet::new(),
+            inbox,
+            probe_folder,
             probe_count: 0,
+            probe_timeout: PROBE_TIMEOUT,
         })
     }
 
-    /// Watches these folders, and says whether any was new. It fails when the system's limit is reached.
+    /// Watches these folders too, and says whether any of them was not watched before. It fails
+    /// when the system's limit on watches is reached.
     pub fn cover(&mut self, folders: Vec<PathBuf>) -> Result<bool> {
         let mut added = false;
         for folder in folders {
-            if !self.folders.contains(&folder) && folder.exists() {
+            if !self.watched_folders.contains(&folder) && folder.exists() {
                 self.watcher.watch(&folder, RecursiveMode::NonRecursive)?;
-                added = self.folders.insert(folder);
+                self.watched_folders.insert(folder);
+                added = true;
             }
         }
         Ok(added)
     }
 
-    /// Every path that changed before this call; `None` if some may have been missed.
+    /// Every path that changed since the last call, or `None` if some may have been missed. After
+    /// `None` the caller must check every file and call [`Watch::cover`] again.
     pub fn changes(&mut self) -> Option<Vec<PathBuf>> {
-        // Events come in order, so once ours has come, so have all from before.
-        self.probe_count += 1;
-        let probe = self.probes.join(self.probe_count.to_string());
-        let made = fs::File::create(&probe)
-            .and_then(|_| fs::remove_file(&probe))
-            .is_ok();
-        let pending = |seen: &mut Seen| made && seen.probe.as_ref() != Some(&probe);
-        let waited = self.shared.1.wait_timeout_while(
-            lock(&self.shared.0),
-            Duration::from_millis(100),
-            pending,
-        );
-        let (mut seen, timeout) = waited.unwrap_or_else(PoisonError::into_inner);
-        let Seen {
-            changed,
-            gone,
-            missed_some,
-            ..
-        } = std::mem::take(&mut *seen);
-        drop(seen);
-
-        let complete = made && !timeout.timed_out() && !missed_some;
-        let gone: Vec<PathBuf> = gone
-            .into_iter()
-            .filter(|path| self.folders.contains(path))
-            .collect();
-        if !complete || !gone.is_empty() {
-            for folder in self
-                .folders
-                .extract_if(|folder| !complete || gone.iter().any(|gone| folder.starts_with(gone)))
-            {
-                // The system has usually dropped it already.
-                let _ = self.watcher.unwatch(&folder);
+        let caught_up = self.wait_for_earlier_events();
+        let seen = std::mem::take(&mut *self.inbox.lock());
+        if !caught_up || seen.missed_some {
+            // Any folder may have been replaced unnoticed, so no watch can be trusted.
+            self.unwatch_where(|_| true);
+            return None;
+        }
+        for gone in &seen.gone {
+            if self.watched_folders.contains(gone) {
+                self.unwatch_where(|folder| folder.starts_with(gone));
             }
         }
-        complete.then(|| changed.into_iter().collect())
+        Some(seen.changed.into_iter().collect())
+    }
+
+    /// Creates a probe file and waits for its event. Returns whether the event came in time.
+    fn wait_for_earlier_events(&mut self) -> bool {
+        self.probe_count += 1;
+        let probe = self.probe_folder.join(self.probe_count.to_string());
+        if fs::File::create(&probe).is_err() || fs::remove_file(&probe).is_err() {
+            return false;
+        }
+        let still_waiting = |seen: &mut Seen| seen.latest_probe.as_ref() != Some(&probe);
+        let (_seen, wait) = self
+            .inbox
+            .probe_arrived
+            .wait_timeout_while(self.inbox.lock(), self.probe_timeout, still_waiting)
+            .unwrap_or_else(PoisonError::into_inner);
+        !wait.timed_out()
+    }
+
+    /// Forgets the matching folders, so that the next [`Watch::cover`] watches them afresh.
+    fn unwatch_where(&mut self, matches: impl Fn(&Path) -> bool) {
+        for folder in self.watched_folders.extract_if(|folder| matches(folder)) {
+            // This fails for a deleted folder, whose watch the system has already dropped.
+            let _ = self.watcher.unwatch(&folder);
+        }
+    }
+}
+
+impl Inbox {
+    fn lock(&self) -> MutexGuard<'_, Seen> {
+        self.seen.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Takes one event from the system, on the watcher's thread.
+    fn receive(&self, event: notify::Result<Event>, probe_folder: &Path, wake: &impl Fn()) {
+        let mut seen = self.lock();
+        if let Ok(event) = &event
+            && let Some(probe) = event
+                .paths
+                .iter()
+                .find(|path| path.starts_with(probe_folder))
+        {
+            seen.latest_probe = Some(probe.clone());
+            self.probe_arrived.notify_all();
+            return;
+        }
+
+        let is_first_change = seen.changed.is_empty() && !seen.missed_some;
+        match event {
+            Ok(event) => seen.record(event),
+            Err(_) => seen.missed_some = true,
+        }
+        if is_first_change {
+            wake();
+        }
     }
 }
 
 impl Seen {
-    fn note(&mut self, event: Event) {
-        if matches!(
-            event.kind,
-            EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_))
-        ) {
+    fn record(&mut self, event: Event) {
+        if event.need_rescan() || self.changed.len() + self.gone.len() >= MAX_CHANGES {
+            self.missed_some = true;
+            return;
+        }
+        if let EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_)) = event.kind {
             self.gone.extend(event.paths.iter().cloned());
         }
         self.changed.extend(event.paths);
@@ -148,38 +182,45 @@ impl Seen {
 mod tests {
     use super::*;
 
+    /// A watch on a `docs` folder and its parent. It waits so long for a probe that a busy machine
+    /// cannot make it give up, so the tests can demand exact answers.
     fn watching() -> (tempfile::TempDir, PathBuf, Watch) {
         let dir = tempfile::tempdir().unwrap();
-        let docs = dir.path().canonicalize().unwrap().join("docs");
-        fs::create_dir(&docs).unwrap();
+        let project = dir.path().canonicalize().unwrap().join("project");
+        let docs = project.join("docs");
+        fs::create_dir_all(&docs).unwrap();
         let mut watch = Watch::new(dir.path().join("probes"), || {}).unwrap();
-        assert!(
-            watch
-                .cover(vec![dir.path().canonicalize().unwrap(), docs.clone()])
-                .unwrap()
-        );
+        watch.probe_timeout = Duration::from_secs(60);
+        assert!(watch.cover(vec![project, docs.clone()]).unwrap());
         (dir, docs, watch)
     }
 
     #[test]
-    fn a_change_just_before_the_question_is_never_passed_over() {
+    fn a_change_made_just_before_the_call_is_reported() {
         let (_dir, docs, mut watch) = watching();
-        for n in 0..100 {
-            let file = docs.join(format!("{n}.md"));
+        for number in 0..100 {
+            let file = docs.join(format!("{number}.md"));
             fs::write(&file, "x").unwrap();
-            assert!(
-                watch
-                    .changes()
-                    .is_none_or(|changed| changed.contains(&file))
-            );
-            watch.cover(vec![docs.clone()]).unwrap();
+            assert_eq!(watch.changes(), Some(vec![file]));
         }
+        assert_eq!(watch.changes(), Some(Vec::new()));
     }
 
     #[test]
     fn a_flood_of_events_asks_for_a_full_check() {
         let (_dir, docs, mut watch) = watching();
-        (0..=MAX_CHANGES).for_each(|n| fs::write(docs.join(n.to_string()), "x").unwrap());
+        for number in 0..=MAX_CHANGES {
+            fs::write(docs.join(number.to_string()), "x").unwrap();
+        }
+        assert_eq!(watch.changes(), None);
+        assert!(watch.cover(vec![docs]).unwrap());
+    }
+
+    #[test]
+    fn a_probe_that_is_never_reported_asks_for_a_full_check() {
+        let (_dir, _docs, mut watch) = watching();
+        watch.watcher.unwatch(&watch.probe_folder).unwrap();
+        watch.probe_timeout = Duration::from_millis(1);
         assert_eq!(watch.changes(), None);
     }
 
@@ -188,7 +229,11 @@ mod tests {
         let (_dir, docs, mut watch) = watching();
         fs::remove_dir(&docs).unwrap();
         fs::create_dir(&docs).unwrap();
-        watch.changes();
-        assert!(watch.cover(vec![docs]).unwrap());
+        assert_eq!(watch.changes(), Some(vec![docs.clone()]));
+        assert!(watch.cover(vec![docs.clone()]).unwrap());
+
+        let file = docs.join("new.md");
+        fs::write(&file, "x").unwrap();
+        assert_eq!(watch.changes(), Some(vec![file]));
     }
 }
