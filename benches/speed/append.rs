@@ -9,13 +9,14 @@ use ctxsup::append::{Source, detect, merge};
 
 const RUNS: usize = 41;
 
-/// With a conflict and a duplicate, so that every pass over the base is made.
+/// It has a conflict with the base and a duplicate of it, so that both checks do all their work.
 const APPEND: &str = "Focus on the security of the upload API. Do not add dependencies. Deploy the billing worker on \
                       Fridays. Report each finding with its file and line. Always sign the release archive.";
 
 static HELD: AtomicUsize = AtomicUsize::new(0);
 static PEAK: AtomicUsize = AtomicUsize::new(0);
 
+/// An allocator that keeps the bytes in use in `HELD`, and their highest value in `PEAK`.
 struct Counting;
 
 #[global_allocator]
@@ -37,7 +38,8 @@ unsafe impl GlobalAlloc for Counting {
     }
 }
 
-/// 50 KB with a rule on nearly every line, which is more to check than prose and code blocks are.
+/// 50 KB of base instructions with a rule on nearly every line. That is the costly case, since
+/// rules take longer to check than prose or code blocks do.
 fn base() -> String {
     let parts = [
         "billing", "search", "upload", "export", "audit", "mail", "login", "report", "invoice",
@@ -75,13 +77,12 @@ fn base() -> String {
 }
 
 pub fn run() {
-    let (base, appends) = (
-        [Source::new("CLAUDE.md", base())],
-        [Source::new("command line", APPEND)],
-    );
+    let base = [Source::new("CLAUDE.md", base())];
+    let appends = [Source::new("command line", APPEND)];
     let before = HELD.load(Relaxed);
     PEAK.store(before, Relaxed);
-    let (merged, conflicts) = (merge(&base, &appends), detect(&base, &appends));
+    let merged = merge(&base, &appends);
+    let conflicts = detect(&base, &appends);
     let heap = PEAK.load(Relaxed) - before;
     assert!(merged.duplicates.len() == 1 && !conflicts.is_empty());
 

@@ -1,9 +1,11 @@
-//! Docs and prompts to measure with: any number of 4 KB docs, cut from real Markdown at its headings.
+//! Docs and prompts to measure with: any number of 4 KB docs, cut from real Markdown at its
+//! headings.
 
 use std::path::Path;
 
 const DOC_BYTES: usize = 4000;
-/// A prime, so that stepping by it visits every entry of a list, and neighbours seldom in a row.
+/// The step with which headings and prompts are picked. It is a large prime, so every entry of a
+/// list is picked in the end, and consecutive picks are seldom neighbours.
 const STRIDE: usize = 7919;
 
 pub struct Corpus {
@@ -14,39 +16,33 @@ pub struct Corpus {
 
 impl Corpus {
     pub fn read(docs: &Path, cases: &Path) -> Self {
-        let files = ignore::WalkBuilder::new(docs)
+        let mut text = String::new();
+        for entry in ignore::WalkBuilder::new(docs)
             .sort_by_file_path(Path::cmp)
             .build()
-            .flatten();
-        let files = files.filter(|file| {
-            file.path()
-                .extension()
-                .is_some_and(|extension| extension == "md")
-        });
-        let text: String = files
-            .map(|file| format!("\n{}", std::fs::read_to_string(file.path()).unwrap()))
-            .collect();
-        // A paste that held this word would switch its prompt off.
+        {
+            let file = entry.unwrap().into_path();
+            if file.extension().is_some_and(|extension| extension == "md") {
+                text.push('\n');
+                text.push_str(&std::fs::read_to_string(file).unwrap());
+            }
+        }
+        // Excerpts are also pasted into prompts, where "#skip" would turn the injection off.
         let text = text.replace("#skip", "skip");
         let headings = text
             .match_indices("\n## ")
             .map(|(at, _)| at + 2)
             .filter(|at| at + DOC_BYTES < text.len())
             .collect();
-        let prompt = |line: &str| {
-            serde_json::from_str::<serde_json::Value>(line).unwrap()["prompt"]
-                .as_str()
-                .unwrap()
-                .to_owned()
-        };
+        let mut prompts = Vec::new();
+        for line in std::fs::read_to_string(cases).unwrap().lines() {
+            let case: serde_json::Value = serde_json::from_str(line).unwrap();
+            prompts.push(case["prompt"].as_str().unwrap().to_owned());
+        }
         Self {
             text,
             headings,
-            prompts: std::fs::read_to_string(cases)
-                .unwrap()
-                .lines()
-                .map(prompt)
-                .collect(),
+            prompts,
         }
     }
 
@@ -56,7 +52,7 @@ impl Corpus {
         &self.text[start..self.text.floor_char_boundary(start + bytes)]
     }
 
-    /// No two are the same, so no cache can serve one for another.
+    /// Each doc ends with its number, so that no two are equal and a cache cannot share their work.
     pub fn doc(&self, number: usize) -> String {
         format!("{}\n\nPage {number}.\n", self.excerpt(number, DOC_BYTES))
     }

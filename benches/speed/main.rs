@@ -6,6 +6,7 @@ mod hook;
 mod relay;
 mod scale;
 mod stage;
+mod timing;
 
 use std::path::PathBuf;
 
@@ -22,7 +23,10 @@ struct Args {
     /// The prompts, in the format of `ctxsup eval`
     #[arg(long, default_value = "benches/speed/prompts.jsonl")]
     cases: PathBuf,
-    /// Cargo passes this
+    /// Another ctxsup binary, which the hook part times in turn with this one
+    #[arg(long, value_name = "BINARY")]
+    baseline: Option<PathBuf>,
+    /// Ignored; `cargo bench` passes it to every benchmark
     #[arg(long, hide = true)]
     bench: bool,
 }
@@ -30,8 +34,13 @@ struct Args {
 fn main() {
     let args = Args::parse();
     let corpus = &corpus::Corpus::read(&args.docs, &args.cases);
+    // The commands run in scratch folders, where a relative path would name nothing.
+    let baseline = args.baseline.map(|binary| {
+        let found = binary.canonicalize();
+        found.unwrap_or_else(|error| panic!("--baseline {}: {error}", binary.display()))
+    });
     let parts: [(&str, &dyn Fn()); 8] = [
-        ("hook", &|| hook::against_node(corpus)),
+        ("hook", &|| hook::against_node(corpus, baseline.as_deref())),
         ("paste", &|| hook::long_paste(corpus)),
         ("resources", &|| hook::many_resources(corpus)),
         ("transcript", &|| scale::long_session(corpus)),
@@ -40,10 +49,9 @@ fn main() {
         ("append", &append::run),
         ("relay", &relay::run),
     ];
-    for (_, run) in parts
-        .iter()
-        .filter(|(name, _)| args.parts.is_empty() || args.parts.iter().any(|part| part == name))
-    {
-        run();
+    for (name, run) in parts {
+        if args.parts.is_empty() || args.parts.iter().any(|part| part == name) {
+            run();
+        }
     }
 }

@@ -1,5 +1,6 @@
-//! What the relay adds to a key, and how long it holds Enter. A fake Codex runs in a bare pane and behind the relay,
-//! and each time runs from a tmux client's key to the frame that shows its effect.
+//! What the relay adds to a key, and how long it holds Enter. A fake Codex runs in a bare pane and
+//! behind the relay, and each measurement is from a tmux client's key to the frame that shows its
+//! effect.
 
 #[path = "../../tests/it/relay/compile.rs"]
 mod compile;
@@ -10,6 +11,8 @@ use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
+
+use crate::timing::percentile;
 
 const KEYS: usize = 401;
 const PROMPTS: usize = 21;
@@ -51,6 +54,8 @@ impl Client {
         start.elapsed().as_secs_f64() * 1e3
     }
 
+    /// Times one typed letter, and erases it again. Control mode prints ESC as `\033`, and the
+    /// fake Codex draws `ESC 7` after the text of its input box.
     fn key(&mut self) -> f64 {
         let time = self.time("x", " x\\0337");
         self.time("C-u", " \\0337");
@@ -77,6 +82,7 @@ impl Drop for Client {
     }
 }
 
+/// A made-up word that is different for each number below 216.
 fn topic(number: usize) -> String {
     let parts = ["zor", "vek", "qua", "plo", "jun", "mab"];
     format!(
@@ -146,12 +152,14 @@ pub fn run() {
         "| The relay, median | Bare pane (baseline) | Behind the relay | Added |\n|---|---|---|---|"
     );
     let mut row = |what: &str, runs: usize, measure: &dyn Fn(&mut Client, usize) -> f64| {
-        let pairs = (0..runs).map(|run| clients.each_mut().map(|client| measure(client, run)));
-        let (bare, relayed): (Vec<f64>, Vec<f64>) = pairs.map(<(f64, f64)>::from).unzip();
-        let [bare, relayed] = [bare, relayed].map(|mut times| {
-            times.sort_by(f64::total_cmp);
-            times[runs / 2]
-        });
+        let mut bare = Vec::new();
+        let mut relayed = Vec::new();
+        for run in 0..runs {
+            bare.push(measure(&mut clients[0], run));
+            relayed.push(measure(&mut clients[1], run));
+        }
+        let bare = percentile(bare, 50);
+        let relayed = percentile(relayed, 50);
         println!(
             "| {what} | {bare:.2} ms | {relayed:.2} ms | {:+.2} ms |",
             relayed - bare

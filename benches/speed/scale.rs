@@ -5,7 +5,8 @@ use std::io::Write;
 use serde_json::{Value, json};
 
 use crate::corpus::Corpus;
-use crate::stage::{Run, Stage, interleave, median, percentile, time};
+use crate::stage::Stage;
+use crate::timing::{Run, interleave, median, percentile, time};
 
 pub fn long_session(corpus: &Corpus) {
     println!(
@@ -13,30 +14,18 @@ pub fn long_session(corpus: &Corpus) {
     );
     let stage = || Stage::new(corpus, 100).indexed();
     for (name, stage) in [("Supervised", stage().supervised()), ("Lone", stage())] {
-        // Each turn adds 100 KB to a transcript in Claude's format.
         let turn = |conversation: &str, number: usize| -> Run {
             let run = stage.turn(conversation, number, corpus.prompt(number));
-            let reply: Value = serde_json::from_str(&run.stdout).unwrap_or_default();
-            let context = json!({"type": "hook_additional_context", "content": [reply["hookSpecificOutput"]["additionalContext"]]});
-            let [before, hook, answer] = [
-                format!("a{}", number.wrapping_sub(1)),
-                format!("h{number}"),
-                format!("a{number}"),
-            ];
-            let hooked = json!({"type": "attachment", "uuid": hook, "parentUuid": before, "attachment": context});
-            let answered = json!({"type": "assistant", "uuid": answer, "parentUuid": hook, "message": "x".repeat(100_000)});
-            let file = std::fs::File::options()
-                .append(true)
-                .create(true)
-                .open(stage.path(&format!("{conversation}.jsonl")));
-            file.unwrap()
-                .write_all(format!("{hooked}\n{answered}\n").as_bytes())
-                .unwrap();
+            extend_transcript(&stage, conversation, number, &run.stdout);
             run
         };
-        (0..1000).for_each(|number| drop(turn("long", number)));
-        // Turns 10 to 19 of ten short sessions.
-        (0..100).for_each(|number| drop(turn(&format!("short{}", number / 10), number % 10)));
+        for number in 0..1000 {
+            turn("long", number);
+        }
+        // Ten short sessions are played up to turn 9, and their turns 10 to 19 are timed.
+        for number in 0..100 {
+            turn(&format!("short{}", number / 10), number % 10);
+        }
         let early = |round: usize| turn(&format!("short{}", round / 10), 10 + round % 10);
         let [early, late] = interleave(100, [&early, &|round| turn("long", 1000 + round)])
             .map(|runs| median(&runs));
@@ -46,6 +35,32 @@ pub fn long_session(corpus: &Corpus) {
         );
     }
     println!();
+}
+
+/// Adds a turn to a transcript in Claude's format: the hook's context, and an answer of 100 KB.
+fn extend_transcript(stage: &Stage, conversation: &str, turn: usize, hook_reply: &str) {
+    let reply: Value = serde_json::from_str(hook_reply).unwrap_or_default();
+    let context = &reply["hookSpecificOutput"]["additionalContext"];
+    let hook_row = json!({
+        "type": "attachment",
+        "uuid": format!("h{turn}"),
+        "parentUuid": format!("a{}", turn.wrapping_sub(1)),
+        "attachment": {"type": "hook_additional_context", "content": [context]},
+    });
+    let answer_row = json!({
+        "type": "assistant",
+        "uuid": format!("a{turn}"),
+        "parentUuid": format!("h{turn}"),
+        "message": "x".repeat(100_000),
+    });
+    let path = stage.path(&format!("{conversation}.jsonl"));
+    let mut file = std::fs::File::options()
+        .append(true)
+        .create(true)
+        .open(path)
+        .unwrap();
+    file.write_all(format!("{hook_row}\n{answer_row}\n").as_bytes())
+        .unwrap();
 }
 
 pub fn indexing(corpus: &Corpus) {
@@ -77,17 +92,15 @@ pub fn indexing(corpus: &Corpus) {
 
 pub fn launch(corpus: &Corpus) {
     let stage = Stage::new(corpus, 100);
-    let (direct, managed): (Vec<f64>, Vec<f64>) = (0..21)
-        .map(|_| {
-            let times = (
-                stage.start(&mut stage.command("claude")).0,
-                stage.start(&mut stage.ctxsup(&["run", "claude", "-d"])).0,
-            );
-            stage.stop();
-            std::thread::sleep(std::time::Duration::from_millis(200));
-            times
-        })
-        .unzip();
+    let mut direct = Vec::new();
+    let mut managed = Vec::new();
+    for _ in 0..21 {
+        direct.push(stage.start(&mut stage.command("claude")).0);
+        managed.push(stage.start(&mut stage.ctxsup(&["run", "claude", "-d"])).0);
+        // Each launch must start a tmux server of its own, so the last one has to be gone.
+        stage.stop();
+        std::thread::sleep(std::time::Duration::from_millis(200));
+    }
     let [direct, managed] = [direct, managed].map(|times| percentile(times, 50));
     println!(
         "| Until the agent's first step | Run directly | `ctxsup run`, tmux server included | Added |\n|---|---|---|---|"

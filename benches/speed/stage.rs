@@ -1,7 +1,6 @@
-//! A scratch home with a project, a stand-in agent to supervise, and a stopwatch for whole processes.
+//! A scratch home with a project in it, and a stand-in agent to supervise.
 
 use std::fs;
-use std::io::{Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -10,43 +9,52 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use crate::corpus::Corpus;
+use crate::timing::{Run, time};
 
-const CTXSUP: &str = env!("CARGO_BIN_EXE_ctxsup");
+pub const CTXSUP: &str = env!("CARGO_BIN_EXE_ctxsup");
 
-/// It says that it has started, and what a hook needs to reach its supervisor.
+/// The stand-in agent. It writes its supervisor's process id and socket to the FIFO `~/started`,
+/// and then waits.
 const AGENT: &str = "#!/bin/sh\necho \"$PPID $CTXSUP_SOCKET\" > \"$HOME/started\"\nexec cat\n";
 
 pub struct Stage {
+    binary: PathBuf,
     home: tempfile::TempDir,
-    /// The supervisor's process and socket, once there is one.
-    supervisor: Option<(u32, String)>,
+    supervisor: Option<Supervisor>,
+}
+
+struct Supervisor {
+    pid: u32,
+    socket: String,
+}
+
+/// What a supervisor costs while nothing happens.
+pub struct IdleCost {
+    pub megabytes: f64,
+    /// The CPU time that it uses in three seconds.
+    pub cpu_ms: f64,
 }
 
 impl Stage {
+    /// A project with this many docs, for the binary that Cargo has just built.
     pub fn new(corpus: &Corpus, docs: usize) -> Self {
+        Self::for_binary(Path::new(CTXSUP), corpus, docs)
+    }
+
+    pub fn for_binary(binary: &Path, corpus: &Corpus, docs: usize) -> Self {
         let stage = Self {
+            binary: binary.to_owned(),
             home: tempfile::tempdir().unwrap(),
             supervisor: None,
         };
         stage.write("project/.git/HEAD", "ref: refs/heads/main\n");
-        (0..docs).for_each(|n| {
-            drop(stage.write(
-                &format!("project/docs/part-{}/page-{n}.md", n / 50),
-                &corpus.doc(n),
-            ))
-        });
-        fs::set_permissions(
-            stage.write("bin/claude", AGENT),
-            PermissionsExt::from_mode(0o755),
-        )
-        .unwrap();
-        assert!(
-            Command::new("mkfifo")
-                .arg(stage.path("started"))
-                .status()
-                .unwrap()
-                .success()
-        );
+        for number in 0..docs {
+            let path = format!("project/docs/part-{}/page-{number}.md", number / 50);
+            stage.write(&path, &corpus.doc(number));
+        }
+        let agent = stage.write("bin/claude", AGENT);
+        fs::set_permissions(agent, PermissionsExt::from_mode(0o755)).unwrap();
+        time(Command::new("mkfifo").arg(stage.path("started")), "");
         stage
     }
 
@@ -72,19 +80,16 @@ impl Stage {
             .env_clear()
             .env("PATH", path)
             .env("HOME", self.path(""))
-            .env("TMUX_TMPDIR", self.path(""));
-        command
-            .envs(
-                self.supervisor
-                    .iter()
-                    .map(|(_, socket)| ("CTXSUP_SOCKET", socket)),
-            )
+            .env("TMUX_TMPDIR", self.path(""))
             .current_dir(self.path("project"));
+        if let Some(supervisor) = &self.supervisor {
+            command.env("CTXSUP_SOCKET", &supervisor.socket);
+        }
         command
     }
 
     pub fn ctxsup(&self, args: &[&str]) -> Command {
-        let mut command = self.command(CTXSUP);
+        let mut command = self.command(&self.binary);
         command.args(args);
         command
     }
@@ -109,7 +114,8 @@ impl Stage {
         self
     }
 
-    /// The time from `command` to the agent's first step, and what it said.
+    /// Runs a command that starts the stand-in agent. Returns the milliseconds until the agent
+    /// wrote to `~/started`, and what it wrote.
     pub fn start(&self, command: &mut Command) -> (f64, String) {
         let start = Instant::now();
         let mut child = command
@@ -126,12 +132,14 @@ impl Stage {
 
     pub fn supervised(mut self) -> Self {
         let (_, said) = self.start(&mut self.ctxsup(&["run", "claude", "-d"]));
-        self.supervisor = said
-            .trim()
-            .split_once(' ')
-            .map(|(pid, socket)| (pid.parse().unwrap(), socket.to_owned()));
+        let (pid, socket) = said.trim().split_once(' ').unwrap();
+        self.supervisor = Some(Supervisor {
+            pid: pid.parse().unwrap(),
+            socket: socket.to_owned(),
+        });
         self.hook("SessionStart", "warm", json!({"source": "startup"}));
-        // As long as an agent takes to start, and a user to type.
+        // The supervisor loads the project while a real agent starts and its user types. This
+        // pause stands for that time.
         std::thread::sleep(Duration::from_secs(3));
         self
     }
@@ -144,7 +152,7 @@ impl Stage {
         time(&mut self.ctxsup(&["hook", "claude"]), &fields.to_string())
     }
 
-    /// A whole turn, of which the prompt's hook is timed.
+    /// Calls the hooks of a whole turn, and returns the run of the prompt's hook.
     pub fn turn(&self, conversation: &str, number: usize, prompt: &str) -> Run {
         let run = self.hook(
             "UserPromptSubmit",
@@ -159,33 +167,35 @@ impl Stage {
         run
     }
 
-    /// The supervisor's resident megabytes, and the milliseconds of CPU that it uses in three idle seconds.
-    pub fn at_rest(&self) -> Option<(f64, f64)> {
-        let folder = format!("/proc/{}", self.supervisor.as_ref()?.0);
-        let cpu = || -> f64 {
-            let threads = fs::read_dir(format!("{folder}/task"))
-                .into_iter()
-                .flatten()
-                .flatten();
-            let stats = threads
-                .filter_map(|thread| fs::read_to_string(thread.path().join("schedstat")).ok());
-            stats
-                .filter_map(|stat| stat.split(' ').next()?.parse::<f64>().ok())
-                .sum::<f64>()
-                / 1e6
-        };
+    /// `None` without a supervisor, or without Linux's `/proc`.
+    pub fn idle_supervisor(&self) -> Option<IdleCost> {
+        let process = PathBuf::from(format!("/proc/{}", self.supervisor.as_ref()?.pid));
+        // This lets it finish the work that the last prompt left for the background.
         std::thread::sleep(Duration::from_secs(2));
-        let before = cpu();
+        let before = cpu_ms(&process)?;
         std::thread::sleep(Duration::from_secs(3));
-        let status = fs::read_to_string(format!("{folder}/status")).ok()?;
-        let kilobytes: f64 = status
-            .split("VmRSS:")
-            .nth(1)?
-            .split_whitespace()
-            .next()?
-            .parse()
-            .ok()?;
-        Some((kilobytes / 1024.0, cpu() - before))
+        let status = fs::read_to_string(process.join("status")).ok()?;
+        let (_, after_label) = status.split_once("VmRSS:")?;
+        Some(IdleCost {
+            megabytes: first_number(after_label)? / 1024.0,
+            cpu_ms: cpu_ms(&process)? - before,
+        })
+    }
+
+    /// The peak resident megabytes of a command, or `None` without GNU `time`. We cannot measure
+    /// it directly: a child of this large process would be charged with our memory.
+    pub fn peak_memory(&self, command: &Command, stdin: &str) -> Option<f64> {
+        let gnu_time = Path::new("/usr/bin/time");
+        if !gnu_time.exists() {
+            return None;
+        }
+        let report = self.path("peak");
+        let mut timed = self.command(gnu_time);
+        timed.args(["-f", "%M", "-o"]).arg(&report);
+        timed.arg(command.get_program()).args(command.get_args());
+        time(&mut timed, stdin);
+        let kilobytes = first_number(&fs::read_to_string(report).ok()?)?;
+        Some(kilobytes / 1024.0)
     }
 
     pub fn stop(&self) {
@@ -202,83 +212,18 @@ impl Drop for Stage {
     }
 }
 
-pub struct Run {
-    pub ms: f64,
-    pub stdout: String,
-}
-
-/// Runs a process from start to exit.
-pub fn time(command: &mut Command, stdin: &str) -> Run {
-    let start = Instant::now();
-    let mut child = command
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::null())
-        .spawn()
-        .unwrap();
-    child
-        .stdin
-        .take()
-        .unwrap()
-        .write_all(stdin.as_bytes())
-        .unwrap();
-    let mut stdout = String::new();
-    child
-        .stdout
-        .take()
-        .unwrap()
-        .read_to_string(&mut stdout)
-        .unwrap();
-    assert!(child.wait().unwrap().success(), "{command:?} failed");
-    Run {
-        ms: start.elapsed().as_secs_f64() * 1e3,
-        stdout,
-    }
-}
-
-/// Peak resident megabytes, by way of `time`: a child of this large process would be charged with our memory.
-pub fn peak_memory(stage: &Stage, command: &Command, stdin: &str) -> Option<f64> {
-    let (program, report) = (
-        Some(Path::new("/usr/bin/time")).filter(|program| program.exists())?,
-        stage.path("peak"),
-    );
-    let mut timed = stage.command(program);
-    time(
-        timed
-            .args(["-f", "%M", "-o"])
-            .arg(&report)
-            .arg(command.get_program())
-            .args(command.get_args()),
-        stdin,
-    );
-    fs::read_to_string(report)
-        .ok()?
-        .trim()
-        .parse::<f64>()
-        .ok()
-        .map(|kilobytes| kilobytes / 1024.0)
-}
-
-pub fn percentile(runs: impl IntoIterator<Item = f64>, percent: usize) -> f64 {
-    let mut times: Vec<f64> = runs.into_iter().collect();
-    times.sort_by(f64::total_cmp);
-    times[(times.len() - 1) * percent / 100]
-}
-
-pub fn median(runs: &[Run]) -> f64 {
-    percentile(runs.iter().map(|run| run.ms), 50)
-}
-
-/// Runs each case once a round, so that all meet the same noise.
-pub fn interleave<const N: usize>(
-    rounds: usize,
-    cases: [&dyn Fn(usize) -> Run; N],
-) -> [Vec<Run>; N] {
-    let mut runs = [const { Vec::new() }; N];
-    for round in 0..rounds {
-        for (case, runs) in cases.iter().zip(&mut runs) {
-            runs.push(case(round));
+/// The CPU time that the threads of a process have used, given its folder in `/proc`.
+fn cpu_ms(process: &Path) -> Option<f64> {
+    let mut nanoseconds = 0.0;
+    for thread in fs::read_dir(process.join("task")).ok()?.flatten() {
+        // A thread may have ended since it was listed.
+        if let Ok(stat) = fs::read_to_string(thread.path().join("schedstat")) {
+            nanoseconds += first_number(&stat)?;
         }
     }
-    runs
+    Some(nanoseconds / 1e6)
+}
+
+fn first_number(text: &str) -> Option<f64> {
+    text.split_whitespace().next()?.parse().ok()
 }
