@@ -125,7 +125,7 @@ fn after_the_server_is_killed_resume_reopens_the_conversation_with_its_appends_a
         ]),
         b"",
     );
-    // The next server hands out the same pane id.
+    // A new tmux server reuses the pane id, which must not make the old session look alive.
     let other = Running::start(&sandbox, "codex", &[]);
     assert_eq!(
         (&other.info()["tmux"], &running.info()["status"]),

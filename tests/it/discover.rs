@@ -1,4 +1,5 @@
-//! The user's agents, commands, skills and styles: what `ctxsup discover` finds, and what a prompt is told of.
+//! The user's agents, commands, skills and styles: what `ctxsup discover` finds, and which of them
+//! are suggested for a prompt.
 
 mod faults;
 mod matching;

@@ -6,6 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
 
 use rusqlite::Connection;
 use serde_json::{Value, json};
@@ -42,39 +43,62 @@ fn files_under(folder: &std::path::Path) -> Vec<std::path::PathBuf> {
         .collect()
 }
 
+/// What the log says when a hook gives up because one of its deadlines has passed.
+const DEADLINE_MESSAGES: [&str; 4] = [
+    "out of time",
+    "could not be listed in time",
+    "database is locked",
+    "cannot lock",
+];
+
+/// No deadline of a hook is shorter than this.
+const SHORTEST_DEADLINE: Duration = Duration::from_secs(1);
+
+/// Runs `hooks` in a new project, and returns that project and the result.
+///
+/// On a busy machine a hook may run out of time, and such a run proves nothing either way. It is
+/// thrown away and repeated, so the caller can make exact assertions on a run that was in time.
+fn run_in_time<T>(hooks: impl Fn(&Sandbox) -> T) -> (Sandbox, T) {
+    let mut last_log = String::new();
+    for _attempt in 0..20 {
+        let sandbox = project();
+        let start = Instant::now();
+        let result = hooks(&sandbox);
+        last_log = log(&sandbox);
+        let (late, other): (Vec<&str>, Vec<&str>) = errors(&last_log)
+            .into_iter()
+            .partition(|line| DEADLINE_MESSAGES.iter().any(|text| line.contains(text)));
+        // A lock error that came at once is a race, and any other error is no matter of time.
+        if late.is_empty() || !other.is_empty() || start.elapsed() < SHORTEST_DEADLINE {
+            return (sandbox, result);
+        }
+    }
+    panic!("a hook ran out of time in every attempt: {last_log}");
+}
+
+fn errors(log: &str) -> Vec<&str> {
+    log.lines().filter(|line| line.contains("ERROR")).collect()
+}
+
 #[test]
 fn thirty_two_hooks_share_the_first_open() {
-    let sandbox = project();
-    let payload = |at: usize| {
-        Hooks {
-            conversation: format!("c{at}"),
-            ..Hooks::new(&sandbox, "claude")
-        }
-        .next_prompt(MIGRATE)
-    };
-    let served = Hooks::new(&sandbox, "claude")
-        .at_once(32, payload)
-        .iter()
-        .filter(|context| docs(context) == [DB_DOC])
-        .count();
-    // On a machine so loaded that a hook runs out of time, it must say so.
-    assert!(
-        served + log(&sandbox).lines().count() >= 32 && served > 0,
-        "{served}: {}",
-        log(&sandbox)
-    );
-    assert!(
-        !log(&sandbox).contains("exists") && !log(&sandbox).contains("duplicate"),
-        "{}",
-        log(&sandbox)
-    );
+    let (sandbox, contexts) = run_in_time(|sandbox| {
+        Hooks::new(sandbox, "claude").at_once(32, |number| {
+            let mut hooks = Hooks::new(sandbox, "claude");
+            hooks.conversation = format!("c{number}");
+            hooks.next_prompt(MIGRATE)
+        })
+    });
+    assert_eq!(errors(&log(&sandbox)), [""; 0]);
+    for context in &contexts {
+        assert_eq!(docs(context), [DB_DOC]);
+    }
     let sessions = sandbox.json(&["sessions"]);
-    let holding = sessions
-        .as_array()
-        .unwrap()
-        .iter()
-        .filter(|session| session["context_paths"] == json!([DB_DOC]));
-    assert!(holding.count() + log(&sandbox).lines().count() >= served);
+    let sessions = sessions.as_array().unwrap();
+    assert_eq!(sessions.len(), 32);
+    for session in sessions {
+        assert_eq!(session["context_paths"], json!([DB_DOC]));
+    }
 }
 
 #[test]
@@ -126,7 +150,8 @@ fn a_read_only_db_is_left_as_it_is() {
     let mut hooks = Hooks::new(&sandbox, "claude");
     hooks.prompt(RELEASE);
     sandbox.ok(&["sessions"]);
-    // A file's mode does not stop root, but SQLite takes a write version above 2 to mean read-only.
+    // A file's mode does not stop root. Byte 18 of the header is the format's write version, and
+    // SQLite opens a file read-only when that is above 2.
     let mut bytes = fs::read(sandbox.path(DB)).unwrap();
     bytes[18] = 3;
     fs::write(sandbox.path(DB), &bytes).unwrap();
@@ -262,7 +287,7 @@ fn hooks_killed_at_any_point_leave_a_sound_db() {
             .unwrap()
             .write_all(&hooks.next_prompt(MIGRATE))
             .unwrap();
-        std::thread::sleep(std::time::Duration::from_micros(step * 500));
+        std::thread::sleep(Duration::from_micros(step * 500));
         child.kill().unwrap();
         let printed = !child.wait_with_output().unwrap().stdout.is_empty();
         let recorded = sandbox
@@ -444,34 +469,34 @@ fn a_fifo_as_doc_transcript_or_config_does_not_hold_a_prompt_up() {
     assert!(log(&sandbox).contains("not a regular file"));
 }
 
+/// The context that a hook gives for `payload` when it may use only 256 MiB of memory.
+fn call_with_capped_memory(sandbox: &Sandbox, payload: &[u8]) -> String {
+    let mut command = Hooks::new(sandbox, "claude").command();
+    limit(&mut command, rustix::process::Resource::Data, 256 << 20);
+    let outcome = finish(&mut command, payload);
+    assert_eq!((outcome.code, outcome.stderr.as_str()), (0, ""));
+    context(&outcome.stdout)
+}
+
 #[test]
-fn the_largest_inputs_fit_under_a_cap_on_memory() {
-    let sandbox = project();
-    sandbox.write("docs/too-large.md", "database migration ".repeat(120_000));
-    let mut hooks = Hooks::new(&sandbox, "claude");
-    let largest = hooks.next_prompt(&format!(
-        "{MIGRATE}\n{}",
-        "at frame 0x1f ".repeat((16 << 20) / 14 - 100)
-    ));
-    let endless = vec![b'['; 300 << 20];
-    for (payload, expected) in [(&endless, vec![]), (&largest, vec![DB_DOC])] {
-        let outcome = finish(
-            limit(
-                &mut hooks.command(),
-                rustix::process::Resource::Data,
-                256 << 20,
-            ),
-            payload,
-        );
-        assert_eq!((outcome.code, outcome.stderr.as_str()), (0, ""));
-        let log = log(&sandbox);
-        // A debug build on a busy machine may meet either deadline first.
-        let late = log.contains("out of time") || log.contains("could not be listed in time");
-        assert!(
-            docs(&context(&outcome.stdout)) == expected || late,
-            "{outcome:?} {log}"
-        );
-    }
+fn the_largest_prompt_is_served_under_a_cap_on_memory() {
+    let frame = "at frame 0x1f ";
+    let paste = frame.repeat((16 << 20) / frame.len() - 100);
+    let (sandbox, context) = run_in_time(|sandbox| {
+        sandbox.write("docs/too-large.md", "database migration ".repeat(120_000));
+        let payload = Hooks::new(sandbox, "claude").next_prompt(&format!("{MIGRATE}\n{paste}"));
+        call_with_capped_memory(sandbox, &payload)
+    });
+    assert_eq!(docs(&context), [DB_DOC], "{}", log(&sandbox));
+}
+
+#[test]
+fn a_payload_larger_than_the_cap_on_memory_is_refused() {
+    let payload = vec![b'['; 300 << 20];
+    let (sandbox, context) = run_in_time(|sandbox| call_with_capped_memory(sandbox, &payload));
+    assert_eq!(context, "");
+    let log = log(&sandbox);
+    assert!(log.contains("the payload is larger than 16 MiB"), "{log}");
 }
 
 #[test]

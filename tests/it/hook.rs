@@ -1,4 +1,5 @@
-//! `ctxsup hook`, alone and through a supervisor: what a prompt is given, and when again.
+//! `ctxsup hook`, alone and through a supervisor: what a prompt is given, and when a doc is sent
+//! a second time.
 
 use serde_json::{Value, json};
 

@@ -2,6 +2,7 @@
 
 mod append;
 mod catalog;
+mod compat;
 mod control;
 mod discover;
 mod faults;

@@ -1,7 +1,10 @@
-//! What ships beside the program: completions and the examples in `contrib/`.
+//! What ships beside the program: completions, the examples in `contrib/`, and the manifests.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
 
 use crate::sandbox::{CTXSUP, Sandbox, finish};
 
@@ -66,6 +69,33 @@ fn the_example_config_has_every_key_and_loads_without_a_warning() {
         keys.len() > 30 && missing.is_empty(),
         "contrib/config.toml lacks {missing:?}"
     );
+}
+
+/// `cargo install --git` reads every manifest in the repository, and asks for a package's name
+/// when more than one of them has a binary.
+#[test]
+fn the_repository_has_one_binary_to_install() {
+    let mut binaries = Vec::new();
+    for entry in ignore::WalkBuilder::new(shipped(""))
+        .require_git(false)
+        .build()
+    {
+        let file = entry.unwrap().into_path();
+        if !file.ends_with("Cargo.toml") {
+            continue;
+        }
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.args(["metadata", "--no-deps", "--offline", "--format-version=1"]);
+        let outcome = finish(cargo.arg("--manifest-path").arg(&file), b"");
+        assert_eq!(outcome.code, 0, "{outcome:?}");
+        let metadata: Value = serde_json::from_str(&outcome.stdout).unwrap();
+        for target in metadata["packages"][0]["targets"].as_array().unwrap() {
+            if target["kind"][0] == "bin" {
+                binaries.push(target["name"].clone());
+            }
+        }
+    }
+    assert_eq!(binaries, ["ctxsup"]);
 }
 
 #[test]

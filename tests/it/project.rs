@@ -187,7 +187,7 @@ impl<'a> Running<'a> {
         self.tmux("send-keys", &["-l", &format!("{line}\r")]);
     }
 
-    /// A file that the fake agent writes, once it has.
+    /// Waits until the fake agent has written the file `name`, and returns its text.
     #[track_caller]
     pub fn noted(&self, name: &str) -> String {
         let file = self.sandbox.path(&format!("~/out/{}/{name}", self.id));
@@ -252,7 +252,8 @@ impl<'a> Running<'a> {
     }
 }
 
-/// A terminal for the user: a shell in a tmux server that ctxsup knows nothing of, unless `inside` lets it.
+/// The user's terminal: a shell in a tmux server of its own. With `inside`, ctxsup can see that it
+/// runs in tmux; without, the shell looks like a plain terminal.
 pub struct Terminal<'a>(&'a Sandbox);
 
 impl<'a> Terminal<'a> {

@@ -40,7 +40,8 @@ fn docs(sandbox: &Sandbox, prompt: &str) -> Vec<String> {
     listed(&sandbox.json(&["select", prompt])["docs"])
 }
 
-/// A tokenizer and an ONNX model that is one table: each word of a group has that group's axis, any other word none.
+/// A tokenizer, and an ONNX model that is a single lookup table. The words of one group share a
+/// vector along that group's own axis, and every other word has the zero vector.
 fn toy_model() -> (String, Vec<u8>) {
     let groups = [
         "[CLS] [SEP]",

@@ -1,4 +1,4 @@
-//! Folders and files that cannot be read cost only themselves.
+//! A folder or file that cannot be read is skipped, and the other resources are still found.
 
 use std::os::unix::fs::symlink;
 

@@ -1,4 +1,4 @@
-//! What the model is told of.
+//! How resources are suggested to the model.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 

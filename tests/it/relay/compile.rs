@@ -1,4 +1,5 @@
-//! Building the fake Codex. As a target of Cargo's, it would be installed with the product.
+//! Builds the fake Codex with rustc. It is not a Cargo binary, because `cargo install` would then
+//! install it with the product.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -7,7 +8,8 @@ use std::sync::LazyLock;
 pub static FAKE_CODEX: LazyLock<PathBuf> = LazyLock::new(|| {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
     std::fs::create_dir_all(folder).unwrap();
-    // Another test process may be running the last one.
+    // Another test process may be running an earlier build, so this one is built in a scratch
+    // folder and then renamed into place.
     let (scratch, program) = (
         tempfile::tempdir_in(folder).unwrap(),
         folder.join("fake_codex"),

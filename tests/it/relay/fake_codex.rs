@@ -1,11 +1,14 @@
-//! Stands in for a Codex without hooks: the input box, the dialog and the rollout file of 0.98. It is a program of its
-//! own, which `compile.rs` builds. It notes what it gets in `~/out`, each entry ended by a NUL.
+//! Stands in for a Codex without hooks: the input box, the dialog and the rollout file of 0.98. It
+//! is a program of its own, which `compile.rs` builds. It notes what it gets in `~/out`, each entry
+//! ended by a NUL.
 //!
 //! | Input | Effect |
 //! |---|---|
-//! | a prompt with `SLOW` | the turn runs until Ctrl-X; Enter meanwhile approves a dialog that is not drawn yet |
+//! | a prompt with `SLOW` | the turn runs until Ctrl-X |
 //! | a paste after `ASK`, or Ctrl-O | a dialog opens: Enter or `y` approves, and Esc closes it |
 //! | `/new`, `/rewind`, `/size`, `/quit` | as named |
+//!
+//! During a `SLOW` turn, Enter approves a dialog that has not been drawn yet.
 
 use std::fs::{self, File};
 use std::io::{Read, Write, stdin, stdout};
@@ -142,7 +145,7 @@ impl Codex {
     }
 }
 
-/// The length of the first key or paste, once all of it is there.
+/// The length of the first key or paste, or `None` if only a part of it has arrived.
 fn first_key(input: &[u8]) -> Option<usize> {
     match input {
         _ if input.starts_with(b"\x1b[200~") => input.windows(6).position(|end| end == b"\x1b[201~").map(|at| at + 6),

@@ -1,4 +1,4 @@
-//! The relay as a terminal: the agent must not be able to tell.
+//! To the agent, the relay must behave exactly as a terminal does.
 
 use super::{Codex, hookless};
 use crate::project::Terminal;
