@@ -40,7 +40,6 @@ const PROJECT_RECORD_FORMAT: u64 = 1;
 const MAX_UNUSED: Duration = Duration::from_hours(90 * 24);
 
 /// The file in `folder` for what this project computes from `settings`.
-#[allow(dead_code)] // MOVED: until `catalog` calls it in place of `catalog::cache::file`.
 pub fn file(paths: &Paths, folder: &str, settings: &impl Debug) -> PathBuf {
     let project = register_project(paths);
     let settings = text::hash(format!("{settings:?}"));

@@ -9,11 +9,12 @@ use anyhow::{Context, Result};
 use lru::LruCache;
 use serde::{Deserialize, Serialize};
 
+use super::crawl;
 use super::doc::{Body, Doc, Scope};
 use super::outline::Outline;
 use super::roots::{Plan, SPEC_FOLDERS};
-use super::snapshot::{FsSnapshot, Stamp};
-use super::{cache, crawl};
+use super::snapshot::{FsSnapshot, Stamp, cache_format};
+use crate::cache;
 use crate::config::Config;
 use crate::parallel::lock;
 use crate::paths::Paths;
@@ -46,8 +47,8 @@ impl Catalog {
         deadline: Option<Instant>,
     ) -> Result<Self> {
         let plan = Plan::new(paths, config, index);
-        let cache = cache::file(paths, "catalog", &plan);
-        let state: Option<State> = cache::load(&cache);
+        let cache = cache::file(paths, cache::CATALOG, &plan);
+        let state: Option<State> = cache::load(&cache, cache_format()).map(|(state, _)| state);
         let capacity = NonZeroUsize::new(config.docs.cache_entries).unwrap_or(NonZeroUsize::MIN);
         // `LruCache::new` would reserve memory for the whole capacity, which the user may set very
         // high.
@@ -86,7 +87,7 @@ impl Catalog {
         state.docs = docs;
         state.warnings = warnings;
         self.stale = false;
-        cache::save(&self.cache, state);
+        cache::save_or_warn(&self.cache, cache_format(), state, &[]);
         Ok(())
     }
 

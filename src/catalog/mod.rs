@@ -6,7 +6,6 @@
 //!
 //! [`Resources`] does the same for a CLI's agents, commands, skills and output styles.
 
-mod cache;
 mod candidate;
 mod changes;
 mod crawl;

@@ -17,7 +17,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::candidate;
-use crate::text;
+use crate::{cache, text};
+
+/// The format of the caches that hold snapshots, for docs and for resources. Raise the number when
+/// a cached type changes, or the way in which a file is parsed into one.
+pub fn cache_format() -> u64 {
+    cache::format_of_this_release(3)
+}
 
 /// A path that passes more symlinks than this is taken for a loop. Linux has the same limit.
 const MAX_LINKS: u32 = 40;

@@ -11,9 +11,9 @@ use super::scan::Settings;
 use super::scanned_folder::{self, ScannedFolder};
 use crate::agent::Agent;
 use crate::agent::folders::{self, Kind};
-use crate::catalog::cache;
+use crate::cache;
 use crate::catalog::doc::Scope;
-use crate::catalog::snapshot::{EntryType, FsSnapshot};
+use crate::catalog::snapshot::{EntryType, FsSnapshot, cache_format};
 use crate::config::Config;
 use crate::paths::Paths;
 use crate::text;
@@ -59,11 +59,11 @@ impl Resources {
         };
         let cache = cache::file(
             paths,
-            "resources",
+            cache::RESOURCES,
             &(&settings, &paths.cwd, &paths.home, agent.home(paths)),
         );
         let timeout = Duration::from_millis(config.discovery.timeout_ms.min(u32::MAX.into()));
-        let state = cache::load(&cache).unwrap_or_default();
+        let (state, _) = cache::load(&cache, cache_format()).unwrap_or_default();
         let mut resources = Self {
             paths: paths.clone(),
             settings,
@@ -94,7 +94,7 @@ impl Resources {
         if settings_changed || reads.is_some() {
             self.reads += reads.unwrap_or(0);
             self.state.merge(&self.paths.project);
-            cache::save(&self.cache, &self.state);
+            cache::save_or_warn(&self.cache, cache_format(), &self.state, &[]);
         }
     }
 
