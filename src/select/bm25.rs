@@ -1,4 +1,5 @@
-//! The two halves of BM25, each scaled to 0..1 so that one threshold holds for three docs and for thousands.
+//! The two factors of BM25: how often a text has a term, and how rare the term is. Each is scaled
+//! to 0..1, so that one threshold holds for three docs and for thousands.
 
 /// BM25's two parameters.
 pub struct Curve {
@@ -22,7 +23,8 @@ impl Curve {
     }
 }
 
-/// How well a term that `holders` of `total` texts contain tells them apart: 1 when a single text has it.
+/// How well a term that `holders` of `total` texts contain tells them apart: 1 when a single text
+/// has it.
 pub fn rarity(holders: usize, total: usize) -> f32 {
     let idf = |holders: f32| ((total as f32 + 1.0) / (holders + 0.5)).ln();
     idf(holders.max(1) as f32).max(0.0) / idf(1.0).max(f32::EPSILON)

@@ -1,11 +1,11 @@
 //! Why each doc was taken or left, for `select --explain`.
 
-use super::Selection;
 use super::prompt::Prompt;
 use super::ranking::{Ranked, Ranking};
+use super::request::Pick;
 use crate::catalog::{Doc, Mode};
 
-/// Only the best so many have their matching words looked up.
+/// Matching words are looked up for only this many of the best docs, since that is slow.
 const DETAILED: usize = 20;
 
 #[derive(Debug)]
@@ -27,15 +27,27 @@ pub struct Verdict {
     pub why: String,
 }
 
+/// What the selector decided for a prompt.
+pub(super) struct Decision<'a> {
+    pub docs: &'a [Pick],
+    pub pointers: &'a [Pick],
+    /// The LLM selector decided, so the scores' thresholds played no part.
+    pub by_llm: bool,
+    /// The configured selector gave no answer.
+    pub failed: bool,
+}
+
 impl Explanation {
-    /// `evidence` gives a ranked doc's reason. `by_llm` says that the bars played no part.
+    /// `evidence` says which words of the prompt a ranked doc matches.
     pub(super) fn new(
         method: String,
-        (prompt, ranking, selection): (&Prompt, &Ranking, &Selection),
+        prompt: &Prompt,
+        ranking: &Ranking,
+        decision: &Decision,
         docs: &[Doc],
-        by_llm: bool,
         evidence: impl Fn(usize) -> String,
     ) -> Self {
+        let by_llm = decision.by_llm;
         let mut ranks = vec![None; docs.len()];
         ranking
             .order
@@ -43,7 +55,7 @@ impl Explanation {
             .enumerate()
             .for_each(|(place, ranked)| ranks[ranked.doc] = Some((place, ranked)));
         let short_of = |ranked: &Ranked| match !ranking.takes(ranked) {
-            _ if by_llm && selection.failure.is_some() => "the LLM selector failed".to_owned(),
+            _ if by_llm && decision.failed => "the LLM selector failed".to_owned(),
             _ if by_llm => "not chosen by the LLM selector".into(),
             _ if !prompt.has_substance() => "the prompt has no subject".into(),
             true => format!("under {:.2}", ranking.take_at),
@@ -63,11 +75,11 @@ impl Explanation {
                 "the agent loads it by itself, or may not be sent it".into()
             }
         };
-        let taken = selection
+        let taken = decision
             .docs
             .iter()
             .map(|pick| (pick.doc, Some(&pick.reason)));
-        let others = selection
+        let others = decision
             .pointers
             .iter()
             .map(|pick| pick.doc)

@@ -8,7 +8,8 @@ use ureq::http::Uri;
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::typestate::AgentScope;
 
-/// Settings for talking to `url`. They trust the system's certificates, since companies add their own.
+/// Settings for talking to `url`. They trust the system's certificates, since companies add their
+/// own.
 pub fn client(url: &str) -> ConfigBuilder<AgentScope> {
     #[expect(
         deprecated,
@@ -22,7 +23,8 @@ pub fn client(url: &str) -> ConfigBuilder<AgentScope> {
         .tls_config(tls.build())
         .http_status_as_error(false)
         .user_agent(concat!("ctxsup/", env!("CARGO_PKG_VERSION")));
-    // A proxy from the environment cannot reach this machine's loopback, and should not see what is sent there.
+    // A proxy from the environment cannot reach this machine's loopback, and should not see what is
+    // sent there.
     let is_local =
         |host: String| host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
     if host(url).is_some_and(is_local) {

@@ -1,4 +1,6 @@
-//! The inverted index: for each term, the passages that hold it. It mirrors one generation of the catalog.
+//! The word index of the docs: for each term, the passages that contain it.
+//!
+//! It matches one generation of the catalog. An update reads only the docs that have changed.
 
 use std::ops::Range;
 use std::path::Path;
@@ -8,53 +10,65 @@ use anyhow::{Result, ensure};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use super::inverted::InvertedIndex;
 use super::passages::{self, Counter, LABELS, Passage, TermId};
-use crate::catalog::{Body, Catalog, OutOfTime};
+use crate::catalog::{Body, Catalog, Doc, OutOfTime};
 use crate::{cache, parallel};
 
 /// Raise it when the layout changes, or the way that a doc becomes passages and terms.
-const FORMAT: u64 = 3;
+const FORMAT: u64 = 4;
 
-/// A posting is a passage's number in three bytes, and the term's count there in one.
+/// A passage's number in three bytes, then the term's count in that passage in one.
 type Posting = [u8; 4];
 const MAX_PASSAGES: usize = 1 << 24;
 
-/// Docs counted before their postings are filed, which bounds the memory that a build takes.
-const BATCH: usize = 2000;
+/// A [`TermId`] in big-endian bytes, which sort as the number does and are quicker to load.
+type TermKey = [u8; 8];
+
+/// Docs are read this many at a time, which limits the memory that a build takes.
+const DOCS_PER_BATCH: usize = 2000;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Index {
     generation: Option<u64>,
     /// In the catalog's order.
-    pub docs: Vec<Entry>,
-    pub passages: Vec<Place>,
-    /// Sorted, each with the end of its postings.
-    terms: Vec<([u8; 8], u32)>,
-    /// Within a term, one doc's postings are side by side.
+    pub docs: Vec<IndexedDoc>,
+    pub passages: Vec<IndexedPassage>,
+    /// The postings are kept as plain bytes, so that they load without being decoded. Within a
+    /// term's list, the postings of one doc are next to each other.
     #[serde(skip)]
-    postings: Vec<u8>,
+    inverted: InvertedIndex<TermKey, u8>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Entry {
-    /// `None` for a doc that could not be read as the catalog saw it, so that it is read again.
+pub struct IndexedDoc {
+    /// The doc's [`passages::key`]. It is `None` if the file was unreadable or had changed since
+    /// the catalog saw it, so that the next update reads it again.
     key: Option<u64>,
-    /// The labels, then the sections.
+    /// The numbers of its passages: first the labels, then the sections.
     pub passages: Range<u32>,
+    /// The number of terms in its sections.
     pub length: u32,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct Place {
+pub struct IndexedPassage {
     pub doc: u32,
+    /// The number of terms in it.
     pub length: u32,
 }
 
+/// A doc that was read from disk for this update.
+struct CountedDoc {
+    key: Option<u64>,
+    passages: Vec<Passage>,
+}
+
 impl Index {
-    /// Brings the index up to date, from `file` where that helps, and reads only the docs that neither knows.
+    /// Brings the index up to date with `catalog`, starting from the cached one in `folder`.
     pub fn sync(
         &mut self,
-        file: &Path,
+        folder: &Path,
         catalog: &Catalog,
         deadline: Option<Instant>,
     ) -> Result<()> {
@@ -62,155 +76,188 @@ impl Index {
         if self.generation == generation {
             return Ok(());
         }
+        let file = folder.join("index");
         if self.generation.is_none()
-            && let Some((head, postings)) = cache::load(file, FORMAT)
+            && let Some(cached) = Self::load(&file)
         {
-            *self = Self { postings, ..head };
+            *self = cached;
         }
         if self.generation != generation {
             *self = self.updated(catalog, deadline)?;
-            cache::save_or_warn(file, FORMAT, self, &self.postings);
+            self.save(&file);
         }
         Ok(())
     }
 
-    /// The passages that hold a term, each with its count.
-    pub fn postings(&self, term: TermId) -> impl ExactSizeIterator<Item = (usize, f32)> {
-        let found = self
-            .terms
-            .binary_search_by_key(&term, |(id, _)| TermId::from_le_bytes(*id));
-        let list = found.map_or(&[][..], |at| self.list(at));
-        list.iter()
-            .map(|&posting| (passage_of(posting), f32::from(posting[3])))
+    fn load(file: &Path) -> Option<Self> {
+        let ((mut index, terms), postings) = cache::load::<(Self, _)>(file, FORMAT)?;
+        index.inverted = InvertedIndex::from_parts(terms, postings);
+        Some(index)
     }
 
-    fn list(&self, term: usize) -> &[Posting] {
-        let start = term.checked_sub(1).map_or(0, |before| self.terms[before].1);
-        &self.postings.as_chunks().0[start as usize..self.terms[term].1 as usize]
+    fn save(&self, file: &Path) {
+        let head = (self, self.inverted.term_table());
+        cache::save_or_warn(file, FORMAT, &head, self.inverted.all_postings());
+    }
+
+    /// The number of each passage that contains `term`, with how often it does.
+    pub fn postings(&self, term: TermId) -> impl ExactSizeIterator<Item = (usize, f32)> {
+        let (postings, _) = self.inverted.get(&term.to_be_bytes()).as_chunks();
+        postings
+            .iter()
+            .map(|&posting| (passage_of(posting), f32::from(count_of(posting))))
     }
 
     fn updated(&self, catalog: &Catalog, deadline: Option<Instant>) -> Result<Self> {
-        let mut known: FxHashMap<u64, &Entry> = self
-            .docs
-            .iter()
-            .filter_map(|doc| Some((doc.key?, doc)))
-            .collect();
-        let mut next = Self {
-            generation: Some(catalog.generation()),
-            ..Self::default()
-        };
-        let mut moved_to = vec![None; self.passages.len()];
-        let mut fresh: FxHashMap<TermId, Vec<Posting>> = FxHashMap::default();
-        for batch in catalog.docs().chunks(BATCH) {
-            let kept: Vec<_> = batch
-                .iter()
-                .map(|doc| known.remove(&passages::key(doc)))
-                .collect();
-            let unknown: Vec<_> = batch
-                .iter()
-                .zip(&kept)
-                .filter(|(_, kept)| kept.is_none())
-                .collect();
-            let counted = parallel::map(&unknown, |counter: &mut Counter, (doc, _)| {
-                if deadline.is_some_and(|deadline| Instant::now() > deadline) {
-                    return Err(OutOfTime);
+        let mut old_docs = FxHashMap::default();
+        for doc in &self.docs {
+            if let Some(key) = doc.key {
+                old_docs.insert(key, doc);
+            }
+        }
+        let mut update = Update::new(self, catalog.generation());
+        for batch in catalog.docs().chunks(DOCS_PER_BATCH) {
+            let mut reusable = Vec::new();
+            let mut to_read = Vec::new();
+            for doc in batch {
+                let old = old_docs.remove(&passages::key(doc));
+                if old.is_none() {
+                    to_read.push(doc);
                 }
-                let body = Body::read(doc)
-                    .inspect_err(|error| log::warn!("{error:#}"))
-                    .ok();
-                let key = body
-                    .as_ref()
-                    .filter(|body| body.hash == doc.hash)
-                    .map(|_| passages::key(doc));
-                Ok((key, counter.doc(doc, body.as_ref())))
+                reusable.push(old);
+            }
+            let counted = parallel::map(&to_read, |counter: &mut Counter, doc| {
+                count_terms(doc, counter, deadline)
             })?;
             let mut counted = counted.into_iter();
-            for kept in kept {
-                let first = next.passages.len();
-                if let Some(entry) = kept {
-                    let old = entry.passages.start as usize..entry.passages.end as usize;
-                    old.clone()
-                        .zip(first..)
-                        .for_each(|(old, new)| moved_to[old] = Some(new as u32));
-                    next.push_doc(
-                        entry.key,
-                        self.passages[old].iter().map(|place| place.length),
-                    )?;
-                } else if let Some((key, passages)) = counted.next() {
-                    next.push_doc(key, passages.iter().map(|passage| passage.length))?;
-                    for (Passage { counts, .. }, number) in passages.iter().zip(first as u32..) {
-                        counts.iter().for_each(|&(id, n)| {
-                            fresh.entry(id).or_default().push(posting(number, n))
-                        });
-                    }
+            for old in reusable {
+                if let Some(old) = old {
+                    update.keep(old)?;
+                } else if let Some(doc) = counted.next() {
+                    update.add(&doc)?;
                 }
             }
         }
-        next.merge_postings(self, &moved_to, fresh);
-        Ok(next)
+        Ok(update.finish())
     }
 
-    fn push_doc(&mut self, key: Option<u64>, lengths: impl Iterator<Item = u32>) -> Result<()> {
-        let (doc, first) = (self.docs.len() as u32, self.passages.len());
-        self.passages
-            .extend(lengths.map(|length| Place { doc, length }));
+    /// Appends a doc whose passages have these `lengths`, and returns its first passage's number.
+    fn push_doc(&mut self, key: Option<u64>, lengths: impl Iterator<Item = u32>) -> Result<u32> {
+        let doc = self.docs.len() as u32;
+        let first = self.passages.len();
+        for length in lengths {
+            self.passages.push(IndexedPassage { doc, length });
+        }
         ensure!(
             self.passages.len() <= MAX_PASSAGES,
             "the docs have too many sections to index: narrow `docs.roots`"
         );
-        let length = self.passages[first + LABELS..]
-            .iter()
-            .map(|place| place.length)
-            .sum();
-        self.docs.push(Entry {
+        let sections = &self.passages[first + LABELS..];
+        self.docs.push(IndexedDoc {
             key,
             passages: first as u32..self.passages.len() as u32,
-            length,
+            length: sections.iter().map(|section| section.length).sum(),
         });
+        Ok(first as u32)
+    }
+}
+
+fn count_terms(
+    doc: &Doc,
+    counter: &mut Counter,
+    deadline: Option<Instant>,
+) -> Result<CountedDoc, OutOfTime> {
+    if deadline.is_some_and(|deadline| Instant::now() > deadline) {
+        return Err(OutOfTime);
+    }
+    let body = Body::read(doc)
+        .inspect_err(|error| log::warn!("{error:#}"))
+        .ok();
+    let is_as_catalogued = body.as_ref().is_some_and(|body| body.hash == doc.hash);
+    Ok(CountedDoc {
+        key: is_as_catalogued.then(|| passages::key(doc)),
+        passages: counter.doc(doc, body.as_ref()),
+    })
+}
+
+/// A new index while it is put together from the unchanged docs of an old one and newly read docs.
+struct Update<'a> {
+    old: &'a Index,
+    new: Index,
+    /// For each passage of the old index, its number in the new one, or `None` if it is dropped.
+    new_numbers: Vec<Option<u32>>,
+    added_postings: FxHashMap<TermId, Vec<Posting>>,
+}
+
+impl<'a> Update<'a> {
+    fn new(old: &'a Index, generation: u64) -> Self {
+        Self {
+            old,
+            new: Index {
+                generation: Some(generation),
+                ..Index::default()
+            },
+            new_numbers: vec![None; old.passages.len()],
+            added_postings: FxHashMap::default(),
+        }
+    }
+
+    fn keep(&mut self, doc: &IndexedDoc) -> Result<()> {
+        let old_numbers = doc.passages.start as usize..doc.passages.end as usize;
+        let passages = &self.old.passages[old_numbers.clone()];
+        let first = self
+            .new
+            .push_doc(doc.key, passages.iter().map(|passage| passage.length))?;
+        for (old_number, new_number) in old_numbers.zip(first..) {
+            self.new_numbers[old_number] = Some(new_number);
+        }
         Ok(())
     }
 
-    fn merge_postings(
-        &mut self,
-        old: &Self,
-        moved_to: &[Option<u32>],
-        fresh: FxHashMap<TermId, Vec<Posting>>,
-    ) {
-        self.postings
-            .reserve(old.postings.len() + fresh.values().map(|list| list.len() * 4).sum::<usize>());
-        let mut fresh: Vec<_> = fresh.into_iter().collect();
-        fresh.sort_unstable_by_key(|(id, _)| *id);
-        let mut fresh = fresh.into_iter().peekable();
-        let mut kept = old
-            .terms
-            .iter()
-            .map(|(id, _)| TermId::from_le_bytes(*id))
-            .enumerate()
-            .peekable();
-        while let Some(id) = kept
-            .peek()
-            .map(|kept| kept.1)
-            .into_iter()
-            .chain(fresh.peek().map(|fresh| fresh.0))
-            .min()
-        {
-            let start = self.postings.len();
-            for &was in kept
-                .next_if(|kept| kept.1 == id)
-                .map_or(&[][..], |(at, _)| old.list(at))
-            {
-                if let Some(number) = moved_to[passage_of(was)] {
-                    self.postings.extend(posting(number, was[3]));
-                }
-            }
-            if let Some((_, list)) = fresh.next_if(|fresh| fresh.0 == id) {
-                self.postings.extend(list.as_flattened());
-            }
-            if self.postings.len() > start {
-                self.terms
-                    .push((id.to_le_bytes(), (self.postings.len() / 4) as u32));
+    fn add(&mut self, doc: &CountedDoc) -> Result<()> {
+        let lengths = doc.passages.iter().map(|passage| passage.length);
+        let first = self.new.push_doc(doc.key, lengths)?;
+        for (passage, number) in doc.passages.iter().zip(first..) {
+            for &(term, count) in &passage.counts {
+                self.added_postings
+                    .entry(term)
+                    .or_default()
+                    .push(posting(number, count));
             }
         }
+        Ok(())
+    }
+
+    /// Merges the renumbered old postings with the added ones, term by term in sorted order.
+    fn finish(mut self) -> Index {
+        let mut added: Vec<(TermId, Vec<Posting>)> = self.added_postings.into_iter().collect();
+        added.sort_unstable_by_key(|(term, _)| *term);
+        let added_count: usize = added.iter().map(|(_, postings)| postings.len()).sum();
+        let merged = &mut self.new.inverted;
+        merged.reserve(self.old.inverted.all_postings().len() + added_count * size_of::<Posting>());
+
+        let mut added = added.into_iter().peekable();
+        let mut list = Vec::new();
+        for (key, old_postings) in self.old.inverted.iter() {
+            let old_term = TermId::from_be_bytes(*key);
+            while let Some((term, postings)) = added.next_if(|(term, _)| *term < old_term) {
+                merged.push(term.to_be_bytes(), postings.as_flattened());
+            }
+            list.clear();
+            for &old in old_postings.as_chunks().0 {
+                if let Some(number) = self.new_numbers[passage_of(old)] {
+                    list.push(posting(number, count_of(old)));
+                }
+            }
+            if let Some((_, postings)) = added.next_if(|(term, _)| *term == old_term) {
+                list.extend(postings);
+            }
+            merged.push(*key, list.as_flattened());
+        }
+        for (term, postings) in added {
+            merged.push(term.to_be_bytes(), postings.as_flattened());
+        }
+        self.new
     }
 }
 
@@ -220,4 +267,8 @@ fn posting(passage: u32, count: u8) -> Posting {
 
 fn passage_of(posting: Posting) -> usize {
     u32::from_le_bytes(posting) as usize % MAX_PASSAGES
+}
+
+fn count_of(posting: Posting) -> u8 {
+    posting[3]
 }

@@ -1,155 +1,190 @@
-//! Ranking by words: field-weighted BM25 of a doc as a whole and of its best section, plus how much of the doc's name
-//! the prompt says.
+//! Scores docs by their words: BM25 of the whole doc and of its best section, plus a bonus for how
+//! much of the doc's name the prompt says.
 
 use super::bm25::{Curve, per_length, rarity, saturate};
-use super::index::Index;
-use super::passages::{Counter, FILE_NAME, LABELS, TAGS, TITLE, term_id};
+use super::index::{Index, IndexedDoc};
+use super::passages::{Counter, FILE_NAME, LABELS, TAGS, TITLE, TermId, term_id};
 use super::prompt::{Prompt, Term};
 use crate::catalog::Body;
 
-const DOCS: Curve = Curve { k1: 3.0, b: 0.85 };
+const DOC_CURVE: Curve = Curve { k1: 3.0, b: 0.85 };
 /// What a mention in each label counts for, against 1 in the text.
 const LABEL_WEIGHTS: [f32; LABELS] = [3.0, 3.0, 6.0, 2.0];
-const WHOLE_SHARE: f32 = 0.7;
+const MAX_MENTIONS_IN_LABEL: f32 = 2.0;
+/// The share of the score that comes from the whole doc. The rest comes from its best section.
+const WHOLE_DOC_SHARE: f32 = 0.7;
 const NAME_BONUS: f32 = 0.25;
-/// A name needs a word of this weight to count as said: "tools" is no name where half of the docs use the word.
-const DISTINCTIVE: f32 = 0.4;
+/// A prompt names a doc only if a word of the name has this weight. In a project where half of the
+/// docs mention tools, saying "tools" does not name tools.md.
+const MIN_NAMING_WEIGHT: f32 = 0.4;
 
-/// Lengths are set against these, in terms, and not against the project's means: one mention in a ten-line convention
-/// is strong evidence, even where every doc is that short.
-const TYPICAL_DOC: f32 = 500.0;
-const TYPICAL_SECTION: f32 = 80.0;
-/// Rarity is reckoned as if there were this many more docs on other subjects, or two of three would make a word common.
-const UNSEEN_DOCS: usize = 10;
+/// Lengths, in terms, are compared with these and not with the project's means, because one mention
+/// in a ten-line doc is strong evidence even where every doc is that short.
+const TYPICAL_DOC_LENGTH: f32 = 500.0;
+const TYPICAL_SECTION_LENGTH: f32 = 80.0;
+/// Rarity is computed as if there were this many more docs on other subjects. Otherwise, in a
+/// project of three docs, a word that two of them use would count for almost nothing.
+const IMAGINED_DOCS: usize = 10;
 
-/// For each doc of the index.
+/// Each field has one value for each doc of the index.
 pub struct Scores {
     pub scores: Vec<f32>,
-    /// Whether the prompt says its whole title or file name, or one of its tags.
+    /// Whether the prompt says the doc's whole title or file name, or one of its tags.
     pub named: Vec<bool>,
 }
 
 pub fn score_docs(index: &Index, prompt: &Prompt) -> Scores {
-    let mut scores = vec![0.0; index.docs.len()];
-    // For a section, its score; for a label, how many of its words the prompt has.
-    let mut parts = vec![0.0; index.passages.len()];
-    let mut named = vec![false; scores.len()];
-    let mut holders: Vec<(usize, f32)> = Vec::new();
+    let mut sums = Sums::new(index);
     for term in &prompt.terms {
-        let id = term_id(&term.text);
-        holders.clear();
-        for (passage, count) in index.postings(id) {
-            let doc = index.passages[passage].doc as usize;
-            let entry = &index.docs[doc];
-            let count = match LABEL_WEIGHTS.get(passage - entry.passages.start as usize) {
-                Some(weight) => weight * count.min(2.0),
-                None => DOCS.per_length(count, entry.length as f32, TYPICAL_DOC),
-            };
-            match holders.last_mut() {
-                Some(last) if last.0 == doc => last.1 += count,
-                _ => holders.push((doc, count)),
-            }
-        }
-        let rarity = rarity(holders.len(), index.docs.len() + UNSEEN_DOCS);
-        let weight = term.weight * rarity;
-        holders
-            .iter()
-            .for_each(|&(doc, count)| scores[doc] += weight * DOCS.saturate(count));
-        for (passage, count) in index.postings(id) {
-            let place = index.passages[passage];
-            let nth = passage - index.docs[place.doc as usize].passages.start as usize;
-            named[place.doc as usize] |= nth <= TAGS && weight >= DISTINCTIVE;
-            parts[passage] += match nth < LABELS {
-                true => (2.0 * term.weight).min(1.0) * count,
-                false => {
-                    weight
-                        * DOCS.saturate(DOCS.per_length(
-                            count,
-                            place.length as f32,
-                            TYPICAL_SECTION,
-                        ))
-                }
-            };
-        }
+        sums.add(term);
     }
-    // A long prompt matches more by chance.
-    let scale = prompt.length.max(1.0).powf(0.25);
-    for ((doc, score), named) in index
-        .docs
-        .iter()
-        .zip(&mut scores)
-        .zip(&mut named)
-        .filter(|it| *it.0.1 > 0.0)
-    {
-        let first = doc.passages.start as usize;
-        let section = parts[first + LABELS..doc.passages.end as usize]
-            .iter()
-            .copied()
-            .fold(0.0, f32::max);
-        let said = |label: usize| {
-            parts[first + label] / index.passages[first + label].length.max(1) as f32
-        };
-        // Each tag is a name of its own.
-        let name = said(TITLE)
-            .max(said(FILE_NAME))
-            .max(parts[first + TAGS].min(1.0));
-        *score = (WHOLE_SHARE * *score + (1.0 - WHOLE_SHARE) * section) / scale + NAME_BONUS * name;
-        *named &= name >= 1.0;
+    // A long prompt matches more by chance, so its scores are scaled down.
+    let length_penalty = prompt.length.max(1.0).powf(0.25);
+    let mut scores = vec![0.0; index.docs.len()];
+    let mut named = vec![false; index.docs.len()];
+    for (number, doc) in index.docs.iter().enumerate() {
+        let whole = sums.docs[number];
+        if whole > 0.0 {
+            let text = WHOLE_DOC_SHARE * whole + (1.0 - WHOLE_DOC_SHARE) * sums.best_section(doc);
+            let name = sums.share_of_name(doc);
+            scores[number] = text / length_penalty + NAME_BONUS * name;
+            named[number] = sums.has_naming_word[number] && name >= 1.0;
+        }
     }
     Scores { scores, named }
 }
 
-/// The prompt's words that count most for a doc.
-pub fn matched<'a>(index: &Index, doc: usize, prompt: &'a Prompt, most: usize) -> Vec<&'a str> {
-    let passages = &index.docs[doc].passages;
-    let worth = |term: &'a Term| {
-        let postings = index.postings(term_id(&term.text));
-        let weight = term.weight * rarity(postings.len(), index.passages.len());
-        let own = postings.filter(|(passage, _)| passages.contains(&(*passage as u32)));
-        (
-            weight * saturate(own.map(|(_, count)| count).sum()),
-            term.word.as_str(),
-        )
-    };
-    let mut found: Vec<_> = prompt
-        .terms
-        .iter()
-        .map(worth)
-        .filter(|(worth, _)| *worth > 0.0)
-        .collect();
-    found.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let mut seen = rustc_hash::FxHashSet::default();
-    found
-        .into_iter()
-        .map(|(_, word)| word)
-        .filter(|word| seen.insert(*word))
-        .take(most)
-        .collect()
+/// What the prompt's terms add up to in each doc and each passage.
+struct Sums<'a> {
+    index: &'a Index,
+    /// The BM25 score of each doc as a whole.
+    docs: Vec<f32>,
+    /// For a section, its BM25 score. For a label, how many of its words the prompt has.
+    passages: Vec<f32>,
+    /// Whether a word of [`MIN_NAMING_WEIGHT`] matched the doc's title, file name or tags.
+    has_naming_word: Vec<bool>,
 }
 
-/// A score for each section of one doc. A term that is all over the doc says little about where to look.
+impl<'a> Sums<'a> {
+    fn new(index: &'a Index) -> Self {
+        Self {
+            index,
+            docs: vec![0.0; index.docs.len()],
+            passages: vec![0.0; index.passages.len()],
+            has_naming_word: vec![false; index.docs.len()],
+        }
+    }
+
+    fn add(&mut self, term: &Term) {
+        let index = self.index;
+        let id = term_id(&term.text);
+        let doc_counts = weighted_counts(index, id);
+        let weight = term.weight * rarity(doc_counts.len(), index.docs.len() + IMAGINED_DOCS);
+        for (doc, count) in doc_counts {
+            self.docs[doc] += weight * DOC_CURVE.saturate(count);
+        }
+        for (number, count) in index.postings(id) {
+            let passage = index.passages[number];
+            let doc = passage.doc as usize;
+            let position_in_doc = number - index.docs[doc].passages.start as usize;
+            if position_in_doc <= TAGS && weight >= MIN_NAMING_WEIGHT {
+                self.has_naming_word[doc] = true;
+            }
+            if position_in_doc < LABELS {
+                // A word with at least half of the full weight counts as a whole word of a name.
+                self.passages[number] += (2.0 * term.weight).min(1.0) * count;
+            } else {
+                let count =
+                    DOC_CURVE.per_length(count, passage.length as f32, TYPICAL_SECTION_LENGTH);
+                self.passages[number] += weight * DOC_CURVE.saturate(count);
+            }
+        }
+    }
+
+    fn best_section(&self, doc: &IndexedDoc) -> f32 {
+        let sections = doc.passages.start as usize + LABELS..doc.passages.end as usize;
+        self.passages[sections].iter().copied().fold(0.0, f32::max)
+    }
+
+    /// How much of the doc's title or file name the prompt says. One tag counts as a whole name.
+    fn share_of_name(&self, doc: &IndexedDoc) -> f32 {
+        let first = doc.passages.start as usize;
+        let share_of = |label: usize| {
+            let length = self.index.passages[first + label].length.max(1);
+            self.passages[first + label] / length as f32
+        };
+        let tags = self.passages[first + TAGS].min(1.0);
+        share_of(TITLE).max(share_of(FILE_NAME)).max(tags)
+    }
+}
+
+/// Each doc that has `term`, with its mentions weighted by their label or by the doc's length.
+fn weighted_counts(index: &Index, term: TermId) -> Vec<(usize, f32)> {
+    let postings = index.postings(term);
+    let mut counts: Vec<(usize, f32)> = Vec::with_capacity(postings.len().min(index.docs.len()));
+    for (passage, count) in postings {
+        let number = index.passages[passage].doc as usize;
+        let doc = &index.docs[number];
+        let count = match LABEL_WEIGHTS.get(passage - doc.passages.start as usize) {
+            Some(weight) => weight * count.min(MAX_MENTIONS_IN_LABEL),
+            None => DOC_CURVE.per_length(count, doc.length as f32, TYPICAL_DOC_LENGTH),
+        };
+        // The postings of one doc are next to each other.
+        match counts.last_mut() {
+            Some((last, sum)) if *last == number => *sum += count,
+            _ => counts.push((number, count)),
+        }
+    }
+    counts
+}
+
+/// Up to `limit` of the prompt's words that a doc has, starting with the one that counts most.
+pub fn matched<'a>(index: &Index, doc: usize, prompt: &'a Prompt, limit: usize) -> Vec<&'a str> {
+    let own_passages = &index.docs[doc].passages;
+    let mut found = Vec::new();
+    for term in &prompt.terms {
+        let postings = index.postings(term_id(&term.text));
+        let weight = term.weight * rarity(postings.len(), index.passages.len());
+        let mut mentions = 0.0;
+        for (passage, count) in postings {
+            if own_passages.contains(&(passage as u32)) {
+                mentions += count;
+            }
+        }
+        let worth = weight * saturate(mentions);
+        if worth > 0.0 {
+            found.push((worth, term.word.as_str()));
+        }
+    }
+    found.sort_by(|(a, _), (b, _)| b.total_cmp(a));
+    // A word appears more than once if its synonyms matched too.
+    let mut words = Vec::new();
+    for (_, word) in found {
+        if words.len() < limit && !words.contains(&word) {
+            words.push(word);
+        }
+    }
+    words
+}
+
+/// A score for each section of one doc. Rarity is judged within the doc, because a term that is in
+/// every section says little about which one to send.
 pub fn score_sections(body: &Body, terms: &[Term], counter: &mut Counter) -> Vec<f32> {
-    let sections: Vec<_> = body
-        .sections
-        .iter()
-        .map(|section| counter.section(body, section))
-        .collect();
-    let mean = sections
-        .iter()
-        .map(|section| section.length as f32)
-        .sum::<f32>()
-        / sections.len().max(1) as f32;
+    let mut sections = Vec::new();
+    for section in &body.sections {
+        sections.push(counter.section(body, section));
+    }
+    let total_length: f32 = sections.iter().map(|section| section.length as f32).sum();
+    let mean_length = total_length / sections.len().max(1) as f32;
     let mut scores = vec![0.0; sections.len()];
     for term in terms {
         let id = term_id(&term.text);
-        let counts: Vec<_> = sections
-            .iter()
-            .map(|section| section.counts.iter().find(|(it, _)| *it == id))
-            .collect();
-        let weight = term.weight * rarity(counts.iter().flatten().count(), sections.len());
-        for ((score, section), count) in scores.iter_mut().zip(&sections).zip(counts) {
-            let count = count.map_or(0.0, |(_, count)| f32::from(*count));
-            *score += weight * saturate(per_length(count, section.length as f32, mean));
+        let counts: Vec<u8> = sections.iter().map(|section| section.count(id)).collect();
+        let sections_with_term = counts.iter().filter(|&&count| count > 0).count();
+        let weight = term.weight * rarity(sections_with_term, sections.len());
+        for (number, section) in sections.iter().enumerate() {
+            let count = per_length(counts[number].into(), section.length as f32, mean_length);
+            scores[number] += weight * saturate(count);
         }
     }
     scores

@@ -14,7 +14,7 @@ pub struct Case {
     pub prompt: String,
     /// Docs that must be selected. With none, nothing should be.
     pub required: BTreeSet<String>,
-    /// Docs that may be.
+    /// Docs that may be selected without counting as wrong.
     #[serde(default)]
     pub acceptable: BTreeSet<String>,
 }
@@ -37,7 +37,10 @@ pub fn parse_cases(text: &str) -> Result<Vec<Case>> {
             )
         })?;
         for paths in [&mut case.required, &mut case.acceptable] {
-            *paths = paths.iter().map(|path| super::slashed(path)).collect();
+            *paths = paths
+                .iter()
+                .map(|path| super::prompt::normalize_path(path))
+                .collect();
         }
         if case.id.is_null() {
             case.id = number.into();
@@ -81,7 +84,7 @@ pub struct Measures {
     pub f1: Option<f64>,
     /// The share of the cases that need no doc which got none.
     pub quiet: Option<f64>,
-    /// Docs for each prompt.
+    /// The mean number of docs for a prompt.
     pub docs: Option<f64>,
     /// Recall, with pointers counted as found.
     pub reach: Option<f64>,

@@ -1,4 +1,5 @@
-//! A doc as counted terms: first its labels (what it is called and said to be about), then each section.
+//! Counts the terms in the passages of a doc. Its first passages are its labels, which say what it
+//! is called and what it is about. Each section is a further passage.
 
 use rustc_hash::FxHashMap;
 
@@ -6,14 +7,15 @@ use super::terms;
 use crate::catalog::{Body, Doc, Scope, Section};
 use crate::text;
 
-/// The places of the labels among a doc's passages.
+/// The positions of the labels among a doc's passages.
 pub const TITLE: usize = 0;
 pub const FILE_NAME: usize = 1;
 pub const TAGS: usize = 2;
-/// With the description, the folders and what other docs call it.
+/// The number of labels. The last holds the description, the folders and the text of links to the
+/// doc.
 pub const LABELS: usize = 4;
 
-/// A term as the index knows it.
+/// The hash of a term, which the index stores in place of its text.
 pub type TermId = u64;
 
 pub fn term_id(term: &str) -> TermId {
@@ -25,38 +27,46 @@ pub struct Passage {
     pub length: u32,
 }
 
-/// Covers everything that is indexed or embedded, so a doc with the same key need not be read again.
+impl Passage {
+    /// How often the passage has `term`.
+    pub fn count(&self, term: TermId) -> u8 {
+        let found = self.counts.iter().find(|(id, _)| *id == term);
+        found.map_or(0, |&(_, count)| count)
+    }
+}
+
+/// A hash of everything that is indexed or embedded. A doc whose key is unchanged need not be read
+/// again.
 pub fn key(doc: &Doc) -> u64 {
     text::hash(format!("{}\0{}", labels(doc).join("\0"), doc.hash))
 }
 
-/// The folders and the name in a doc's path that may say what it is about.
-pub fn place(doc: &Doc) -> (&str, &str) {
+/// The folders and the file name in a doc's path, without the parts that say nothing of its
+/// subject.
+pub fn folders_and_name(doc: &Doc) -> (&str, &str) {
     let (folders, file) = doc.path.rsplit_once('/').unwrap_or(("", &doc.path));
     let name = file
         .trim_start_matches('.')
         .split('.')
         .next()
         .unwrap_or(file);
-    // The first folder is `docs` or the like, and a rule folder has two such.
-    let skipped = if folders.starts_with('.') { 2 } else { 1 };
-    let folders = folders
-        .splitn(skipped + 1, '/')
-        .nth(skipped)
-        .filter(|_| doc.scope == Scope::Project)
-        .unwrap_or("");
-    match !folders.is_empty()
-        && ["readme", "index"]
-            .iter()
-            .any(|it| name.eq_ignore_ascii_case(it))
-    {
-        true => folders.rsplit_once('/').unwrap_or(("", folders)),
-        false => (folders, name),
+    if doc.scope != Scope::Project {
+        return ("", name);
     }
+    // The path starts with one generic folder such as `docs`, or two such as `.cursor/rules`.
+    let generic = if folders.starts_with('.') { 2 } else { 1 };
+    let folders = folders.splitn(generic + 1, '/').nth(generic).unwrap_or("");
+    // A README or an index is named after the folder that it describes.
+    let describes_folder =
+        name.eq_ignore_ascii_case("readme") || name.eq_ignore_ascii_case("index");
+    if describes_folder && !folders.is_empty() {
+        return folders.rsplit_once('/').unwrap_or(("", folders));
+    }
+    (folders, name)
 }
 
 fn labels(doc: &Doc) -> [String; LABELS] {
-    let (folders, name) = place(doc);
+    let (folders, name) = folders_and_name(doc);
     let tags = if doc.tags_declared {
         doc.tags.join(" ")
     } else {
@@ -74,7 +84,7 @@ fn labels(doc: &Doc) -> [String; LABELS] {
 
 const MAX_KNOWN_WORDS: usize = 50_000;
 
-/// Remembers each word's term, because stemming is most of the cost of indexing.
+/// Counts terms. It remembers each word's term, because stemming is most of the cost of indexing.
 #[derive(Default)]
 pub struct Counter {
     known: FxHashMap<Box<str>, Option<TermId>>,

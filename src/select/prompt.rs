@@ -1,14 +1,15 @@
-//! A prompt taken apart: what the user asks, what they pasted, and the files and docs that they name.
+//! A prompt taken apart: what the user asks, what they pasted, and the files and docs that they
+//! name.
 
 use std::borrow::Cow;
 
 use rustc_hash::FxHashSet;
 
-use super::{slashed, synonyms, terms};
+use super::{synonyms, terms};
 
-/// Of a longer prompt, this much is read at each end: people ask before a paste or after it.
+/// Only this much of each end of a long prompt is read, since people ask before or after a paste.
 const END_BYTES: usize = 8 << 10;
-/// Of the request and of the paste, this much at each end gives terms.
+/// Terms are taken from this much of each end of the request, and likewise of the paste.
 const REQUEST_END_BYTES: usize = 1000;
 const PASTE_END_BYTES: usize = 400;
 const MAX_TERMS: usize = 64;
@@ -90,7 +91,7 @@ impl Prompt {
         }
         let asked = prompt.terms.len();
         add_terms(&mut prompt.terms, &prompt.paste, PASTE_WEIGHT);
-        // However long the paste, it has only so much say.
+        // The paste's total weight is capped, so that a long log cannot outweigh the request.
         let pasted: f32 = prompt.terms[asked..].iter().map(|term| term.weight).sum();
         prompt.terms[asked..]
             .iter_mut()
@@ -109,8 +110,8 @@ impl Prompt {
             || self.terms.iter().any(|term| !terms::is_common(&term.text))
     }
 
-    /// The words to read a follow-up with. They are stored, so they are few, sorted, and only plain words of the
-    /// request whose term is `in_docs`: a password is in no doc.
+    /// The words that are stored in case the next prompt is a follow-up. To keep secrets out, they
+    /// are few, sorted, and only plain words of the request whose term is `in_docs`.
     pub fn words_to_keep(&self, in_docs: impl Fn(&str) -> bool) -> Vec<String> {
         let plain = |term: &&Term| {
             term.weight >= PREVIOUS_WEIGHT && term.word.chars().all(char::is_alphabetic)
@@ -180,7 +181,8 @@ fn as_file(word: &str) -> Option<String> {
         .and_then(|rest| rest.strip_prefix(':'))
         .unwrap_or(word);
     let path = word.split([':', '#']).next()?;
-    // A bracket that is never closed opened a call or a link. A closed one is part of a route: `app/(shop)/page.tsx`.
+    // A bracket that is never closed opened a call or a link. A closed one is part of a route:
+    // `app/(shop)/page.tsx`.
     let path = path
         .rsplit_once('(')
         .filter(|(_, rest)| !rest.contains(')'))
@@ -191,10 +193,17 @@ fn as_file(word: &str) -> Option<String> {
     let named = path.len() > 4
         && path.ends_with("file")
         && path.starts_with(|c: char| c.is_ascii_uppercase());
-    (extension || named || path.contains(['/', '\\'])).then(|| slashed(path))
+    (extension || named || path.contains(['/', '\\'])).then(|| normalize_path(path))
 }
 
-/// `text`, without its middle if it is longer than twice `bytes`. No word is cut where there is a space to cut at.
+/// Spells a path that a person or an LLM wrote as the catalog does: with `/`, and without `./`.
+pub(super) fn normalize_path(path: &str) -> String {
+    let path = path.trim().replace('\\', "/");
+    path.trim_start_matches("./").to_owned()
+}
+
+/// `text`, without its middle if it is longer than twice `bytes`. No word is cut where there is a
+/// space to cut at.
 pub fn ends(text: &str, bytes: usize) -> Cow<'_, str> {
     if text.len() <= 2 * bytes {
         return text.into();

@@ -1,8 +1,9 @@
-//! The signals added up into one order, and the bars that say how many docs, if any, a prompt gets.
+//! Adds the scores by words and by meaning into one order, and sets the bars: the scores that a doc
+//! needs to be taken or pointed to.
 
 use super::lexical::Scores;
 use super::prompt::Prompt;
-use super::semantic::Reading;
+use super::semantic::SemanticScores;
 
 /// For a doc that has no vectors yet, this share of its lexical score stands in for its cosine.
 const STAND_IN: f32 = 0.6;
@@ -16,7 +17,8 @@ struct Rule {
     per_docs: f32,
     /// Times the mean score of the other docs.
     per_background: f32,
-    /// A best doc that misses the bar by less than this, minus the likeness to a routine prompt, is still pointed to.
+    /// A best doc that misses the bar by less than this, minus the likeness to a routine prompt, is
+    /// still pointed to.
     near_miss: f32,
     /// With this share of the best doc's score, another doc is taken too.
     close: f32,
@@ -42,8 +44,9 @@ const PER_ROUTINE: f32 = 1.5;
 /// Times the log of the prompt's length. It lowers the bar: a long prompt is seldom small talk.
 const PER_LENGTH: f32 = 0.05;
 
-/// Shares of the best doc's score. With the first, a doc is taken too if the prompt names it and it reaches the bar by
-/// itself ("add an endpoint and its tests"); with the second, a doc is pointed to.
+/// Shares of the best doc's score. With the first, a doc is taken too if the prompt names it and it
+/// reaches the bar by itself ("add an endpoint and its tests"); with the second, a doc is pointed
+/// to.
 const CLOSE_IF_NAMED: f32 = 0.65;
 const LIKELY: f32 = 0.5;
 
@@ -70,7 +73,7 @@ impl Ranking {
     pub fn new(
         prompt: &Prompt,
         by_words: &Scores,
-        reading: Option<&Reading>,
+        reading: Option<&SemanticScores>,
         in_the_running: impl Fn(usize) -> bool,
         keep_all: bool,
     ) -> Self {
@@ -91,7 +94,8 @@ impl Ranking {
             order.iter().map(|ranked| ranked.score).sum::<f32>(),
         );
         let best_of_all = order.iter().map(|ranked| ranked.score).fold(0.0, f32::max);
-        // With one more that scores nothing, so that a single other doc does not set the bar.
+        // The mean score of the other docs. It counts one extra doc with a score of zero, so that a
+        // single other doc does not set the bar.
         let background = (sum - best_of_all) / docs.max(1) as f32;
 
         let by_score = |a: &Ranked, b: &Ranked| b.score.total_cmp(&a.score).then(a.doc.cmp(&b.doc));

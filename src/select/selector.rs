@@ -6,14 +6,16 @@ use std::time::Instant;
 
 use anyhow::Result;
 
-use super::explanation::Explanation;
+use super::embed::model::ModelFiles;
+use super::explanation::{Decision, Explanation};
 use super::index::Index;
-use super::model::Files;
 use super::prompt::Prompt;
 use super::ranking::{Ranked, Ranking};
+use super::request::{Pick, Request};
+use super::selection::Selection;
 use super::semantic::Semantic;
 use super::triggers::Triggers;
-use super::{Pick, Request, Selection, lexical, llm, passages};
+use super::{lexical, llm, passages};
 use crate::cache;
 use crate::catalog::{Body, Catalog, Doc, Mode};
 use crate::config::{Config, OnFailure, SelectorKind};
@@ -31,12 +33,13 @@ pub struct Selector {
     index: Index,
     triggers: Triggers,
     semantic: Option<Semantic>,
-    /// For the sections of chosen docs. It is kept for the stems that it knows.
+    /// Counts the terms in the sections of chosen docs. It is kept because it remembers stems.
     counter: RefCell<passages::Counter>,
 }
 
 impl Selector {
-    /// Loads the caches and brings the lexical one up to date, or fails with `OutOfTime`. It loads no model.
+    /// Loads the caches and brings the lexical one up to date, or fails with `OutOfTime`. It loads
+    /// no model.
     pub fn open(
         paths: &Paths,
         config: &Config,
@@ -57,19 +60,19 @@ impl Selector {
         Ok(selector)
     }
 
-    /// Catches up with the catalog, and with a model or embeddings that another process has finished.
+    /// Catches up with the catalog, and with a model or embeddings that another process has
+    /// finished.
     pub fn sync(&mut self, catalog: &Catalog) -> Result<()> {
         self.sync_until(catalog, None)
     }
 
     fn sync_until(&mut self, catalog: &Catalog, deadline: Option<Instant>) -> Result<()> {
         if self.generation != Some(catalog.generation()) {
-            self.index
-                .sync(&self.folder.join("index"), catalog, deadline)?;
+            self.index.sync(&self.folder, catalog, deadline)?;
             self.triggers = Triggers::new(catalog.docs());
             self.generation = Some(catalog.generation());
         }
-        let model = Files::in_use(&self.paths, &self.config);
+        let model = ModelFiles::in_use(&self.paths, &self.config);
         if model.as_ref() != self.semantic.as_ref().map(Semantic::model) {
             self.semantic = model.map(|model| Semantic::new(&self.folder, model));
         }
@@ -105,8 +108,9 @@ impl Selector {
         let [asked, changed] = self.triggers.fire(&self.paths, catalog, &prompt, request);
         let by_words = lexical::score_docs(&self.index, &prompt);
         let semantic = self.semantic.as_mut().filter(|_| prompt.has_substance());
-        let reading = semantic
-            .and_then(|semantic| semantic.read(&prompt.gist(), &by_words.scores, request.deadline));
+        let reading = semantic.and_then(|semantic| {
+            semantic.score(&prompt.gist(), &by_words.scores, request.deadline)
+        });
         let may_rank =
             |doc: usize| docs[doc].mode == Mode::Ranked && (request.eligible)(&docs[doc]);
         let ranking = Ranking::new(
@@ -149,7 +153,8 @@ impl Selector {
                 likely.map(|ranked| (pick(ranked), ranking.takes(ranked))),
             );
         }
-        // A file that merely has changed is weaker evidence than the prompt, so its docs get what room is left.
+        // A file that merely has changed is weaker evidence than the prompt, so its docs get what
+        // room is left.
         for pick in changed {
             selection.pointers.retain(|pointer| pointer.doc != pick.doc);
             if !selection.has(pick.doc) {
@@ -166,13 +171,14 @@ impl Selector {
         if request.explain {
             let method = self.method(by_llm, reading.is_some(), &prompt);
             let evidence = |doc| self.evidence(doc, &prompt);
-            let explanation = Explanation::new(
-                method,
-                (&prompt, &ranking, &selection),
-                docs,
+            let decision = Decision {
+                docs: &selection.docs,
+                pointers: &selection.pointers,
                 by_llm,
-                evidence,
-            );
+                failed: selection.failure.is_some(),
+            };
+            let explanation =
+                Explanation::new(method, &prompt, &ranking, &decision, docs, evidence);
             selection.explanation = Some(explanation);
         }
         selection.awaits_embeddings =
@@ -186,7 +192,7 @@ impl Selector {
         }
     }
 
-    /// Takes the picks that are marked as sure while there is room, and points to the next ones.
+    /// Takes the picks that come with `true` while there is room, and points to the next ones.
     fn fill(&self, selection: &mut Selection, picks: impl Iterator<Item = (Pick, bool)>) {
         let mut room = self.config.injection.max_docs;
         for (pick, sure) in picks {
@@ -265,7 +271,7 @@ impl Selector {
         .into()
     }
 
-    /// The sections that bear on the prompt, best first; failing any, the first.
+    /// The sections that bear on the prompt, best first. If none does, the first section.
     pub fn sections(&self, doc: &Doc, body: &Body, selection: &Selection) -> Vec<usize> {
         let best = |scores: &[f32]| scores.iter().copied().fold(f32::EPSILON, f32::max);
         let by_meaning = self

@@ -1,201 +1,255 @@
-//! Ranking by meaning: how near a prompt's embedding is to each doc's card, to its mean, and to its best chunk.
+//! Scores docs by meaning: how near the prompt's embedding is to each doc's summary, to the mean of
+//! its chunks, and to its best chunk.
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
 
-use super::build::{identify, is_embedded};
-use super::embedder::{Embedder, Lane};
-use super::model::Files;
-use super::vectors::{self, Set, Vector, Vectors};
+use super::embed::embedder::{Embedder, ModelThread};
+use super::embed::model::ModelFiles;
+use super::embed::subject::{Subject, is_embedded};
+use super::embed::vectors::{self, Set, Vector, Vectors};
 use crate::cache::{self, Stamp};
 use crate::catalog::{Catalog, Doc};
 
-/// Examples of prompts that need no project's docs: replies, small edits, general questions.
-pub const ROUTINE: &str = include_str!("routine.txt");
-pub const ROUTINE_PATH: u64 = 0;
-const ROUTINE_NEIGHBOURS: usize = 3;
-
-const CARD_SHARE: f32 = 0.4;
+/// The shares of a doc's score.
+const SUMMARY_SHARE: f32 = 0.4;
 const MEAN_SHARE: f32 = 0.3;
-const CHUNK_SHARE: f32 = 0.3;
+const BEST_CHUNK_SHARE: f32 = 0.3;
 
-/// The model's time grows with the text, so this bounds what a long prompt costs.
-const PROMPT_TOKENS: usize = 64;
-/// Only so many of the likeliest docs have all their chunks compared.
-const SHORTLIST: usize = 100;
-/// The share of the docs that must have vectors.
-const ENOUGH: f32 = 0.9;
-/// The model is not loaded with less than this left.
-const LOAD_TIME: Duration = Duration::from_millis(400);
+/// A prompt's likeness to routine ones is its mean cosine to this many of the nearest examples.
+const ROUTINE_NEIGHBOURS: usize = 3;
+/// The model's time grows with the text, so this limits what a long prompt costs.
+const MAX_PROMPT_TOKENS: usize = 64;
+/// Only this many of the likeliest docs have all their chunks compared with the prompt.
+const SHORTLIST_LENGTH: usize = 100;
+/// The model is used once this share of the ranked docs has vectors.
+const MIN_EMBEDDED_SHARE: f32 = 0.9;
+/// The model is not loaded if less time than this is left before the deadline.
+const MODEL_LOAD_TIME: Duration = Duration::from_millis(400);
 
 pub struct Semantic {
-    model: Files,
+    model: ModelFiles,
+    state: ModelState,
     file: PathBuf,
+    /// The stamp of `file` when `vectors` was loaded from it.
     stamp: Option<Stamp>,
     vectors: Vectors,
-    /// The catalog that `sets` was worked out for.
+    /// The generation of the catalog that the fields below were worked out for.
     generation: Option<u64>,
-    /// For each doc. An edited doc keeps its old vectors until it has new ones.
-    sets: Vec<Option<usize>>,
-    routine: Option<usize>,
-    ready: bool,
-    lacking: bool,
-    /// `Some(None)` after a failure to load, which is not tried again for each prompt.
-    embedder: Option<Option<(Embedder, Lane)>>,
+    /// For each doc, the position of its set. An edited doc uses its old set until it has a new
+    /// one.
+    doc_sets: Vec<Option<usize>>,
+    routine_set: Option<usize>,
+    has_enough_vectors: bool,
+    has_outdated_vectors: bool,
+}
+
+enum ModelState {
+    NotLoaded,
+    Loaded(Box<Embedder>, ModelThread),
+    /// Loading is not tried again, so that a broken model does not slow every prompt.
+    Failed,
 }
 
 /// What the model makes of a prompt.
-pub struct Reading {
+pub struct SemanticScores {
+    /// The prompt's embedding.
     pub vector: Vector,
-    /// For each doc that has vectors.
+    /// The score of each doc, or `None` for a doc that has no vectors.
     pub scores: Vec<Option<f32>>,
-    /// How much it is like a routine prompt.
+    /// How much the prompt is like a routine one, which needs no docs.
     pub routine: f32,
 }
 
 impl Semantic {
-    pub fn new(folder: &Path, model: Files) -> Self {
+    pub fn new(folder: &Path, model: ModelFiles) -> Self {
         Self {
             file: vectors::file(folder, &model),
             model,
+            state: ModelState::NotLoaded,
             stamp: None,
             vectors: Vectors::default(),
             generation: None,
-            sets: Vec::new(),
-            routine: None,
-            ready: false,
-            lacking: false,
-            embedder: None,
+            doc_sets: Vec::new(),
+            routine_set: None,
+            has_enough_vectors: false,
+            has_outdated_vectors: false,
         }
     }
 
-    pub fn model(&self) -> &Files {
+    pub fn model(&self) -> &ModelFiles {
         &self.model
     }
 
+    /// Catches up with the catalog, and with vectors that another process has saved.
     pub fn sync(&mut self, catalog: &Catalog) {
         let stamp = cache::stamp(&self.file);
-        if (stamp, Some(catalog.generation())) == (self.stamp, self.generation) {
+        let generation = Some(catalog.generation());
+        if stamp == self.stamp && generation == self.generation {
             return;
         }
         if stamp != self.stamp {
-            // The old ones go first, so that the two are never in memory together.
+            // The old vectors are dropped first, so that the two are never in memory together.
             self.vectors = Vectors::default();
             self.vectors = Vectors::load(&self.file);
         }
-        (self.stamp, self.generation) = (stamp, Some(catalog.generation()));
-        let by_path: FxHashMap<u64, usize> = self
-            .vectors
-            .sets
-            .iter()
-            .map(|set| set.path)
-            .zip(0..)
-            .collect();
-        let mut lacking = false;
-        let mut find = |source| {
-            let (path, key) = identify(source);
-            let set = by_path.get(&path).copied();
-            lacking |= set.is_none_or(|set| self.vectors.sets[set].key != key);
-            set
+        self.stamp = stamp;
+        self.generation = generation;
+        self.find_sets(catalog.docs());
+    }
+
+    fn find_sets(&mut self, docs: &[Doc]) {
+        let sets = &self.vectors.sets;
+        let by_path: FxHashMap<u64, usize> = sets.iter().map(|set| set.id.path).zip(0..).collect();
+        let mut any_outdated = false;
+        let mut find = |subject: Subject| {
+            let id = subject.id();
+            let position = by_path.get(&id.path).copied();
+            any_outdated |= position.is_none_or(|position| sets[position].id != id);
+            position
         };
-        self.routine = find(None);
-        self.sets = catalog
-            .docs()
-            .iter()
-            .map(|doc| is_embedded(doc).then(|| find(Some(doc)))?)
-            .collect();
-        let wanted = catalog.docs().iter().filter(|doc| is_embedded(doc)).count();
-        self.lacking = lacking && wanted > 0;
-        self.ready =
-            wanted > 0 && self.sets.iter().flatten().count() as f32 >= ENOUGH * wanted as f32;
+        self.routine_set = find(Subject::RoutinePrompts);
+        self.doc_sets = vec![None; docs.len()];
+        let mut wanted = 0;
+        for (number, doc) in docs.iter().enumerate() {
+            if is_embedded(doc) {
+                wanted += 1;
+                self.doc_sets[number] = find(Subject::Doc(doc));
+            }
+        }
+        let found = self.doc_sets.iter().flatten().count();
+        self.has_outdated_vectors = wanted > 0 && any_outdated;
+        self.has_enough_vectors = wanted > 0 && found as f32 >= MIN_EMBEDDED_SHARE * wanted as f32;
     }
 
+    /// Whether enough docs have vectors for the model to be used.
     pub fn is_ready(&self) -> bool {
-        self.ready
+        self.has_enough_vectors
     }
 
+    /// Whether some vectors are missing or outdated, and the model is not known to be broken.
     pub fn lacks_embeddings(&self) -> bool {
-        self.lacking && !matches!(self.embedder, Some(None))
+        self.has_outdated_vectors && !matches!(self.state, ModelState::Failed)
     }
 
+    /// Loads the model, unless that was tried before.
     pub fn load(&mut self) {
-        self.embedder.get_or_insert_with(|| {
-            let loaded = Embedder::load(&self.model).inspect_err(|error| log::error!("{error:#}"));
-            loaded.ok().map(|embedder| (embedder, Lane::default()))
-        });
+        if matches!(self.state, ModelState::NotLoaded) {
+            self.state = match Embedder::load(&self.model) {
+                Ok(embedder) => ModelState::Loaded(Box::new(embedder), ModelThread::default()),
+                Err(error) => {
+                    log::error!("{error:#}");
+                    ModelState::Failed
+                }
+            };
+        }
     }
 
-    /// `None` if it cannot be had by `deadline`. `lexical` helps to pick the docs that get a close look.
-    pub fn read(&mut self, text: &str, lexical: &[f32], deadline: Instant) -> Option<Reading> {
-        if !self.ready || (self.embedder.is_none() && Instant::now() + LOAD_TIME > deadline) {
+    /// Scores every doc against `text`. Returns `None` if too few docs have vectors, or the model
+    /// fails or cannot be loaded by `deadline`. The `lexical` scores help to make the shortlist.
+    pub fn score(
+        &mut self,
+        text: &str,
+        lexical: &[f32],
+        deadline: Instant,
+    ) -> Option<SemanticScores> {
+        if !self.has_enough_vectors {
             return None;
         }
-        self.load();
-        let (embedder, lane) = self.embedder.as_ref()?.as_ref()?;
-        let vector = embedder
-            .embed(lane, text, PROMPT_TOKENS)
-            .inspect_err(|error| log::error!("{error:#}"));
-        let vector = Vector::new(&vector.ok()?);
-        let cosine = |row: usize| self.vectors.cosine(row, &vector);
-        let set = |doc: usize| self.sets[doc].map(|set| &self.vectors.sets[set]);
-
-        // At first a doc's mean stands in for its best chunk.
-        let rough = |set: &Set| {
-            CARD_SHARE * cosine(set.rows.start)
-                + (MEAN_SHARE + CHUNK_SHARE) * cosine(set.rows.end - 1)
-        };
-        let mut scores: Vec<Option<f32>> = (0..self.sets.len())
-            .map(|doc| set(doc).map(rough))
-            .collect();
-        let mut likely: Vec<(usize, f32)> = scores
-            .iter()
-            .zip(lexical)
-            .enumerate()
-            .filter_map(|(doc, (score, words))| Some((doc, (*score)? + words)))
-            .collect();
-        if likely.len() > SHORTLIST {
-            likely.select_nth_unstable_by(SHORTLIST, |a, b| b.1.total_cmp(&a.1));
-        }
-        for (doc, set) in likely
-            .iter()
-            .take(SHORTLIST)
-            .filter_map(|&(doc, _)| Some((doc, set(doc)?)))
-        {
-            let mean = cosine(set.rows.end - 1);
-            let best = chunk_rows(set).map(cosine).reduce(f32::max).unwrap_or(mean);
-            scores[doc] = scores[doc].map(|rough| rough + CHUNK_SHARE * (best - mean));
-        }
-
-        let examples = &self.vectors.sets[self.routine?].rows;
-        let mut near: Vec<f32> = (examples.start..examples.end - 1).map(cosine).collect();
-        near.sort_by(|a, b| b.total_cmp(a));
-        let routine = near.iter().take(ROUTINE_NEIGHBOURS).sum::<f32>() / ROUTINE_NEIGHBOURS as f32;
-        Some(Reading {
+        let vector = self.embed_prompt(text, deadline)?;
+        Some(SemanticScores {
+            routine: self.routine_likeness(&vector)?,
+            scores: self.score_docs(&vector, lexical),
             vector,
-            scores,
-            routine,
         })
     }
 
-    /// The cosine of each section's best chunk, if the doc's vectors are of its present text.
+    fn embed_prompt(&mut self, text: &str, deadline: Instant) -> Option<Vector> {
+        if Instant::now() + MODEL_LOAD_TIME <= deadline {
+            self.load();
+        }
+        let ModelState::Loaded(embedder, thread) = &self.state else {
+            return None;
+        };
+        match embedder.embed(thread, text, MAX_PROMPT_TOKENS) {
+            Ok(floats) => Some(Vector::new(&floats)),
+            Err(error) => {
+                log::error!("{error:#}");
+                None
+            }
+        }
+    }
+
+    fn score_docs(&self, prompt: &Vector, lexical: &[f32]) -> Vec<Option<f32>> {
+        struct Estimate<'a> {
+            doc: usize,
+            set: &'a Set,
+            score: f32,
+            with_lexical: f32,
+        }
+        let cosine = |row: usize| self.vectors.cosine(row, prompt);
+
+        // The first pass is cheap: it lets each doc's mean stand in for its best chunk.
+        let mut scores = vec![None; self.doc_sets.len()];
+        let mut shortlist = Vec::new();
+        for (doc, position) in self.doc_sets.iter().enumerate() {
+            let Some(position) = position else { continue };
+            let set = &self.vectors.sets[*position];
+            let score = SUMMARY_SHARE * cosine(set.summary_row())
+                + (MEAN_SHARE + BEST_CHUNK_SHARE) * cosine(set.mean_row());
+            scores[doc] = Some(score);
+            let with_lexical = score + lexical[doc];
+            shortlist.push(Estimate {
+                doc,
+                set,
+                score,
+                with_lexical,
+            });
+        }
+        if shortlist.len() > SHORTLIST_LENGTH {
+            shortlist.select_nth_unstable_by(SHORTLIST_LENGTH, |a, b| {
+                b.with_lexical.total_cmp(&a.with_lexical)
+            });
+            shortlist.truncate(SHORTLIST_LENGTH);
+        }
+
+        // The second pass puts the real best chunk in the mean's place.
+        for Estimate {
+            doc, set, score, ..
+        } in shortlist
+        {
+            let mean = cosine(set.mean_row());
+            let best = set
+                .chunk_rows()
+                .map(cosine)
+                .reduce(f32::max)
+                .unwrap_or(mean);
+            scores[doc] = Some(score + BEST_CHUNK_SHARE * (best - mean));
+        }
+        scores
+    }
+
+    fn routine_likeness(&self, prompt: &Vector) -> Option<f32> {
+        let examples = self.vectors.sets[self.routine_set?].text_rows();
+        let mut cosines: Vec<f32> = examples
+            .map(|row| self.vectors.cosine(row, prompt))
+            .collect();
+        cosines.sort_by(|a, b| b.total_cmp(a));
+        let nearest: f32 = cosines.iter().take(ROUTINE_NEIGHBOURS).sum();
+        Some(nearest / ROUTINE_NEIGHBOURS as f32)
+    }
+
+    /// The cosine of each section's best chunk, or `None` if the doc's vectors are outdated.
     pub fn score_sections(&self, doc: &Doc, sections: usize, prompt: &Vector) -> Option<Vec<f32>> {
-        let identity = identify(Some(doc));
-        let set = self
-            .vectors
-            .sets
-            .iter()
-            .find(|set| (set.path, set.key) == identity)?;
+        let id = Subject::Doc(doc).id();
+        let set = self.vectors.sets.iter().find(|set| set.id == id)?;
         let mut scores = vec![0.0; sections];
-        for row in chunk_rows(set) {
+        for row in set.chunk_rows() {
             let score = scores.get_mut(self.vectors.rows[row].section as usize)?;
             *score = self.vectors.cosine(row, prompt).max(*score);
         }
         Some(scores)
     }
-}
-
-fn chunk_rows(set: &Set) -> std::ops::Range<usize> {
-    set.rows.start + 1..set.rows.end - 1
 }

@@ -1,4 +1,5 @@
-//! Text to search terms: words and the parts of identifiers, in lower case, stemmed, without stop words.
+//! Turns text into search terms: words and the parts of identifiers, in lower case, stemmed,
+//! without stop words.
 
 use std::sync::LazyLock;
 
@@ -9,7 +10,7 @@ use unicode_normalization::char::is_combining_mark;
 /// Longer runs of letters and digits are hashes, keys and encoded data.
 const MAX_WORD: usize = 40;
 
-/// Grammar and conversation. They say nothing about a topic.
+/// Words of grammar and conversation, which say nothing about a topic.
 const STOP: &str = "a about above actually after afternoon again against ago ahead all almost along already also \
     although always am among an and another any anybody anymore anyone anything anyway are aren around as at away \
     awesome back basically be because been before being below between bit both btw bunch but by came can cannot \
@@ -29,7 +30,8 @@ const STOP: &str = "a about above actually after afternoon again against ago ahe
     whether which while who whom whose why will with within without won would wouldn wow yeah yep yes yesterday \
     yet you your yours yourself";
 
-/// The words of any programming request. A small set of docs cannot show by itself that they are common.
+/// The words of any programming request. A small set of docs cannot show by itself that they are
+/// common.
 const COMMON: &str = "add added after answer app application argument array bad better big block bottom broken bug \
     call case change check class clean code constant continue convert copy correct create current data day default \
     delete describe difference different edit empty end entry example exist explain extract field file find finish \
@@ -74,8 +76,8 @@ pub fn is_common(term: &str) -> bool {
     COMMON_TERMS.contains(term) || term.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-/// Calls `each` with every word. `parseRemote` gives itself, `parse` and `Remote`; Chinese, Japanese and Thai, which
-/// have no spaces, give each pair of neighbouring characters.
+/// Calls `each` with every word. `parseRemote` gives itself, `parse` and `Remote`; Chinese,
+/// Japanese and Thai, which have no spaces, give each pair of neighbouring characters.
 pub fn words<'a>(text: &'a str, each: &mut impl FnMut(&'a str)) {
     let in_word = |c: char| c.is_alphanumeric() || (!c.is_ascii() && is_combining_mark(c));
     for mut run in text.split(|c| !in_word(c)) {

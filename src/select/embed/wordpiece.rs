@@ -6,7 +6,7 @@ use serde::Deserialize;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::canonical_combining_class;
 
-/// A longer word is unknown, as in the reference tokenizer.
+/// A longer word becomes the unknown token, as in the reference tokenizer.
 const MAX_WORD_CHARS: usize = 100;
 
 pub struct WordPiece {
@@ -35,7 +35,7 @@ struct Vocabulary {
 }
 
 impl WordPiece {
-    /// From the text of a `tokenizer.json`.
+    /// Reads the text of a `tokenizer.json`.
     pub fn parse(json: &str) -> Result<Self> {
         let TokenizerFile { normalizer, model } =
             serde_json::from_str(json).context("it is no WordPiece tokenizer")?;
@@ -96,30 +96,38 @@ impl WordPiece {
         }
     }
 
-    /// The longest piece that the vocabulary has, again and again.
+    /// Adds the ids of the pieces of `word`, or the unknown token if it cannot be split into
+    /// pieces.
     fn push_word(&self, word: &str, ids: &mut Vec<i32>) {
-        let (before, too_long) = (ids.len(), word.chars().count() > MAX_WORD_CHARS);
+        if word.chars().count() > MAX_WORD_CHARS {
+            ids.push(self.unknown);
+            return;
+        }
+        let length_before = ids.len();
         let mut rest = word;
         while !rest.is_empty() {
+            // The vocabulary marks the pieces that continue a word.
             let mark = if rest.len() < word.len() { "##" } else { "" };
-            let mut piece = format!("{mark}{rest}");
-            while !too_long
-                && piece.len() > mark.len()
-                && !self.vocabulary.contains_key(piece.as_str())
-            {
-                piece.pop();
-            }
-            let Some(&id) = self
-                .vocabulary
-                .get(piece.as_str())
-                .filter(|_| !too_long && piece.len() > mark.len())
-            else {
-                ids.truncate(before);
-                return ids.push(self.unknown);
+            let Some((id, length)) = self.longest_piece(mark, rest) else {
+                ids.truncate(length_before);
+                ids.push(self.unknown);
+                return;
             };
             ids.push(id);
-            rest = &rest[piece.len() - mark.len()..];
+            rest = &rest[length..];
         }
+    }
+
+    /// The id and the length in bytes of the longest start of `text` that the vocabulary has.
+    fn longest_piece(&self, mark: &str, text: &str) -> Option<(i32, usize)> {
+        let mut piece = format!("{mark}{text}");
+        while piece.len() > mark.len() {
+            if let Some(&id) = self.vocabulary.get(piece.as_str()) {
+                return Some((id, piece.len() - mark.len()));
+            }
+            piece.pop();
+        }
+        None
     }
 }
 
@@ -143,7 +151,8 @@ fn stands_alone(c: char) -> bool {
 mod tests {
     use super::*;
 
-    /// Ids from the `tokenizers` library for all-MiniLM-L6-v2, with every piece of its vocabulary that these texts hold.
+    /// Ids from the `tokenizers` library for all-MiniLM-L6-v2, with every piece of its vocabulary
+    /// that these texts hold.
     const REFERENCE: &str = include_str!("wordpiece-reference.json");
 
     #[test]

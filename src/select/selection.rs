@@ -1,0 +1,33 @@
+//! The selector's answer for one prompt.
+
+use super::embed::vectors::Vector;
+use super::explanation::Explanation;
+use super::prompt::Term;
+use super::request::Pick;
+
+#[derive(Debug, Default)]
+pub struct Selection {
+    /// The docs that apply by rule, then the ranked ones from the best down, then those whose globs
+    /// match a changed file.
+    pub docs: Vec<Pick>,
+    /// Docs that are only mentioned, so that the agent can read them if it needs to.
+    pub pointers: Vec<Pick>,
+    /// A few sorted words of the prompt. They are safe to store, because all occur in the docs.
+    pub terms: Vec<String>,
+    /// Why the configured selector gave no answer.
+    pub failure: Option<String>,
+    /// There is a model, but too few docs are embedded for it to be used.
+    pub awaits_embeddings: bool,
+    pub explanation: Option<Explanation>,
+    /// The prompt's terms and its embedding, kept for choosing the sections of a long doc.
+    pub(super) query: Vec<Term>,
+    pub(super) meaning: Option<Vector>,
+}
+
+impl Selection {
+    /// Whether the doc is already selected or pointed to.
+    pub(super) fn has(&self, doc: usize) -> bool {
+        let mut picks = self.docs.iter().chain(&self.pointers);
+        picks.any(|pick| pick.doc == doc)
+    }
+}
