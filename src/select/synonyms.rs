@@ -149,7 +149,7 @@ mod tests {
     #[test]
     fn variants_map_to_the_stem_of_their_standard_form() {
         let expected = [
-            ("a11y", "access"),
+            ("a11i", "access"),
             ("auth", "authent"),
             ("db", "databas"),
             ("debugg", "debug"),
