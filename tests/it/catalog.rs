@@ -167,10 +167,8 @@ fn roots_replace_the_defaults_and_may_be_files_folders_or_globs() {
     );
     assert_eq!(from_inside.stdout, "1 doc in i.json\n");
     let written: Value = serde_json::from_str(&sandbox.read("pkg/a/i.json")).unwrap();
-    assert_eq!(
-        (&written["root"], &written["docs"][0]["path"]),
-        (&json!("../.."), &json!("pkg/a/c.md"))
-    );
+    assert_eq!(written["root"], json!("../.."));
+    assert_eq!(written["docs"][0]["path"], json!("pkg/a/c.md"));
     for (root, cause) in [
         ("typo", "there is no such file or folder"),
         ("..", "it is outside the project"),

@@ -87,10 +87,8 @@ fn names_are_exact() {
     );
     assert_eq!(sandbox.run(&["rm", "api"]).code, 1);
     sandbox.ok(&["stop", "api"]);
-    assert_eq!(
-        (&api.info()["exit_code"], &longer.info()["status"]),
-        (&json!(143), &json!("idle"))
-    );
+    assert_eq!(api.info()["exit_code"], json!(143));
+    assert_eq!(longer.info()["status"], json!("idle"));
     sandbox.ok(&["rm", "api"]);
     sandbox.ok(&["rm", "--force", "api-2"]);
     assert_eq!(sandbox.json(&["sessions"]), json!([]));
@@ -127,10 +125,8 @@ fn after_the_server_is_killed_resume_reopens_the_conversation_with_its_appends_a
     );
     // A new tmux server reuses the pane id, which must not make the old session look alive.
     let other = Running::start(&sandbox, "codex", &[]);
-    assert_eq!(
-        (&other.info()["tmux"], &running.info()["status"]),
-        (&before["tmux"], &json!("exited"))
-    );
+    assert_eq!(other.info()["tmux"], before["tmux"]);
+    assert_eq!(running.info()["status"], json!("exited"));
     assert!(
         sandbox
             .run(&["attach", &running.id])

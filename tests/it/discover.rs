@@ -173,13 +173,8 @@ fn each_cli_has_its_own_resources() {
             sandbox.path(".codex/skills/x/SKILL.md")
         ),
     );
-    assert_eq!(
-        (
-            found(&sandbox, "gemini").len(),
-            found(&sandbox, "codex").len()
-        ),
-        (3, 2)
-    );
+    assert_eq!(found(&sandbox, "gemini").len(), 3);
+    assert_eq!(found(&sandbox, "codex").len(), 2);
 }
 
 #[test]

@@ -108,13 +108,8 @@ fn a_locked_db_costs_one_prompt_its_context() {
     running.prompt(RELEASE);
     let locker = Connection::open(sandbox.path(DB)).unwrap();
     locker.execute_batch("BEGIN IMMEDIATE").unwrap();
-    assert_eq!(
-        (
-            running.prompt(MIGRATE),
-            Hooks::new(&sandbox, "codex").prompt(MIGRATE)
-        ),
-        ("".into(), "".into())
-    );
+    assert_eq!(running.prompt(MIGRATE), "");
+    assert_eq!(Hooks::new(&sandbox, "codex").prompt(MIGRATE), "");
     assert!(
         log(&sandbox).contains("sessions.db: database is locked"),
         "{}",
@@ -157,13 +152,8 @@ fn a_read_only_db_is_left_as_it_is() {
     fs::write(sandbox.path(DB), &bytes).unwrap();
     assert_eq!(hooks.prompt(MIGRATE), "");
     assert!(log(&sandbox).contains("readonly"), "{}", log(&sandbox));
-    assert_eq!(
-        (
-            fs::read(sandbox.path(DB)).unwrap(),
-            history(&sandbox, "first")
-        ),
-        (bytes, vec![RELEASE_DOC.to_owned()])
-    );
+    assert_eq!(fs::read(sandbox.path(DB)).unwrap(), bytes);
+    assert_eq!(history(&sandbox, "first"), vec![RELEASE_DOC.to_owned()]);
 }
 
 #[test]
@@ -346,10 +336,8 @@ fn the_agent_outlives_a_supervisor_that_hangs_or_is_killed() {
         let running = Running::start(&sandbox, "claude", &[]);
         running.prompt(RELEASE);
         running.signal(1, signal);
-        assert_eq!(
-            (running.prompt(RELEASE), docs(&running.prompt(MIGRATE))),
-            ("".into(), vec![DB_DOC])
-        );
+        assert_eq!(running.prompt(RELEASE), "");
+        assert_eq!(docs(&running.prompt(MIGRATE)), vec![DB_DOC]);
         assert_eq!(history(&sandbox, &running.id), [RELEASE_DOC, DB_DOC]);
         sandbox.ok(&["stop", &running.id]);
         assert_eq!(running.info()["status"], "exited");

@@ -147,22 +147,12 @@ fn one_prompt_through_many_hooks_at_once_gets_one_injection() {
     for agent in ["claude", "gemini"] {
         both_ways(agent, |sandbox, hooks| {
             let payload = hooks.next_prompt(MIGRATE);
-            assert_eq!(
-                hooks
-                    .at_once(8, |_| payload.clone())
-                    .iter()
-                    .filter(|context| !context.is_empty())
-                    .count(),
-                1
-            );
+            let mut contexts = hooks.at_once(8, |_| payload.clone());
+            contexts.retain(|context| !context.is_empty());
+            assert_eq!(contexts.len(), 1);
             let session = sandbox.json(&["sessions", "first"]);
-            assert_eq!(
-                (
-                    &session["turns"],
-                    session["injections"].as_array().unwrap().len()
-                ),
-                (&json!(1), 1)
-            );
+            assert_eq!(session["turns"], json!(1));
+            assert_eq!(session["injections"].as_array().unwrap().len(), 1);
         });
     }
 }
@@ -288,15 +278,9 @@ fn bad_input_is_logged_and_never_blocks_the_prompt() {
     ];
     for (args, payload, cause) in cases {
         let outcome = finish(sandbox.command(CTXSUP).arg("hook").args(args), payload);
-        assert_eq!(
-            (
-                outcome.code,
-                outcome.stdout.as_str(),
-                outcome.stderr.as_str()
-            ),
-            (0, "", ""),
-            "{cause}"
-        );
+        assert_eq!(outcome.code, 0, "{cause}");
+        assert_eq!(outcome.stdout, "", "{cause}");
+        assert_eq!(outcome.stderr, "", "{cause}");
         assert!(
             log(&sandbox).lines().last().unwrap().contains(cause),
             "{cause}: {}",
@@ -315,10 +299,9 @@ fn sessions_shows_what_was_injected_when_and_why() {
     hooks.prompt("thanks");
     hooks.prompt(MIGRATE);
     let injection = &sandbox.json(&["sessions", "codex-1"])["injections"][0];
-    assert_eq!(
-        (&injection["turn"], &injection["path"], &injection["via"]),
-        (&json!(2), &json!(DB_DOC), &json!("hook"))
-    );
+    assert_eq!(injection["turn"], json!(2));
+    assert_eq!(injection["path"], json!(DB_DOC));
+    assert_eq!(injection["via"], json!("hook"));
     assert!(
         injection["tokens"].as_u64() > Some(10)
             && injection["reason"].as_str().unwrap().contains("migration")

@@ -167,10 +167,9 @@ fn the_installed_command_injects_and_is_silent_once_ctxsup_is_gone() {
     assert!(run().stdout.contains("rollback script"));
     fs::remove_file(sandbox.path("~/bin/ctxsup")).unwrap();
     let outcome = run();
-    assert_eq!(
-        (outcome.code, &*outcome.stdout, &*outcome.stderr),
-        (0, "", "")
-    );
+    assert_eq!(outcome.code, 0, "{outcome:?}");
+    assert_eq!(outcome.stdout, "");
+    assert_eq!(outcome.stderr, "");
 }
 
 #[test]

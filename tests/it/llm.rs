@@ -100,10 +100,8 @@ fn the_servers_choice_is_taken_without_duplicates_or_unknown_paths() {
         head.starts_with("post /v1/chat/completions ") && head.contains(&format!("bearer {KEY}")),
         "{head}"
     );
-    assert_eq!(
-        (&body["model"], &body["max_completion_tokens"]),
-        (&json!("gpt-5.4-nano"), &json!(200))
-    );
+    assert_eq!(body["model"], json!("gpt-5.4-nano"));
+    assert_eq!(body["max_completion_tokens"], json!(200));
     let messages = body["messages"].to_string();
     for part in [
         "Given this user message, choose the minimal set of docs that change behavior.",
@@ -225,8 +223,6 @@ fn structured_output_is_asked_for_only_when_configured_and_admits_only_candidate
     assert_eq!(format(""), Value::Null);
     let admitted = &format("json_schema = true")["json_schema"]["schema"]["properties"]["result"]["items"]
         ["enum"];
-    assert_eq!(
-        (&admitted[0], admitted.as_array().unwrap().len()),
-        (&json!("docs/migrations.md"), 3)
-    );
+    assert_eq!(admitted[0], json!("docs/migrations.md"));
+    assert_eq!(admitted.as_array().unwrap().len(), 3);
 }

@@ -97,14 +97,11 @@ impl<'a> Hooks<'a> {
 
     pub fn next_prompt(&mut self, prompt: &str) -> Vec<u8> {
         self.turn += 1;
-        self.payload(
-            if self.agent == "gemini" {
-                "BeforeAgent"
-            } else {
-                "UserPromptSubmit"
-            },
-            json!({ "prompt": prompt }),
-        )
+        let event = match self.agent {
+            "gemini" => "BeforeAgent",
+            _ => "UserPromptSubmit",
+        };
+        self.payload(event, json!({ "prompt": prompt }))
     }
 
     pub fn call(&self, payload: &[u8]) -> String {
@@ -202,16 +199,13 @@ impl<'a> Running<'a> {
     /// Types a prompt, and returns the context that the agent got for it.
     #[track_caller]
     pub fn prompt(&self, prompt: &str) -> String {
-        let files = std::fs::read_dir(self.sandbox.path(&format!("~/out/{}", self.id))).unwrap();
-        let replies = files
-            .filter(|file| {
-                file.as_ref()
-                    .unwrap()
-                    .file_name()
-                    .to_string_lossy()
-                    .starts_with("reply")
-            })
-            .count();
+        let mut replies = 0;
+        for file in std::fs::read_dir(self.sandbox.path(&format!("~/out/{}", self.id))).unwrap() {
+            let name = file.unwrap().file_name();
+            if name.to_string_lossy().starts_with("reply") {
+                replies += 1;
+            }
+        }
         self.type_line(prompt);
         context(&self.noted(&format!("reply.{}", replies + 1)))
     }
@@ -260,14 +254,12 @@ impl<'a> Terminal<'a> {
     pub fn open(sandbox: &'a Sandbox, inside: bool) -> Self {
         std::os::unix::fs::symlink(CTXSUP, sandbox.path("~/bin/ctxsup")).unwrap();
         let terminal = Self(sandbox);
-        let shell = format!(
-            "{} PS1='ready$ ' bash --norc",
-            if inside {
-                "env"
-            } else {
-                "env -u TMUX -u TMUX_PANE"
-            }
-        );
+        let env = if inside {
+            "env"
+        } else {
+            "env -u TMUX -u TMUX_PANE"
+        };
+        let shell = format!("{env} PS1='ready$ ' bash --norc");
         terminal.tmux(&[
             "-f",
             "/dev/null",

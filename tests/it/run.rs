@@ -18,9 +18,10 @@ fn a_session_of_several_turns_gets_each_doc_once_in_each_cli() {
         assert_eq!(running.prompt("and roll that database migration back"), "");
         assert_eq!(docs(&running.prompt(RELEASE)), [RELEASE_DOC]);
         running.type_line(".fork");
+        assert_eq!(running.prompt("thanks"), "");
         assert_eq!(
-            (running.prompt("thanks"), &running.info()["context_paths"]),
-            ("".into(), &json!([DB_DOC, RELEASE_DOC]))
+            running.info()["context_paths"],
+            json!([DB_DOC, RELEASE_DOC])
         );
         running.type_line(".clear");
         assert_eq!(docs(&running.prompt(RELEASE)), [RELEASE_DOC]);
@@ -140,10 +141,8 @@ fn an_attached_run_behaves_like_the_agent_itself() {
     terminal.shows("claude-1 · idle");
     terminal.type_line(".exit 5");
     assert!(terminal.shows("status=5").contains("goodbye"));
-    assert_eq!(
-        (&running.info()["status"], &running.info()["exit_code"]),
-        (&json!("exited"), &json!(5))
-    );
+    assert_eq!(running.info()["status"], json!("exited"));
+    assert_eq!(running.info()["exit_code"], json!(5));
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -98,23 +98,30 @@ impl Sandbox {
 }
 
 impl Drop for Sandbox {
+    /// Ends every tmux server that the test started, and so the agents and supervisors in them.
     fn drop(&mut self) {
-        let folders = fs::read_dir(self.home.join("tmp"))
-            .into_iter()
-            .flatten()
-            .flatten();
-        for folder in
-            folders.filter(|folder| folder.file_name().to_string_lossy().starts_with("tmux-"))
-        {
-            for socket in fs::read_dir(folder.path()).into_iter().flatten().flatten() {
-                let _ = self
-                    .command("tmux")
+        for folder in entries(&self.home.join("tmp")) {
+            if !folder.file_name().to_string_lossy().starts_with("tmux-") {
+                continue;
+            }
+            for socket in entries(&folder.path()) {
+                let mut tmux = self.command("tmux");
+                // The server may have ended by itself.
+                let _ = tmux
                     .arg("-S")
                     .arg(socket.path())
                     .arg("kill-server")
                     .output();
             }
         }
+    }
+}
+
+/// The entries of a folder; none if it cannot be read.
+fn entries(folder: &Path) -> Vec<fs::DirEntry> {
+    match fs::read_dir(folder) {
+        Ok(entries) => entries.flatten().collect(),
+        Err(_) => Vec::new(),
     }
 }
 

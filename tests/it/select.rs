@@ -122,10 +122,8 @@ fn three_docs_are_enough_to_choose_and_to_stay_quiet() {
     let sandbox = conventions();
     let shown = sandbox.json(&["select", "add a migration for the orders table"]);
     assert_eq!(listed(&shown["docs"]), [MIGRATIONS]);
-    assert_eq!(
-        (&shown["docs"][0]["scope"], &shown["docs"][0]["reason"]),
-        (&json!("project"), &json!("matches migration"))
-    );
+    assert_eq!(shown["docs"][0]["scope"], json!("project"));
+    assert_eq!(shown["docs"][0]["reason"], json!("matches migration"));
     assert!(
         shown["context"]
             .as_str()
@@ -149,13 +147,8 @@ fn a_prompt_with_two_subjects_gets_both_docs_or_a_pointer_when_there_is_no_room(
     assert_eq!(both, [MIGRATIONS, "docs/testing.md"]);
     sandbox.write(".ctxsup/config.toml", "[injection]\nmax_docs = 1");
     let shown = sandbox.json(&["select", prompt]);
-    assert_eq!(
-        (
-            listed(&shown["docs"]).len(),
-            listed(&shown["pointers"]).len()
-        ),
-        (1, 1)
-    );
+    assert_eq!(listed(&shown["docs"]).len(), 1);
+    assert_eq!(listed(&shown["pointers"]).len(), 1);
 }
 
 #[test]
@@ -353,13 +346,8 @@ fn eval_scores_cases_and_fails_under_a_floor() {
         ["recall", "precision", "f1", "quiet"].map(|name| overall[name].as_f64().unwrap()),
         [0.5, 0.5, 0.5, 1.0]
     );
-    assert_eq!(
-        (
-            &scores["kinds"]["direct"]["n"],
-            &scores["cases"][1]["wrong"]
-        ),
-        (&json!(2), &json!(["docs/styling.md"]))
-    );
+    assert_eq!(scores["kinds"]["direct"]["n"], json!(2));
+    assert_eq!(scores["cases"][1]["wrong"], json!(["docs/styling.md"]));
     let failed = sandbox.run(&["eval", "cases.jsonl", "--min-f1", "0.6"]);
     assert!(
         failed.code == 1

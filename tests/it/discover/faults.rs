@@ -143,10 +143,11 @@ fn a_projects_links_cannot_lead_outside_it_or_to_other_files() {
     }
     let listing = sandbox.json(&["discover"]);
     assert_eq!(
-        (items(&listing), skipped(&listing).len()),
-        (vec!["command b project".to_owned()], 5),
+        items(&listing),
+        vec!["command b project".to_owned()],
         "{listing}"
     );
+    assert_eq!(skipped(&listing).len(), 5, "{listing}");
 }
 
 #[test]

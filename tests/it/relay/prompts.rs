@@ -101,10 +101,8 @@ fn a_doc_is_only_ever_text() {
             .say(MIGRATE)
             .contains("\n[201~\n/quit\n!rm x\n＄ship $HOME @file\n")
     );
-    assert_eq!(
-        (codex.notes("commands"), codex.notes("prompts").len()),
-        (vec![], 1)
-    );
+    assert_eq!(codex.notes("commands"), [""; 0]);
+    assert_eq!(codex.notes("prompts").len(), 1);
 }
 
 #[test]
