@@ -32,35 +32,69 @@ fn home(path: &str) -> String {
 }
 
 fn note(name: &str, entry: &str) {
-    let mut file = File::options().create(true).append(true).open(home(&format!("out/{name}"))).unwrap();
+    let mut file = File::options()
+        .create(true)
+        .append(true)
+        .open(home(&format!("out/{name}")))
+        .unwrap();
     file.write_all(format!("{entry}\0").as_bytes()).unwrap();
 }
 
 fn stty(args: &[&str]) -> String {
-    String::from_utf8(Command::new("stty").args(args).stdin(Stdio::inherit()).output().unwrap().stdout).unwrap()
+    String::from_utf8(
+        Command::new("stty")
+            .args(args)
+            .stdin(Stdio::inherit())
+            .output()
+            .unwrap()
+            .stdout,
+    )
+    .unwrap()
 }
 
 impl Codex {
     fn open(&mut self, id: &str) {
         let path = home(&format!("out/rollout-{id}.jsonl"));
-        self.rollout = Some(File::options().create(true).append(true).open(path).unwrap());
+        self.rollout = Some(
+            File::options()
+                .create(true)
+                .append(true)
+                .open(path)
+                .unwrap(),
+        );
         self.record("session_meta", &format!(r#""id":"{id}","source":"cli""#));
     }
 
     fn record(&self, kind: &str, fields: &str) {
         let row = format!("{{\"type\":\"{kind}\",\"payload\":{{{fields}}}}}\n");
-        self.rollout.as_ref().unwrap().write_all(row.as_bytes()).unwrap();
+        self.rollout
+            .as_ref()
+            .unwrap()
+            .write_all(row.as_bytes())
+            .unwrap();
     }
 
     fn message(&self, role: &str, text: &str) {
-        let escape = |c: char| if c < ' ' || "\"\\".contains(c) { format!("\\u{:04x}", c as u32) } else { c.into() };
+        let escape = |c: char| {
+            if c < ' ' || "\"\\".contains(c) {
+                format!("\\u{:04x}", c as u32)
+            } else {
+                c.into()
+            }
+        };
         let text: String = text.chars().map(escape).collect();
-        self.record("response_item", &format!(r#""type":"message","role":"{role}","content":[{{"text":"{text}"}}]"#));
+        self.record(
+            "response_item",
+            &format!(r#""type":"message","role":"{role}","content":[{{"text":"{text}"}}]"#),
+        );
     }
 
     fn prompt(&mut self, text: &str) {
         if self.rollout.is_none() {
-            self.open(&format!("{:036x}", std::time::UNIX_EPOCH.elapsed().unwrap().as_nanos()));
+            self.open(&format!(
+                "{:036x}",
+                std::time::UNIX_EPOCH.elapsed().unwrap().as_nanos()
+            ));
         }
         self.message("user", text);
         self.record("event_msg", r#""type":"user_message""#);
@@ -99,7 +133,9 @@ impl Codex {
     }
 
     fn key(&mut self, key: &str) {
-        let pasted = key.strip_prefix("\x1b[200~").and_then(|rest| rest.strip_suffix("\x1b[201~"));
+        let pasted = key
+            .strip_prefix("\x1b[200~")
+            .and_then(|rest| rest.strip_suffix("\x1b[201~"));
         match key {
             "\r" | "y" if self.dialog => note("approvals", key),
             "\x1b" => self.dialog = false,
@@ -111,7 +147,14 @@ impl Codex {
             "\x18" => self.finish(),
             "\x15" => (self.draft, self.cursor) = (Vec::new(), 0),
             "\x1b[D" => self.cursor = self.cursor.saturating_sub(1),
-            "\x05" => self.cursor += self.draft[self.cursor..].iter().skip(1).take_while(|c| *c != "\n").count() + 1,
+            "\x05" => {
+                self.cursor += self.draft[self.cursor..]
+                    .iter()
+                    .skip(1)
+                    .take_while(|c| *c != "\n")
+                    .count()
+                    + 1
+            }
             _ if pasted.is_some() || key == "\n" || !key.starts_with(char::is_control) => {
                 self.dialog = pasted.is_some() && self.draft.concat().ends_with("ASK");
                 self.draft.insert(self.cursor, pasted.unwrap_or(key).into());
@@ -130,27 +173,55 @@ impl Codex {
             };
             parts.iter().map(label).collect()
         };
-        let history = if self.turns > 0 { format!("\x1b[2m› \x1b[0mturn {}", self.turns) } else { String::new() };
-        let status = if self.busy { "• Working (1s • esc to interrupt)" } else { "" };
-        let (before, after) = (show(&self.draft[..self.cursor]), show(&self.draft[self.cursor..]));
-        let footer = if before.ends_with("@file") { "docs/file.md" } else { "\x1b[2m100% context left\x1b[0m" };
+        let history = if self.turns > 0 {
+            format!("\x1b[2m› \x1b[0mturn {}", self.turns)
+        } else {
+            String::new()
+        };
+        let status = if self.busy {
+            "• Working (1s • esc to interrupt)"
+        } else {
+            ""
+        };
+        let (before, after) = (
+            show(&self.draft[..self.cursor]),
+            show(&self.draft[self.cursor..]),
+        );
+        let footer = if before.ends_with("@file") {
+            "docs/file.md"
+        } else {
+            "\x1b[2m100% context left\x1b[0m"
+        };
         let focus = match self.dialog {
             true => "› 1. Yes, proceed (y)\r\n  2. No\x1b[?25l".into(),
-            false => format!("\x1b[1m›\x1b[0m {before}\x1b7{after}\r\n\r\n  {footer}\x1b8\x1b[?25h"),
+            false => {
+                format!("\x1b[1m›\x1b[0m {before}\x1b7{after}\r\n\r\n  {footer}\x1b8\x1b[?25h")
+            }
         };
-        let frame =
-            format!("\x1b[?2026h\x1b[H\x1b[J│ >_ OpenAI Codex\r\n{history}\r\n{status}\r\n\r\n{focus}\x1b[?2026l");
+        let frame = format!(
+            "\x1b[?2026h\x1b[H\x1b[J│ >_ OpenAI Codex\r\n{history}\r\n{status}\r\n\r\n{focus}\x1b[?2026l"
+        );
         let mut screen = stdout().lock();
-        screen.write_all(frame.as_bytes()).and_then(|()| screen.flush()).unwrap();
+        screen
+            .write_all(frame.as_bytes())
+            .and_then(|()| screen.flush())
+            .unwrap();
     }
 }
 
 /// The length of the first key or paste, or `None` if only a part of it has arrived.
 fn first_key(input: &[u8]) -> Option<usize> {
     match input {
-        _ if input.starts_with(b"\x1b[200~") => input.windows(6).position(|end| end == b"\x1b[201~").map(|at| at + 6),
+        _ if input.starts_with(b"\x1b[200~") => input
+            .windows(6)
+            .position(|end| end == b"\x1b[201~")
+            .map(|at| at + 6),
         [0x1b, b'[', rest @ ..] => rest.iter().position(|&byte| byte >= 0x40).map(|at| at + 3),
-        _ => Some((input.first()?.leading_ones() as usize).max(1)).filter(|&length| length <= input.len()),
+        _ => {
+            // The leading ones of a UTF-8 character's first byte give its length; ASCII has none.
+            let length = (input.first()?.leading_ones() as usize).max(1);
+            (length <= input.len()).then_some(length)
+        }
     }
 }
 
@@ -173,7 +244,9 @@ fn main() {
     let (mut input, mut buffer) = (Vec::new(), [0; 1 << 16]);
     loop {
         codex.draw();
-        let Ok(length @ 1..) = stdin().read(&mut buffer) else { return };
+        let Ok(length @ 1..) = stdin().read(&mut buffer) else {
+            return;
+        };
         input.extend_from_slice(&buffer[..length]);
         while let Some(length) = first_key(&input) {
             let key = String::from_utf8_lossy(input.drain(..length).as_slice()).into_owned();
