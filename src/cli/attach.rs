@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::Target;
+use super::arguments::Target;
 use crate::paths::Paths;
 use crate::session::{attach, liveness};
 use crate::store::Session;

@@ -1,5 +1,6 @@
 //! Flags and printing, a file per verb.
 
+mod arguments;
 mod attach;
 mod completions;
 mod discover;
@@ -8,6 +9,7 @@ mod eval;
 mod hook;
 mod index;
 mod install;
+mod launch;
 mod model;
 mod output;
 mod prompt;
@@ -25,15 +27,13 @@ mod wait;
 use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::Duration;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
+use self::arguments::Target; // MOVED: steer.rs still imports it from here.
 use crate::config::Config;
 use crate::paths::Paths;
-use crate::session::liveness;
-use crate::store::{Session, Store};
 use crate::{cache_builder, logfile, supervisor};
 
 /// Run Claude Code, Gemini CLI or Codex in tmux, and give each prompt the project docs it needs, once
@@ -103,31 +103,12 @@ enum Internal {
     },
 }
 
-#[derive(clap::Args)]
-struct Target {
-    /// An id, a unique start of one, or a name
-    session: String,
-}
-
-impl Target {
-    fn find(&self, paths: &Paths) -> Result<(Store, Session)> {
-        let mut store = liveness::open(paths)?;
-        let session = store.read(|tx| tx.find(&self.session))?;
-        Ok((store, session))
-    }
-}
-
-fn seconds(text: &str) -> Result<Duration> {
-    Ok(Duration::try_from_secs_f64(text.parse()?)?)
-}
-
-/// Runs the command line of this process, and returns its exit status. Call it before any other thread is started.
+/// Runs the command line of this process, and returns its exit status. Call it before any other
+/// thread is started.
 pub fn main() -> ExitCode {
-    let outcome = match std::env::args_os()
-        .nth(1)
-        .as_ref()
-        .and_then(|verb| verb.to_str())
-    {
+    let verb = std::env::args_os().nth(1).unwrap_or_default();
+    let outcome = match verb.to_str() {
+        // The hook reads its own flags, because it must exit 0 even if they are wrong.
         Some("hook") => {
             hook::main();
             Ok(ExitCode::SUCCESS)
@@ -137,16 +118,21 @@ pub fn main() -> ExitCode {
         }
         _ => dispatch(Cli::parse().command),
     };
-    outcome.unwrap_or_else(|error| {
-        if error
-            .downcast_ref::<io::Error>()
-            .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
-        {
-            return ExitCode::SUCCESS;
+    match outcome {
+        Ok(code) => code,
+        // The reader, such as `head`, has all that it wants.
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            output::note(format!("error: {error:#}"));
+            ExitCode::FAILURE
         }
-        output::note(format!("error: {error:#}"));
-        ExitCode::FAILURE
-    })
+    }
+}
+
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error
+        .downcast_ref::<io::Error>()
+        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }
 
 fn internal(command: Internal) -> Result<()> {
@@ -172,7 +158,8 @@ fn internal(command: Internal) -> Result<()> {
 fn dispatch(command: Command) -> Result<ExitCode> {
     let paths = &Paths::current()?;
     logfile::install(paths);
-    // Only the verbs that need it, so that a broken config does not stand between the user and their sessions.
+    // Only the verbs that need the config load it, so that a broken one does not keep the user from
+    // listing, attaching to or stopping their sessions.
     let config =
         || Config::load(paths).inspect(|config| config.warnings.iter().for_each(output::warn));
     match command {

@@ -1,13 +1,16 @@
-//! Printing. Results go to stdout and everything else to stderr, without anything a terminal would act on.
+//! Printing. Results go to stdout and everything else to stderr. Control characters are removed,
+//! so that text from a file cannot steer the terminal.
 
 use std::io::{self, Read, Write};
 
 use anyhow::{Context, Result};
 use serde::Serialize;
 
+use crate::session::notice::Notice;
 use crate::text;
 
-/// Prints a result and a line end. A closed pipe comes back as an error that `main` takes for success.
+/// Prints a result and a line end. A closed pipe is returned as an error, which `main` treats as
+/// success.
 pub fn line(text: impl AsRef<str>) -> Result<()> {
     Ok(writeln!(
         io::stdout(),
@@ -32,30 +35,28 @@ pub fn warn(message: impl AsRef<str>) {
     note(format!("warning: {}", message.as_ref()));
 }
 
+pub fn notice(notice: &Notice) {
+    note(notice.to_string());
+}
+
 /// Prints rows in columns as wide as their widest cell.
 pub fn table(rows: &[Vec<String>]) -> Result<()> {
     use unicode_width::UnicodeWidthStr;
-    let rows: Vec<Vec<String>> = rows
-        .iter()
-        .map(|row| {
-            row.iter()
-                .map(|cell| text::one_line(cell, usize::MAX))
-                .collect()
-        })
-        .collect();
-    let width = |column: usize| {
-        rows.iter()
-            .filter_map(|row| row.get(column))
-            .map(|cell| cell.width())
-            .max()
-    };
-    let widths: Vec<usize> = (0..).map_while(width).collect();
-    for row in &rows {
-        let cells = row
-            .iter()
-            .zip(&widths)
-            .map(|(cell, width)| format!("{cell}{}", " ".repeat(width - cell.width())));
-        line(cells.collect::<Vec<_>>().join("  ").trim_end())?;
+    let mut widths: Vec<usize> = Vec::new();
+    for row in rows {
+        widths.resize(widths.len().max(row.len()), 0);
+        for (cell, width) in row.iter().zip(&mut widths) {
+            *width = text::one_line(cell, usize::MAX).width().max(*width);
+        }
+    }
+    for row in rows {
+        let mut padded = String::new();
+        for (cell, width) in row.iter().zip(&widths) {
+            let cell = text::one_line(cell, usize::MAX);
+            padded.push_str(&cell);
+            padded.push_str(&" ".repeat(width - cell.width() + 2));
+        }
+        line(padded.trim_end())?;
     }
     Ok(())
 }

@@ -2,10 +2,10 @@
 
 use anyhow::{Result, ensure};
 
-use super::Target;
+use super::arguments::Target;
 use crate::agent::Agent;
 use crate::paths::Paths;
-use crate::session::control::Follower;
+use crate::session::control::Controller;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,7 +24,7 @@ pub fn run(args: &Args, paths: &Paths) -> Result<()> {
             args.force,
             "{name} is running\nhint: `ctxsup stop {name}` ends it; `ctxsup rm --force {name}` does both"
         );
-        Follower::new(paths, &mut store, &session).stop()?;
+        Controller::new(paths, &mut store, &session).stop()?;
     }
     store.write(|tx| tx.remove(&session.id))?;
     if let Ok(agent) = session.agent.parse::<Agent>() {

@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
-use super::{Target, output, seconds};
+use super::arguments::{Target, parse_seconds};
+use super::output;
 use crate::paths::Paths;
-use crate::session::control::Follower;
+use crate::session::control::Controller;
 use crate::text;
 
 #[derive(clap::Args)]
@@ -17,7 +18,7 @@ pub struct Args {
     #[arg(allow_hyphen_values = true)]
     text: String,
     /// Give up if the agent cannot take a prompt within this time
-    #[arg(long, value_name = "SECS", value_parser = seconds)]
+    #[arg(long, value_name = "SECS", value_parser = parse_seconds)]
     timeout: Option<Duration>,
 }
 
@@ -27,5 +28,5 @@ pub fn run(args: &Args, paths: &Paths) -> Result<()> {
     let (mut store, session) = args.target.find(paths)?;
     let explain =
         |obstacle: &str| output::note(format!("waiting for {}: {obstacle}", session.name));
-    Follower::new(paths, &mut store, &session).send(text.trim_end(), args.timeout, &explain)
+    Controller::new(paths, &mut store, &session).send(text.trim_end(), args.timeout, &explain)
 }

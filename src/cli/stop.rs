@@ -2,11 +2,11 @@
 
 use anyhow::Result;
 
-use super::Target;
+use super::arguments::Target;
 use crate::paths::Paths;
-use crate::session::control::Follower;
+use crate::session::control::Controller;
 
 pub fn run(target: &Target, paths: &Paths) -> Result<()> {
     let (mut store, session) = target.find(paths)?;
-    Follower::new(paths, &mut store, &session).stop()
+    Controller::new(paths, &mut store, &session).stop()
 }

@@ -6,12 +6,13 @@ use std::time::Duration;
 use anyhow::{Result, bail, ensure};
 use rustix::process::{Signal, kill_current_process_group};
 
-use super::launch::{Exit, Launched};
+use super::handover::{Exit, Launched};
 use crate::paths::Paths;
 use crate::process;
-use crate::tmux::{Pane, SUSPENDED, Server};
+use crate::supervisor::pane::GRACE;
+use crate::tmux::{AttachEnd, Pane, Server};
 
-/// Attaching needs a terminal, unless tmux already has the user's.
+/// Attaching needs a terminal, unless the caller is inside tmux, which can switch its own client.
 pub fn check_terminal(paths: &Paths) -> Result<()> {
     ensure!(
         std::io::stdin().is_terminal() || Server::around(paths).is_some(),
@@ -20,50 +21,42 @@ pub fn check_terminal(paths: &Paths) -> Result<()> {
     Ok(())
 }
 
-/// Shows a pane. Inside its own tmux server that takes an instant; elsewhere it lasts until the user detaches.
+/// Shows a pane. From inside the same tmux server this switches to it and returns at once.
+/// Otherwise it attaches, and returns when the user detaches or the pane closes.
 pub fn show(paths: &Paths, pane: &Pane) -> Result<()> {
-    if pane.is_beside(paths) {
+    if pane.is_on_callers_server(paths) {
         return pane.switch_to();
     }
     loop {
         match pane.attach()? {
-            // The user is in their shell until `fg`. Without job control the signal does nothing, and we attach again.
-            (Some(SUSPENDED), _) => kill_current_process_group(Signal::TSTP)?,
-            (Some(0), _) => return Ok(()),
-            (_, complaint) => bail!(
-                "tmux: {}",
-                if complaint.is_empty() {
-                    "the server has gone"
-                } else {
-                    &complaint
-                }
-            ),
+            // The signal puts the user back in their shell, and `fg` continues this loop. Without
+            // job control the signal does nothing, and the pane is attached again at once.
+            AttachEnd::Suspended => kill_current_process_group(Signal::TSTP)?,
+            AttachEnd::Left => return Ok(()),
+            AttachEnd::Failed(message) if message.is_empty() => bail!("tmux: the server has gone"),
+            AttachEnd::Failed(message) => bail!("tmux: {message}"),
         }
     }
 }
 
-/// Shows a session that was just started, until the agent ends or, for `None`, the user detaches.
+/// Shows a session that was just started. Returns the agent's exit, or `None` if the user detaches.
 pub fn follow(paths: &Paths, launched: &mut Launched) -> Result<Option<Exit>> {
     let shown = show(paths, &launched.pane);
-    if launched.pane.is_beside(paths) {
-        // Showing fails if the agent has died already, which its exit then tells.
+    if launched.pane.is_on_callers_server(paths) {
+        // Switching fails if the agent has died already. Its exit explains that better than tmux.
         return launched.exit_within(None);
     }
-    let runs = shown.is_ok()
-        && launched
-            .session
-            .process
-            .as_ref()
-            .is_some_and(process::is_alive);
-    let patience = if runs {
+    let keeper = launched.session.process.as_ref();
+    let still_runs = shown.is_ok() && keeper.is_some_and(process::is_alive);
+    let timeout = if still_runs {
         Duration::from_millis(50)
     } else {
-        crate::supervisor::pane::GRACE * 2
+        GRACE * 2
     };
-    match launched.exit_within(Some(patience)) {
+    match launched.exit_within(Some(timeout)) {
         Ok(Some(exit)) => Ok(Some(exit)),
         // A supervisor that was killed has no status to report, and its agent goes on.
-        Err(_) if runs => Ok(None),
+        Err(_) if still_runs => Ok(None),
         other => shown.and(other),
     }
 }

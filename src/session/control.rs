@@ -1,5 +1,6 @@
 //! Acting on a running session from outside: send it a prompt, wait for it, stop it.
 
+use std::fs::File;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
@@ -14,56 +15,74 @@ use crate::store::{Session, Status, Store};
 use crate::supervisor::pane;
 use crate::tmux::Pane;
 
-const POLL: Duration = Duration::from_millis(50);
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
-/// Follows one session's row.
-pub struct Follower<'a> {
+/// Asking tmux starts a process, so it is done less often than reading the DB.
+const LIVENESS_INTERVAL: Duration = Duration::from_secs(1);
+
+/// An input box is drawn a little before it takes keys, so it must have been free for this long.
+const READY_DELAY: Duration = Duration::from_millis(150);
+
+/// The same before the first prompt, when the agent may still be starting.
+const FIRST_READY_DELAY: Duration = Duration::from_millis(700);
+
+/// How long the agent may take to show pasted text.
+const PASTE_TIMEOUT: Duration = Duration::from_secs(3);
+
+/// The agents take an Enter that comes right after a paste for part of the paste.
+const ENTER_DELAY: Duration = Duration::from_millis(200);
+
+/// How long the agent may take to report a submitted prompt.
+const CONFIRM_TIMEOUT: Duration = Duration::from_secs(20);
+
+/// Acts on one session, and sees the effect by polling its row in the DB.
+pub struct Controller<'a> {
     paths: &'a Paths,
     store: &'a mut Store,
     id: String,
-    checked: Instant,
+    liveness_checked: Instant,
 }
 
-impl<'a> Follower<'a> {
+impl<'a> Controller<'a> {
     pub fn new(paths: &'a Paths, store: &'a mut Store, session: &Session) -> Self {
         Self {
             paths,
             store,
             id: session.id.clone(),
-            checked: Instant::now(),
+            liveness_checked: Instant::now(),
         }
     }
 
-    fn now(&mut self) -> Result<Session> {
-        if self.checked.elapsed() > Duration::from_secs(1) {
+    fn current(&mut self) -> Result<Session> {
+        if self.liveness_checked.elapsed() > LIVENESS_INTERVAL {
             liveness::check(self.paths, self.store)?;
-            self.checked = Instant::now();
+            self.liveness_checked = Instant::now();
         }
         self.store.read(|tx| tx.find(&self.id))
     }
 
-    /// The session once `holds` is true of it; `None` if that takes longer than `patience`.
-    fn until(
+    /// Returns the session once it meets `condition`, or `None` if that takes over `timeout`.
+    fn poll_until(
         &mut self,
-        patience: Option<Duration>,
-        mut holds: impl FnMut(&Session) -> Result<bool>,
+        timeout: Option<Duration>,
+        mut condition: impl FnMut(&Session) -> Result<bool>,
     ) -> Result<Option<Session>> {
         let start = Instant::now();
         loop {
-            let session = self.now()?;
-            if holds(&session)? {
+            let session = self.current()?;
+            if condition(&session)? {
                 return Ok(Some(session));
             }
-            if patience.is_some_and(|patience| start.elapsed() >= patience) {
+            if timeout.is_some_and(|timeout| start.elapsed() >= timeout) {
                 return Ok(None);
             }
-            std::thread::sleep(POLL);
+            std::thread::sleep(POLL_INTERVAL);
         }
     }
 
     /// Waits until the turn ends or the agent needs the user.
-    pub fn wait(&mut self, patience: Option<Duration>) -> Result<Option<Session>> {
-        self.until(patience, |session| {
+    pub fn wait(&mut self, timeout: Option<Duration>) -> Result<Option<Session>> {
+        self.poll_until(timeout, |session| {
             Ok(!matches!(
                 session.status,
                 Status::Starting | Status::Working
@@ -71,103 +90,130 @@ impl<'a> Follower<'a> {
         })
     }
 
-    /// Submits a prompt once the agent can take one, and returns when it has. `explain` is told what is in the way.
+    /// Submits a prompt once the agent can take one, and returns when the agent has accepted it.
+    /// While it waits, it calls `explain` with each new obstacle.
     pub fn send(
         &mut self,
         text: &str,
-        patience: Option<Duration>,
+        timeout: Option<Duration>,
         explain: &dyn Fn(&str),
     ) -> Result<()> {
-        let session = self.now()?;
-        let (name, agent) = (&session.name, session.agent.parse::<Agent>()?);
+        let session = self.current()?;
+        let name = &session.name;
+        let agent: Agent = session.agent.parse()?;
         let pane = liveness::live_pane(self.paths, &session)?;
-        // Two senders must not fill one input box.
+        // The session's folder serves as a lock, so that two senders do not fill one input box.
         let folder = self.paths.session_files(&session.id);
         crate::paths::create_private(&folder)?;
-        let lock = std::fs::File::open(folder)?;
-        let (mut obstacle, mut clear_since) = ("", None);
-        let ready = self.until(patience, |now| {
-            ensure!(now.is_live(), "{name} ended before it took the prompt");
-            let found = if lock.try_lock().is_ok() {
-                in_the_way(now, agent, &pane)
-            } else {
-                Some("another `send` is first")
+        let lock = File::open(folder)?;
+
+        let mut last_obstacle = "";
+        let mut free_since = None;
+        let ready = self.poll_until(timeout, |current| {
+            ensure!(current.is_live(), "{name} ended before it took the prompt");
+            let obstacle = match lock.try_lock() {
+                Ok(()) => obstacle_to_sending(current, agent, &pane),
+                Err(_) => Some("another `send` is first"),
             };
-            if let Some(found) = found.filter(|&found| found != obstacle) {
-                explain(found);
-                obstacle = found;
+            if let Some(obstacle) = obstacle {
+                if obstacle != last_obstacle {
+                    explain(obstacle);
+                    last_obstacle = obstacle;
+                }
+                free_since = None;
+                return Ok(false);
             }
-            // An input box is drawn a little before it takes keys.
-            clear_since = found
-                .is_none()
-                .then(|| clear_since.unwrap_or_else(Instant::now));
-            Ok(clear_since.is_some_and(|since| {
-                since.elapsed() >= Duration::from_millis(if now.turns == 0 { 700 } else { 150 })
-            }))
+            let delay = if current.turns == 0 {
+                FIRST_READY_DELAY
+            } else {
+                READY_DELAY
+            };
+            Ok(free_since.get_or_insert_with(Instant::now).elapsed() >= delay)
         })?;
         let Some(before) = ready else {
-            bail!("nothing was sent to {name}: {obstacle}")
+            bail!("nothing was sent to {name}: {last_obstacle}")
         };
 
-        // A space at the end closes the popup that a last word such as `@file` opens, which would take the Enter.
-        let opens_popup = text
-            .rsplit(char::is_whitespace)
-            .next()
-            .is_some_and(|word| word.starts_with(['@', '$', '/']));
-        pane.paste(&format!("{text}{}", if opens_popup { " " } else { "" }))?;
-        self.until(Some(Duration::from_secs(3)), |_| {
-            Ok(!matches!(
-                look(agent, &pane),
-                Look::Input { draft: false, .. }
-            ))
-        })?;
-        // An Enter right after a paste is taken for part of it.
-        std::thread::sleep(Duration::from_millis(200));
-        let in_dialog = look(agent, &pane) == Look::Dialog || self.now()?.status == Status::Waiting;
+        self.paste(text, agent, &pane)?;
+        let in_dialog =
+            look(agent, &pane) == Look::Dialog || self.current()?.status == Status::Waiting;
         ensure!(
             !in_dialog,
             "a dialog opened in {name}; the text is in its input box, and was not submitted"
         );
         pane.write(b"\r")?;
-
-        // The CLI's own commands run no hook, so for those it is enough that the box has emptied.
-        let is_command = text.starts_with(['/', '!']);
-        let entered = Instant::now();
-        let accepted = self.until(Some(Duration::from_secs(20)), |now| {
-            let left_the_box = || !matches!(look(agent, &pane), Look::Input { draft: true, .. });
-            let settled = is_command && entered.elapsed() > Duration::from_secs(1);
-            Ok(now.turns > before.turns || settled && left_the_box())
-        })?;
         ensure!(
-            accepted.is_some(),
-            "{name} has not confirmed the prompt; it was not sent again\nhint: `ctxsup attach {name}` shows why"
+            self.is_accepted(text, before.turns, agent, &pane)?,
+            "{name} has not confirmed the prompt; it was not sent again\n\
+             hint: `ctxsup attach {name}` shows why"
         );
         Ok(())
     }
 
-    /// Ends the agent, first by asking.
+    /// Pastes `text` into the input box, and returns when an Enter would submit it.
+    fn paste(&mut self, text: &str, agent: Agent, pane: &Pane) -> Result<()> {
+        // A last word such as `@file` opens a popup, which would take the Enter. A space closes it.
+        let last_word = text.rsplit(char::is_whitespace).next().unwrap_or_default();
+        if last_word.starts_with(['@', '$', '/']) {
+            pane.paste(&format!("{text} "))?;
+        } else {
+            pane.paste(text)?;
+        }
+        self.poll_until(Some(PASTE_TIMEOUT), |_| {
+            let is_box_empty = matches!(look(agent, pane), Look::Input { draft: false, .. });
+            Ok(!is_box_empty)
+        })?;
+        std::thread::sleep(ENTER_DELAY);
+        Ok(())
+    }
+
+    /// Waits for a sign that the agent has taken the text that was just submitted.
+    fn is_accepted(
+        &mut self,
+        text: &str,
+        turns_before: u32,
+        agent: Agent,
+        pane: &Pane,
+    ) -> Result<bool> {
+        let is_command = text.starts_with(['/', '!']);
+        let submitted = Instant::now();
+        let accepted = self.poll_until(Some(CONFIRM_TIMEOUT), |current| {
+            if current.turns > turns_before {
+                return Ok(true);
+            }
+            // The CLI's own commands run no hook, so for those it is enough that the box is empty.
+            Ok(is_command
+                && submitted.elapsed() > Duration::from_secs(1)
+                && !matches!(look(agent, pane), Look::Input { draft: true, .. }))
+        })?;
+        Ok(accepted.is_some())
+    }
+
+    /// Asks the session's keeper to end the agent, and kills the pane if that does not work.
     pub fn stop(&mut self) -> Result<()> {
-        let session = self.now()?;
-        let Some(keeper) = session.process.clone().filter(|_| session.is_live()) else {
-            return Ok(());
+        let session = self.current()?;
+        let keeper = match &session.process {
+            Some(keeper) if session.is_live() => keeper,
+            _ => return Ok(()),
         };
+        let &(keeper_pid, _) = keeper;
         let pane = liveness::pane(self.paths, &session)?;
-        process::signal(keeper.0, Signal::TERM);
-        if self
-            .until(Some(pane::GRACE + Duration::from_secs(2)), |_| {
-                Ok(!process::is_alive(&keeper))
-            })?
-            .is_none()
-        {
-            // The supervisor is hung. Its process group is the keeper's, and the agent's terminal closes with them.
-            let _ = process::pid(keeper.0)
-                .map(|group| rustix::process::kill_process_group(group, Signal::KILL));
+        process::signal(keeper_pid, Signal::TERM);
+        let timeout = pane::GRACE + Duration::from_secs(2);
+        let ended = self.poll_until(Some(timeout), |_| Ok(!process::is_alive(keeper)))?;
+        if ended.is_none() {
+            // The supervisor hangs. It is in the keeper's process group, and the agent's terminal
+            // closes when both are killed. Either call fails if its target has just ended.
+            if let Some(group) = process::pid(keeper_pid) {
+                let _ = rustix::process::kill_process_group(group, Signal::KILL);
+            }
             let _ = pane.kill();
         }
         self.store.write(|tx| tx.end(&session, None))
     }
 }
 
+/// What the agent's pane shows now.
 fn look(agent: Agent, pane: &Pane) -> Look {
     let Ok(screen) = pane.screen() else {
         return Look::Unknown;
@@ -182,7 +228,8 @@ fn look(agent: Agent, pane: &Pane) -> Look {
     }
 }
 
-fn in_the_way(session: &Session, agent: Agent, pane: &Pane) -> Option<&'static str> {
+/// Why the agent cannot take a prompt now, in words for the user.
+fn obstacle_to_sending(session: &Session, agent: Agent, pane: &Pane) -> Option<&'static str> {
     match session.status {
         Status::Starting => Some("it is starting"),
         Status::Working => Some("it is working"),

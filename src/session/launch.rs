@@ -1,239 +1,250 @@
-//! Starting a session: record it, open its pane, and hand the supervisor all that the agent is to get.
+//! Starting a session from a [`LaunchSpec`]: check that it can run, record it, work out the agent's
+//! command line, and hand all of it to a supervisor in a new pane.
 
 use std::ffi::OsString;
-use std::io::{self, BufRead, BufReader};
-use std::os::unix::net::{UnixListener, UnixStream};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail, ensure};
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use anyhow::{Result, bail};
 
-use super::liveness;
-use crate::agent::{Agent, ContextId, Event, EventKind, Invocation};
-use crate::engine::{Engine, Owner, Timing};
-use crate::paths::Paths;
-use crate::process;
-use crate::store::{self, Session, Status, Store};
-use crate::tmux::{self, Opening, Pane};
-use crate::wire::{self, Handover, Report, SocketFile};
+use super::handover::{self, Launched};
+use super::notice::Notice;
+use super::spec::{LaunchSpec, SessionSpec};
+use super::{attach, liveness};
+use crate::agent::{Agent, Launch, instructions};
+use crate::paths::update_private;
+use crate::store::{Session, Status, Store};
+use crate::supervisor::pane::GRACE;
+use crate::wire::Handover;
+use crate::{process, select, tmux};
 
-const PATIENCE: Duration = Duration::from_secs(15);
+/// An append that has been given to more sessions than this probably belongs in a file.
+const MAX_LAUNCHES_WITHOUT_ADVICE: usize = 5;
 
-pub struct Plan {
-    pub agent: Agent,
-    pub session: Session,
-    pub command: Vec<OsString>,
-    pub invocation: Invocation,
-    /// Lines to keep in sight inside tmux.
-    pub warnings: Vec<String>,
-    pub detached: bool,
+/// Starts the agent, and returns once it runs. This process moves into the session's folder.
+///
+/// `show_notice` is called for each notice before the pane opens, since the pane may take the
+/// user's screen. A new session that cannot be started is forgotten again.
+pub fn launch(spec: LaunchSpec, show_notice: &dyn Fn(&Notice)) -> Result<Launched> {
+    let paths = &spec.paths;
+    // tmux starts a pane in the folder of the client that asks for it.
+    std::env::set_current_dir(&paths.cwd)?;
+    let command = check_requirements(&spec)?;
+
+    let mut store = liveness::open(paths)?;
+    let session = reserve(&spec, &mut store)?;
+    let launched = start(&spec, &mut store, &session, command, show_notice);
+    if launched.is_err() {
+        spec.agent.clean_up(paths, &session.id);
+        if matches!(spec.session, SessionSpec::New { .. }) {
+            store.write(|tx| tx.remove(&session.id))?;
+        }
+    }
+    store.close_quickly();
+    launched
 }
 
-/// A session whose agent has been started.
-pub struct Launched {
-    pub session: Session,
-    pub pane: Pane,
-    agent: u32,
-    supervisor: BufReader<UnixStream>,
+/// Checks that the agent can be run, and returns its command. If both tmux and the agent are
+/// missing, the error names both.
+fn check_requirements(spec: &LaunchSpec) -> Result<Vec<OsString>> {
+    spec.agent.check_route(spec.route)?;
+    let tmux = tmux::program(&spec.paths);
+    let command = spec.agent.command(&spec.paths, &spec.config);
+    if let (Err(no_tmux), Err(no_agent)) = (&tmux, &command) {
+        bail!("{no_tmux}\nerror: {no_agent}");
+    }
+    tmux?;
+    let command = command?;
+    if !spec.detached {
+        attach::check_terminal(&spec.paths)?;
+    }
+    Ok(command)
 }
 
-pub struct Exit {
-    pub code: i32,
-    /// What the agent left on the screen.
-    pub output: String,
+/// Records the session as being started by this process, so that no other command starts it too.
+fn reserve(spec: &LaunchSpec, store: &mut Store) -> Result<Session> {
+    match &spec.session {
+        SessionSpec::New { name, appends } => {
+            let name = name.clone().unwrap_or_default();
+            let session = Session {
+                options: spec.agent.lasting_options(&spec.args),
+                via: spec.route.map(|route| route.name().into()),
+                system_prompt: spec.system_prompt.clone(),
+                ..Session::new(spec.agent.name(), name, &spec.paths.cwd)
+            };
+            let mut origins_and_texts = Vec::new();
+            for append in appends {
+                origins_and_texts.push((append.origin.clone(), append.text.clone()));
+            }
+            save_as_starting(store, session, &origins_and_texts)
+        }
+        SessionSpec::Stored(stored) => {
+            let session = save_as_starting(store, Session::clone(stored), &[])?;
+            wait_for_last_supervisor(stored);
+            spec.agent.clean_up(&spec.paths, &session.id);
+            Ok(session)
+        }
+    }
 }
 
-/// Records a new or resumed session as this process's to start, so that no other command starts it too.
-pub fn reserve(
+fn save_as_starting(
     store: &mut Store,
-    session: &mut Session,
+    mut session: Session,
     appends: &[(String, String)],
-) -> Result<()> {
-    let earlier = session
-        .process
-        .replace(process::identify(std::process::id()));
-    (session.status, session.exit_code, session.tmux) = (Status::Starting, None, None);
-    let unnamed = session.name.is_empty();
+) -> Result<Session> {
+    session.process = Some(process::identify(std::process::id()));
+    session.status = Status::Starting;
+    session.exit_code = None;
+    session.tmux = None;
+    let needs_name = session.name.is_empty();
     store.write(|tx| {
-        if unnamed {
+        if needs_name {
             session.name = tx.free_name(&session.agent)?;
         }
-        if let Some(other) = tx
-            .live_sessions()?
-            .iter()
-            .find(|other| other.id == session.id || other.name == session.name)
-        {
-            bail!(
-                "a session called {0} is running\nhint: `ctxsup attach {0}` shows it",
-                other.name
-            );
+        for live in tx.live_sessions()? {
+            if live.id == session.id || live.name == session.name {
+                bail!(
+                    "a session called {0} is running\nhint: `ctxsup attach {0}` shows it",
+                    live.name
+                );
+            }
         }
-        tx.save(session)?;
+        tx.save(&session)?;
         tx.save_appends(&session.id, appends)
     })?;
-    // The last launch's supervisor removes the session's files as it ends.
-    let deadline = Instant::now() + crate::supervisor::pane::GRACE * 2;
-    while earlier.as_ref().is_some_and(process::is_alive)
-        && session.route.is_some()
-        && Instant::now() < deadline
-    {
+    Ok(session)
+}
+
+/// A supervisor removes its session's files as it ends, so the next launch must not write its own
+/// before then.
+fn wait_for_last_supervisor(stored: &Session) {
+    let was_supervised = stored.route.is_some();
+    let Some(keeper) = &stored.process else {
+        return;
+    };
+    let deadline = Instant::now() + GRACE * 2;
+    while was_supervised && process::is_alive(keeper) && Instant::now() < deadline {
         std::thread::sleep(Duration::from_millis(20));
     }
-    Ok(())
 }
 
-/// Tells the ledger which conversation the command line reopens or forks; the payload of a fork does not say.
-pub fn name_conversation(
-    paths: &Paths,
-    store: Store,
-    agent: Agent,
+fn start(
+    spec: &LaunchSpec,
+    store: &mut Store,
     session: &Session,
-    args: &[OsString],
-) -> Result<Store> {
-    let mut engine = Engine::new(
-        paths,
-        agent,
-        store,
-        Owner::Supervisor(Box::new(session.clone())),
-    );
-    if let Some(conversation) = agent.named_conversation(args)
-        && engine
-            .store()
-            .read(|tx| tx.conversation(agent.name(), &conversation))?
-            .is_some()
-    {
-        let event = Event {
-            context: ContextId::main(conversation),
-            turn: String::new(),
-            transcript: None,
-            cwd: None,
-            kind: EventKind::TranscriptGrew,
-        };
-        engine.record(&event, Timing::until(Instant::now()))?;
-    }
-    Ok(engine.into_store())
-}
+    command: Vec<OsString>,
+    show_notice: &dyn Fn(&Notice),
+) -> Result<Launched> {
+    let paths = &spec.paths;
+    let mut notices = spec.notices.clone();
+    notices.extend(advice(spec, store)?);
+    name_conversation(spec, store, session)?;
 
-pub fn start(paths: &Paths, store: &mut Store, plan: Plan) -> Result<Launched> {
-    let Plan {
-        agent,
-        mut session,
-        command,
-        invocation,
-        warnings,
-        detached,
-    } = plan;
     let exe = std::env::current_exe()?;
-    let (socket, listener) = SocketFile::bind(paths)?;
-    let utf8 = |path: &std::path::Path| {
-        path.to_str()
-            .map(str::to_owned)
-            .with_context(|| format!("{} is not UTF-8", path.display()))
-    };
-    let size = rustix::termios::tcgetwinsize(io::stdin())
-        .ok()
-        .filter(|size| size.ws_row > 0);
-    let opened = tmux::open(
+    let invocation = spec.agent.invocation(&Launch {
         paths,
-        &Opening {
-            session: &session.id,
-            name: &session.name,
-            command: &[&utf8(&exe)?, "supervise", &utf8(&socket.0)?],
-            detached,
-            size: size.map_or((120, 40), |size| (size.ws_col, size.ws_row)),
-        },
-    )?;
-    session.tmux = Some(store::Pane {
-        socket: opened.socket,
-        pane: opened.pane,
-    });
-    session.process = Some(process::identify(opened.pid));
-    session.route = Some(invocation.route.name().into());
-    store.write(|tx| tx.save(&session))?;
+        session: &session.id,
+        exe: &exe,
+        command: &command,
+        args: &spec.args,
+        via: spec.route,
+        block: spec.append.as_deref(),
+        system_prompt: spec.system_prompt.as_deref(),
+    })?;
+    notices.extend(
+        invocation
+            .notices
+            .iter()
+            .map(|line| Notice::from_line(line)),
+    );
+
+    let mut warnings = Vec::new();
+    for notice in &notices {
+        show_notice(notice);
+        if notice.is_warning() {
+            warnings.extend(notice.to_string().lines().map(str::to_owned));
+        }
+    }
+    let mut env = Vec::new();
+    for (name, value) in paths.env() {
+        env.push((name.clone(), value.clone()));
+    }
+    env.extend(invocation.env);
 
     let handover = Handover {
         session: session.clone(),
-        agent,
+        agent: spec.agent,
         exe,
         argv: [command, invocation.args].concat(),
-        env: paths
-            .env()
-            .map(|(name, value)| (name.clone(), value.clone()))
-            .chain(invocation.env)
-            .collect(),
+        env,
         cwd: paths.cwd.clone().into(),
         route: invocation.route,
         preamble: invocation.preamble,
         warnings,
     };
-    let stream = accept(&listener)?;
-    wire::send(&stream, &handover)?;
-    stream.set_read_timeout(Some(PATIENCE))?;
-    let mut supervisor = BufReader::new(stream);
-    match wire::receive(&mut supervisor).context("the supervisor did not start")? {
-        Report::Started(agent) => Ok(Launched {
-            pane: liveness::pane(paths, &session)?,
-            session,
-            agent,
-            supervisor,
-        }),
-        Report::Failed(reason) | Report::Exited { output: reason, .. } => bail!("{reason}"),
-    }
+    handover::start(paths, store, handover, spec.detached)
 }
 
-fn accept(listener: &UnixListener) -> Result<UnixStream> {
-    let ready = poll(
-        &mut [PollFd::new(listener, PollFlags::IN)],
-        Some(&Timespec::try_from(PATIENCE)?),
-    )?;
-    ensure!(
-        ready > 0,
-        "tmux opened a pane, but the supervisor did not start in it"
-    );
-    let (stream, _) = listener.accept()?;
-    // On macOS it inherits the listener's mode.
-    stream.set_nonblocking(false)?;
-    Ok(stream)
+/// If the agent's arguments reopen or fork a conversation that the ledger knows, makes it the
+/// session's current one. A fork inherits that conversation's ledger, and the fork's own payload
+/// does not name its parent.
+fn name_conversation(spec: &LaunchSpec, store: &mut Store, session: &Session) -> Result<()> {
+    let Some(conversation) = spec.agent.named_conversation(&spec.args) else {
+        return Ok(());
+    };
+    let agent = spec.agent.name();
+    store.write(|tx| {
+        if tx.conversation(agent, &conversation)?.is_some() {
+            tx.enter(&session.id, agent, &conversation)?;
+        }
+        Ok(())
+    })
 }
 
-impl Launched {
-    /// The agent's end, if it comes within `patience`; `None` waits for as long as it takes.
-    pub fn exit_within(&mut self, patience: Option<Duration>) -> Result<Option<Exit>> {
-        // macOS refuses this once the other side has closed, and reading then does not block anyway.
-        let _ = self.supervisor.get_ref().set_read_timeout(patience);
-        if self.supervisor.fill_buf().is_err() {
-            return Ok(None);
+/// Suggestions for the user's set-up. Only a new session gets them.
+fn advice(spec: &LaunchSpec, store: &mut Store) -> Result<Vec<Notice>> {
+    let mut notices = Vec::new();
+    if let SessionSpec::New { appends, .. } = &spec.session {
+        for append in appends {
+            let launches = store.read(|tx| tx.launches_with(&append.text))?;
+            notices.extend(reuse_advice(spec.agent, &append.origin, launches));
         }
-        let _ = self.supervisor.get_ref().set_read_timeout(Some(PATIENCE));
-        match wire::receive(&mut self.supervisor)
-            .context("the supervisor ended without the agent's exit status")?
-        {
-            Report::Exited { code, output } => Ok(Some(Exit { code, output })),
-            Report::Failed(reason) => bail!("{reason}"),
-            Report::Started(_) => Ok(None),
-        }
+        notices.extend(model_advice(spec));
     }
+    Ok(notices)
+}
 
-    /// The end of an agent that dies as it starts. It has started once it rests, as at its input box.
-    pub fn early_exit(&mut self) -> Result<Option<Exit>> {
-        let deadline = Instant::now()
-            + Duration::from_millis(if cfg!(target_os = "linux") { 2000 } else { 300 });
-        let (agent, mut rested) = (process::identify(self.agent), 0);
-        while rested < 4 && Instant::now() < deadline {
-            if !process::is_alive(&agent) || cfg!(target_os = "linux") && agent.1.is_empty() {
-                return self.exit_within(Some(PATIENCE));
-            }
-            std::thread::sleep(Duration::from_millis(12));
-            rested = if process::is_busy(self.agent) {
-                0
-            } else {
-                rested + 1
-            };
-        }
-        self.exit_within(Some(if process::is_alive(&agent) {
-            Duration::from_millis(1)
-        } else {
-            PATIENCE
-        }))
+/// Suggests the agent's instruction file for an append that has been given to many sessions.
+fn reuse_advice(agent: Agent, origin: &str, launches: usize) -> Option<Notice> {
+    if launches <= MAX_LAUNCHES_WITHOUT_ADVICE {
+        return None;
+    }
+    let file = instructions::file_name(agent);
+    Some(Notice::Note(format!(
+        "the same append ({origin}) in {launches} launches. Consider adding to {file}"
+    )))
+}
+
+/// Suggests the embedding model if it is missing. A marker file makes sure that this is said once.
+fn model_advice(spec: &LaunchSpec) -> Option<Notice> {
+    let LaunchSpec { paths, config, .. } = spec;
+    if !config.enabled || !config.model.enabled || select::model_present(paths, config) {
+        return None;
+    }
+    let is_first_time = update_private(&paths.state.join("model-mentioned"), b"").unwrap_or(false);
+    let text = "docs are matched by their words; after `ctxsup model pull` they are matched by \
+                meaning too";
+    is_first_time.then(|| Notice::Note(text.into()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_sixth_launch_suggests_the_agents_own_file() {
+        let advice = |agent, launches| reuse_advice(agent, "a.md", launches).unwrap().to_string();
+        assert_eq!(reuse_advice(Agent::Claude, "a.md", 5), None);
+        assert!(advice(Agent::Claude, 6).contains("Consider adding to CLAUDE.md"));
+        assert!(advice(Agent::Codex, 7).contains("Consider adding to AGENTS.md"));
     }
 }

@@ -1,4 +1,5 @@
-//! The sessions as they really are: the DB, checked against tmux and the process table.
+//! Which sessions still run. A session can die without updating the DB, so the DB is checked
+//! against tmux and the process table.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -9,9 +10,9 @@ use anyhow::{Context, Result};
 use crate::paths::Paths;
 use crate::process;
 use crate::store::{Session, Store};
-use crate::tmux::{Pane, Server};
+use crate::tmux::{LivePane, Pane, Server};
 
-/// Opens the DB, in which no session that is gone looks live.
+/// Opens the DB, and marks the sessions that have died as exited.
 pub fn open(paths: &Paths) -> Result<Store> {
     let mut store = Store::open(&paths.database(), Duration::from_secs(5))?;
     check(paths, &mut store)?;
@@ -20,42 +21,46 @@ pub fn open(paths: &Paths) -> Result<Store> {
 
 /// Ends the sessions whose pane or process is gone, as after a reboot or a killed tmux server.
 pub fn check(paths: &Paths, store: &mut Store) -> Result<()> {
-    let mut servers: HashMap<String, Option<Vec<(String, u32)>>> = HashMap::new();
-    let mut gone = store.read(|tx| tx.live_sessions())?;
-    gone.retain(|session| {
-        // Pane ids start again with each server, so the process must match too.
-        let listed = session
-            .tmux
-            .as_ref()
-            .zip(session.process.as_ref())
-            .and_then(|(place, (pid, _))| {
-                let list = || {
-                    Server::at(paths, &place.socket)
-                        .and_then(|server| server.live_panes())
-                        .ok()
-                };
-                let panes = servers
-                    .entry(place.socket.clone())
-                    .or_insert_with(list)
-                    .as_ref()?;
-                Some(
-                    panes
-                        .iter()
-                        .any(|pane| (&pane.0, pane.1) == (&place.pane, *pid)),
-                )
-            });
-        listed == Some(false)
-            || session
-                .process
-                .as_ref()
-                .is_some_and(|process| !process::is_alive(process))
-    });
+    let mut panes_by_socket = HashMap::new();
+    let mut gone = Vec::new();
+    for session in store.read(|tx| tx.live_sessions())? {
+        let Some(process) = &session.process else {
+            continue;
+        };
+        if is_pane_gone(paths, &session, &mut panes_by_socket) || !process::is_alive(process) {
+            gone.push(session);
+        }
+    }
     if gone.is_empty() {
         return Ok(());
     }
     store.write(|tx| gone.iter().try_for_each(|session| tx.end(session, None)))
 }
 
+/// Whether tmux says that the session's pane is gone. If tmux cannot be asked, the answer is no.
+/// `panes_by_socket` keeps each server's answer, so that a server is asked only once.
+fn is_pane_gone(
+    paths: &Paths,
+    session: &Session,
+    panes_by_socket: &mut HashMap<String, Option<Vec<LivePane>>>,
+) -> bool {
+    let (Some(place), Some((pid, _))) = (&session.tmux, &session.process) else {
+        return false;
+    };
+    let ask_server = || Server::at(paths, &place.socket).ok()?.live_panes().ok();
+    let Some(panes) = panes_by_socket
+        .entry(place.socket.clone())
+        .or_insert_with(ask_server)
+    else {
+        return false;
+    };
+    // Pane ids start again with each server, so the process must match too.
+    !panes
+        .iter()
+        .any(|pane| pane.id == place.pane && pane.pid == *pid)
+}
+
+/// The pane in which a session was last launched, whether or not it is still open.
 pub fn pane(paths: &Paths, session: &Session) -> Result<Pane> {
     let place = session.tmux.as_ref().with_context(|| {
         format!(
@@ -76,7 +81,7 @@ pub fn live_pane(paths: &Paths, session: &Session) -> Result<Pane> {
     pane(paths, session)
 }
 
-/// Holds the last screen of an agent that failed before its first prompt.
+/// The file that holds the last screen of an agent that failed before its first prompt.
 pub fn last_output_file(paths: &Paths, session: &Session) -> PathBuf {
     paths.session_files(&session.id).join("last-output")
 }

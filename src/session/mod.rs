@@ -1,6 +1,16 @@
 //! Sessions as the commands see them: starting one, attaching to it, and steering it from outside.
+//!
+//! Every way to start an agent builds a [`spec::LaunchSpec`] and gives it to [`launch::launch`].
+//! Nothing here prints: what the user should be told is handed to the caller as a
+//! [`notice::Notice`].
 
+pub mod appends;
 pub mod attach;
 pub mod control;
+pub mod handover;
 pub mod launch;
 pub mod liveness;
+pub mod notice;
+mod prompt_flags;
+pub mod resume;
+pub mod spec;

@@ -7,17 +7,38 @@ use tmux_interface::{
     AttachSession, CapturePane, KillPane, LoadBuffer, SelectPane, SelectWindow, SwitchClient,
 };
 
-use super::{Server, finish, literal, raw};
+use super::command::{escape_format, raw, run_client};
+use super::server::Server;
 use crate::paths::Paths;
 use crate::text;
 
-/// The status with which a tmux client leaves when the agent was suspended; a shell reports the same for Ctrl-Z.
-pub const SUSPENDED: i32 = 148;
+/// The status with which a tmux client is made to exit when the agent was suspended. A shell reports
+/// the same status for Ctrl-Z.
+const SUSPENDED: i32 = 148;
 
 #[derive(Clone, Debug)]
 pub struct Pane {
-    pub(super) server: Server,
-    pub(super) id: String,
+    server: Server,
+    id: String,
+}
+
+/// Why [`Pane::attach`] returned.
+pub enum AttachEnd {
+    /// The user detached, or the pane closed.
+    Left,
+    /// The user pressed Ctrl-Z, and expects their shell.
+    Suspended,
+    /// tmux failed with this message, which is empty if its server was killed.
+    Failed(String),
+}
+
+impl Server {
+    pub fn pane(&self, id: &str) -> Pane {
+        Pane {
+            server: self.clone(),
+            id: id.to_owned(),
+        }
+    }
 }
 
 impl Pane {
@@ -38,22 +59,20 @@ impl Pane {
             .split(' ')
             .filter_map(|number| number.parse().ok())
             .collect();
-        let [height, width, row, column, shown] = numbers[..] else {
+        let [height, width, row, column, cursor_visible] = numbers[..] else {
             anyhow::bail!("the pane {} is gone", self.id)
         };
         let mut parser = vt100::Parser::new(height.max(2).try_into()?, width.max(2).try_into()?, 0);
-        for (at, line) in rows.lines().enumerate() {
-            parser.process(format!("\x1b[{};1H{line}", at + 1).as_bytes());
+        // The captured rows are drawn again on a blank screen, and then the cursor is put back.
+        for (index, line) in rows.lines().enumerate() {
+            parser.process(format!("\x1b[{};1H{line}", index + 1).as_bytes());
         }
-        parser.process(
-            format!(
-                "\x1b[{};{}H\x1b[?25{}",
-                row + 1,
-                column + 1,
-                if shown == 1 { 'h' } else { 'l' }
-            )
-            .as_bytes(),
-        );
+        parser.process(format!("\x1b[{};{}H", row + 1, column + 1).as_bytes());
+        parser.process(if cursor_visible == 1 {
+            b"\x1b[?25h"
+        } else {
+            b"\x1b[?25l"
+        });
         Ok(parser)
     }
 
@@ -67,19 +86,19 @@ impl Pane {
             .build()])
     }
 
-    /// Pastes `text` between brackets of our own: tmux leaves its own out while the pane is in copy mode. Typed
-    /// text could answer a dialog; a paste cannot.
+    /// Gives `text` to the pane's program as a bracketed paste, because typed text could answer a
+    /// dialog and a paste cannot. The brackets are added here, since tmux leaves its own out while
+    /// the pane is in copy mode.
     pub fn paste(&self, text: &str) -> Result<()> {
         self.write(format!("\x1b[200~{}\x1b[201~", text::printable(text)).as_bytes())
     }
 
-    /// Gives bytes to the pane's program. Unlike `send-keys`, this passes copy mode and reaches no synchronised pane.
+    /// Gives bytes to the pane's program. Unlike `send-keys`, this works in copy mode, and is not
+    /// repeated in synchronised panes.
     pub fn write(&self, bytes: &[u8]) -> Result<()> {
         let buffer = format!("ctxsup-{}", text::random_id(8));
-        let (paste, discard) = (
-            format!("paste-buffer -dr -b {buffer} -t {}", self.id),
-            format!("delete-buffer -b {buffer}"),
-        );
+        let paste = format!("paste-buffer -dr -b {buffer} -t {}", self.id);
+        let discard = format!("delete-buffer -b {buffer}");
         let commands = [
             LoadBuffer::new().buffer_name(&buffer).path("-").build(),
             // A paste into a dead pane crashes the whole server in tmux 3.3a.
@@ -93,23 +112,24 @@ impl Pane {
                 &paste,
             ]),
         ];
-        let pasted = finish(self.server.command(&commands), Some(bytes));
+        let pasted = run_client(self.server.command(&commands), Some(bytes));
         if pasted.is_err() {
             let _ = self.server.run(&[raw(&["delete-buffer", "-b", &buffer])]);
         }
         pasted.map(drop)
     }
 
-    /// Shows a session's status: in our server's status line, or in the window's name on the user's.
+    /// Shows a session's status. Our own server has it in the status line, and the user's server in
+    /// the window's name.
     pub fn label(&self, name: &str, status: &str) -> Result<()> {
         let set = |option: &str, value: &str| {
             raw(&["set-option", "-p", "-t", &self.id, "--", option, value])
         };
-        let title = format!("{}:{status}", literal(name));
+        let title = format!("{}:{status}", escape_format(name));
         let rename = raw(&["rename-window", "-t", &self.id, "--", &title]);
         self.server
             .run(&[
-                set("@ctxsup_name", &literal(name)),
+                set("@ctxsup_name", &escape_format(name)),
                 set("@ctxsup_status", status),
                 rename,
             ])
@@ -155,7 +175,8 @@ impl Pane {
             .collect())
     }
 
-    /// Sends those attached back to their shell, if this is our own server. On the user's, they have other windows.
+    /// Returns the attached users to their shell, if this is our own server. On the user's server
+    /// it does nothing, because they can switch to another window there.
     pub fn suspend_clients(&self) -> Result<()> {
         if self.server.is_own() {
             self.server.run(&[raw(&[
@@ -175,8 +196,9 @@ impl Pane {
             .map(drop)
     }
 
-    /// Whether the caller's terminal is a pane of the same server, where [`Pane::switch_to`] replaces attaching.
-    pub fn is_beside(&self, paths: &Paths) -> bool {
+    /// Whether the caller's terminal is a pane of the same server. If so, [`Pane::switch_to`] is
+    /// used in place of attaching.
+    pub fn is_on_callers_server(&self, paths: &Paths) -> bool {
         Server::around(paths).is_some_and(|around| around.socket == self.server.socket)
     }
 
@@ -187,18 +209,15 @@ impl Pane {
         let switched = self
             .server
             .run(&[SwitchClient::new().target_session(&self.id).build()]);
-        // A script in a session that nobody is attached to has no client to move.
-        switched.map(drop).or_else(|error| {
-            if error.to_string().contains("no current client") {
-                Ok(())
-            } else {
-                Err(error)
-            }
-        })
+        match switched {
+            // A script in a session that nobody is attached to has no client to move.
+            Err(error) if !error.to_string().contains("no current client") => Err(error),
+            _ => Ok(()),
+        }
     }
 
-    /// Shows the pane in the caller's terminal until they detach or it ends. Returns tmux's status and complaint.
-    pub fn attach(&self) -> Result<(Option<i32>, String)> {
+    /// Shows the pane in the caller's terminal until they detach or it closes.
+    pub fn attach(&self) -> Result<AttachEnd> {
         let mut command: Command = self
             .server
             .command(&[AttachSession::new().target_session(&self.id).build()]);
@@ -208,10 +227,11 @@ impl Pane {
             .stdin(Stdio::inherit())
             .stdout(Stdio::inherit());
         let output = command.output().context("cannot run tmux")?;
-        Ok((
-            output.status.code(),
-            String::from_utf8_lossy(&output.stderr).trim().to_owned(),
-        ))
+        Ok(match output.status.code() {
+            Some(0) => AttachEnd::Left,
+            Some(SUSPENDED) => AttachEnd::Suspended,
+            _ => AttachEnd::Failed(String::from_utf8_lossy(&output.stderr).trim().to_owned()),
+        })
     }
 }
 

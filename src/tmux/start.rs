@@ -3,28 +3,38 @@
 use anyhow::{Context, Result};
 use tmux_interface::{NewSession, NewWindow, TmuxCommand};
 
-use super::{Server, check_version, finish, literal, program, raw};
+use super::command::{check_version, escape_format, program, raw, run_client};
+use super::server::Server;
 use crate::paths::Paths;
 
-pub struct Opening<'a> {
+/// The pane to open.
+pub struct PaneSpec<'a> {
+    /// The id of the ctxsup session that it is for.
     pub session: &'a str,
     pub name: &'a str,
     /// At least two words, so that tmux runs it without a shell.
     pub command: &'a [&'a str],
     pub detached: bool,
-    /// Columns and rows of the terminal that will attach.
-    pub size: (u16, u16),
+    /// The size of the terminal that will attach.
+    pub size: PaneSize,
 }
 
-pub struct Opened {
+pub struct PaneSize {
+    pub columns: u16,
+    pub rows: u16,
+}
+
+pub struct OpenedPane {
     pub socket: String,
     pub pane: String,
     pub pid: u32,
 }
 
-const REPORT: &str = "#{pane_id} #{pane_pid} #{socket_path}";
+/// What tmux is asked to print about the new pane.
+const REPORT_FORMAT: &str = "#{pane_id} #{pane_pid} #{socket_path}";
 
-/// What makes an agent feel native. Several of these are server-wide, which is why we have a server of our own.
+/// The options with which an agent behaves as it does in a plain terminal. Several of them apply to
+/// the whole server, which is why ctxsup has a server of its own.
 const OPTIONS: [[&str; 3]; 19] = [
     ["-s", "escape-time", "10"],
     ["-s", "focus-events", "on"],
@@ -53,7 +63,8 @@ const OPTIONS: [[&str; 3]; 19] = [
     ["-g", "window-status-current-format", ""],
 ];
 
-/// What our server gets of the environment. It outlives the caller, and shows its variables to any client.
+/// The only variables that our server gets. It outlives the caller and shows its environment to any
+/// client, so it must not hold secrets such as API keys.
 const SERVER_ENV: [&str; 10] = [
     "HOME",
     "PATH",
@@ -67,60 +78,74 @@ const SERVER_ENV: [&str; 10] = [
     "LD_LIBRARY_PATH",
 ];
 
-pub fn open(paths: &Paths, opening: &Opening) -> Result<Opened> {
-    // An agent that starts another is inside our own server, and the variable can outlive its server.
-    let theirs = Server::around(paths).filter(|server| !server.is_own());
-    let home = theirs.and_then(|server| Some((tmux_session(&server, paths)?, server)));
-    let report = match home {
-        Some((session, server)) => new_window(&server, &session, opening)?,
-        // A server whose last session has just ended turns a client away.
-        None => new_session(paths, opening)
-            .or_else(|_| check_version(paths).and_then(|_| new_session(paths, opening)))?,
+pub fn open(paths: &Paths, spec: &PaneSpec) -> Result<OpenedPane> {
+    let report = match users_server_and_session(paths) {
+        Some((server, session)) => new_window(&server, &session, spec)?,
+        None => new_session_with_retry(paths, spec)?,
     };
-    let read = || {
-        let mut words = report.trim_end_matches('\n').splitn(3, ' ');
-        Some(Opened {
-            pane: words.next()?.into(),
-            pid: words.next()?.parse().ok()?,
-            socket: words.next()?.into(),
-        })
-    };
-    read().with_context(|| format!("tmux did not name the new pane: {report:?}"))
+    parse_report(&report).with_context(|| format!("tmux did not name the new pane: {report:?}"))
 }
 
-/// The id of the tmux session that the caller is in.
-fn tmux_session(server: &Server, paths: &Paths) -> Option<String> {
-    let target = paths
-        .var("TMUX_PANE")
-        .into_iter()
-        .flat_map(|pane| ["-t", pane]);
-    let words: Vec<&str> = ["display-message", "-p"]
-        .into_iter()
-        .chain(target)
-        .chain(["#{session_id}"])
-        .collect();
-    Some(server.run(&[raw(&words)]).ok()?.trim().to_owned()).filter(|id| id.starts_with('$'))
+fn parse_report(report: &str) -> Option<OpenedPane> {
+    let mut words = report.trim_end_matches('\n').splitn(3, ' ');
+    Some(OpenedPane {
+        pane: words.next()?.into(),
+        pid: words.next()?.parse().ok()?,
+        socket: words.next()?.into(),
+    })
 }
 
-fn with_program<'a>(mut command: TmuxCommand<'a>, opening: &Opening<'a>) -> TmuxCommand<'a> {
-    for &word in opening.command {
+/// The user's own tmux server and the id of the session in it, if the caller is inside one.
+fn users_server_and_session(paths: &Paths) -> Option<(Server, String)> {
+    let server = Server::around(paths)?;
+    // When an agent starts another, the caller is inside our server and not the user's.
+    if server.is_own() {
+        return None;
+    }
+    let mut words = vec!["display-message", "-p"];
+    if let Some(pane) = paths.var("TMUX_PANE") {
+        words.extend(["-t", pane]);
+    }
+    words.push("#{session_id}");
+    // This fails if $TMUX has outlived its server.
+    let session = server.run(&[raw(&words)]).ok()?.trim().to_owned();
+    session.starts_with('$').then_some((server, session))
+}
+
+/// A server whose last session has just ended turns a client away, so a failure gets a second try,
+/// unless tmux turns out to be too old.
+fn new_session_with_retry(paths: &Paths, spec: &PaneSpec) -> Result<String> {
+    if let Ok(report) = new_session(paths, spec) {
+        return Ok(report);
+    }
+    check_version(paths)?;
+    new_session(paths, spec)
+}
+
+fn with_program<'a>(mut command: TmuxCommand<'a>, spec: &PaneSpec<'a>) -> TmuxCommand<'a> {
+    for &word in spec.command {
         command.push_param(word);
     }
     command
 }
 
-/// The pane starts in the client's directory. `-c` is avoided, since tmux would expand it as a format.
-fn new_window(server: &Server, session: &str, opening: &Opening) -> Result<String> {
+/// The pane starts in this process's folder. `-c` is avoided, because tmux would expand the folder's
+/// name as a format.
+fn new_window(server: &Server, session: &str, spec: &PaneSpec) -> Result<String> {
     let window = NewWindow::new()
         .target_window(format!("{session}:"))
-        .window_name(literal(opening.name));
-    let window = if opening.detached {
+        .window_name(escape_format(spec.name));
+    let window = if spec.detached {
         window.detached()
     } else {
         window
     };
-    let report = server.run(&[with_program(window.print().format(REPORT).build(), opening)])?;
-    // With the user's `remain-on-exit`, a dead pane would stay, and tmux 3.3a crashes on a paste into one.
+    let report = server.run(&[with_program(
+        window.print().format(REPORT_FORMAT).build(),
+        spec,
+    )])?;
+    // With the user's `remain-on-exit`, a dead pane would stay, and tmux 3.3a crashes on a paste
+    // into one.
     let pane = report.split(' ').next().unwrap_or_default();
     server.run(&[raw(&[
         "set-option",
@@ -133,7 +158,7 @@ fn new_window(server: &Server, session: &str, opening: &Opening) -> Result<Strin
     Ok(report)
 }
 
-fn new_session(paths: &Paths, opening: &Opening) -> Result<String> {
+fn new_session(paths: &Paths, spec: &PaneSpec) -> Result<String> {
     let server = Server {
         program: program(paths)?,
         socket: None,
@@ -143,30 +168,26 @@ fn new_session(paths: &Paths, opening: &Opening) -> Result<String> {
         .map(|[scope, name, value]| raw(&["set-option", "-q", scope, name, value]))
         .collect();
     commands.push(raw(&["bind-key", "C-\\", "send-prefix"]));
-    if let Some(file) = paths
-        .config
-        .join("tmux.conf")
-        .to_str()
-        .filter(|file| std::path::Path::new(file).exists())
+    let user_config = paths.config.join("tmux.conf");
+    if user_config.exists()
+        && let Some(file) = user_config.to_str()
     {
         commands.push(raw(&["source-file", "-q", file]));
     }
+    let columns = spec.size.columns.max(20);
     // One row goes to the status line.
-    let (columns, rows) = (opening.size.0.max(20), opening.size.1.max(6) - 1);
-    let plain: String = opening
-        .name
-        .chars()
-        .map(|c| if c.is_alphanumeric() { c } else { '-' })
-        .collect();
+    let rows = spec.size.rows.max(6) - 1;
+    // Characters such as `:` and `.` have a meaning in tmux's names.
+    let safe_name = spec.name.replace(|c: char| !c.is_alphanumeric(), "-");
     let session = NewSession::new()
         .detached()
-        .session_name(format!("{plain}-{}", opening.session));
+        .session_name(format!("{safe_name}-{}", spec.session));
     let session = session
         .width(columns.into())
         .height(rows.into())
         .print()
-        .format(REPORT);
-    commands.push(with_program(session.build(), opening));
+        .format(REPORT_FORMAT);
+    commands.push(with_program(session.build(), spec));
 
     let mut command = server.command(&commands);
     command.env_clear().envs(
@@ -174,5 +195,5 @@ fn new_session(paths: &Paths, opening: &Opening) -> Result<String> {
             .env()
             .filter(|(name, _)| SERVER_ENV.iter().any(|kept| name == kept)),
     );
-    finish(command, None)
+    run_client(command, None)
 }

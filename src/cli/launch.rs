@@ -1,0 +1,54 @@
+//! What the verbs that start an agent print, and the status that they end with.
+
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+
+use super::output;
+use crate::session::handover::{Exit, Launched};
+use crate::session::spec::LaunchSpec;
+use crate::session::{attach, launch};
+
+/// Starts the session. Unless it is detached, shows it until the agent ends or the user detaches.
+pub fn run(spec: LaunchSpec) -> Result<ExitCode> {
+    let paths = spec.paths.clone();
+    let detached = spec.detached;
+    let mut launched = launch::launch(spec, &output::notice)?;
+    if detached {
+        let exit = launched.early_exit()?;
+        report_detached(&launched, exit)
+    } else {
+        let exit = attach::follow(&paths, &mut launched)?;
+        report_attached(&launched, exit)
+    }
+}
+
+fn report_detached(launched: &Launched, exit: Option<Exit>) -> Result<ExitCode> {
+    let agent = &launched.session.agent;
+    if let Some(Exit { code, output }) = exit {
+        if code != 0 {
+            let separator = if output.is_empty() { "" } else { ":\n" };
+            bail!("{agent} ended at once with status {code}{separator}{output}");
+        }
+        output::note(output);
+    }
+    output::line(&launched.session.id)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn report_attached(launched: &Launched, exit: Option<Exit>) -> Result<ExitCode> {
+    let name = &launched.session.name;
+    let agent = &launched.session.agent;
+    let Some(Exit { code, output }) = exit else {
+        output::note(format!(
+            "{name} keeps running; `ctxsup attach {name}` returns to it"
+        ));
+        return Ok(ExitCode::SUCCESS);
+    };
+    if code != 0 {
+        output::note(format!("{output}\nctxsup: {agent} ended with status {code}").trim_start());
+    } else if !output.is_empty() {
+        output::line(output)?;
+    }
+    Ok(ExitCode::from(code as u8))
+}
