@@ -1,22 +1,24 @@
-//! An offer as text that is only ever text, to stand after the user's prompt.
+//! Turning a delivery into the block of text that is pasted after the user's prompt. Codex must
+//! take all of it as plain text, and none of it as a key, a command or a mention.
 
 use crate::agent::{codex, transcript};
 use crate::paths::Paths;
 use crate::text;
 
-/// No line can be a command, since the prompt comes first; and no popup can open, since the closing line comes last.
-pub fn make(offer: &str, paths: &Paths) -> String {
-    clean(offer, &|| codex::skill_names(paths))
+/// Removes control characters and disarms mentions. No line of the result can be a command, because
+/// the prompt comes first. No popup can open, because a delivery ends with its closing line.
+pub fn make(delivery: &str, paths: &Paths) -> String {
+    clean(delivery, &|| codex::skill_names(paths))
 }
 
-fn clean(offer: &str, skills: &dyn Fn() -> Vec<String>) -> String {
+fn clean(delivery: &str, skills: &dyn Fn() -> Vec<String>) -> String {
     format!(
         "\n\n{}",
-        codex::without_mentions(&text::printable(offer), skills)
+        codex::without_mentions(&text::printable(delivery), skills)
     )
 }
 
-/// Whether a prompt has a block in it already, as one from history does.
+/// Whether a prompt has a block in it already, as one recalled from history may.
 pub fn is_in(prompt: &str) -> bool {
     transcript::deliveries(prompt).next().is_some()
 }
@@ -26,7 +28,7 @@ mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
-    use super::super::keys::{PASTE_END, PASTE_START, Piece, scan};
+    use super::super::keys::{Piece, bracketed, scan};
     use super::*;
 
     fn cleaned(doc: &str) -> String {
@@ -52,7 +54,7 @@ mod tests {
             prop_assert!(block.chars().all(|c| !c.is_control() || c == '\n' || c == '\t'));
             prop_assert!(!block.contains("$deploy ") && !block.ends_with("$deploy"));
             prop_assert_eq!(&block.replace('＄', "$")[2..], text::printable(&doc).replace('＄', "$"));
-            let paste = [PASTE_START, block.as_bytes(), PASTE_END].concat();
+            let paste = bracketed(block.as_bytes());
             let pieces: Vec<Piece> = scan([paste.as_slice()]).into_iter().map(|(piece, _)| piece).collect();
             prop_assert_eq!(pieces, [Piece::PasteStart, Piece::PasteEnd]);
         }

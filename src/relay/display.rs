@@ -1,12 +1,12 @@
-//! A copy of the agent's screen, kept from its output. Asking tmux would take a process for each look, and could
-//! catch a frame half drawn.
+//! A copy of the agent's screen, built from its output. Asking tmux instead would start a process
+//! for each look, and could catch a frame half drawn.
 
 use std::num::NonZeroU16;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use crate::agent::codex_screen::{self, Draft, View};
+use crate::agent::codex_screen::{self, View};
 use crate::parallel::lock;
 
 pub struct Display {
@@ -22,13 +22,18 @@ pub struct Shown {
     /// Counts the frames that differed from the one before.
     pub serial: u64,
     pub draft_changed: Instant,
-    /// How often the input box has come to be empty.
+    /// How many times the input box has become empty.
     pub emptied: u64,
-    /// Whether the draft has looked like a command since then. Its start may have scrolled out of sight.
+    /// Whether the draft has looked like a command since the box was last empty. This is
+    /// remembered because the draft's start may scroll out of sight.
     pub was_command: bool,
 }
 
-/// Follows synchronised updates, in which Codex wraps each frame.
+/// Codex wraps each frame in a synchronised update, which sets and resets this terminal mode.
+const SYNCHRONISED_UPDATE: u16 = 2026;
+const FRAME_END: &[u8] = b"\x1b[?2026l";
+
+/// Notes where frames begin and end, and reads the screen at the end of each.
 #[derive(Default)]
 struct Frames {
     drawing: bool,
@@ -44,7 +49,7 @@ impl vt100::Callbacks for Frames {
         modes: &[&[u16]],
         end: char,
     ) {
-        if sign == Some(b'?') && modes == [[2026]] && matches!(end, 'h' | 'l') {
+        if sign == Some(b'?') && modes == [[SYNCHRONISED_UPDATE]] && matches!(end, 'h' | 'l') {
             self.drawing = end == 'h';
             if !self.drawing {
                 self.finished = Some(codex_screen::read(screen));
@@ -62,8 +67,12 @@ impl Display {
             emptied: 0,
             was_command: false,
         };
-        let parser =
-            vt100::Parser::new_with_callbacks(side(rows), side(columns), 0, Frames::default());
+        let parser = vt100::Parser::new_with_callbacks(
+            at_least_two(rows),
+            at_least_two(columns),
+            0,
+            Frames::default(),
+        );
         Self {
             parser: Mutex::new(parser),
             shown: Mutex::new(shown),
@@ -74,63 +83,73 @@ impl Display {
     pub fn resize(&self, rows: u16, columns: u16) {
         lock(&self.parser)
             .screen_mut()
-            .set_size(side(rows), side(columns));
+            .set_size(at_least_two(rows), at_least_two(columns));
     }
 
+    /// Applies the agent's output to the copy, and wakes those who wait in [`Display::when`].
     pub fn draw(&self, output: &[u8]) {
+        if let Some(view) = self.parse(output) {
+            lock(&self.shown).update(view);
+        }
+        self.changed.notify_all();
+    }
+
+    /// The newest whole frame in `output`, or `None` if it finishes none.
+    fn parse(&self, output: &[u8]) -> Option<View> {
         let mut parser = lock(&self.parser);
-        let read = catch_unwind(AssertUnwindSafe(|| {
+        let parsed = catch_unwind(AssertUnwindSafe(|| {
             parser.process(output);
             let finished = parser.callbacks_mut().finished.take();
-            let ends_frame = output.ends_with(b"\x1b[?2026l");
-            if parser.callbacks().drawing || ends_frame {
+            if parser.callbacks().drawing || output.ends_with(FRAME_END) {
                 finished
             } else {
                 Some(codex_screen::read(parser.screen()))
             }
         }));
-        // The agent's output must flow whatever the model makes of it. With a blank one, keys just go through.
-        let view = read.unwrap_or_else(|_| {
+        // A panic in the parser must not stop the agent's output. The copy starts again blank, and
+        // until it shows an input box, keys go straight through.
+        parsed.unwrap_or_else(|_| {
             let (rows, columns) = parser.screen().size();
             *parser = vt100::Parser::new_with_callbacks(rows, columns, 0, Frames::default());
             Some(View::default())
-        });
-        drop(parser);
-
-        let mut shown = lock(&self.shown);
-        if let Some(view) = view {
-            shown.serial += u64::from(view != shown.view);
-            if view.draft != shown.view.draft {
-                shown.draft_changed = Instant::now();
-                shown.was_command |= view
-                    .draft
-                    .as_ref()
-                    .is_some_and(|draft| codex_screen::is_command(&draft.text));
-                if view.draft.as_ref().is_some_and(Draft::is_empty) {
-                    (shown.emptied, shown.was_command) = (shown.emptied + 1, false);
-                }
-            }
-            shown.view = view;
-        }
-        drop(shown);
-        self.changed.notify_all();
+        })
     }
 
     pub fn now(&self) -> Shown {
         lock(&self.shown).clone()
     }
 
-    /// The screen once `holds` is true of it, or when `patience` has run out.
-    pub fn when(&self, patience: Duration, holds: impl Fn(&Shown) -> bool) -> Shown {
+    /// Waits until the screen meets `condition` or `timeout` has passed, and returns the screen.
+    pub fn when(&self, timeout: Duration, condition: impl Fn(&Shown) -> bool) -> Shown {
         let waited = self
             .changed
-            .wait_timeout_while(lock(&self.shown), patience, |shown| !holds(shown));
+            .wait_timeout_while(lock(&self.shown), timeout, |shown| !condition(shown));
         waited.unwrap_or_else(PoisonError::into_inner).0.clone()
     }
 }
 
-/// vt100 cannot wrap a wide character in a screen of one cell.
-fn side(cells: u16) -> NonZeroU16 {
+impl Shown {
+    fn update(&mut self, view: View) {
+        if view != self.view {
+            self.serial += 1;
+        }
+        if view.draft != self.view.draft {
+            self.draft_changed = Instant::now();
+            match &view.draft {
+                Some(draft) if draft.is_empty() => {
+                    self.emptied += 1;
+                    self.was_command = false;
+                }
+                Some(draft) if codex_screen::is_command(&draft.text) => self.was_command = true,
+                _ => {}
+            }
+        }
+        self.view = view;
+    }
+}
+
+/// A height or width for vt100, which cannot wrap a wide character in a screen of one cell.
+fn at_least_two(cells: u16) -> NonZeroU16 {
     NonZeroU16::MIN.saturating_add(cells.max(2) - 1)
 }
 

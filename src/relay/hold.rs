@@ -1,12 +1,14 @@
-//! Holding the key that submits a prompt: read the draft, paste its docs after it, and let the key go.
+//! Holding the key that submits a prompt: read the draft, paste its docs after it, and let the key
+//! go.
 //!
-//! Each step waits for the screen to show that the one before took effect. In any doubt, nothing is added.
+//! Each step waits for the screen to show that the one before took effect. In any doubt, nothing is
+//! added. A screen without a draft has no input box, which usually means that a dialog is open.
 
 use std::time::{Duration, Instant};
 
 use super::display::Shown;
-use super::keyboard::Keyboard;
-use super::keys::{PASTE_END, PASTE_START, Piece};
+use super::input::Input;
+use super::keys::{Piece, bracketed};
 use super::{block, conversation};
 use crate::agent::codex_screen::{
     self, AFTER_BURST, Draft, ENTER, MAX_PROMPT_CHARS, TAB, TOWARD_END,
@@ -14,225 +16,267 @@ use crate::agent::codex_screen::{
 use crate::text;
 
 /// How long the agent may take to show what it was given.
-const ECHO: Duration = Duration::from_secs(1);
+const REDRAW_TIMEOUT: Duration = Duration::from_secs(1);
 
-/// The same, where a busy machine must not be mistaken for a refusal.
-const SLOW_ECHO: Duration = Duration::from_secs(3);
+/// The same, for the steps where a busy machine must not be mistaken for a refusal.
+const SLOW_REDRAW_TIMEOUT: Duration = Duration::from_secs(3);
 
-/// A key that is not text may change nothing, so it is not waited for long.
-const KEY_ECHO: Duration = Duration::from_millis(80);
+/// The same for a key that is not text. It may change nothing, so it is not waited for long.
+const KEY_REDRAW_TIMEOUT: Duration = Duration::from_millis(80);
 
-/// An Enter that is held for less is as much the user's own as one that was never held.
-const UNNOTICED: Duration = Duration::from_millis(100);
+/// An input box is drawn a little before it takes keys, and before the dialogs of a first start. So
+/// it must have been empty for this long before the first prompt is pasted.
+const FIRST_PROMPT_DELAY: Duration = Duration::from_secs(1);
 
-impl Keyboard {
-    /// `queued` is when the hold began that this key came in, if it did.
-    pub(super) fn hold(&mut self, piece: Piece, key: &[u8], queued: Option<Instant>) {
-        let (since, shown) = (
-            queued.unwrap_or_else(Instant::now),
-            self.relay.display.now(),
-        );
-        let repeated = self
-            .submitted
-            .take()
-            .is_some_and(|draft| shown.view.draft == Some(draft));
-        if shown.view.draft.is_none() || repeated {
-            return self.pass(piece, key);
-        }
-        let shown = self.settle();
-        let Some(draft) = &shown.view.draft else {
-            log::info!("a dialog opened as a key was held, so the key was dropped");
-            return self.queue_pending(since, true);
-        };
-        if draft.is_empty() && queued.is_some() && self.turn_runs(&shown) {
-            // Neither key does anything here, and this one cannot answer a dialog.
-            return self.pass(Piece::Tab, TAB[0]);
-        }
-        if draft.is_empty() || draft.popup || piece == Piece::Tab && !shown.view.tab_submits {
-            return self.pass(piece, key);
-        }
-        let prompt = self.typed.prompt(draft, &shown);
-        if let Some(command) = [Some(&draft.text), prompt.as_ref()]
-            .into_iter()
-            .flatten()
-            .find(|text| codex_screen::is_command(text))
-        {
-            self.relay.conversation().commanded(command);
-            self.outlast_burst();
-            return self.pass(piece, key);
-        }
+/// An Enter that is held for less than this is no more likely to hit a dialog than one that was
+/// never held, so it can go on as Enter even while a turn runs.
+const HARMLESS_HOLD: Duration = Duration::from_millis(100);
 
-        let turn_ran = self.turn_runs(&shown);
-        let added = self.add_docs(draft, prompt.as_deref());
-        if !added {
-            self.outlast_burst();
-        }
-        let turn_ran = turn_ran || self.relay.display.now().view.busy;
-        self.release(
-            piece,
-            key,
-            turn_ran && (added || since.elapsed() > UNNOTICED),
-        );
-        self.queue_pending(since, turn_ran);
+/// Codex may show a burst of more bytes than this as it shows a long paste: by a label.
+const LONG_BURST_BYTES: usize = 1000;
+
+/// The handling of one key that may submit a prompt. No other key is passed on meanwhile.
+pub struct Hold<'a> {
+    input: &'a mut Input,
+}
+
+impl<'a> Hold<'a> {
+    pub fn new(input: &'a mut Input) -> Self {
+        Self { input }
     }
 
-    /// Submits the command line's prompt with its block, if the agent can take one now. Says whether it could.
-    pub(super) fn submit(&mut self, prompt: &str, block: &str) -> bool {
-        let shown = self.relay.display.now();
+    /// Passes on an Enter or a Tab, and first adds the docs if it submits a prompt. If the key came
+    /// during an earlier hold, `queued_since` is when that hold began.
+    pub fn handle_key(&mut self, piece: Piece, key: &[u8], queued_since: Option<Instant>) {
+        let since = queued_since.unwrap_or_else(Instant::now);
+        let shown = self.input.relay.display.now();
+        let submitted = self.input.submitted.take();
+        // A draft that was submitted and still shows has had its docs already.
+        if shown.view.draft.is_none() || shown.view.draft == submitted {
+            return self.input.pass(piece, key);
+        }
+        let shown = self.wait_for_last_key();
+        let Some(draft) = &shown.view.draft else {
+            log::info!("a dialog opened as a key was held, so the key was dropped");
+            return self.input.queue_pending(since, true);
+        };
+        if draft.is_empty() && queued_since.is_some() && self.turn_runs(&shown) {
+            // Enter and Tab both do nothing in an empty box, but only Enter could answer a dialog.
+            return self.input.pass(Piece::Tab, TAB[0]);
+        }
+        let is_plain_tab = piece == Piece::Tab && !shown.view.tab_submits;
+        if draft.is_empty() || draft.popup || is_plain_tab {
+            return self.input.pass(piece, key);
+        }
+        let prompt = self.input.typed.prompt(draft, &shown);
+        if let Some(command) = command_in(draft, prompt.as_deref()) {
+            self.input.relay.conversation().commanded(command);
+            self.wait_for_burst_to_end();
+            return self.input.pass(piece, key);
+        }
+
+        let turn_ran_before = self.turn_runs(&shown);
+        let added = self.add_docs(draft, prompt.as_deref());
+        if !added {
+            self.wait_for_burst_to_end();
+        }
+        let turn_ran = turn_ran_before || self.input.relay.display.now().view.busy;
+        let could_hit_dialog = turn_ran && (added || since.elapsed() > HARMLESS_HOLD);
+        self.release_key(piece, key, could_hit_dialog);
+        self.input.queue_pending(since, turn_ran);
+    }
+
+    /// Submits the command line's prompt with its docs. Returns false if the agent is not ready.
+    pub fn submit_first_prompt(&mut self, prompt: &str, block: &str) -> bool {
+        let shown = self.input.relay.display.now();
         let is_ready =
             shown.view.draft.as_ref().is_some_and(Draft::is_empty) && !shown.view.starting;
-        // An input box is drawn a little before it takes keys, and before the dialogs of a first start.
-        if !is_ready || shown.draft_changed.elapsed() < ECHO {
+        if !is_ready || shown.draft_changed.elapsed() < FIRST_PROMPT_DELAY {
             return false;
         }
-        let (since, text) = (Instant::now(), text::printable(prompt) + block);
+        let since = Instant::now();
+        let text = text::printable(prompt) + block;
         let paste = self
+            .input
             .fetch_paste(&text)
-            .unwrap_or_else(|| [PASTE_START, text.as_bytes(), PASTE_END].concat());
-        self.write(&paste);
-        self.relay
-            .display
-            .when(SLOW_ECHO, |now| now.view.draft != shown.view.draft);
-        self.typed.remember(text);
-        self.relay.conversation().expect_prompt();
-        self.release(Piece::Enter, ENTER[0], false);
-        self.queue_pending(since, false);
+            .unwrap_or_else(|| bracketed(text.as_bytes()));
+        self.input.write(&paste);
+        let display = &self.input.relay.display;
+        display.when(SLOW_REDRAW_TIMEOUT, |now| {
+            now.view.draft != shown.view.draft
+        });
+        self.input.typed.remember_paste(text);
+        self.input.relay.conversation().expect_prompt();
+        self.release_key(Piece::Enter, ENTER[0], false);
+        self.input.queue_pending(since, false);
         true
     }
 
     fn turn_runs(&self, shown: &Shown) -> bool {
-        shown.view.busy || self.relay.conversation().turn_runs()
+        shown.view.busy || self.input.relay.conversation().turn_runs()
     }
 
-    /// The screen once it shows the user's last key. After a pause, that is at once.
-    fn settle(&self) -> Shown {
-        let display = &self.relay.display;
-        let Some((piece, at)) = self.typed.last else {
+    /// Returns the screen once it shows the user's last key. If the user paused before pressing
+    /// Enter, it does so already.
+    fn wait_for_last_key(&self) -> Shown {
+        let display = &self.input.relay.display;
+        let Some((piece, passed_at)) = self.input.typed.last else {
             return display.now();
         };
-        let patience = if matches!(piece, Piece::Text | Piece::PasteEnd) {
-            ECHO
-        } else {
-            KEY_ECHO
+        let timeout = match piece {
+            Piece::Text | Piece::PasteEnd => REDRAW_TIMEOUT,
+            _ => KEY_REDRAW_TIMEOUT,
         };
-        let run = self.typed.last_run();
-        display.when(patience.saturating_sub(at.elapsed()), |shown| {
-            let changed = shown.draft_changed > at;
-            shown.view.draft.as_ref().is_none_or(|draft| match piece {
+        let run = self.input.typed.last_run();
+        display.when(timeout.saturating_sub(passed_at.elapsed()), |shown| {
+            let Some(draft) = &shown.view.draft else {
+                return true;
+            };
+            let changed = shown.draft_changed > passed_at;
+            match piece {
                 Piece::Text => {
-                    draft.ends_in(&run) && (changed || at.elapsed() > KEY_ECHO)
-                        || changed && run.len() > 1000 && draft.ends_in_paste(&run)
+                    let had_time = changed || passed_at.elapsed() > KEY_REDRAW_TIMEOUT;
+                    let may_be_label = changed && run.len() > LONG_BURST_BYTES;
+                    (had_time && draft.ends_in(&run)) || (may_be_label && draft.ends_in_paste(&run))
                 }
                 Piece::PasteEnd => changed && draft.ends_in_paste(&run),
                 _ => changed,
-            })
+            }
         })
     }
 
-    /// Codex times a burst from when it read the characters, which is no later than when it showed them.
-    fn outlast_burst(&self) {
-        let (Some(burst), Some((Piece::Text, last))) = (self.typed.burst, self.typed.last) else {
+    /// Codex takes an Enter that closely follows a burst of characters for a new line, so this
+    /// sleeps until it no longer would. Codex counts from when it read the characters. We cannot
+    /// see that, so we count from when it showed them, which is no earlier.
+    fn wait_for_burst_to_end(&self) {
+        let Some(burst) = self.input.typed.burst else {
             return;
         };
-        if last - burst < AFTER_BURST {
-            let shown = self.relay.display.now().draft_changed;
-            std::thread::sleep(AFTER_BURST.saturating_sub(shown.max(last).elapsed()));
+        let Some((Piece::Text, last_text)) = self.input.typed.last else {
+            return;
+        };
+        if last_text - burst < AFTER_BURST {
+            let shown_at = self.input.relay.display.now().draft_changed;
+            std::thread::sleep(AFTER_BURST.saturating_sub(shown_at.max(last_text).elapsed()));
         }
     }
 
-    /// Tells the engine of the prompt, and pastes what it offers. Says whether the agent was given anything.
+    /// Tells the engine of the prompt, and pastes its delivery. Returns whether anything was pasted.
+    /// `prompt` is `None` if the draft's whole text is not known.
     fn add_docs(&mut self, draft: &Draft, prompt: Option<&str>) -> bool {
-        let carries = block::is_in(prompt.unwrap_or(&draft.text));
-        let prompt = prompt.filter(|_| !carries);
-        let asked = self
-            .relay
+        let relay = self.input.relay.clone();
+        let has_docs_already = block::is_in(prompt.unwrap_or(&draft.text));
+        let prompt = if has_docs_already { None } else { prompt };
+        let asked = relay
             .conversation()
             .prompt(prompt.unwrap_or_default(), prompt.is_some());
-        let Some(offer) = conversation::await_offer(asked) else {
+        let Some(delivery) = conversation::await_offer(asked) else {
             return false;
         };
-        let block = block::make(&offer.text, &self.relay.paths);
-        let fits = prompt.is_some_and(|prompt| {
-            prompt.chars().count() + block.chars().count() <= MAX_PROMPT_CHARS
-        });
-        let paste = fits.then(|| self.fetch_paste(&block)).flatten();
-        let Some((paste, before)) = paste.and_then(|paste| Some((paste, self.move_to_end(draft)?)))
-        else {
+        let block = block::make(&delivery.text, &relay.paths);
+        let Some(before) = self.paste_at_end(draft, prompt, &block) else {
             log::info!("a prompt went without docs: its start or its end could not be made out");
-            self.relay.conversation().release(offer);
+            relay.conversation().release(delivery);
             return false;
         };
-        self.write(&paste);
-        let landed = |now: &Draft| *now != before && now.ends_in_paste(&block);
-        let shown = self.relay.display.when(SLOW_ECHO, |shown| {
-            shown.view.draft.as_ref().is_none_or(landed)
-        });
-        self.relay
+        let shown = relay
+            .display
+            .when(SLOW_REDRAW_TIMEOUT, |shown| match &shown.view.draft {
+                Some(now) => *now != before && now.ends_in_paste(&block),
+                None => true,
+            });
+        relay
             .conversation()
-            .await_delivery(offer, shown.view.draft.is_some());
-        self.typed.remember(block);
+            .await_delivery(delivery, shown.view.draft.is_some());
+        self.input.typed.remember_paste(block);
         true
     }
 
-    /// The draft with the cursor at its end; `None` if it is no longer the one that was read, or will not go there.
+    /// Pastes `block` after the draft, and returns the draft as it was just before. Returns `None`,
+    /// and pastes nothing, if that cannot be done safely or Codex would refuse so long a prompt.
+    fn paste_at_end(&mut self, draft: &Draft, prompt: Option<&str>, block: &str) -> Option<Draft> {
+        if prompt?.chars().count() + block.chars().count() > MAX_PROMPT_CHARS {
+            return None;
+        }
+        let paste = self.input.fetch_paste(block)?;
+        let before = self.move_to_end(draft)?;
+        self.input.write(&paste);
+        Some(before)
+    }
+
+    /// Moves the cursor to the end of the draft, and returns the draft as it then shows. Returns
+    /// `None` if its text has changed since it was read, or the cursor does not get there.
     fn move_to_end(&self, draft: &Draft) -> Option<Draft> {
-        let now = self
-            .relay
-            .display
-            .now()
-            .view
-            .draft
-            .filter(|now| now.text == draft.text)?;
-        let hidden = if now.scrolled && self.typed.other_keys > 0 {
-            self.typed.most_lines()
+        let display = &self.input.relay.display;
+        let typed = &self.input.typed;
+        let now = display.now().view.draft?;
+        if now.text != draft.text {
+            return None;
+        }
+        // If the cursor was moved in a draft that scrolls, there may be more rows below the box.
+        let hidden_rows = if now.scrolled && typed.other_keys > 0 {
+            typed.most_lines()
         } else {
             0
         };
-        if now.rows_to_end + hidden == 0 {
+        let presses = now.rows_to_end + hidden_rows;
+        if presses == 0 {
             return Some(now);
         }
-        // Too many do no harm. Codex takes its input in order, so a paste lands after the last, shown or not.
-        self.write(&vec![TOWARD_END; now.rows_to_end + hidden]);
-        let at_end = |draft: &Draft| draft.rows_to_end == 0;
-        let patience = if now.scrolled { SLOW_ECHO } else { ECHO };
-        self.relay
-            .display
-            .when(patience, |shown| {
-                shown.view.draft.as_ref().is_none_or(at_end)
-            })
-            .view
-            .draft
-            .filter(at_end)
+        // Too many presses do no harm. Codex takes its input in order, so a paste lands after the
+        // last press even if the screen has not caught up.
+        self.input.write(&vec![TOWARD_END; presses]);
+        let is_at_end = |draft: &Draft| draft.rows_to_end == 0;
+        let timeout = if now.scrolled {
+            SLOW_REDRAW_TIMEOUT
+        } else {
+            REDRAW_TIMEOUT
+        };
+        let shown = display.when(timeout, |shown| {
+            shown.view.draft.as_ref().is_none_or(is_at_end)
+        });
+        shown.view.draft.filter(is_at_end)
     }
 
-    /// Lets the key go, and waits for its effect. `by_tab` is for a running turn: 0.98 opens a dialog a moment before
-    /// it draws it, and an Enter in that moment would approve.
-    fn release(&mut self, piece: Piece, key: &[u8], by_tab: bool) {
-        let relay = self.relay.clone();
-        let Some(draft) = relay.display.now().view.draft else {
+    /// Passes the held key on, and waits for the draft to leave the input box.
+    ///
+    /// While a turn runs, Codex 0.98 opens an approval dialog a moment before it draws it, and an
+    /// Enter in that moment would approve. So if the key `could_hit_dialog`, an Enter goes on as
+    /// Tab, which queues the prompt and answers no dialog.
+    fn release_key(&mut self, piece: Piece, key: &[u8], could_hit_dialog: bool) {
+        let relay = self.input.relay.clone();
+        let display = &relay.display;
+        let Some(draft) = display.now().view.draft else {
             log::info!(
                 "a dialog opened as a prompt was held; the key was dropped, and the draft stays"
             );
             return;
         };
-        let taken = |shown: &Shown| shown.view.draft.as_ref() != Some(&draft);
-        if by_tab && piece == Piece::Enter {
-            self.pass(Piece::Tab, TAB[0]);
-            // If the turn ended first, 0.98 ignores Tab, and no dialog can come any more.
-            let ended = relay
-                .display
-                .when(SLOW_ECHO, |shown| taken(shown) || !shown.view.tab_submits);
-            if !taken(&ended)
-                && !ended.view.busy
-                && !taken(&relay.display.when(3 * KEY_ECHO, taken))
-            {
-                self.pass(piece, key);
+        let is_taken = |shown: &Shown| shown.view.draft.as_ref() != Some(&draft);
+        if could_hit_dialog && piece == Piece::Enter {
+            self.input.pass(Piece::Tab, TAB[0]);
+            // If the turn ended first, Codex 0.98 ignores the Tab. No dialog can open any more
+            // then, so the Enter is safe after all.
+            let shown = display.when(SLOW_REDRAW_TIMEOUT, |shown| {
+                is_taken(shown) || !shown.view.tab_submits
+            });
+            let seems_ignored = !is_taken(&shown) && !shown.view.busy;
+            if seems_ignored && !is_taken(&display.when(3 * KEY_REDRAW_TIMEOUT, is_taken)) {
+                self.input.pass(piece, key);
             }
         } else {
-            self.pass(piece, key);
+            self.input.pass(piece, key);
         }
-        if !taken(&relay.display.when(ECHO, taken)) {
-            self.submitted = Some(draft);
+        if !is_taken(&display.when(REDRAW_TIMEOUT, is_taken)) {
+            self.input.submitted = Some(draft);
         }
     }
+}
+
+/// The `/` or `!` command that the draft holds, judged by the screen and then by the whole prompt.
+fn command_in<'a>(draft: &'a Draft, prompt: Option<&'a str>) -> Option<&'a str> {
+    if codex_screen::is_command(&draft.text) {
+        return Some(&draft.text);
+    }
+    prompt.filter(|prompt| codex_screen::is_command(prompt))
 }

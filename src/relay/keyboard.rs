@@ -1,200 +1,117 @@
-//! The pane's input on its way to the agent. Every key goes straight on, except one that submits a prompt.
+//! The loop that takes the pane's input to the agent. Every key goes straight on, except one that
+//! submits a prompt, which goes to [`Hold`].
 
-use std::io::{self, Write};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-
 use super::Relay;
-use super::keys::{PASTE_END, PASTE_START, Piece, Scanner};
-use super::typed::Typed;
-use crate::agent::codex_screen::{AFTER_BURST, BURST_GAP, Draft};
+use super::hold::Hold;
+use super::input::{Input, Queue};
+use super::keys::{ESC, Piece, Scanner, bracketed};
+use crate::agent::codex_screen::{AFTER_BURST, BURST_GAP};
 
-/// How long tmux may be silent before a paste that it has accepted is given up.
-const PASTE_PATIENCE: Duration = Duration::from_secs(3);
+/// How often to check whether the agent is ready for the prompt from the command line.
+const FIRST_PROMPT_INTERVAL: Duration = Duration::from_millis(100);
 
 pub struct Keyboard {
-    pub(super) relay: Arc<Relay>,
-    pub(super) typed: Typed,
-    /// A draft that was submitted, if the agent had not reacted when we stopped waiting.
-    pub(super) submitted: Option<Draft>,
+    input: Input,
     scanner: Scanner,
-    /// Read, and not yet passed on.
-    pending: Vec<u8>,
-    queue: Option<Queue>,
-    /// During a burst with line ends in it: when its last piece came.
-    flood: Option<Instant>,
-}
-
-/// The keys that came while one was held.
-#[derive(Clone, Copy)]
-struct Queue {
-    /// How much of `pending` they are.
-    length: usize,
-    since: Instant,
-    /// Whether their text goes on as a paste, which no dialog takes for an answer.
-    as_paste: bool,
+    /// While several lines are being pasted without brackets: when the last piece came.
+    unbracketed_paste: Option<Instant>,
 }
 
 impl Keyboard {
     pub fn new(relay: Arc<Relay>) -> Self {
-        let (typed, scanner) = (Typed::default(), Scanner::default());
         Self {
-            relay,
-            typed,
-            submitted: None,
-            scanner,
-            pending: Vec::new(),
-            queue: None,
-            flood: None,
+            input: Input::new(relay),
+            scanner: Scanner::default(),
+            unbracketed_paste: None,
         }
     }
 
-    /// Returns when the pane closes. `first` is a prompt and its block that were too long for the command line.
-    pub fn run(mut self, mut first: Option<(String, String)>) {
+    /// Returns when the pane closes. `first_prompt` is a prompt and its docs that were too long for
+    /// the command line, and are to be pasted once the agent is ready.
+    pub fn run(mut self, mut first_prompt: Option<(String, String)>) {
         loop {
-            // Keys must flow meanwhile: the terminal's answers, and the user's to a dialog.
-            while self.pending.is_empty()
-                && first.is_some()
-                && !self.read(Some(Duration::from_millis(100)))
+            // Input must flow while the first prompt waits, because the agent may need the
+            // terminal's answer to a query, or the user's answer to a dialog, to become ready.
+            while let Some((prompt, block)) = &first_prompt
+                && self.input.pending.is_empty()
+                && !self.input.read(Some(FIRST_PROMPT_INTERVAL))
             {
-                first.take_if(|(prompt, block)| self.submit(prompt, block));
+                if Hold::new(&mut self.input).submit_first_prompt(prompt, block) {
+                    first_prompt = None;
+                }
             }
-            if self.pending.is_empty() && !self.read(None) {
+            if self.input.pending.is_empty() && !self.input.read(None) {
                 return;
             }
-            let (piece, length) = self.scanner.next(&self.pending);
-            let bytes: Vec<u8> = self.pending.drain(..length).collect();
-            self.flood = self
-                .flood
-                .filter(|at| at.elapsed() < AFTER_BURST)
-                .map(|_| Instant::now());
-            let queue = self.queue.take();
-            self.queue = queue.filter(|queue| queue.length > length).map(|q| Queue {
-                length: q.length - length,
-                ..q
-            });
-            match queue {
-                Some(queue) => self.take_queued(piece, &bytes, queue),
-                None if matches!(piece, Piece::Enter | Piece::Tab) && !self.is_in_flood() => {
-                    self.hold(piece, &bytes, None)
-                }
-                None => self.pass(piece, &bytes),
-            }
+            self.handle_next_piece();
         }
     }
 
-    fn take_queued(&mut self, piece: Piece, bytes: &[u8], queue: Queue) {
+    fn handle_next_piece(&mut self) {
+        let (piece, length) = self.scanner.next(&self.input.pending);
+        let (bytes, queue) = self.input.take(length);
+        if let Some(last_piece) = self.unbracketed_paste {
+            let goes_on = last_piece.elapsed() < AFTER_BURST;
+            self.unbracketed_paste = goes_on.then(Instant::now);
+        }
+        if let Some(queue) = queue {
+            self.handle_queued(piece, &bytes, queue);
+        } else if matches!(piece, Piece::Enter | Piece::Tab) && !self.is_in_unbracketed_paste() {
+            Hold::new(&mut self.input).handle_key(piece, &bytes, None);
+        } else {
+            self.input.pass(piece, &bytes);
+        }
+    }
+
+    /// Handles a piece that came while an earlier key was held.
+    fn handle_queued(&mut self, piece: Piece, bytes: &[u8], queue: Queue) {
+        let input = &mut self.input;
         match piece {
-            // A dialog ignores a paste, and would take half of one for keys.
+            // A paste always goes on whole: a dialog ignores it, but would take a part for keys.
             Piece::Report | Piece::PasteStart | Piece::Pasted | Piece::PasteEnd => {
-                self.pass(piece, bytes)
+                input.pass(piece, bytes)
             }
-            // These were meant for the input box, and would answer the dialog that has opened in its place.
-            _ if self.relay.display.now().view.draft.is_none() => {}
-            Piece::Enter | Piece::Tab => self.hold(piece, bytes, Some(queue.since)),
+            // A dialog has opened in place of the input box. These keys were meant for the box and
+            // would answer the dialog, so they are dropped.
+            _ if input.relay.display.now().view.draft.is_none() => {}
+            Piece::Enter | Piece::Tab => {
+                Hold::new(input).handle_key(piece, bytes, Some(queue.since))
+            }
             Piece::Text if queue.as_paste && str::from_utf8(bytes).is_ok() => {
-                self.typed.note(piece, bytes, &self.relay.display.now());
-                self.write(&[PASTE_START, bytes, PASTE_END].concat());
+                input.typed.note(piece, bytes, &input.relay.display.now());
+                input.write(&bracketed(bytes));
             }
-            _ => self.pass(piece, bytes),
+            _ => input.pass(piece, bytes),
         }
     }
 
-    /// Whether the key just read is part of a paste without brackets, where Codex takes it for a new line or a tab.
-    /// Holding it would end the burst, and submit half of the text.
-    fn is_in_flood(&mut self) -> bool {
-        let follows_text = self
-            .typed
-            .last
-            .is_some_and(|(last, at)| last == Piece::Text && at.elapsed() < BURST_GAP);
-        if self.flood.is_none()
-            && (follows_text
-                || self
-                    .typed
-                    .burst
-                    .is_some_and(|at| at.elapsed() < AFTER_BURST))
-        {
-            if self.pending.is_empty() {
-                self.read(Some(BURST_GAP / 2));
-            }
-            let text_follows = self
-                .pending
-                .iter()
-                .find(|byte| !b"\r\t".contains(byte))
-                .is_some_and(|&byte| byte != 0x1b);
-            self.flood = text_follows.then(Instant::now);
+    /// Whether the Enter or Tab just read is part of a paste without brackets. Codex recognises
+    /// such a paste by its speed, and takes the key for a new line or a tab. Holding the key would
+    /// make it look typed, and half of the text would be submitted.
+    fn is_in_unbracketed_paste(&mut self) -> bool {
+        if self.unbracketed_paste.is_some() {
+            return true;
         }
-        self.flood.is_some()
-    }
-
-    pub(super) fn pass(&mut self, piece: Piece, bytes: &[u8]) {
-        // Before the write, so that the key's time is earlier than its echo's.
-        self.typed.note(piece, bytes, &self.relay.display.now());
-        self.write(bytes);
-        match piece {
-            Piece::Enter | Piece::Tab => self.relay.conversation().entered(),
-            // The agent leads a session of its own, where the system discards the signal that it sends itself.
-            Piece::Suspend => drop(self.relay.pane.suspend_clients()),
-            _ => {}
+        let typed = &self.input.typed;
+        let follows_text =
+            matches!(typed.last, Some((Piece::Text, at)) if at.elapsed() < BURST_GAP);
+        let follows_burst = typed.burst.is_some_and(|at| at.elapsed() < AFTER_BURST);
+        if !follows_text && !follows_burst {
+            return false;
         }
-    }
-
-    pub(super) fn write(&self, bytes: &[u8]) {
-        // The agent may have ended.
-        let _ = (&self.relay.terminal.master).write_all(bytes);
-    }
-
-    /// Ends a hold that began at `since`: all that has come in by now was typed without sight of its outcome.
-    pub(super) fn queue_pending(&mut self, since: Instant, turn_runs: bool) {
-        self.read(Some(Duration::ZERO));
-        // 0.98 loses typed text that a paste follows at once.
-        let as_paste = turn_runs || memchr::memmem::find(&self.pending, PASTE_START).is_some();
-        self.queue = Some(Queue {
-            length: self.pending.len(),
-            since,
-            as_paste,
-        })
-        .filter(|queue| queue.length > 0);
-    }
-
-    /// Has tmux paste `text` into the pane, and returns it as it came in, taken out from among the user's keys.
-    pub(super) fn fetch_paste(&mut self, text: &str) -> Option<Vec<u8>> {
-        let mut searched = self.pending.len();
-        self.relay
-            .pane
-            .paste(text)
-            .inspect_err(|error| log::error!("cannot paste: {error:#}"))
-            .ok()?;
-        // tmux writes a buffer in one piece, even into the middle of a paste of the user's.
-        let paste = [PASTE_START, text.as_bytes(), PASTE_END].concat();
-        while self.read(Some(PASTE_PATIENCE)) {
-            if let Some(at) = memchr::memmem::find(&self.pending[searched..], &paste) {
-                self.pending
-                    .drain(searched + at..searched + at + paste.len());
-                return Some(paste);
-            }
-            searched = searched.max(self.pending.len().saturating_sub(paste.len()));
+        if self.input.pending.is_empty() {
+            self.input.read(Some(BURST_GAP / 2));
         }
-        log::error!("tmux took a paste, and it did not reach the pane");
-        None
-    }
-
-    /// Adds to `pending`, and says whether anything came.
-    fn read(&mut self, patience: Option<Duration>) -> bool {
-        let (stdin, mut buffer) = (io::stdin(), [0; 16 << 10]);
-        if let Some(patience) = patience.and_then(|patience| Timespec::try_from(patience).ok()) {
-            let ready = rustix::io::retry_on_intr(|| {
-                poll(&mut [PollFd::new(&stdin, PollFlags::IN)], Some(&patience))
-            });
-            if ready.unwrap_or(0) == 0 {
-                return false;
-            }
-        }
-        let length =
-            rustix::io::retry_on_intr(|| rustix::io::read(&stdin, &mut buffer)).unwrap_or(0);
-        self.pending.extend_from_slice(&buffer[..length]);
-        length > 0
+        let next_byte = self
+            .input
+            .pending
+            .iter()
+            .find(|byte| !b"\r\t".contains(byte));
+        let text_follows = next_byte.is_some_and(|&byte| byte != ESC);
+        self.unbracketed_paste = text_follows.then(Instant::now);
+        text_follows
     }
 }

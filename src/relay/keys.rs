@@ -1,11 +1,18 @@
-//! Cutting the pane's input into keys. Nothing is ever kept back to see how it goes on, so a lone Esc has no lag.
+//! Cutting the pane's input into keys. The scanner never waits for more input to see how a sequence
+//! goes on, so a lone Esc reaches the agent without delay.
+
+use std::ops::RangeInclusive;
 
 use crate::agent::codex_screen::{ENTER, SUSPEND, TAB};
 
 pub const PASTE_START: &[u8] = b"\x1b[200~";
 pub const PASTE_END: &[u8] = b"\x1b[201~";
 
-const ESC: u8 = 0x1b;
+pub const ESC: u8 = 0x1b;
+const BELL: u8 = 0x07;
+
+/// The bytes that may follow `ESC [` in a control sequence. One from `@` up ends the sequence.
+const SEQUENCE_BYTES: RangeInclusive<u8> = b' '..=b'~';
 
 /// No key has a longer sequence.
 const MAX_SEQUENCE: usize = 64;
@@ -19,9 +26,10 @@ pub enum Piece {
     Suspend,
     /// Any other key, or a part of a sequence that came in several reads.
     Key,
-    /// The terminal's answer to a query, or its news of the focus.
+    /// The terminal's answer to a query, or its report that the focus has changed.
     Report,
     PasteStart,
+    /// A part of a paste that goes on in the next read.
     Pasted,
     /// The rest of a paste, with its closing bracket.
     PasteEnd,
@@ -29,9 +37,9 @@ pub enum Piece {
 
 #[derive(Clone, Default)]
 pub struct Scanner {
-    /// The sequence with which the last input ended.
-    open: Vec<u8>,
-    /// Inside a paste: how much of the closing bracket has come.
+    /// The unfinished sequence with which the last input ended.
+    unfinished: Vec<u8>,
+    /// Inside a paste: how many bytes of the closing bracket have come.
     closing: Option<usize>,
 }
 
@@ -41,73 +49,73 @@ impl Scanner {
         if let Some(matched) = self.closing {
             return self.pasted(input, matched);
         }
-        let goes_on = |byte: u8| {
-            if self.open.len() == 1 {
-                byte == b'['
-            } else {
-                (0x20..=0x7e).contains(&byte)
-            }
+        let Some(first) = input.first() else {
+            return (Piece::Text, 0);
         };
-        match *input {
-            [] => (Piece::Text, 0),
-            [first, ..] if !self.open.is_empty() && goes_on(first) => self.sequence(input),
-            _ => {
-                self.open.clear();
-                self.fresh(input)
-            }
+        let continues_sequence = match self.unfinished.len() {
+            0 => false,
+            1 => *first == b'[',
+            _ => SEQUENCE_BYTES.contains(first),
+        };
+        if continues_sequence {
+            return self.sequence(input);
         }
+        self.unfinished.clear();
+        self.new_piece(input)
     }
 
-    fn fresh(&mut self, input: &[u8]) -> (Piece, usize) {
-        let is_text = |byte: &&u8| !byte.is_ascii_control() || **byte == b'\n';
+    fn new_piece(&mut self, input: &[u8]) -> (Piece, usize) {
         match input {
             [ESC] | [ESC, b'[', ..] => self.sequence(input),
             [ESC, ESC, ..] => (Piece::Key, 1),
             [ESC, b'O', _, ..] => (Piece::Key, 3),
-            [ESC, b']' | b'P', rest @ ..] => {
-                // Without its end, this is Alt with a letter.
-                let end = rest
-                    .iter()
-                    .position(u8::is_ascii_control)
-                    .map(|at| (at, &rest[at..]));
-                match end {
-                    Some((at, [0x07, ..])) => (Piece::Report, at + 3),
-                    Some((at, [ESC, b'\\', ..])) => (Piece::Report, at + 4),
-                    _ => (Piece::Key, 2),
+            [ESC, b']' | b'P', rest @ ..] => match terminated_length(rest) {
+                Some(length) => (Piece::Report, 2 + length),
+                // Without a terminator, this is Alt with `]` or `P`.
+                None => (Piece::Key, 2),
+            },
+            // Alt with a character, which may have up to three more bytes of UTF-8.
+            [ESC, _, rest @ ..] => {
+                let is_continuation = |byte: &&u8| **byte & 0xc0 == 0x80;
+                (
+                    Piece::Key,
+                    2 + rest.iter().take(3).take_while(is_continuation).count(),
+                )
+            }
+            _ => {
+                let is_text = |byte: &&u8| !byte.is_ascii_control() || **byte == b'\n';
+                match input.iter().take_while(is_text).count() {
+                    0 => (classify(&input[..1]), 1),
+                    length => (Piece::Text, length),
                 }
             }
-            [ESC, _, rest @ ..] => (
-                Piece::Key,
-                2 + rest
-                    .iter()
-                    .take(3)
-                    .take_while(|&byte| byte & 0xc0 == 0x80)
-                    .count(),
-            ),
-            _ => match input.iter().take_while(is_text).count() {
-                0 => (name(&input[..1]), 1),
-                length => (Piece::Text, length),
-            },
         }
     }
 
     /// A control sequence, or the next part of one.
     fn sequence(&mut self, input: &[u8]) -> (Piece, usize) {
-        let whole = self.open.is_empty();
+        let is_whole = self.unfinished.is_empty();
         for (at, &byte) in input.iter().enumerate() {
-            if self.open.len() >= 2 && !(0x20..=0x7e).contains(&byte) {
-                self.open.clear();
+            if self.unfinished.len() >= 2 && !SEQUENCE_BYTES.contains(&byte) {
+                self.unfinished.clear();
                 return (Piece::Key, at);
             }
-            self.open.push(byte);
-            if self.open.len() > 2 && byte >= 0x40 || self.open.len() >= MAX_SEQUENCE {
-                let sequence = std::mem::take(&mut self.open);
+            self.unfinished.push(byte);
+            let is_last_byte = self.unfinished.len() > 2 && byte >= b'@';
+            if is_last_byte || self.unfinished.len() >= MAX_SEQUENCE {
+                let sequence = std::mem::take(&mut self.unfinished);
                 if sequence == PASTE_START {
                     self.closing = Some(0);
                     return (Piece::PasteStart, at + 1);
                 }
-                // The start of a split one has gone through already, so it cannot be held.
-                return (if whole { name(&sequence) } else { Piece::Key }, at + 1);
+                // The start of a sequence that came in several reads has been passed on already.
+                // It cannot be held any more, so it does not count as an Enter or a Tab.
+                let piece = if is_whole {
+                    classify(&sequence)
+                } else {
+                    Piece::Key
+                };
+                return (piece, at + 1);
             }
         }
         (Piece::Key, input.len())
@@ -130,7 +138,22 @@ impl Scanner {
     }
 }
 
-fn name(key: &[u8]) -> Piece {
+/// `text` as a terminal sends it when it is pasted.
+pub fn bracketed(text: &[u8]) -> Vec<u8> {
+    [PASTE_START, text, PASTE_END].concat()
+}
+
+/// The length of the string at the start of `input` with its terminator, if it has one.
+fn terminated_length(input: &[u8]) -> Option<usize> {
+    let end = input.iter().position(u8::is_ascii_control)?;
+    match input[end..] {
+        [BELL, ..] => Some(end + 1),
+        [ESC, b'\\', ..] => Some(end + 2),
+        _ => None,
+    }
+}
+
+fn classify(key: &[u8]) -> Piece {
     match key {
         _ if ENTER.contains(&key) => Piece::Enter,
         _ if TAB.contains(&key) => Piece::Tab,
@@ -145,7 +168,8 @@ fn name(key: &[u8]) -> Piece {
 /// All the pieces of an input that comes in these reads.
 #[cfg(any(test, fuzzing))]
 pub fn scan<'a>(reads: impl IntoIterator<Item = &'a [u8]>) -> Vec<(Piece, &'a [u8])> {
-    let (mut scanner, mut pieces) = (Scanner::default(), Vec::new());
+    let mut scanner = Scanner::default();
+    let mut pieces = Vec::new();
     for mut read in reads {
         while !read.is_empty() {
             let (piece, length) = scanner.next(read);

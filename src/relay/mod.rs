@@ -12,6 +12,7 @@ mod block;
 mod conversation;
 mod display;
 mod hold;
+mod input;
 mod keyboard;
 pub mod keys;
 mod terminal;

@@ -1,4 +1,4 @@
-//! The agent's own terminal, inside the pane's.
+//! The pseudo-terminal on which the agent runs, so that the relay sits between it and the pane.
 
 use std::fs::File;
 use std::io;
@@ -19,15 +19,13 @@ pub struct Terminal {
 }
 
 impl Terminal {
-    /// Starts `command` on a terminal like the pane's, which from then on passes every byte as it is.
+    /// Starts `command` on a new terminal with the pane's modes and size, and returns its process id
+    /// too. The pane is put into raw mode, so that every byte passes through unchanged.
     pub fn start(mut command: Command) -> Result<(Self, u32)> {
         let modes = termios::tcgetattr(io::stdin()).context("the pane is not a terminal")?;
         let pair = native_pty_system().openpty(PtySize::default())?;
-        let (name, master) = pair
-            .master
-            .tty_name()
-            .zip(pair.master.as_raw_fd())
-            .context("cannot open a terminal")?;
+        let name = pair.master.tty_name().context("cannot open a terminal")?;
+        let master = pair.master.as_raw_fd().context("cannot open a terminal")?;
         // SAFETY: `pair` keeps the descriptor open.
         let master = File::from(unsafe { BorrowedFd::borrow_raw(master) }.try_clone_to_owned()?);
         let slave = File::options()
@@ -39,7 +37,8 @@ impl Terminal {
         let terminal = Self { master, modes };
         terminal.resize(size());
 
-        // Not portable-pty's own launcher, which rewrites SHELL and does not say why a program would not start.
+        // portable-pty's own launcher is not used, because it rewrites SHELL and does not say why a
+        // program would not start.
         command
             .stdin(slave.try_clone()?)
             .stdout(slave.try_clone()?)
@@ -60,12 +59,13 @@ impl Terminal {
     }
 
     pub fn resize(&self, size: Winsize) {
-        // The agent may have ended.
+        // This fails only if the agent has ended.
         let _ = termios::tcsetwinsize(&self.master, size);
     }
 
+    /// Gives the pane back the modes that it had before.
     pub fn restore(&self) {
-        // The pane may have closed.
+        // This fails only if the pane has closed.
         let _ = termios::tcsetattr(io::stdin(), OptionalActions::Now, &self.modes);
     }
 }
