@@ -37,40 +37,49 @@ pub fn run(args: Args, paths: &Paths, config: &Config) -> Result<()> {
         None => everything(&resources),
     };
     if args.json {
-        let item = |&(it, score): &(&Resource, f32)| {
-            json!({
-                "kind": it.kind, "name": it.name, "description": it.description, "keywords": suggest::keywords(it),
-                "path": it.path, "scope": it.scope, "score": (f64::from(score) * 1000.0).round() / 1000.0,
-            })
-        };
-        return output::json(
-            &json!({"items": items.iter().map(item).collect::<Vec<_>>(), "skipped": resources.skipped()}),
-        );
+        let items: Vec<_> = items
+            .iter()
+            .map(|&(resource, score)| to_json(resource, score))
+            .collect();
+        return output::json(&json!({"items": items, "skipped": resources.skipped()}));
     }
-    match (items.is_empty(), &args.prompt) {
-        (true, Some(_)) => output::note("nothing matches this prompt"),
-        (true, None) => output::note(format!(
+    if !items.is_empty() {
+        table(&items, args.prompt.is_some())?;
+    } else if args.prompt.is_some() {
+        output::note("nothing matches this prompt");
+    } else {
+        output::note(format!(
             "found no agents, commands, skills or output styles for {}",
             args.agent
-        )),
-        (false, _) => table(&items, args.prompt.is_some())?,
-    }
-    resources
-        .skipped()
-        .iter()
-        .for_each(|file| output::warn(format!("skipped {}: {}", file.path, file.reason)));
-    for (resource, _) in items
-        .iter()
-        .filter(|(resource, _)| resource.has_byte_order_mark(&paths.project))
-    {
-        output::warn(format!(
-            "{} starts with a byte order mark, so {} may not load it",
-            resource.path, args.agent
         ));
+    }
+    for file in resources.skipped().iter() {
+        output::warn(format!("skipped {}: {}", file.path, file.reason));
+    }
+    for (resource, _) in &items {
+        if resource.has_byte_order_mark(&paths.project) {
+            output::warn(format!(
+                "{} starts with a byte order mark, so {} may not load it",
+                resource.path, args.agent
+            ));
+        }
     }
     Ok(())
 }
 
+fn to_json(resource: &Resource, score: f32) -> serde_json::Value {
+    json!({
+        "kind": resource.kind,
+        "name": resource.name,
+        "description": resource.description,
+        "keywords": suggest::keywords(resource),
+        "path": resource.path,
+        "scope": resource.scope,
+        "score": (f64::from(score) * 1000.0).round() / 1000.0,
+    })
+}
+
+/// All resources that apply in this project, each with a score of 0.
 fn everything(resources: &Resources) -> Vec<(&Resource, f32)> {
     let listed = resources
         .all()
@@ -92,28 +101,31 @@ fn matches<'a>(resources: &'a Resources, prompt: &str) -> Vec<(&'a Resource, f32
 }
 
 fn table(items: &[(&Resource, f32)], with_scores: bool) -> Result<()> {
-    let row = |&(it, score): &(&Resource, f32)| {
-        let scope = if it.scope == Scope::Global {
+    let header = ["SCORE", "KIND", "NAME", "SCOPE", "DESCRIPTION"];
+    let mut rows = vec![header.map(String::from).to_vec()];
+    for (resource, score) in items {
+        let scope = if resource.scope == Scope::Global {
             "global"
         } else {
             "project"
         };
-        let note = if it.manual { "(never suggested) " } else { "" };
-        let description = text::one_line(&format!("{note}{}", it.description), 70);
-        [
+        let note = if resource.manual {
+            "(never suggested) "
+        } else {
+            ""
+        };
+        rows.push(vec![
             format!("{score:.2}"),
-            it.kind.name().into(),
-            it.invocation.clone(),
+            resource.kind.name().into(),
+            resource.invocation.clone(),
             scope.into(),
-            description,
-        ]
-    };
-    let rows = [["SCORE", "KIND", "NAME", "SCOPE", "DESCRIPTION"].map(String::from)]
-        .into_iter()
-        .chain(items.iter().map(row));
-    output::table(
-        &rows
-            .map(|row| row[usize::from(!with_scores)..].to_vec())
-            .collect::<Vec<_>>(),
-    )
+            text::one_line(&format!("{note}{}", resource.description), 70),
+        ]);
+    }
+    if !with_scores {
+        for row in &mut rows {
+            row.remove(0);
+        }
+    }
+    output::table(&rows)
 }

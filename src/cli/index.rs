@@ -28,32 +28,25 @@ pub struct Args {
 }
 
 pub fn run(args: Args, paths: &Paths, config: &Config) -> Result<()> {
-    // An index is shared, so it must not depend on the branch that it was made on.
-    let mut listing = config.clone();
-    listing.integrations.spec = false;
-    if !args.roots.is_empty() {
-        listing.docs.roots = Some(
-            args.roots
-                .iter()
-                .map(|root| from_project(root, paths))
-                .collect::<Result<_>>()?,
-        );
-        listing.integrations.memory = false;
+    // An index is shared, so it must not list the spec of the branch that it was made on.
+    let mut index_config = config.clone();
+    index_config.integrations.spec = false;
+    let catalog = if args.roots.is_empty() {
+        Catalog::open(paths, config, None, None)?
+    } else {
+        let mut roots = Vec::new();
+        for root in &args.roots {
+            roots.push(relative_to_project(root, paths)?);
+        }
+        index_config.docs.roots = Some(roots);
+        index_config.integrations.memory = false;
+        Catalog::open(paths, &index_config, None, None)?
+    };
+    // The search caches do cover the spec, so with a spec the index needs a catalog of its own.
+    let mut without_spec = None;
+    if catalog.has_spec() {
+        without_spec = Some(Catalog::open(paths, &index_config, None, None)?);
     }
-    let catalog = Catalog::open(
-        paths,
-        if args.roots.is_empty() {
-            config
-        } else {
-            &listing
-        },
-        None,
-        None,
-    )?;
-    let without_spec = catalog
-        .has_spec()
-        .then(|| Catalog::open(paths, &listing, None, None))
-        .transpose()?;
     let docs = without_spec.as_ref().unwrap_or(&catalog).docs();
     catalog.warnings().iter().for_each(output::warn);
 
@@ -67,28 +60,23 @@ pub fn run(args: Args, paths: &Paths, config: &Config) -> Result<()> {
         );
         output::json(&Index::new(docs, &paths.project, &paths.cwd))?;
     } else {
-        let index = Index::new(
-            docs,
-            &paths.project,
-            &resolved(paths.cwd.join(&file).parent().unwrap_or(&paths.cwd)),
-        );
+        let folder = resolve_links(paths.cwd.join(&file).parent().unwrap_or(&paths.cwd));
+        let index = Index::new(docs, &paths.project, &folder);
         let shown = file.strip_prefix(&paths.cwd).unwrap_or(&file).display();
         if args.check {
             check(&index, &file)?;
             return output::line(format!("{shown} is up to date"));
         }
         write(&index, &file).with_context(|| format!("cannot write {shown}"))?;
-        output::line(format!(
-            "{} doc{} in {shown}",
-            index.docs.len(),
-            if index.docs.len() == 1 { "" } else { "s" }
-        ))?;
+        let count = index.docs.len();
+        let noun = if count == 1 { "doc" } else { "docs" };
+        output::line(format!("{count} {noun} in {shown}"))?;
     }
     build_caches(paths, config, &catalog)
 }
 
 pub(super) fn build_caches(paths: &Paths, config: &Config, catalog: &Catalog) -> Result<()> {
-    // Drawn only on a terminal, and only once there is something to count.
+    // The bar is drawn only on a terminal, and only once there is something to count.
     let bar = ProgressBar::no_length().with_style(ProgressStyle::with_template(
         "embedding {bar:30} {pos}/{len} {eta}",
     )?);
@@ -100,9 +88,9 @@ pub(super) fn build_caches(paths: &Paths, config: &Config, catalog: &Catalog) ->
     built.context("cannot build the search caches")
 }
 
-/// A root as typed in the working directory, as seen from the project.
-fn from_project(root: &str, paths: &Paths) -> Result<String> {
-    let path = resolved(&paths.cwd.join(root.replace('\\', "/")));
+/// Turns a root that is relative to the working directory into one relative to the project.
+fn relative_to_project(root: &str, paths: &Paths) -> Result<String> {
+    let path = resolve_links(&paths.cwd.join(root.replace('\\', "/")));
     ensure!(
         path.exists() || root.contains(['*', '?', '[', '{']),
         "cannot index {root}: there is no such file or folder"
@@ -117,20 +105,15 @@ fn from_project(root: &str, paths: &Paths) -> Result<String> {
 }
 
 /// An absolute path with symlinks resolved, as far as it exists.
-fn resolved(path: &Path) -> PathBuf {
-    let split = |known: &Path| {
-        Some(
-            known
-                .canonicalize()
-                .ok()?
-                .components()
-                .chain(path.strip_prefix(known).ok()?.components())
-                .collect(),
-        )
-    };
-    path.ancestors()
-        .find_map(split)
-        .unwrap_or_else(|| path.to_owned())
+fn resolve_links(path: &Path) -> PathBuf {
+    for ancestor in path.ancestors() {
+        if let Ok(resolved) = ancestor.canonicalize()
+            && let Ok(missing) = path.strip_prefix(ancestor)
+        {
+            return resolved.components().chain(missing.components()).collect();
+        }
+    }
+    path.to_owned()
 }
 
 fn check(index: &Index, file: &Path) -> Result<()> {
@@ -152,6 +135,7 @@ fn check(index: &Index, file: &Path) -> Result<()> {
 fn write(index: &Index, file: &Path) -> Result<()> {
     let content = serde_json::to_string_pretty(index)? + "\n";
     let old = fs::metadata(file).ok();
+    // A device or a pipe, such as /dev/stdout, is written to and not replaced.
     if old.as_ref().is_some_and(|old| !old.is_file()) {
         return Ok(fs::write(file, content)?);
     }
@@ -168,7 +152,8 @@ fn write(index: &Index, file: &Path) -> Result<()> {
         .permissions(permissions)
         .tempfile_in(folder)?;
     fs::write(&draft, content)?;
-    // A link that came with a clone must not steer the write into some other file, so it is replaced, not followed.
+    // If the file is a link, the link itself is replaced. One that came with a clone could otherwise
+    // send the write to any file of the user's.
     draft.persist(file)?;
     Ok(())
 }

@@ -18,18 +18,19 @@ pub struct Args {
 enum Action {
     /// Download the model from Hugging Face, and print its folder
     ///
-    /// The default is Xenova/all-MiniLM-L6-v2 (23 MB, Apache-2.0). HF_ENDPOINT, HF_TOKEN, HF_HOME, HF_HUB_CACHE and
-    /// HF_HUB_OFFLINE are honoured. A model that is already there is checked, and downloaded again if it is damaged.
+    /// The default is Xenova/all-MiniLM-L6-v2 (23 MB, Apache-2.0). HF_ENDPOINT, HF_TOKEN, HF_HOME,
+    /// HF_HUB_CACHE and HF_HUB_OFFLINE are honoured. A model that is already there is checked, and
+    /// downloaded again if it is damaged.
     Pull,
 }
 
-pub fn run(
-    Args {
-        action: Action::Pull,
-    }: Args,
-    paths: &Paths,
-    config: &Config,
-) -> Result<()> {
+pub fn run(args: Args, paths: &Paths, config: &Config) -> Result<()> {
+    match args.action {
+        Action::Pull => pull(paths, config),
+    }
+}
+
+fn pull(paths: &Paths, config: &Config) -> Result<()> {
     let style = ProgressStyle::with_template("{msg} {wide_bar} {bytes}/{total_bytes}")?;
     let bar = ProgressBar::no_length().with_style(style);
     let pulled = select::pull_model(paths, config, &mut |file, done, total| {
@@ -39,11 +40,13 @@ pub fn run(
     });
     bar.finish_and_clear();
     output::line(pulled?.to_string_lossy())?;
-    match config.model.enabled {
-        true => output::note(
-            "The model is ready. A project's docs are embedded in the background, or now by `ctxsup index`.",
-        ),
-        false => output::warn("the model is not used while `model.enabled` is false"),
+    if config.model.enabled {
+        output::note(
+            "The model is ready. A project's docs are embedded in the background, or now by \
+             `ctxsup index`.",
+        );
+    } else {
+        output::warn("the model is not used while `model.enabled` is false");
     }
     Ok(())
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::output;
 use crate::paths::Paths;
 use crate::session::liveness;
-use crate::store::{Injection, ItemKind, Session};
+use crate::store::{Injection, ItemKind, Session, Store};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -19,93 +19,26 @@ pub struct Args {
 
 pub fn run(args: &Args, paths: &Paths) -> Result<()> {
     let mut store = liveness::open(paths)?;
-    let Some(word) = &args.session else {
-        let sessions = store.read(|tx| tx.sessions())?;
-        return if args.json {
-            output::json(&sessions.iter().map(to_json).collect::<Vec<_>>())
-        } else {
-            list(&sessions, paths)
-        };
-    };
-    let (session, history, steering) = store.read(|tx| {
-        let session = tx.find(word)?;
-        let (history, steering) = (tx.history(&session.id)?, tx.steering(&session.id)?);
-        Ok((session, history, steering))
-    })?;
-    let last_output = std::fs::read_to_string(liveness::last_output_file(paths, &session)).ok();
-    if args.json {
-        let (docs, hints): (Vec<_>, Vec<_>) = history
-            .iter()
-            .partition(|row| row.item.kind == ItemKind::Doc);
-        let mut object = to_json(&session);
-        object["injections"] = json!(docs);
-        object["hints"] = json!(hints);
-        object["pinned"] = json!(steering.pinned);
-        object["muted"] = json!(steering.muted);
-        object["last_output"] = json!(last_output);
-        return output::json(&object);
+    match &args.session {
+        Some(id_or_name) => show_one(&mut store, id_or_name, args.json, paths),
+        None => list(&mut store, args.json, paths),
     }
-    let lists = [
-        ("holds", &session.context_paths),
-        ("pinned", &steering.pinned),
-        ("muted", &steering.muted),
-    ];
-    let facts = [
-        ("session", format!("{} ({})", session.name, session.id)),
-        (
-            "agent",
-            format!(
-                "{}, {}",
-                session.agent,
-                session
-                    .route
-                    .as_ref()
-                    .map_or("hook alone".into(), |route| format!("via {route}"))
-            ),
-        ),
-        ("status", status(&session)),
-        ("folder", folder(&session, paths)),
-        ("started", local_time(&session.started_at, "%Y-%m-%d %H:%M")),
-    ];
-    let lists = lists
-        .into_iter()
-        .filter(|(_, paths)| !paths.is_empty())
-        .map(|(label, paths)| (label, paths.join(", ")));
-    output::table(
-        &facts
-            .into_iter()
-            .chain(lists)
-            .map(|(label, value)| vec![label.into(), value])
-            .collect::<Vec<_>>(),
-    )?;
-    if let Some(last_output) = last_output {
-        output::line(format!("\nlast output:\n{last_output}"))?;
-    }
-    if history.is_empty() {
-        return output::line("\nnothing has been injected");
-    }
-    output::line("")?;
-    let rows = history.iter().map(|row| {
-        let time = local_time(&row.at, "%H:%M:%S");
-        vec![
-            row.turn.to_string(),
-            time,
-            what(row),
-            row.item.tokens.to_string(),
-            row.via.clone(),
-            row.item.reason.clone(),
-        ]
-    });
-    table(&["TURN", "TIME", "INJECTED", "TOKENS", "VIA", "WHY"], rows)
 }
 
-fn list(sessions: &[Session], paths: &Paths) -> Result<()> {
+fn list(store: &mut Store, as_json: bool, paths: &Paths) -> Result<()> {
+    let sessions = store.read(|tx| tx.sessions())?;
+    if as_json {
+        return output::json(&sessions.iter().map(to_json).collect::<Vec<_>>());
+    }
     if sessions.is_empty() {
         output::note("no sessions yet; `ctxsup run claude` starts one");
         return Ok(());
     }
-    let rows = sessions.iter().map(|session| {
-        vec![
+    let mut rows = vec![header(&[
+        "ID", "NAME", "AGENT", "STATUS", "VIA", "DOCS", "STARTED", "FOLDER",
+    ])];
+    for session in &sessions {
+        rows.push(vec![
             session.id.clone(),
             session.name.clone(),
             session.agent.clone(),
@@ -114,23 +47,88 @@ fn list(sessions: &[Session], paths: &Paths) -> Result<()> {
             session.context_paths.len().to_string(),
             local_time(&session.started_at, "%Y-%m-%d %H:%M"),
             folder(session, paths),
-        ]
-    });
-    table(
-        &[
-            "ID", "NAME", "AGENT", "STATUS", "VIA", "DOCS", "STARTED", "FOLDER",
-        ],
-        rows,
-    )
+        ]);
+    }
+    output::table(&rows)
 }
 
-fn table(header: &[&str], rows: impl Iterator<Item = Vec<String>>) -> Result<()> {
-    output::table(
-        &[header.iter().map(|&title| title.into()).collect()]
-            .into_iter()
-            .chain(rows)
-            .collect::<Vec<_>>(),
-    )
+fn show_one(store: &mut Store, id_or_name: &str, as_json: bool, paths: &Paths) -> Result<()> {
+    let (session, history, steering) = store.read(|tx| {
+        let session = tx.find(id_or_name)?;
+        let history = tx.history(&session.id)?;
+        let steering = tx.steering(&session.id)?;
+        Ok((session, history, steering))
+    })?;
+    let last_output = std::fs::read_to_string(liveness::last_output_file(paths, &session)).ok();
+    if as_json {
+        let (docs, others): (Vec<_>, Vec<_>) = history
+            .iter()
+            .partition(|row| row.item.kind == ItemKind::Doc);
+        let mut object = to_json(&session);
+        object["injections"] = json!(docs);
+        object["hints"] = json!(others);
+        object["pinned"] = json!(steering.pinned);
+        object["muted"] = json!(steering.muted);
+        object["last_output"] = json!(last_output);
+        return output::json(&object);
+    }
+
+    let route = match &session.route {
+        Some(route) => format!("via {route}"),
+        None => "hook alone".into(),
+    };
+    let mut facts = vec![
+        vec![
+            "session".into(),
+            format!("{} ({})", session.name, session.id),
+        ],
+        vec!["agent".into(), format!("{}, {route}", session.agent)],
+        vec!["status".into(), status(&session)],
+        vec!["folder".into(), folder(&session, paths)],
+        vec![
+            "started".into(),
+            local_time(&session.started_at, "%Y-%m-%d %H:%M"),
+        ],
+    ];
+    for (label, docs) in [
+        ("holds", &session.context_paths),
+        ("pinned", &steering.pinned),
+        ("muted", &steering.muted),
+    ] {
+        if !docs.is_empty() {
+            facts.push(vec![label.into(), docs.join(", ")]);
+        }
+    }
+    output::table(&facts)?;
+    if let Some(last_output) = last_output {
+        output::line(format!("\nlast output:\n{last_output}"))?;
+    }
+    output::line("")?;
+    print_history(&history)
+}
+
+fn print_history(history: &[Injection]) -> Result<()> {
+    if history.is_empty() {
+        return output::line("nothing has been injected");
+    }
+    let mut rows = vec![header(&[
+        "TURN", "TIME", "INJECTED", "TOKENS", "VIA", "WHY",
+    ])];
+    for injection in history {
+        rows.push(vec![
+            injection.turn.to_string(),
+            local_time(&injection.at, "%H:%M:%S"),
+            describe(injection),
+            injection.item.tokens.to_string(),
+            injection.via.clone(),
+            injection.item.reason.clone(),
+        ]);
+    }
+    output::table(&rows)
+}
+
+fn header(titles: &[&str]) -> Vec<String> {
+    titles.iter().map(|&title| title.to_owned()).collect()
 }
 
 fn to_json(session: &Session) -> Value {
@@ -157,9 +155,9 @@ pub fn status(session: &Session) -> String {
     }
 }
 
-/// What a row of history stands for.
-pub fn what(row: &Injection) -> String {
-    let item = &row.item;
+/// Names what was injected, in a few words.
+pub fn describe(injection: &Injection) -> String {
+    let item = &injection.item;
     match (item.kind, item.sections.as_ref().map(Vec::len)) {
         (ItemKind::Doc, Some(1)) => format!("{} (1 section)", item.path),
         (ItemKind::Doc, Some(count)) => format!("{} ({count} sections)", item.path),
@@ -169,6 +167,7 @@ pub fn what(row: &Injection) -> String {
     }
 }
 
+/// The session's folder, with `~` for the home folder.
 pub fn folder(session: &Session, paths: &Paths) -> String {
     match std::path::Path::new(&session.cwd).strip_prefix(&paths.home) {
         Ok(inside) => format!("~/{}", inside.display()),
@@ -177,13 +176,11 @@ pub fn folder(session: &Session, paths: &Paths) -> String {
 }
 
 fn local_time(time: &str, format: &str) -> String {
-    let parsed = chrono::DateTime::parse_from_rfc3339(time);
-    parsed.map_or_else(
-        |_| time.to_owned(),
-        |time| {
-            time.with_timezone(&chrono::Local)
-                .format(format)
-                .to_string()
-        },
-    )
+    match chrono::DateTime::parse_from_rfc3339(time) {
+        Ok(parsed) => parsed
+            .with_timezone(&chrono::Local)
+            .format(format)
+            .to_string(),
+        Err(_) => time.to_owned(),
+    }
 }

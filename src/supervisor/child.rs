@@ -1,4 +1,4 @@
-//! The agent as our child: starting it in the foreground of the pane, and waiting for its end.
+//! The agent as the supervisor's child: starting it in the pane's foreground, and waiting for it.
 
 use std::os::unix::process::CommandExt;
 use std::process::Command;
@@ -8,11 +8,13 @@ use rustix::process::{Signal, WaitOptions, kill_process_group, waitpid};
 
 use crate::process;
 
-/// Starts the agent as a shell would: in a process group of its own, which has the terminal. Ctrl-C then reaches it
-/// alone, and it can be suspended.
+/// Starts the agent as a shell would: in a process group of its own, in the terminal's foreground.
+/// Ctrl-C then reaches only the agent, and it can be suspended. Returns its process id.
 pub fn spawn(mut command: Command) -> Result<u32> {
     let take_terminal = || {
-        // SAFETY: these are async-signal-safe and touch no memory of ours. Without a terminal, tcsetpgrp just fails.
+        // A background process that takes the terminal is stopped by SIGTTOU unless it ignores it.
+        // Without a terminal, tcsetpgrp fails and does no harm.
+        // SAFETY: these calls are async-signal-safe, and touch no memory of ours.
         unsafe {
             libc::signal(libc::SIGTTOU, libc::SIG_IGN);
             libc::tcsetpgrp(libc::STDIN_FILENO, libc::getpid());
@@ -20,7 +22,7 @@ pub fn spawn(mut command: Command) -> Result<u32> {
         }
         Ok(())
     };
-    // SAFETY: see above.
+    // SAFETY: the closure makes only async-signal-safe calls.
     unsafe { command.process_group(0).pre_exec(take_terminal) };
     let child = command
         .spawn()
@@ -28,25 +30,30 @@ pub fn spawn(mut command: Command) -> Result<u32> {
     Ok(child.id())
 }
 
+/// Sends a signal to the agent's whole process group.
 pub fn signal(agent: u32, signal: Signal) {
-    // One that has ended needs no signal.
-    let _ = process::pid(agent).map(|group| kill_process_group(group, signal));
+    if let Some(group) = process::pid(agent) {
+        // This fails if the agent has ended, and then it needs no signal.
+        let _ = kill_process_group(group, signal);
+    }
 }
 
-/// Waits for the agent's end, and returns its status as a shell would. There is no shell in the pane to bring a
-/// suspended agent back, so it is continued at once, after a call of `suspended`.
-pub fn wait(agent: u32, suspended: impl Fn()) -> Result<i32> {
+/// Waits for the agent to end, and returns its status as a shell would.
+///
+/// There is no shell in the pane to bring a suspended agent back. So each time that it is
+/// suspended, `on_suspend` is called and the agent is continued at once.
+pub fn wait(agent: u32, on_suspend: impl Fn()) -> Result<i32> {
     loop {
-        let status =
+        let changed =
             rustix::io::retry_on_intr(|| waitpid(process::pid(agent), WaitOptions::UNTRACED))?;
-        let (_, status) = status.context("the agent has vanished")?;
-        if let Some(code) = status
-            .exit_status()
-            .or(status.terminating_signal().map(|signal| 128 + signal))
-        {
+        let (_, status) = changed.context("the agent has vanished")?;
+        if let Some(code) = status.exit_status() {
             return Ok(code);
         }
-        suspended();
+        if let Some(number) = status.terminating_signal() {
+            return Ok(128 + number);
+        }
+        on_suspend();
         signal(agent, Signal::CONT);
     }
 }

@@ -1,4 +1,4 @@
-//! `ctxsup top`: keys and refreshing. The picture is in `view`.
+//! `ctxsup top`: reading keys and refreshing the data. The drawing is in `view`.
 
 mod view;
 
@@ -15,12 +15,12 @@ use crate::paths::Paths;
 use crate::session::liveness;
 use crate::store::{Session, Store};
 
-const REFRESH: Duration = Duration::from_millis(300);
+const REFRESH_INTERVAL: Duration = Duration::from_millis(300);
 
 /// Asking tmux starts a process, so it is done less often than reading the DB.
-const CHECK: Duration = Duration::from_secs(2);
+const LIVENESS_INTERVAL: Duration = Duration::from_secs(2);
 
-/// Older sessions are for `ctxsup sessions`.
+/// Older sessions are left out; `ctxsup sessions` lists them all.
 const MAX_ROWS: usize = 200;
 
 pub fn run(paths: &Paths) -> Result<()> {
@@ -35,9 +35,10 @@ pub fn run(paths: &Paths) -> Result<()> {
         ..View::default()
     };
     loop {
-        let chosen = ratatui::try_init()
-            .map_err(Into::into)
-            .and_then(|terminal| browse(terminal, &mut view, &mut store, paths));
+        let chosen = match ratatui::try_init() {
+            Ok(terminal) => browse(terminal, &mut view, &mut store, paths),
+            Err(error) => Err(error.into()),
+        };
         ratatui::restore();
         let Some(session) = chosen? else {
             return Ok(());
@@ -57,13 +58,16 @@ fn browse(
 ) -> Result<Option<Session>> {
     let mut checked = Instant::now();
     loop {
-        if checked.elapsed() > CHECK {
+        if checked.elapsed() > LIVENESS_INTERVAL {
             liveness::check(paths, store)?;
             checked = Instant::now();
         }
         load(view, store, paths)?;
         terminal.draw(|frame| view.draw(frame))?;
-        let Some(Event::Key(key)) = event::poll(REFRESH)?.then(event::read).transpose()? else {
+        if !event::poll(REFRESH_INTERVAL)? {
+            continue;
+        }
+        let Event::Key(key) = event::read()? else {
             continue;
         };
         view.message = None;
@@ -71,10 +75,12 @@ fn browse(
             KeyCode::Char('q') | KeyCode::Esc => return Ok(None),
             KeyCode::Char('c') if key.modifiers.contains(KeyModifiers::CONTROL) => return Ok(None),
             KeyCode::Down | KeyCode::Char('j') => {
-                (view.selected, view.scrolled) = (view.selected + 1, 0)
+                view.selected += 1;
+                view.scrolled = 0;
             }
             KeyCode::Up | KeyCode::Char('k') => {
-                (view.selected, view.scrolled) = (view.selected.saturating_sub(1), 0)
+                view.selected = view.selected.saturating_sub(1);
+                view.scrolled = 0;
             }
             KeyCode::PageDown | KeyCode::Char('J') => view.scrolled += 5,
             KeyCode::PageUp | KeyCode::Char('K') => view.scrolled = view.scrolled.saturating_sub(5),
@@ -86,33 +92,30 @@ fn browse(
     }
 }
 
-/// Running sessions come first. The selection stays with its session when the order changes.
+/// Reads the sessions again, the running ones first. The selection stays with its session when the
+/// order changes.
 fn load(view: &mut View, store: &mut Store, paths: &Paths) -> Result<()> {
-    let chosen = view
-        .rows
-        .get(view.selected)
-        .or(view.rows.last())
-        .map(|row| row.session.id.clone());
+    let selected_row = view.rows.get(view.selected).or(view.rows.last());
+    let selected_id = selected_row.map(|row| row.session.id.clone());
     view.rows = store.read(|tx| {
         let mut all = tx.sessions()?;
         all.sort_by_key(|session| !session.is_live());
-        let row = |session: Session| {
-            Ok(Row {
+        let mut rows = Vec::new();
+        for session in all.into_iter().take(MAX_ROWS) {
+            rows.push(Row {
                 sent: tx.tokens_sent(&session.id)?,
                 folder: sessions::folder(&session, paths),
                 session,
-            })
-        };
-        all.into_iter().take(MAX_ROWS).map(row).collect()
+            });
+        }
+        Ok(rows)
     })?;
-    view.selected = view
-        .rows
-        .iter()
-        .position(|row| Some(&row.session.id) == chosen.as_ref())
-        .unwrap_or(0);
-    view.history = view.rows.get(view.selected).map_or(Ok(Vec::new()), |row| {
-        store.read(|tx| tx.history(&row.session.id))
-    })?;
+    let is_selected = |row: &Row| Some(&row.session.id) == selected_id.as_ref();
+    view.selected = view.rows.iter().position(is_selected).unwrap_or(0);
+    view.history = match view.rows.get(view.selected) {
+        Some(row) => store.read(|tx| tx.history(&row.session.id))?,
+        None => Vec::new(),
+    };
     view.scrolled = view.scrolled.min(view.history.len().saturating_sub(1));
     Ok(())
 }

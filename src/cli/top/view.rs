@@ -1,4 +1,4 @@
-//! The picture that `ctxsup top` draws: the sessions, and below them the chosen one's injections.
+//! What `ctxsup top` draws: the sessions, and below them the chosen one's injections.
 
 use ratatui::Frame;
 use ratatui::layout::Constraint::{Fill, Length};
@@ -25,20 +25,22 @@ pub struct View {
 pub struct Row {
     pub session: Session,
     pub folder: String,
+    /// The tokens that the session has been sent.
     pub sent: u32,
 }
 
 impl View {
     pub fn draw(&self, frame: &mut Frame) {
-        let listed = (self.rows.len().max(1) as u16 + 2).min(frame.area().height / 2);
+        let list_height = (self.rows.len().max(1) as u16 + 2).min(frame.area().height / 2);
         let [top, _, bottom, footer] =
-            Layout::vertical([Length(listed), Length(1), Fill(1), Length(1)]).areas(frame.area());
+            Layout::vertical([Length(list_height), Length(1), Fill(1), Length(1)])
+                .areas(frame.area());
         self.draw_sessions(frame, top);
         if let Some(row) = self.rows.get(self.selected) {
             self.draw_history(frame, bottom, row);
         }
         let line = match &self.message {
-            Some(message) => Line::styled(plain(message), self.tint(Color::Yellow)),
+            Some(message) => Line::styled(single_line(message), self.tint(Color::Yellow)),
             None => Line::styled(
                 "↑↓ choose   Enter attach   PgUp/PgDn scroll   ● held now   q quit",
                 Style::new().dim(),
@@ -48,16 +50,16 @@ impl View {
     }
 
     fn draw_sessions(&self, frame: &mut Frame, area: Rect) {
-        let with = |status: Status| {
+        let count_with = |status: Status| {
             self.rows
                 .iter()
                 .filter(|row| row.session.status == status)
                 .count()
         };
-        let running = self.rows.len() - with(Status::Exited);
+        let running = self.rows.len() - count_with(Status::Exited);
         let block = titled(&format!(
             "ctxsup: {running} running, {} waiting for you",
-            with(Status::Waiting)
+            count_with(Status::Waiting)
         ));
         if self.rows.is_empty() {
             return frame.render_widget(
@@ -65,41 +67,16 @@ impl View {
                 area,
             );
         }
-        let rows = self.rows.iter().map(
-            |Row {
-                 session,
-                 folder,
-                 sent,
-             }| {
-                let style = match session.status {
-                    Status::Waiting => self.tint(Color::Yellow).bold(),
-                    Status::Working => self.tint(Color::Green),
-                    Status::Exited => Style::new().dim(),
-                    Status::Starting | Status::Idle => Style::new(),
-                };
-                widgets::Row::new([
-                    Cell::from(plain(&session.name)),
-                    Cell::from(plain(&session.agent)),
-                    Cell::from(sessions::status(session)).style(style),
-                    right(session.context_paths.len().to_string()),
-                    right(format!(
-                        "{} / {}",
-                        short(*sent),
-                        short(session.catalog_tokens)
-                    )),
-                    Cell::from(plain(folder)),
-                ])
-            },
-        );
+        let rows = self.rows.iter().map(|row| self.session_row(row));
         let header = [
             "NAME".into(),
             "AGENT".into(),
             "STATUS".into(),
-            right("DOCS".into()),
-            right("SENT / ALL".into()),
+            right_cell("DOCS".into()),
+            right_cell("SENT / ALL".into()),
             "FOLDER".into(),
         ];
-        let names = self
+        let name_width = self
             .rows
             .iter()
             .map(|row| row.session.name.chars().count())
@@ -109,7 +86,7 @@ impl View {
         let table = Table::new(
             rows,
             [
-                Length(names as u16),
+                Length(name_width as u16),
                 Length(6),
                 Length(12),
                 Length(4),
@@ -134,13 +111,13 @@ impl View {
             all => format!(
                 ", {:.1}% of all docs ({})",
                 f64::from(*sent) * 100.0 / f64::from(all),
-                short(all)
+                short_count(all)
             ),
         };
         let block = titled(&format!(
             "{}: {} tokens sent by turn {}{share}",
             session.name,
-            short(*sent),
+            short_count(*sent),
             session.turns
         ));
         if self.history.is_empty() {
@@ -149,45 +126,26 @@ impl View {
                 area,
             );
         }
-        let rows = self
-            .history
-            .iter()
-            .rev()
-            .skip(self.scrolled)
-            .take(area.height.into())
-            .map(|row| {
-                let is_doc = row.item.kind == ItemKind::Doc;
-                let held = is_doc && session.context_paths.contains(&row.item.path);
-                let cells = [
-                    right(row.turn.to_string()),
-                    Cell::from(if held { "●" } else { "" }).style(self.tint(Color::Green)),
-                    Cell::from(plain(&sessions::what(row))),
-                    right(row.item.tokens.to_string()),
-                    Cell::from(plain(&row.item.reason)),
-                ];
-                widgets::Row::new(cells).style(if is_doc {
-                    Style::new()
-                } else {
-                    Style::new().dim()
-                })
-            });
+        let newest_first = self.history.iter().rev();
+        let visible = newest_first.skip(self.scrolled).take(area.height.into());
+        let rows = visible.map(|injection| self.history_row(injection, session));
         let longest = self
             .history
             .iter()
-            .map(|row| sessions::what(row).chars().count())
+            .map(|row| sessions::describe(row).chars().count())
             .max()
             .unwrap_or(0);
-        let paths = longest.clamp(8, usize::from(area.width).max(16) * 3 / 5) as u16;
+        let path_width = longest.clamp(8, usize::from(area.width).max(16) * 3 / 5) as u16;
         let header = [
-            right("TURN".into()),
+            right_cell("TURN".into()),
             "".into(),
             "INJECTED".into(),
-            right("TOKENS".into()),
+            right_cell("TOKENS".into()),
             "WHY".into(),
         ];
         let table = Table::new(
             rows,
-            [Length(4), Length(1), Length(paths), Length(6), Fill(1)],
+            [Length(4), Length(1), Length(path_width), Length(6), Fill(1)],
         );
         frame.render_widget(
             table
@@ -197,6 +155,48 @@ impl View {
         );
     }
 
+    fn session_row(&self, row: &Row) -> widgets::Row<'static> {
+        let session = &row.session;
+        let status_style = match session.status {
+            Status::Waiting => self.tint(Color::Yellow).bold(),
+            Status::Working => self.tint(Color::Green),
+            Status::Exited => Style::new().dim(),
+            Status::Starting | Status::Idle => Style::new(),
+        };
+        let tokens = format!(
+            "{} / {}",
+            short_count(row.sent),
+            short_count(session.catalog_tokens)
+        );
+        widgets::Row::new([
+            Cell::from(single_line(&session.name)),
+            Cell::from(single_line(&session.agent)),
+            Cell::from(sessions::status(session)).style(status_style),
+            right_cell(session.context_paths.len().to_string()),
+            right_cell(tokens),
+            Cell::from(single_line(&row.folder)),
+        ])
+    }
+
+    fn history_row(&self, injection: &Injection, session: &Session) -> widgets::Row<'static> {
+        let item = &injection.item;
+        let is_doc = item.kind == ItemKind::Doc;
+        let is_held = is_doc && session.context_paths.contains(&item.path);
+        let row = widgets::Row::new([
+            right_cell(injection.turn.to_string()),
+            Cell::from(if is_held { "●" } else { "" }).style(self.tint(Color::Green)),
+            Cell::from(single_line(&sessions::describe(injection))),
+            right_cell(item.tokens.to_string()),
+            Cell::from(single_line(&item.reason)),
+        ]);
+        if is_doc {
+            row
+        } else {
+            row.style(Style::new().dim())
+        }
+    }
+
+    /// A style in this colour, unless colour is switched off.
     fn tint(&self, colour: Color) -> Style {
         if self.colour {
             Style::new().fg(colour)
@@ -209,19 +209,19 @@ impl View {
 fn titled(title: &str) -> Block<'static> {
     Block::new()
         .borders(Borders::TOP)
-        .title(format!("─ {} ", plain(title)))
+        .title(format!("─ {} ", single_line(title)))
 }
 
-fn plain(words: &str) -> String {
+fn single_line(words: &str) -> String {
     text::one_line(words, 300)
 }
 
-fn right(words: String) -> Cell<'static> {
+fn right_cell(words: String) -> Cell<'static> {
     Cell::from(Line::from(words).right_aligned())
 }
 
 /// A count of tokens in a few characters.
-fn short(tokens: u32) -> String {
+fn short_count(tokens: u32) -> String {
     match tokens {
         0..1000 => tokens.to_string(),
         1000..100_000 => format!("{:.1}k", f64::from(tokens) / 1e3),
