@@ -152,8 +152,8 @@ fn write(index: &Index, file: &Path) -> Result<()> {
         .permissions(permissions)
         .tempfile_in(folder)?;
     fs::write(&draft, content)?;
-    // If the file is a link, the link itself is replaced. One that came with a clone could otherwise
-    // send the write to any file of the user's.
+    // If the file is a link, the link itself is replaced. One that came with a clone could
+    // otherwise send the write to any file of the user's.
     draft.persist(file)?;
     Ok(())
 }

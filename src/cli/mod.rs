@@ -36,7 +36,8 @@ use crate::config::Config;
 use crate::paths::Paths;
 use crate::{cache_builder, logfile, supervisor};
 
-/// Run Claude Code, Gemini CLI or Codex in tmux, and give each prompt the project docs it needs, once
+/// Run Claude Code, Gemini CLI or Codex in tmux, and give each prompt the project docs it needs,
+/// once
 #[derive(Parser)]
 #[command(name = "ctxsup", version, max_term_width = 100)]
 struct Cli {

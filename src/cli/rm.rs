@@ -22,7 +22,8 @@ pub fn run(args: &Args, paths: &Paths) -> Result<()> {
         let name = &session.name;
         ensure!(
             args.force,
-            "{name} is running\nhint: `ctxsup stop {name}` ends it; `ctxsup rm --force {name}` does both"
+            "{name} is running\n\
+             hint: `ctxsup stop {name}` ends it; `ctxsup rm --force {name}` does both"
         );
         Controller::new(paths, &mut store, &session).stop()?;
     }

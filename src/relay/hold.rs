@@ -161,7 +161,7 @@ impl<'a> Hold<'a> {
         }
     }
 
-    /// Tells the engine of the prompt, and pastes its delivery. Returns whether anything was pasted.
+    /// Tells the engine of the prompt, and pastes its delivery. Returns whether it pasted one.
     /// `prompt` is `None` if the draft's whole text is not known.
     fn add_docs(&mut self, draft: &Draft, prompt: Option<&str>) -> bool {
         let relay = self.input.relay.clone();

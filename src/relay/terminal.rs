@@ -19,8 +19,8 @@ pub struct Terminal {
 }
 
 impl Terminal {
-    /// Starts `command` on a new terminal with the pane's modes and size, and returns its process id
-    /// too. The pane is put into raw mode, so that every byte passes through unchanged.
+    /// Starts `command` on a new terminal with the pane's modes and size, and returns its process
+    /// id too. The pane is put into raw mode, so that every byte passes through unchanged.
     pub fn start(mut command: Command) -> Result<(Self, u32)> {
         let modes = termios::tcgetattr(io::stdin()).context("the pane is not a terminal")?;
         let pair = native_pty_system().openpty(PtySize::default())?;

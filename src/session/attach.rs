@@ -16,7 +16,8 @@ use crate::tmux::{AttachEnd, Pane, Server};
 pub fn check_terminal(paths: &Paths) -> Result<()> {
     ensure!(
         std::io::stdin().is_terminal() || Server::around(paths).is_some(),
-        "there is no terminal to attach to\nhint: `run -d` and `resume -d` leave the session detached"
+        "there is no terminal to attach to\n\
+         hint: `run -d` and `resume -d` leave the session detached"
     );
     Ok(())
 }

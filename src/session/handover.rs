@@ -124,7 +124,7 @@ fn accept(listener: &UnixListener) -> Result<UnixStream> {
 impl Launched {
     /// The agent's exit, if it comes within `timeout`. With no timeout, this waits until it does.
     pub fn exit_within(&mut self, timeout: Option<Duration>) -> Result<Option<Exit>> {
-        // macOS refuses this once the other side has closed, and reading then does not block anyway.
+        // macOS refuses this once the other side has closed, but then a read cannot block anyway.
         let _ = self.supervisor.get_ref().set_read_timeout(timeout);
         if self.supervisor.fill_buf().is_err() {
             return Ok(None);

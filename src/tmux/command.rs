@@ -11,7 +11,8 @@ use crate::paths::Paths;
 
 pub fn program(paths: &Paths) -> Result<PathBuf> {
     paths.program("tmux").context(
-        "tmux is not installed, or not on PATH\nhint: install tmux 3.3a or later (`apt install tmux`, `brew install tmux`)",
+        "tmux is not installed, or not on PATH\n\
+         hint: install tmux 3.3a or later (`apt install tmux`, `brew install tmux`)",
     )
 }
 

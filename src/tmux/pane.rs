@@ -12,8 +12,8 @@ use super::server::Server;
 use crate::paths::Paths;
 use crate::text;
 
-/// The status with which a tmux client is made to exit when the agent was suspended. A shell reports
-/// the same status for Ctrl-Z.
+/// The status with which a tmux client is made to exit when the agent was suspended. A shell
+/// reports the same status for Ctrl-Z.
 const SUSPENDED: i32 = 148;
 
 #[derive(Clone, Debug)]

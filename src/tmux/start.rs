@@ -129,8 +129,8 @@ fn with_program<'a>(mut command: TmuxCommand<'a>, spec: &PaneSpec<'a>) -> TmuxCo
     command
 }
 
-/// The pane starts in this process's folder. `-c` is avoided, because tmux would expand the folder's
-/// name as a format.
+/// The pane starts in this process's folder. `-c` is avoided, because tmux would expand the
+/// folder's name as a format.
 fn new_window(server: &Server, session: &str, spec: &PaneSpec) -> Result<String> {
     let window = NewWindow::new()
         .target_window(format!("{session}:"))
