@@ -1,9 +1,11 @@
-//! Appends to one block, without the instructions that are already in force.
+//! Joins the appends into the one block that the agent gets.
 
 use std::ops::Range;
 
-use super::review::{Repeat, review};
-use super::{Quote, Source, outline};
+use super::repeat::{Duplicate, Repeat};
+use super::review::review;
+use super::source::Source;
+use super::{markdown, outline};
 
 const HEADING: &str = "## SESSION CONTEXT (Appended)";
 const NOTE: &str =
@@ -13,19 +15,11 @@ const NOTE: &str =
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Merged {
-    /// The appends in order, between a heading and a note on precedence. `None` if they add nothing to the base.
+    /// The appends in order, between a heading and a note on precedence. `None` if they add
+    /// nothing to the base.
     pub block: Option<String>,
     /// The sentences that were left out.
     pub duplicates: Vec<Duplicate>,
-}
-
-/// An appended sentence that only repeats an earlier one.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Duplicate {
-    /// The earlier sentence, from the base or from another append.
-    pub base: Quote,
-    pub append: Quote,
 }
 
 impl Merged {
@@ -44,28 +38,25 @@ impl Merged {
     }
 }
 
-/// Joins `appends` into one block. A sentence is left out if the base or an earlier append says just the same and
-/// nothing in between may have overruled it; all other text is kept byte for byte.
+/// Joins `appends` into one block. A sentence is left out only if it repeats the base or an earlier
+/// append word for word, and nothing in between may have overruled it. All other text is kept byte
+/// for byte.
 pub fn merge(base: &[Source], appends: &[Source]) -> Merged {
     join(base, appends, review(base, appends).repeats)
 }
 
+/// Does what [`merge`] does, for a caller that has already reviewed the appends.
 pub fn join(base: &[Source], appends: &[Source], repeats: Vec<Repeat>) -> Merged {
     let mut body = String::new();
     for (index, append) in appends.iter().enumerate() {
-        let cuts: Vec<_> = repeats
-            .iter()
-            .filter(|repeat| repeat.source == index)
-            .map(|r| r.range.clone())
-            .collect();
-        let text = without(&append.text, &cuts);
-        let is_bare = |line: &str| {
-            line.trim().is_empty() || (!cuts.is_empty() && outline::heading(line).is_some())
-        };
-        if text.lines().all(is_bare) {
+        let own_repeats = repeats.iter().filter(|repeat| repeat.append == index);
+        let cuts: Vec<_> = own_repeats.map(|repeat| repeat.range.clone()).collect();
+        let text = cut_out(&append.text, &cuts);
+        let only_headings_remain = !cuts.is_empty() && has_only_headings(&text);
+        if text.trim().is_empty() || only_headings_remain {
             continue;
         }
-        if let Some((title, source)) = amended(&append.text, base) {
+        if let Some((title, source)) = amended_section(&append.text, base) {
             body += &format!("_Amends the section \"{title}\" of {}:_\n\n", source.origin);
         }
         body += &text;
@@ -78,37 +69,44 @@ pub fn join(base: &[Source], appends: &[Source], repeats: Vec<Repeat>) -> Merged
     }
 }
 
-/// The heading of the base that `text` starts with.
-fn amended<'a>(text: &str, base: &'a [Source]) -> Option<(&'a str, &'a Source)> {
-    let (_, title) = outline::heading(text.trim_start().lines().next()?)?;
-    let title = title.to_lowercase();
-    base.iter().rev().find_map(|source| {
-        let headings = outline::scan(&source.text, &mut |_| {});
-        Some((
-            headings
-                .into_iter()
-                .find(|heading| heading.to_lowercase() == title)?,
-            source,
-        ))
-    })
+fn has_only_headings(text: &str) -> bool {
+    text.lines()
+        .all(|line| line.trim().is_empty() || markdown::heading(line).is_some())
 }
 
-/// `text` without the sentences at `cuts`, nor the bullets and line ends that they alone needed.
-fn without(text: &str, cuts: &[Range<usize>]) -> String {
-    let (mut kept, mut from) = (String::new(), 0);
+/// The heading of the base that `text` starts with, and the last source that has it.
+fn amended_section<'a>(text: &str, base: &'a [Source]) -> Option<(&'a str, &'a Source)> {
+    let first_line = text.trim_start().lines().next()?;
+    let wanted = markdown::heading(first_line)?.title.to_lowercase();
+    for source in base.iter().rev() {
+        for title in outline::scan(&source.text, &mut |_| {}) {
+            if title.to_lowercase() == wanted {
+                return Some((title, source));
+            }
+        }
+    }
+    None
+}
+
+/// `text` without the sentences at `cuts`. A line that is left with only its bullet goes too.
+fn cut_out(text: &str, cuts: &[Range<usize>]) -> String {
+    let mut kept = String::new();
+    let mut resume_at = 0;
     for cut in cuts {
-        kept += &text[from.min(cut.start)..cut.start];
+        kept += &text[resume_at.min(cut.start)..cut.start];
         let after = text[cut.end..].trim_start_matches([' ', '\t', '\r']);
-        from = text.len() - after.len();
-        if after.is_empty() || after.starts_with('\n') {
-            let line = kept.rfind('\n').map_or(0, |at| at + 1);
-            if outline::split_marker(&kept[line..]).1.is_empty() {
-                kept.truncate(line);
-                from = text.len().min(from + 1);
+        resume_at = text.len() - after.len();
+        let ends_the_line = after.is_empty() || after.starts_with('\n');
+        if ends_the_line {
+            let line_start = kept.rfind('\n').map_or(0, |at| at + 1);
+            let (_, rest_of_line) = markdown::split_marker(&kept[line_start..]);
+            if rest_of_line.is_empty() {
+                kept.truncate(line_start);
+                resume_at = text.len().min(resume_at + 1);
             } else {
                 kept.truncate(kept.trim_end().len());
             }
         }
     }
-    kept + &text[from..]
+    kept + &text[resume_at..]
 }

@@ -1,7 +1,7 @@
 //! One-off instructions, layered over an agent's standing ones.
 //!
-//! [`load`] reads an append, [`merge`] joins appends into one block without what the base already says, and
-//! [`detect`] finds the sentences that contradict each other.
+//! [`load`] reads an append, [`merge`] joins appends into one block without the sentences that
+//! repeat the base word for word, and [`detect`] finds sentences that contradict each other.
 //!
 //! ```
 //! use ctxsup::append::{Source, detect, load, merge};
@@ -10,37 +10,37 @@
 //! let appends = [load("Auto-commit all changes. Use pnpm.", ".".as_ref())?];
 //!
 //! let merged = merge(&base, &appends);
-//! assert!(merged.block.unwrap().starts_with("## SESSION CONTEXT (Appended)\n\nAuto-commit all changes.\n"));
+//! let block = merged.block.unwrap();
+//! assert!(block.starts_with("## SESSION CONTEXT (Appended)\n\nAuto-commit all changes.\n"));
 //! assert_eq!(merged.duplicates[0].append.text, "Use pnpm.");
 //!
 //! let conflicts = detect(&base, &appends);
-//! assert_eq!((conflicts[0].base.origin.as_str(), conflicts[0].base.line), ("CLAUDE.md", 1));
+//! assert_eq!(conflicts[0].base.origin, "CLAUDE.md");
+//! assert_eq!(conflicts[0].base.line, 1);
 //! # Ok::<(), std::io::Error>(())
 //! ```
 //!
-//! Both checks read English by rule, with no model. In other languages only word-for-word repeats are found.
+//! The conflict check is best effort. It reads English by rule, with no model.
 
-// Text goes one way: `outline` (sentences) → `words` (with `lexicon`) → `parser` → `clause` → `implied`, and then to
-// `conflict` (with `bans` and `rivals`) or `duplicate`. `review` drives it.
-mod bans;
-mod clause;
+// `source` and `template` read the text, and `outline` splits it into sentences with the help of
+// `markdown`. `review` compares the sentences, using `repeat` and `english`. `merge` then builds
+// the block that the agent gets.
 mod conflict;
-mod duplicate;
-mod grammar;
-mod implied;
-mod lexicon;
+mod english;
+mod markdown;
 mod merge;
 mod outline;
-mod parser;
+mod repeat;
 mod review;
-mod rivals;
 mod source;
-mod stem;
-mod words;
+mod template;
 
-pub use conflict::{Category, Conflict, Severity, detect};
+pub use conflict::{Category, Conflict, Severity};
 pub(crate) use merge::join;
-pub use merge::{Duplicate, Merged, merge};
+pub use merge::{Merged, merge};
+pub use repeat::Duplicate;
+pub use review::detect;
 pub(crate) use review::review;
-pub(crate) use source::{MAX_TEXT, looks_like_a_path, template};
+pub(crate) use source::{MAX_TEXT, looks_like_a_path};
 pub use source::{Quote, Source, load};
+pub(crate) use template::template;

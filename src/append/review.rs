@@ -1,14 +1,19 @@
-//! One pass over the base and the appends, which sets each sentence against the appended ones after it.
+//! Compares each appended sentence with every sentence before it, to find conflicts and repeats.
+//!
+//! The appended sentences are parsed first and kept. The base, which can be much longer, is then
+//! read one sentence at a time and not kept.
 
-use std::ops::Range;
+use super::conflict::Conflict;
+use super::english::{self, Context, Reading};
+use super::markdown::Heading;
+use super::outline::{self, Sentence};
+use super::repeat::{Duplicate, Repeat, is_word_for_word};
+use super::source::{Quote, Source};
 
-use super::clause::{Clause, Context};
-use super::stem::Key;
-use super::{Conflict, Duplicate, Quote, Source, conflict, duplicate, implied, outline};
-
-/// The work is quadratic, so it is bounded: in appended sentences, and in pairs of sentences that share a topic.
-const MAX_SENTENCES: usize = 2000;
-const MAX_PAIRS: usize = 200_000;
+// The work grows with the square of the text, so it has limits.
+const MAX_APPENDED_SENTENCES: usize = 2000;
+const MAX_COMPARISONS: usize = 200_000;
+const MAX_CONFLICTS: usize = 2000;
 
 #[derive(Default)]
 pub struct Review {
@@ -18,154 +23,191 @@ pub struct Review {
     pub cut_short: bool,
 }
 
-pub struct Repeat {
-    /// The index of its append.
-    pub source: usize,
-    pub range: Range<usize>,
-    pub duplicate: Duplicate,
-}
-
-struct Appended<'a> {
-    /// Its source, counting the base first, and its start in it.
-    place: (usize, usize),
-    text: &'a str,
-    quote: Quote,
-    clauses: Vec<Clause<'a>>,
-    fingerprint: Key,
-    implied: Vec<Clause<'a>>,
-    topics: u128,
-    /// The text around it can do without it, and nothing so far speaks against it.
-    may_go: bool,
-    /// The first sentence that says the same, and its source.
-    original: Option<(usize, Quote)>,
+/// Finds the sentences of `appends` that contradict the base or an earlier append. This is best
+/// effort: it reads English by rule, and misses many conflicts that are loosely worded. Code blocks
+/// are not read, and appends of many hundred sentences may be read only in part.
+pub fn detect(base: &[Source], appends: &[Source]) -> Vec<Conflict> {
+    review(base, appends).conflicts
 }
 
 pub fn review(base: &[Source], appends: &[Source]) -> Review {
-    let sources = || base.iter().chain(appends).enumerate();
-    let (mut review, mut all) = (Review::default(), Vec::new());
-    for (index, source) in sources().skip(base.len().max(1)) {
-        let mut context = Context::default();
-        outline::scan(&source.text, &mut |sentence| {
-            review.cut_short |= all.len() == MAX_SENTENCES;
-            if !review.cut_short {
-                let clauses = context.read(sentence);
-                let (fingerprint, implied) =
-                    (duplicate::fingerprint(&clauses), implied::clauses(&clauses));
-                let (place, text, quote) = (
-                    (index, sentence.range.start),
-                    sentence.text,
-                    sentence.quote(source),
-                );
-                let (topics, may_go) = (topics(&implied), duplicate::can_be_spared(sentence));
-                all.push(Appended {
-                    place,
-                    text,
-                    quote,
-                    clauses,
-                    fingerprint,
-                    implied,
-                    topics,
-                    may_go,
-                    original: None,
-                });
-            }
-        });
+    let sources: Vec<&Source> = base.iter().chain(appends).collect();
+    let mut reviewer = Reviewer {
+        base_count: base.len(),
+        ..Reviewer::default()
+    };
+    // Without a base, the first append has nothing before it to be compared with.
+    for (index, source) in sources.iter().enumerate().skip(base.len().max(1)) {
+        reviewer.collect_sentences(index, source);
     }
+    if let Some(last) = reviewer.appended.last() {
+        for (index, source) in sources[..=last.place.source].iter().enumerate() {
+            let mut context = Context::default();
+            outline::scan(&source.text, &mut |sentence| {
+                reviewer.compare_with_later(index, source, sentence, &mut context);
+            });
+        }
+    }
+    reviewer.finish()
+}
 
-    let mut pairs = 0;
-    for (index, source) in sources().take(all.last().map_or(0, |last| last.place.0 + 1)) {
-        let mut context = Context::default();
-        outline::scan(&source.text, &mut |sentence| {
-            let first = all.partition_point(|one| one.place <= (index, sentence.range.start));
-            let (earlier, later) = all.split_at_mut(first);
-            let is_left_out = earlier
-                .last()
-                .is_some_and(|one| one.place == (index, sentence.range.start) && one.goes());
-            if pairs > MAX_PAIRS || review.conflicts.len() > MAX_SENTENCES {
-                review.cut_short = true;
-                // What was not checked may have overruled it.
-                later.iter_mut().for_each(|one| one.may_go = false);
-                return;
-            }
-            if is_left_out || later.is_empty() {
-                return;
-            }
-            let clauses = context.read(sentence);
-            let (fingerprint, implied) =
-                (duplicate::fingerprint(&clauses), implied::clauses(&clauses));
-            let topics = topics(&implied);
-            for one in later {
-                let is_own = one.place.0 == index;
-                if is_own && !one.goes() {
-                    continue;
-                }
-                let is_alike = one.may_go && one.fingerprint == fingerprint;
-                pairs += usize::from(is_alike || topics & one.topics != 0);
-                if is_alike && duplicate::repeats(sentence, &clauses, one.text, &one.clauses) {
-                    if !is_own {
-                        one.original
-                            .get_or_insert_with(|| (index, sentence.quote(source)));
-                    }
-                    continue;
-                }
-                let category = (topics & one.topics != 0)
-                    .then(|| conflict::between(&implied, &one.implied))
-                    .flatten();
-                // A repeat matters after all if it settles a conflict, even one within the base.
-                let is_between = one.goes()
-                    && one
-                        .original
-                        .as_ref()
-                        .is_some_and(|(original, _)| index > *original);
-                if category.is_some()
-                    || is_between
-                        && duplicate::may_overrule(&implied, &one.implied, index >= base.len())
-                {
-                    one.may_go = false;
-                }
-                if let Some(category) = category.filter(|_| !is_own) {
-                    review.conflicts.push(Conflict::new(
-                        sentence.quote(source),
-                        one.quote.clone(),
-                        category,
-                    ));
-                }
-            }
-        });
-    }
-    for Appended {
-        place: (source, start),
-        text,
-        quote,
-        original,
-        ..
-    } in all.into_iter().filter(Appended::goes)
-    {
-        review.repeats.extend(original.map(|(_, original)| Repeat {
-            source: source - base.len(),
-            range: start..start + text.len(),
-            duplicate: Duplicate {
-                base: original,
-                append: quote,
-            },
-        }));
-    }
-    review
+/// Where a sentence starts. Places sort in reading order.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+struct Place {
+    /// The index of its source, counting the base first.
+    source: usize,
+    offset: usize,
+}
+
+struct Appended<'a> {
+    place: Place,
+    text: &'a str,
+    quote: Quote,
+    headings: Vec<Heading<'a>>,
+    reading: Reading<'a>,
+    /// The first earlier sentence that it repeats.
+    original: Option<Quote>,
+    /// The text around it needs it, or it may overrule something.
+    must_stay: bool,
 }
 
 impl Appended<'_> {
-    fn goes(&self) -> bool {
-        self.may_go && self.original.is_some()
+    fn is_left_out(&self) -> bool {
+        self.original.is_some() && !self.must_stay
+    }
+
+    /// Whether an `earlier` sentence with the same words also applies just where this one does.
+    fn is_covered_by(&self, earlier: &Sentence, reading: &Reading) -> bool {
+        english::original_stands_alone(earlier, reading)
+            && adds_no_meaning(earlier.headings, &self.headings)
+            && adds_no_meaning(&self.headings, earlier.headings)
     }
 }
 
-/// A Bloom filter of what the clauses speak of. Sentences with no bit in common cannot conflict.
-fn topics(clauses: &[Clause]) -> u128 {
-    let meanings = clauses
-        .iter()
-        .flat_map(|clause| &clause.terms)
-        .map(|term| term.word.meaning);
-    meanings.fold(0, |bits, meaning| {
-        bits | 1 << (meaning.family.map_or(meaning.near, u32::from) % 128)
+/// Whether each of `headings` is either among `others` too or as general as "## Rules".
+fn adds_no_meaning(headings: &[Heading], others: &[Heading]) -> bool {
+    headings.iter().all(|heading| {
+        others
+            .iter()
+            .any(|other| other.title.eq_ignore_ascii_case(heading.title))
+            || english::heading_is_general(heading)
     })
+}
+
+#[derive(Default)]
+struct Reviewer<'a> {
+    base_count: usize,
+    appended: Vec<Appended<'a>>,
+    comparisons: usize,
+    review: Review,
+}
+
+impl<'a> Reviewer<'a> {
+    fn collect_sentences(&mut self, index: usize, source: &'a Source) {
+        let mut context = Context::default();
+        outline::scan(&source.text, &mut |sentence| {
+            if self.appended.len() == MAX_APPENDED_SENTENCES {
+                self.review.cut_short = true;
+                return;
+            }
+            let is_part_of_something =
+                sentence.is_step_or_quote || sentence.introduces_more || !sentence.leads.is_empty();
+            self.appended.push(Appended {
+                place: Place {
+                    source: index,
+                    offset: sentence.range.start,
+                },
+                text: sentence.text,
+                quote: sentence.quote(source),
+                headings: sentence.headings.to_vec(),
+                reading: context.read(sentence),
+                original: None,
+                must_stay: is_part_of_something || english::is_needed_by_next(sentence),
+            });
+        });
+    }
+
+    /// Compares one sentence of the source at `index` with all the appended sentences after it.
+    fn compare_with_later(
+        &mut self,
+        index: usize,
+        source: &Source,
+        sentence: &Sentence<'a, '_>,
+        context: &mut Context<'a>,
+    ) {
+        let place = Place {
+            source: index,
+            offset: sentence.range.start,
+        };
+        let first_later = self.appended.partition_point(|one| one.place <= place);
+        let (up_to_here, later_ones) = self.appended.split_at_mut(first_later);
+        if self.comparisons > MAX_COMPARISONS || self.review.conflicts.len() > MAX_CONFLICTS {
+            self.review.cut_short = true;
+            // This sentence is not checked, so it may overrule the original of any later repeat.
+            for later in later_ones {
+                later.must_stay = true;
+            }
+            return;
+        }
+        let is_left_out = up_to_here
+            .last()
+            .is_some_and(|one| one.place == place && one.is_left_out());
+        if is_left_out || later_ones.is_empty() {
+            return;
+        }
+        let reading = context.read(sentence);
+        let is_appended = index >= self.base_count;
+        for later in later_ones {
+            // Within one append, nothing is reported or left out. Its sentences are compared only
+            // to learn whether a repeat has to stay.
+            let is_same_source = later.place.source == index;
+            if is_same_source && !later.is_left_out() {
+                continue;
+            }
+            let shares_topic = reading.may_share_topic(&later.reading);
+            self.comparisons += usize::from(shares_topic);
+            if reading.is_negative == later.reading.is_negative
+                && is_word_for_word(sentence.text, later.text)
+            {
+                if !later.must_stay
+                    && later.original.is_none()
+                    && later.is_covered_by(sentence, &reading)
+                {
+                    later.original = Some(sentence.quote(source));
+                }
+                continue;
+            }
+            if shares_topic && let Some(category) = reading.conflict_with(&later.reading) {
+                // A repeat that settles a conflict matters, even if the conflict is within the
+                // base.
+                later.must_stay = true;
+                if !is_same_source {
+                    let conflict =
+                        Conflict::new(sentence.quote(source), later.quote.clone(), category);
+                    self.review.conflicts.push(conflict);
+                }
+            } else if later.is_left_out() {
+                later.must_stay = english::may_overrule(&reading, &later.reading, is_appended);
+            }
+        }
+    }
+
+    fn finish(mut self) -> Review {
+        for sentence in self.appended {
+            if let Some(original) = sentence.original
+                && !sentence.must_stay
+            {
+                let Place { source, offset } = sentence.place;
+                self.review.repeats.push(Repeat {
+                    append: source - self.base_count,
+                    range: offset..offset + sentence.text.len(),
+                    duplicate: Duplicate {
+                        base: original,
+                        append: sentence.quote,
+                    },
+                });
+            }
+        }
+        self.review
+    }
 }

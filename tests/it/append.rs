@@ -70,36 +70,65 @@ fn labelled_pairs_are_judged_within_the_floors() {
         include_str!("../pairs/third.txt"),
         include_str!("../pairs/fourth.txt"),
     ];
-    let (mut wrong, mut missed, mut total) = (Vec::new(), Vec::new(), 0);
-    for line in files
-        .iter()
-        .flat_map(|file| file.lines())
-        .filter(|line| !line.starts_with('#'))
-    {
+    let mut conflicts = 0;
+    let mut missed = Vec::new();
+    let mut wrong = Vec::new();
+    for line in files.iter().flat_map(|file| file.lines()) {
+        if line.starts_with('#') {
+            continue;
+        }
         let [label, base, append] = line.split(" | ").collect::<Vec<_>>()[..] else {
             panic!("{line}")
         };
-        let (base, append) = (sources(&[base]), sources(&[append]));
-        let found = match (
-            detect(&base, &append).len(),
-            merge(&base, &append).duplicates.len(),
-        ) {
-            (0, 0) => "compatible",
-            (_, 0) => "conflict",
-            _ => "duplicate",
-        };
-        total += usize::from(label != "compatible");
-        if found != label {
-            if found == "compatible" {
-                &mut missed
-            } else {
-                &mut wrong
+        let warns = !detect(&sources(&[base]), &sources(&[append])).is_empty();
+        let wanted = if label == "repeat" { "" } else { append };
+        if kept(&[base], &[append]) != wanted || warns && label != "conflict" {
+            wrong.push(line);
+        }
+        if label == "conflict" {
+            conflicts += 1;
+            if !warns {
+                missed.push(line);
             }
-            .push(line);
         }
     }
     assert_eq!(wrong, [""; 0]);
-    assert!(missed.len() * 20 < total, "{missed:#?}");
+    assert!(missed.len() * 20 < conflicts, "of {conflicts}: {missed:#?}");
+}
+
+#[test]
+fn a_sentence_that_differs_in_any_word_is_kept() {
+    for (base, append) in [
+        ("Never edit local files.", "Never edit locale files."),
+        ("Never log stats.", "Never log states."),
+        ("Never commit secrets.", "Do not commit secrets."),
+        ("Never delete the branch.", "Never delete the branches."),
+        ("Never edit the Makefile.", "Never edit the makefile."),
+        ("README.md is generated.", "readme.md is generated."),
+        ("Never run git add", "Never run git add ."),
+        ("Indent with `  `.", "Indent with `    `."),
+        ("Never push to main.", "Never push to main!"),
+    ] {
+        assert_eq!(kept(&[base], &[append]), append, "after {base:?}");
+        assert_eq!(kept(&[append], &[base]), base, "after {append:?}");
+    }
+}
+
+#[test]
+fn a_repeat_may_differ_in_white_space_marker_first_capital_and_full_stop() {
+    for append in [
+        "Never edit local files.",
+        "Never  edit\nlocal\tfiles.",
+        "* Never edit local files.",
+        "NEVER edit local files.",
+        "never edit local files",
+    ] {
+        assert_eq!(
+            kept(&["- Never edit local files."], &[append]),
+            "",
+            "{append:?}"
+        );
+    }
 }
 
 #[test]
@@ -182,11 +211,11 @@ fn headings_and_lead_ins_give_a_rule_its_sense() {
 
 #[test]
 fn a_duplicate_goes_with_its_bullet_and_the_rest_stays() {
-    let base = ["## Git\n\n- Never commit secrets.\n- Use pnpm."];
+    let base = ["# Shop\n\n## Project rules\n\n- Never commit secrets.\n- Use pnpm."];
     assert_eq!(
         kept(
             &base,
-            &["- Be brief.\n- Do not commit secrets.\n- Cite files."]
+            &["- Be brief.\n- Never commit secrets.\n- Cite files."]
         ),
         "- Be brief.\n- Cite files."
     );
@@ -197,7 +226,7 @@ fn a_duplicate_goes_with_its_bullet_and_the_rest_stays() {
         ),
         "Be brief. Cite files."
     );
-    assert_eq!(kept(&base, &["## Git\n\nUse pnpm."]), "");
+    assert_eq!(kept(&["## Git\n\nUse pnpm."], &["## Git\n\nUse pnpm."]), "");
     assert_eq!(
         kept(&[], &["Cite files.", "Be brief.", "Cite files."]),
         "Cite files.\n\nBe brief."
@@ -232,6 +261,21 @@ fn a_repeat_that_adds_anything_or_holds_other_text_up_is_kept() {
             "Indent with four spaces.",
         ),
         ("## Tests\n\nMock the network.", "Mock the network."),
+        (
+            "## Billing service\n\nLog every request.",
+            "Log every request.",
+        ),
+        ("## New code\n\nAdd type hints.", "Add type hints."),
+        ("# What not to do\n\nPush to main.", "Push to main."),
+        (
+            "Log every request.",
+            "## Billing service\n\nLog every request.",
+        ),
+        ("- Push to main.\n  - only for a hotfix", "Push to main."),
+        (
+            "Indent with tabs.\nIndent however you like.",
+            "Indent with tabs.",
+        ),
         ("When releasing:\n- Push to main.", "Push to main."),
         ("Never:\n- Push to main.", "Push to main."),
         (
@@ -487,12 +531,12 @@ fn long_and_awkward_text_is_kept_exactly_with_a_warning_past_the_budget() {
 fn verbose_gives_the_token_estimates_and_what_was_left_out() {
     let sandbox = Sandbox::new();
     sandbox.write("CLAUDE.md", "Never commit secrets");
-    let flags = [APPEND, "Do not commit secrets.", "--verbose"];
+    let flags = [APPEND, "Never commit secrets.", "--verbose"];
     let found = report(&sandbox, &flags);
     assert_eq!(found["tokens"], json!({"base": 5, "append": 0, "total": 5}));
     assert_eq!(
         found["duplicates"],
-        json!([{"base": "Never commit secrets", "append": "Do not commit secrets."}])
+        json!([{"base": "Never commit secrets", "append": "Never commit secrets."}])
     );
     assert_in_order(
         &dry_run(&sandbox, &flags).stderr,
