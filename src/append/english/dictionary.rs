@@ -123,6 +123,8 @@ pub fn look_up(key: Key) -> Option<Meaning> {
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| {
     let mut table = Table::default();
+    // Room for the whole lexicon, so that the table is not copied as it grows.
+    table.meanings.reserve(1700);
     for (class, phrases) in GRAMMAR {
         for phrase in phrases.split(',') {
             table.phrase(phrase).class = *class;

@@ -29,8 +29,9 @@ enum Listing {
 /// The single words of the lexicon.
 #[derive(Default)]
 struct ListedWords {
-    by_spelling: FxHashMap<&'static str, Listing>,
-    by_stem: FxHashMap<Key, Vec<&'static str>>,
+    by_spelling: FxHashMap<Key, Listing>,
+    /// Each word with the hash of its stem, sorted. Several words can have one stem.
+    by_stem: Vec<(Key, &'static str)>,
 }
 
 static LISTED: LazyLock<ListedWords> = LazyLock::new(|| {
@@ -45,20 +46,22 @@ static LISTED: LazyLock<ListedWords> = LazyLock::new(|| {
     for (_, words) in TAGS {
         listed.add(words, Listing::Other);
     }
+    listed.by_stem.sort_unstable();
     listed
 });
 
 impl ListedWords {
     fn add(&mut self, list: &'static str, listing: Listing) {
         for word in list.split([',', '|']) {
-            if is_plain(word) && !self.by_spelling.contains_key(word) {
-                self.by_spelling.insert(word, listing);
-                self.by_stem
-                    .entry(hash(&text::stem(word)))
-                    .or_default()
-                    .push(word);
+            if is_plain(word) && self.listing(word).is_none() {
+                self.by_spelling.insert(hash(word), listing);
+                self.by_stem.push((hash(&text::stem(word)), word));
             }
         }
+    }
+
+    fn listing(&self, word: &str) -> Option<Listing> {
+        self.by_spelling.get(&hash(word)).copied()
     }
 
     /// The listed word with this stem that is spelled most like `word`: "import" for "imports".
@@ -67,14 +70,16 @@ impl ListedWords {
         // form of "acceptable", nor "products" of "production".
         let is_inflected = ending(word).is_some();
         let can_stand_for = |listed: &&str| {
-            self.by_spelling[*listed] == Listing::Other
+            self.listing(listed) == Some(Listing::Other)
                 || is_inflected && listed.len() <= word.len()
         };
         let likeness = |listed: &&str| {
             let shared = word.bytes().zip(listed.bytes()).take_while(|(a, b)| a == b);
             (shared.count(), std::cmp::Reverse(listed.len()))
         };
-        let candidates = self.by_stem.get(&stem)?.iter().copied();
+        let start = self.by_stem.partition_point(|(key, _)| *key < stem);
+        let end = self.by_stem.partition_point(|(key, _)| *key <= stem);
+        let candidates = self.by_stem[start..end].iter().map(|(_, listed)| *listed);
         candidates.filter(can_stand_for).max_by_key(likeness)
     }
 }
@@ -89,7 +94,7 @@ pub fn read(text: &str) -> (Key, Option<Tag>) {
     }
     let ending = ending(&word);
     let tag = ending.map(|(_, tag)| tag);
-    match LISTED.by_spelling.get(word.as_str()) {
+    match LISTED.listing(&word) {
         // The ending of a value such as "staging" or "rails" is part of its name.
         Some(Listing::Value) => return (hash(&word), None),
         Some(_) => return (hash(&word), tag),
@@ -101,7 +106,7 @@ pub fn read(text: &str) -> (Key, Option<Tag>) {
     }
     // The stemmer mishandles very short words: it makes "ad" of "added", and leaves "PRs" whole.
     match ending {
-        Some((bare, _)) if LISTED.by_spelling.contains_key(bare) => (hash(bare), tag),
+        Some((bare, _)) if LISTED.listing(bare).is_some() => (hash(bare), tag),
         _ => (stem, tag),
     }
 }
