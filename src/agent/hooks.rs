@@ -1,96 +1,58 @@
-//! Our hook as each CLI wants it declared.
+//! Declaring our hook to a CLI.
 
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use super::Agent;
+/// A CLI gives up on our hook after this long. Codex allows no more for some events. The hook has a
+/// shorter deadline of its own.
+pub const TIMEOUT_SECONDS: u64 = 3;
 
-/// A CLI gives up on our hook after this long. Codex allows no more for some events; the hook ends sooner by itself.
-const TIMEOUT_SECONDS: u64 = 3;
+/// Which events a CLI runs our hook for, and how the hook is declared.
+pub struct HookSpec {
+    /// The events that keep the ledger right: the prompt, whatever resets a conversation, and the
+    /// end of a turn. Both `install` and a supervised launch declare them.
+    pub ledger_events: &'static [&'static str],
+    /// The event for the CLI's exit. Only `install` declares it, because a supervisor sees the
+    /// process end.
+    pub exit_event: &'static str,
+    /// The events that only change a session's status. Only a supervised launch declares them.
+    pub status_events: &'static [&'static str],
+    /// Builds the entry in an event's list of hooks that runs a shell command.
+    pub group: fn(event: &str, command: &str) -> Value,
+    /// A second environment variable for the supervisor's socket, if the CLI can remove
+    /// `CTXSUP_SOCKET` from a hook's environment.
+    pub extra_socket_var: Option<&'static str>,
+}
 
-impl Agent {
-    pub fn prompt_event(self) -> &'static str {
-        match self {
-            Self::Claude | Self::Codex => "UserPromptSubmit",
-            Self::Gemini => "BeforeAgent",
-        }
+impl HookSpec {
+    pub fn installed_events(&self) -> impl Iterator<Item = &'static str> {
+        self.ledger_events.iter().copied().chain([self.exit_event])
     }
 
-    /// The events that keep the ledger right: the prompt, what resets a conversation, and the end of a turn.
-    pub fn ledger_events(self) -> &'static [&'static str] {
-        match self {
-            Self::Claude => &["UserPromptSubmit", "SessionStart", "Stop", "SessionEnd"],
-            Self::Gemini => &[
-                "BeforeAgent",
-                "SessionStart",
-                "PreCompress",
-                "AfterAgent",
-                "SessionEnd",
-            ],
-            Self::Codex => &[
-                "UserPromptSubmit",
-                "SessionStart",
-                "PostCompact",
-                "Stop",
-                "SessionEnd",
-            ],
-        }
+    pub fn supervised_events(&self) -> impl Iterator<Item = &'static str> {
+        self.ledger_events.iter().chain(self.status_events).copied()
     }
 
-    /// The events that a supervisor wants: those of the ledger, and those that change the status.
-    pub fn supervised_events(self) -> impl Iterator<Item = &'static str> {
-        let status: &[&str] = match self {
-            Self::Claude => &["PermissionRequest", "Notification", "PostToolUse"],
-            Self::Gemini => &["Notification", "AfterTool"],
-            Self::Codex => &["PermissionRequest", "PostToolUse", "Interrupt"],
-        };
-        // A supervisor sees the end for itself.
-        self.ledger_events()
-            .iter()
-            .chain(status)
-            .copied()
-            .filter(|&event| event != "SessionEnd")
+    /// The text of a `hooks.json` for a supervised launch.
+    pub fn supervised_file(&self, command: &str) -> String {
+        let mut events = Map::new();
+        for event in self.supervised_events() {
+            events.insert(event.to_owned(), json!([(self.group)(event, command)]));
+        }
+        format!("{:#}\n", json!({ "hooks": events }))
     }
 }
 
-/// The shell command that runs the hook of the ctxsup at `exe`.
-pub fn command(agent: Agent, exe: &Path) -> Result<String> {
+/// The shell command that runs the hook of the ctxsup at `exe` for the CLI called `agent`.
+pub fn command(agent: &str, exe: &Path) -> Result<String> {
+    Ok(format!("{} hook {agent}", shell_word(exe)?))
+}
+
+/// The path of a program, quoted for the shell.
+pub fn shell_word(exe: &Path) -> Result<String> {
     let quoted = exe.to_str().and_then(|exe| shlex::try_quote(exe).ok());
-    Ok(format!(
-        "{} hook {agent}",
-        quoted.with_context(|| format!("cannot name {} in a hook", exe.display()))?
-    ))
-}
-
-/// One entry of an event's list of hooks, which runs `command`.
-pub fn group(agent: Agent, event: &str, command: &str) -> Value {
-    let mut handler = json!({"type": "command", "command": command, "timeout": TIMEOUT_SECONDS});
-    match agent {
-        Agent::Gemini => {
-            handler["timeout"] = (TIMEOUT_SECONDS * 1000).into();
-            // Without a name, Gemini shows the whole command while it runs.
-            handler["name"] = "ctxsup".into();
-        }
-        // Codex otherwise cuts the middle out of more than 10,000 bytes; we count UTF-16 units.
-        Agent::Codex if event == agent.prompt_event() => {
-            handler["additionalContextLimit"] = 0.into()
-        }
-        _ => {}
-    }
-    let mut group = json!({"hooks": [handler]});
-    if event == "PreCompress" {
-        // Spares a process before every model call.
-        group["matcher"] = "manual".into();
-    }
-    group
-}
-
-/// A `hooks.json` for a supervised launch.
-pub(super) fn file(agent: Agent, command: &str) -> String {
-    let events = agent
-        .supervised_events()
-        .map(|event| (event.to_owned(), json!([group(agent, event, command)])));
-    format!("{:#}\n", json!({"hooks": Value::Object(events.collect())}))
+    let quoted = quoted.with_context(|| format!("cannot name {} in a hook", exe.display()))?;
+    Ok(quoted.into_owned())
 }

@@ -1,13 +1,42 @@
-//! Turning the user's command line into one that has our hook and their one-off instructions in it.
+//! What goes into a launch and what comes out. Each CLI turns the user's command line into one that
+//! has our hook and their one-off instructions in it.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::{Agent, claude, codex, gemini};
+use super::options::Grammar;
 use crate::paths::{Paths, write_private};
+
+/// How a CLI is started, and how its command line is read.
+pub struct LaunchSpec {
+    pub grammar: Grammar,
+    /// The options that are not passed again on resume, because they hold a prompt, pick a
+    /// conversation, or start the CLI without a terminal.
+    pub one_launch_options: &'static [&'static str],
+    /// The argument that reopens a conversation when the conversation's id follows it.
+    pub resume_word: &'static str,
+    /// The conversation that a command line reopens or forks, where it names one.
+    pub named_conversation: fn(args: &[OsString]) -> Option<String>,
+    /// Whether docs can be pasted through tmux when hooks do not work.
+    pub has_tmux_route: bool,
+    pub prepare: fn(&Launch) -> Result<Invocation>,
+    /// Finds out whether the CLI would run our hook, without launching it.
+    pub hook_support: fn(&Paths, command: &[OsString], exe: &Path) -> Result<HookSupport>,
+    /// The folder outside ctxsup's own in which `prepare` leaves files for one session.
+    pub extra_session_folder: Option<fn(&Paths, session: &str) -> PathBuf>,
+}
+
+/// Whether a CLI would run our hook. Where it would not, the text gives the cause.
+pub enum HookSupport {
+    Works,
+    /// Docs go through tmux instead.
+    FallsBackToTmux(String),
+    /// The CLI gets no docs.
+    Blocked(String),
+}
 
 /// How context reaches the model.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -35,20 +64,21 @@ pub struct Launch<'a> {
     pub command: &'a [OsString],
     pub args: &'a [OsString],
     /// The route that the user asked for.
-    pub via: Option<Route>,
+    pub route: Option<Route>,
     /// The appended instructions.
-    pub block: Option<&'a str>,
+    pub append: Option<&'a str>,
     pub system_prompt: Option<&'a str>,
 }
 
 pub struct Invocation {
-    /// All that follows [`Launch::command`].
+    /// The arguments that follow [`Launch::command`].
     pub args: Vec<OsString>,
     pub env: Vec<(OsString, OsString)>,
     pub route: Route,
-    /// The block, if the CLI could not be given it at launch: it then goes with the first prompt.
-    pub preamble: Option<String>,
-    /// Whole lines for the user.
+    /// The appended instructions, if the CLI could not be given them at launch. They then go with
+    /// the first prompt.
+    pub deferred_append: Option<String>,
+    /// Notes and warnings to print, each a whole line.
     pub notices: Vec<String>,
 }
 
@@ -67,134 +97,15 @@ impl Invocation {
             args: Vec::new(),
             env: Vec::new(),
             route,
-            preamble: None,
+            deferred_append: None,
             notices: Vec::new(),
         }
     }
-}
 
-impl Agent {
-    pub fn check_route(self, via: Option<Route>) -> Result<()> {
-        if via == Some(Route::Tmux) && self != Self::Codex {
-            bail!(
-                "`--via tmux` works with codex only\nhint: {self} gets its docs through its hook; leave the flag out"
-            );
-        }
-        Ok(())
-    }
-
-    pub fn invocation(self, launch: &Launch) -> Result<Invocation> {
-        let mut invocation = match self {
-            Self::Codex => return codex::invocation(launch),
-            Self::Claude => claude::invocation(launch)?,
-            Self::Gemini => gemini::invocation(launch)?,
-        };
-        if let Some(cause) = self.hook_obstacle(launch.paths, launch.args) {
-            let lost = if self == Self::Gemini && launch.block.is_some() {
-                "docs or appended text"
-            } else {
-                "docs"
-            };
-            invocation.notices.push(format!(
-                "warning: {self} cannot run ctxsup's hook ({cause}), so it will get no {lost}"
-            ));
-        }
-        invocation.args.extend_from_slice(launch.args);
-        Ok(invocation)
-    }
-
-    /// What keeps Claude or Gemini from running our hook, if anything does.
-    pub fn hook_obstacle(self, paths: &Paths, args: &[OsString]) -> Option<String> {
-        match self {
-            Self::Claude => claude::obstacle(paths, args),
-            Self::Gemini => gemini::obstacle(paths, args),
-            // Codex has a second route.
-            Self::Codex => None,
-        }
-    }
-
-    /// Removes what [`Agent::invocation`] wrote for one session.
-    pub fn clean_up(self, paths: &Paths, session: &str) {
-        // Most sessions have no such files.
-        let _ = std::fs::remove_dir_all(paths.session_files(session));
-        if self == Self::Gemini {
-            let _ = std::fs::remove_dir_all(gemini::context_folder(paths, session));
-        }
-    }
-
-    /// The options worth passing again on resume: no prompt, and nothing that picks a conversation.
-    pub fn lasting_options(self, args: &[OsString]) -> Vec<OsString> {
-        match self {
-            Self::Claude => claude::GRAMMAR.options_only(args, claude::ONE_LAUNCH),
-            Self::Gemini => gemini::GRAMMAR.options_only(args, gemini::ONE_LAUNCH),
-            Self::Codex => codex::GRAMMAR.options_only(args, codex::ONE_LAUNCH),
-        }
-    }
-
-    /// The arguments that reopen a conversation.
-    pub fn resume_args(self, conversation: &str) -> [OsString; 2] {
-        [
-            if self == Self::Codex {
-                "resume"
-            } else {
-                "--resume"
-            }
-            .into(),
-            conversation.into(),
-        ]
-    }
-
-    /// The conversation that these arguments reopen or fork, where they name one.
-    pub fn named_conversation(self, args: &[OsString]) -> Option<String> {
-        let grammar = match self {
-            Self::Claude => claude::GRAMMAR,
-            Self::Gemini => gemini::GRAMMAR,
-            Self::Codex => {
-                let words = codex::standing_alone(args);
-                return words
-                    .get(1)
-                    .filter(|_| matches!(words[0].as_str(), "resume" | "fork"))
-                    .cloned();
-            }
-        };
-        Some(
-            grammar
-                .read(args)
-                .iter()
-                .find(|argument| argument.is(&["-r", "--resume"]))?
-                .value()?
-                .to_owned(),
-        )
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn lasting(agent: Agent, line: &[&str]) -> Vec<OsString> {
-        agent.lasting_options(&line.iter().map(OsString::from).collect::<Vec<_>>())
-    }
-
-    #[test]
-    fn resume_keeps_the_options_and_never_a_prompt() {
-        assert_eq!(
-            lasting(Agent::Claude, &["--model", "opus", "-c", "--verbose", "go"]),
-            ["--model", "opus", "--verbose"]
-        );
-        assert_eq!(
-            lasting(
-                Agent::Gemini,
-                &["-i", "go", "-y", "--resume", "3", "--prompt=go"]
-            ),
-            ["-y"]
-        );
-        assert_eq!(
-            lasting(
-                Agent::Codex,
-                &["resume", "--last", "-c", "a=1", "go", "-i", "x.png"]
-            ),
-            ["-c", "a=1"]
-        );
+    /// Warns that `cause` keeps the CLI from running our hook. `lost` says what it will not get.
+    pub(super) fn warn_of_blocked_hook(&mut self, agent: &str, cause: &str, lost: &str) {
+        self.notices.push(format!(
+            "warning: {agent} cannot run ctxsup's hook ({cause}), so it will get no {lost}"
+        ));
     }
 }

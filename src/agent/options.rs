@@ -1,10 +1,13 @@
-//! Reading an agent's command line: which words are options, which are their values, and which stand alone.
+//! Reading an agent's command line: which words are options, which are their values, and which
+//! stand alone.
 
 use std::ffi::{OsStr, OsString};
 use std::ops::Range;
 
-/// The options of one CLI that take values, by their spellings. Any other option is taken to be a switch.
+/// The options of one CLI that take values, by their spellings. Any other option is taken to be a
+/// switch.
 pub struct Grammar {
+    /// These always take the next word.
     pub one: &'static [&'static str],
     /// These take the next word unless it is an option.
     pub optional: &'static [&'static str],
@@ -81,7 +84,7 @@ impl Grammar {
             .collect()
     }
 
-    /// `--name=value`, `-n=value` and `-nvalue`.
+    /// Splits a word that holds both a name and a value: `--name=value`, `-n=value` or `-nvalue`.
     fn joined<'a>(&self, word: &'a str) -> Option<(&'a str, &'a str)> {
         match word.split_at_checked(2) {
             Some((short, value)) if !value.is_empty() && self.one.contains(&short) => {
@@ -91,27 +94,49 @@ impl Grammar {
         }
     }
 
+    /// How many of the words in `rest` are values of the option `name`.
     fn count_values(&self, name: &str, rest: &[OsString]) -> usize {
-        let plain = rest.iter().take_while(|word| !is_option(word)).count();
-        match () {
-            () if self.one.contains(&name) => rest.len().min(1),
-            () if self.optional.contains(&name) => plain.min(1),
-            () if self.many.contains(&name) => plain,
-            () => 0,
+        let before_next_option = rest.iter().take_while(|word| !is_option(word)).count();
+        if self.one.contains(&name) {
+            rest.len().min(1)
+        } else if self.optional.contains(&name) {
+            before_next_option.min(1)
+        } else if self.many.contains(&name) {
+            before_next_option
+        } else {
+            0
         }
+    }
+
+    /// The value of the first option that has one of these names.
+    pub fn first_value(&self, args: &[OsString], names: &[&str]) -> Option<String> {
+        let argument = self
+            .read(args)
+            .into_iter()
+            .find(|argument| argument.is(names))?;
+        argument.values.into_iter().next()
+    }
+
+    /// The value of the last option that has one of these names.
+    pub fn last_value(&self, args: &[OsString], names: &[&str]) -> Option<String> {
+        let argument = self
+            .read(args)
+            .into_iter()
+            .rfind(|argument| argument.is(names))?;
+        argument.values.into_iter().next()
+    }
+
+    /// Whether an option has one of these names.
+    pub fn has(&self, args: &[OsString], names: &[&str]) -> bool {
+        self.read(args).iter().any(|argument| argument.is(names))
     }
 }
 
-/// A sentence that opens with a dash is a prompt: an option's name has no spaces.
+/// An option's name has no spaces, so a sentence that opens with a dash counts as a prompt.
 fn is_option(word: &OsStr) -> bool {
     let word = word.to_string_lossy();
-    word.len() > 1
-        && word.starts_with('-')
-        && !word
-            .split('=')
-            .next()
-            .unwrap_or_default()
-            .contains(char::is_whitespace)
+    let name = word.split('=').next().unwrap_or_default();
+    word.len() > 1 && word.starts_with('-') && !name.contains(char::is_whitespace)
 }
 
 #[cfg(test)]

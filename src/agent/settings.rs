@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::text;
 
-/// A JSON settings file, comments allowed. One that is missing or broken says nothing, and reads as null.
+/// A JSON settings file, comments allowed. A file that is missing or broken reads as null.
 pub fn json(file: &Path) -> Value {
     // `~/.claude.json` holds per-project history and grows far past the usual limit.
     let Ok(text) = text::read(file, 64 << 20) else {
@@ -32,6 +32,7 @@ pub fn strings(value: &Value) -> impl Iterator<Item = &str> {
     one_or_many(value).iter().filter_map(Value::as_str)
 }
 
+/// The items of a list, or any other value as a list of one.
 pub fn one_or_many(value: &Value) -> &[Value] {
     value
         .as_array()

@@ -1,4 +1,5 @@
-//! `ctxsup completions`, and the test that keeps the generated files in `man/` and `contrib/` current.
+//! `ctxsup completions`, and the test that keeps the generated files in `man/` and `contrib/`
+//! current.
 
 use std::io::{self, Write};
 
@@ -20,7 +21,7 @@ pub fn run(args: Args, _paths: &Paths, _config: &Config) -> Result<()> {
     Ok(io::stdout().write_all(&script(args.shell))?)
 }
 
-// Into a buffer, because the generator panics on a closed pipe.
+// The script is generated into a buffer, because the generator panics on a closed pipe.
 fn script(shell: Shell) -> Vec<u8> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "ctxsup", &mut script);
@@ -34,6 +35,7 @@ mod tests {
     use std::path::Path;
 
     use super::*;
+    use crate::agent::Agent;
 
     /// The date on the man pages, which is that of the release.
     const DATE: &str = "2026-12-25";
@@ -43,7 +45,7 @@ mod tests {
 .B CTXSUP_DISABLE
 If set to 1, nothing is injected.
 .TP
-.B CLAUDE_CONFIG_DIR, GEMINI_CLI_HOME, CODEX_HOME
+.B {HOME_VARS}
 Where each agent keeps its settings, as for the agent itself.
 .SH FILES
 .TP
@@ -74,56 +76,59 @@ An attached run ends with the agent's status, and the hook always with 0.
             .render(&mut roff)
             .unwrap();
         let end = if name == "ctxsup" {
-            MANUAL_END
+            let home_vars = Agent::ALL.map(|agent| agent.spec().home_var);
+            MANUAL_END.replace("{HOME_VARS}", &home_vars.join(", "))
         } else {
-            ".SH SEE ALSO\n.BR ctxsup (1)\n"
+            ".SH SEE ALSO\n.BR ctxsup (1)\n".to_owned()
         };
         files.insert(
             format!("man/{name}.1"),
-            tidy(&String::from_utf8(roff).unwrap()) + end,
+            tidy(&String::from_utf8(roff).unwrap()) + &end,
         );
-        command
-            .get_subcommands()
-            .for_each(|verb| add_pages(verb, files));
+        for verb in command.get_subcommands() {
+            add_pages(verb, files);
+        }
     }
 
-    /// Mends what `mandoc -T lint` finds in clap_mangen's output: needless breaks, trailing spaces and long lines.
+    /// Mends what `mandoc -T lint` finds in clap_mangen's output: needless breaks, trailing spaces
+    /// and long lines.
     fn tidy(roff: &str) -> String {
+        let is_break = |line: &str| ["", ".br", ".sp"].contains(&line);
         let mut lines: Vec<String> = Vec::new();
         for line in roff.lines().map(str::trim_end) {
-            let is_break = |line: &str| ["", ".br", ".sp"].contains(&line);
-            if is_break(line)
-                && lines
-                    .last()
-                    .is_some_and(|last| is_break(last) || last.starts_with(".SH"))
-            {
+            let previous = lines.last().map_or("", String::as_str);
+            if is_break(line) && (is_break(previous) || previous.starts_with(".SH")) {
                 continue;
             }
-            lines.push(String::new());
-            for word in if line.is_empty() { ".sp" } else { line }.split(' ') {
-                let length = lines.last().map_or(0, String::len);
-                let follows_tag = lines
-                    .iter()
-                    .rev()
-                    .nth(1)
-                    .is_some_and(|above| above == ".TP");
-                if length > 0 && length + word.len() > 78 && !line.starts_with('.') && !follows_tag
-                {
-                    // At the start of a line, these would begin a request.
-                    lines.push(format!(
-                        "{}{word}",
-                        if word.starts_with(['.', '\'']) {
-                            "\\&"
-                        } else {
-                            ""
-                        }
-                    ));
-                } else if let Some(last) = lines.last_mut() {
-                    *last += &format!("{}{word}", if length > 0 { " " } else { "" });
-                }
+            if line.is_empty() {
+                lines.push(".sp".into());
+            } else if line.starts_with('.') || previous == ".TP" {
+                // A request, and the tag that follows `.TP`, must each stay on one line.
+                lines.push(line.trim_start_matches(' ').into());
+            } else {
+                lines.extend(wrap(line));
             }
         }
         lines.join("\n") + "\n"
+    }
+
+    fn wrap(text: &str) -> Vec<String> {
+        let mut lines = Vec::new();
+        let mut line = String::new();
+        for word in text.split(' ') {
+            if !line.is_empty() && line.len() + word.len() > 78 {
+                lines.push(std::mem::take(&mut line));
+                // At the start of a line, these characters would begin a request.
+                if word.starts_with(['.', '\'']) {
+                    line += "\\&";
+                }
+            } else if !line.is_empty() {
+                line.push(' ');
+            }
+            line += word;
+        }
+        lines.push(line);
+        lines
     }
 
     #[test]
@@ -144,30 +149,23 @@ An attached run ends with the agent's status, and the hook always with 0.
         }
 
         let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-        let folders = ["man", "contrib/completions"].map(|folder| root.join(folder));
-        let files = || {
-            folders
-                .iter()
-                .flat_map(fs::read_dir)
-                .flatten()
-                .map(|entry| entry.unwrap().path())
-        };
-        if std::env::var_os("UPDATE").is_some() {
-            files().for_each(|file| fs::remove_file(file).unwrap());
-            folders
-                .iter()
-                .for_each(|folder| fs::create_dir_all(folder).unwrap());
-            wanted
-                .iter()
-                .for_each(|(name, text)| fs::write(root.join(name), text).unwrap());
+        let update = std::env::var_os("UPDATE").is_some();
+        let mut found = BTreeMap::new();
+        for folder in ["man", "contrib/completions"] {
+            if update {
+                // The folder is missing if the files have never been generated.
+                let _ = fs::remove_dir_all(root.join(folder));
+                fs::create_dir_all(root.join(folder)).unwrap();
+                for (name, text) in wanted.iter().filter(|(name, _)| name.starts_with(folder)) {
+                    fs::write(root.join(name), text).unwrap();
+                }
+            }
+            for entry in fs::read_dir(root.join(folder)).unwrap() {
+                let entry = entry.unwrap();
+                let name = format!("{folder}/{}", entry.file_name().display());
+                found.insert(name, fs::read_to_string(entry.path()).unwrap());
+            }
         }
-        let named = |file: std::path::PathBuf| {
-            (
-                file.strip_prefix(root).unwrap().display().to_string(),
-                fs::read_to_string(&file).unwrap(),
-            )
-        };
-        let found: BTreeMap<_, _> = files().map(named).collect();
         let stale: Vec<_> = wanted
             .keys()
             .chain(found.keys())

@@ -33,27 +33,13 @@ impl Args {
 }
 
 pub fn run(args: Args, paths: &Paths, _config: &Config) -> Result<()> {
-    let command = install::command(
-        args.agent,
-        args.scope(),
-        &program(args.scope(), paths)?,
-        paths,
-    )?;
-    change(
-        &args,
-        Some(&command),
-        ["added the hook to", "the hook is already in"],
-        paths,
-    )
+    let program = program(args.scope(), paths)?;
+    let command = install::command(args.agent, args.scope(), &program, paths)?;
+    change(&args, Some(&command), paths)
 }
 
 pub fn undo(args: Args, paths: &Paths, _config: &Config) -> Result<()> {
-    change(
-        &args,
-        None,
-        ["took the hook out of", "there is no hook in"],
-        paths,
-    )?;
+    change(&args, None, paths)?;
     let file = install::settings_file(args.agent, args.scope(), paths);
     for other in install::installed(args.agent, paths)
         .iter()
@@ -68,13 +54,17 @@ pub fn undo(args: Args, paths: &Paths, _config: &Config) -> Result<()> {
     Ok(())
 }
 
-fn change(
-    args: &Args,
-    command: Option<&str>,
-    [done, needless]: [&str; 2],
-    paths: &Paths,
-) -> Result<()> {
-    let _lock = (!args.dry_run).then(|| install::lock(paths)).transpose()?;
+/// Makes `command` our one hook in the settings or, given none, takes the hook out.
+fn change(args: &Args, command: Option<&str>, paths: &Paths) -> Result<()> {
+    let (done, needless) = match command {
+        Some(_) => ("added the hook to", "the hook is already in"),
+        None => ("took the hook out of", "there is no hook in"),
+    };
+    let _lock = if args.dry_run {
+        None
+    } else {
+        Some(install::lock(paths)?)
+    };
     let changes = install::plan(args.agent, args.scope(), command, paths)?;
     let file = install::settings_file(args.agent, args.scope(), paths);
     if changes.is_empty() {
@@ -95,18 +85,16 @@ fn change(
     Ok(())
 }
 
-/// How the hook names this program. A project's settings go to other machines, so they rely on `PATH`. An editor's
-/// `PATH` is often not the shell's, so the user's have a full path: the one on `PATH`, which outlives an upgrade.
+/// How the hook names this program.
+///
+/// A project's settings go to other machines, so they rely on `PATH`. The user's settings get a
+/// full path, because an editor's `PATH` is often not the shell's. The full path found on `PATH` is
+/// preferred, since it is often a symlink that outlives an upgrade.
 fn program(scope: Scope, paths: &Paths) -> Result<PathBuf> {
     let exe = std::env::current_exe()
         .and_then(|exe| exe.canonicalize())
         .context("cannot find the ctxsup program")?;
-    let folders = std::env::split_paths(paths.var("PATH").unwrap_or_default())
-        .filter(|folder| folder.is_absolute());
-    let on_path = folders
-        .map(|folder| folder.join("ctxsup"))
-        .find(|file| file.is_file());
-    Ok(match (scope, on_path) {
+    Ok(match (scope, ctxsup_on_path(paths)) {
         (Scope::Project, Some(_)) => "ctxsup".into(),
         (Scope::Project, None) => {
             output::warn(format!(
@@ -115,38 +103,53 @@ fn program(scope: Scope, paths: &Paths) -> Result<PathBuf> {
             ));
             exe
         }
-        (Scope::User, on_path) => on_path
-            .filter(|file| file.canonicalize().is_ok_and(|real| real == exe))
-            .unwrap_or(exe),
+        (Scope::User, Some(file)) if file.canonicalize().is_ok_and(|real| real == exe) => file,
+        (Scope::User, _) => exe,
     })
 }
 
-/// Prints the lines that differ, and no others: settings often hold keys.
+fn ctxsup_on_path(paths: &Paths) -> Option<PathBuf> {
+    std::env::split_paths(paths.var("PATH")?)
+        .map(|folder| folder.join("ctxsup"))
+        .find(|file| file.is_absolute() && file.is_file())
+}
+
+/// Prints only the lines that differ, because settings often hold API keys.
 fn show(change: &Change) -> Result<()> {
-    let [before, after] = [&change.before, &change.after]
-        .map(|text| Vec::from_iter(text.iter().flat_map(|text| text.lines())));
+    let before: Vec<&str> = change.before.iter().flat_map(|text| text.lines()).collect();
+    let after: Vec<&str> = change.after.iter().flat_map(|text| text.lines()).collect();
     output::line(format!("{}:", change.file.display()))?;
-    let (sign, longer, shorter, other) = if after.len() >= before.len() {
-        ('+', after, before, '-')
+    if after.len() >= before.len() {
+        show_difference(&after, '+', &before, '-')
     } else {
-        ('-', before, after, '+')
-    };
-    // An edit here only inserts lines, or only removes them, but for a comma or a changed command.
+        show_difference(&before, '-', &after, '+')
+    }
+}
+
+/// Prints each line that only one of two texts has, after that text's sign. A full diff is not
+/// needed: apart from a comma or a changed command, an edit only adds lines or only removes them.
+fn show_difference(
+    longer: &[&str],
+    longer_sign: char,
+    shorter: &[&str],
+    shorter_sign: char,
+) -> Result<()> {
     let is_same = |a: &str, b: &str| a.trim_end_matches(',') == b.trim_end_matches(',');
-    let mut rest = &shorter[..];
+    let mut unmatched = shorter;
     for (at, line) in longer.iter().enumerate() {
-        while let Some(gone) = rest
-            .first()
-            .filter(|next| !longer[at..].iter().any(|later| is_same(later, next)))
+        while let [next, rest @ ..] = unmatched
+            && !longer[at..].iter().any(|later| is_same(later, next))
         {
-            output::line(format!("{other} {gone}"))?;
-            rest = &rest[1..];
+            output::line(format!("{shorter_sign} {next}"))?;
+            unmatched = rest;
         }
-        match rest.split_first() {
-            Some((next, tail)) if is_same(next, line) => rest = tail,
-            _ => output::line(format!("{sign} {line}"))?,
+        match unmatched {
+            [next, rest @ ..] if is_same(next, line) => unmatched = rest,
+            _ => output::line(format!("{longer_sign} {line}"))?,
         }
     }
-    rest.iter()
-        .try_for_each(|gone| output::line(format!("{other} {gone}")))
+    for line in unmatched {
+        output::line(format!("{shorter_sign} {line}"))?;
+    }
+    Ok(())
 }

@@ -1,0 +1,138 @@
+//! The instruction files that Claude Code loads by itself.
+
+use std::cell::LazyCell;
+use std::path::{Path, PathBuf};
+
+use globset::{Glob, GlobMatcher};
+use pulldown_cmark::{Event, Tag};
+
+use super::home;
+use crate::agent::instructions::{self, Collector, InstructionSpec, MayImport};
+use crate::agent::settings;
+use crate::paths::Paths;
+
+pub const SPEC: InstructionSpec = InstructionSpec {
+    file_name: "CLAUDE.md",
+    read,
+    imports,
+};
+
+fn read(paths: &Paths) -> Vec<(PathBuf, String)> {
+    let home = home::folder(paths);
+    let mut found = Collector {
+        files: Vec::new(),
+        excluded: Vec::new(),
+        imports,
+        max_import_depth: 4,
+        tilde: Some(&paths.home),
+    };
+    let anywhere = |_: &Path| true;
+    // A company's instructions cannot be excluded, so they are added first.
+    found.add(&Path::new(home::MANAGED).join("CLAUDE.md"), &anywhere);
+    found.excluded = exclusions(paths);
+    found.add(&home.join("CLAUDE.md"), &anywhere);
+    add_rules(&mut found, &home.join("rules"), &anywhere);
+
+    let approved = LazyCell::new(|| may_import_from_elsewhere(paths));
+    let may_import = |file: &Path| file.starts_with(&paths.cwd) || *approved;
+    let folders = instructions::down_to(&paths.cwd, None);
+    let mut has_claude_md = false;
+    for folder in &folders {
+        has_claude_md |= found.add(&folder.join("CLAUDE.md"), &may_import);
+        let dot_claude = folder.join(".claude");
+        if dot_claude.is_dir() {
+            has_claude_md |= found.add(&dot_claude.join("CLAUDE.md"), &may_import);
+            add_rules(&mut found, &dot_claude.join("rules"), &may_import);
+        }
+        has_claude_md |= found.add(&folder.join("CLAUDE.local.md"), &may_import);
+    }
+    if !has_claude_md {
+        for folder in &folders {
+            found.add(&folder.join("AGENTS.md"), &may_import);
+        }
+    }
+    found.files
+}
+
+fn exclusions(paths: &Paths) -> Vec<GlobMatcher> {
+    let mut globs = Vec::new();
+    for file in [
+        home::folder(paths).join("settings.json"),
+        paths.project.join(".claude/settings.json"),
+        paths.project.join(".claude/settings.local.json"),
+    ] {
+        for pattern in settings::strings(&settings::json(&file)["claudeMdExcludes"]) {
+            if let Ok(glob) = Glob::new(pattern) {
+                globs.push(glob.compile_matcher());
+            }
+        }
+    }
+    globs
+}
+
+/// Claude asks the user once before it lets a project import from elsewhere. The answer is kept in
+/// a large file, so this is called only when there is such an import.
+fn may_import_from_elsewhere(paths: &Paths) -> bool {
+    let folder = match paths.var(home::HOME_VAR) {
+        Some(_) => home::folder(paths),
+        None => paths.home.clone(),
+    };
+    let state = settings::json(&folder.join(".claude.json"));
+    let is_approved = |folder: &Path| {
+        let project = &state["projects"][&*folder.to_string_lossy()];
+        project["hasClaudeMdExternalIncludesApproved"] == true
+    };
+    is_approved(&paths.cwd) || is_approved(&paths.project)
+}
+
+/// Adds the rule files that Claude loads at the start. A rule with `paths:` is loaded only when a
+/// matching file is read, so it is left out.
+fn add_rules(found: &mut Collector, folder: &Path, may_import: MayImport) {
+    if !folder.is_dir() {
+        return;
+    }
+    let walk = ignore::WalkBuilder::new(folder)
+        .standard_filters(false)
+        .follow_links(true)
+        .sort_by_file_name(Ord::cmp)
+        .build();
+    for entry in walk.flatten() {
+        if entry.path().extension() == Some("md".as_ref())
+            && let Some((path, text)) = found.open(entry.path())
+            && !is_conditional(&text)
+        {
+            found.keep(path, text, may_import, 0);
+        }
+    }
+}
+
+fn is_conditional(rule: &str) -> bool {
+    let mut lines = rule.lines().map(str::trim_end);
+    lines.next() == Some("---")
+        && lines
+            .take_while(|&line| line != "---")
+            .any(|line| line.starts_with("paths:"))
+}
+
+/// The `@path` imports of a file. Claude reads it as Markdown, so emphasis and punctuation around a
+/// path are not part of it.
+fn imports(text: &str) -> Vec<String> {
+    let may_precede = |c: char| c.is_whitespace() || c == '*';
+    let mut targets = Vec::new();
+    for word in instructions::words_after_at_signs(text, may_precede, is_code_or_comment) {
+        let before_anchor = word.split('#').next().unwrap_or_default();
+        let path = before_anchor.trim_end_matches(['.', ',', ';', ':', '!', '?', ')', '*']);
+        if !path.is_empty() {
+            targets.push(path.replace("\\ ", " "));
+        }
+    }
+    targets
+}
+
+fn is_code_or_comment(element: &Event, source: &str) -> bool {
+    match element {
+        Event::Code(_) | Event::Start(Tag::CodeBlock(_)) => true,
+        Event::Start(Tag::HtmlBlock) => source.starts_with("<!--"),
+        _ => false,
+    }
+}

@@ -1,0 +1,25 @@
+//! Our hook as Codex wants it declared.
+
+use serde_json::{Value, json};
+
+use crate::agent::hooks::{HookSpec, TIMEOUT_SECONDS};
+
+pub const PROMPT_EVENT: &str = "UserPromptSubmit";
+
+pub const SPEC: HookSpec = HookSpec {
+    ledger_events: &[PROMPT_EVENT, "SessionStart", "PostCompact", "Stop"],
+    exit_event: "SessionEnd",
+    status_events: &["PermissionRequest", "PostToolUse", "Interrupt"],
+    group,
+    extra_socket_var: None,
+};
+
+pub fn group(event: &str, command: &str) -> Value {
+    let mut handler = json!({"type": "command", "command": command, "timeout": TIMEOUT_SECONDS});
+    if event == PROMPT_EVENT {
+        // By default Codex cuts the middle out of more than 10,000 bytes. Our budget counts UTF-16
+        // units, so a reply can be longer than that.
+        handler["additionalContextLimit"] = 0.into();
+    }
+    json!({"hooks": [handler]})
+}

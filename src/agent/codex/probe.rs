@@ -1,0 +1,231 @@
+//! Asking the installed Codex whether it runs hooks, and how it identifies ours. That takes about a
+//! second, so the answer is cached for as long as the program and the settings that bear on it stay
+//! the same.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::io::{BufRead, BufReader, Write};
+use std::os::unix::fs::MetadataExt;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process_group};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::home;
+use super::options::{CONFIG, GRAMMAR};
+use crate::agent::options::Argument;
+use crate::agent::settings;
+use crate::paths::{Paths, write_private};
+use crate::text;
+
+/// Trust hashes by hook key.
+pub type Hashes = BTreeMap<String, String>;
+
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(8);
+
+/// `None` if this Codex will not run the hooks that `overrides` declare. Otherwise the hashes that
+/// it reported, which may be none.
+pub fn hooks(
+    paths: &Paths,
+    command: &[OsString],
+    args: &[OsString],
+    overrides: &[String],
+) -> Option<Hashes> {
+    let mut command = command.to_vec();
+    for argument in GRAMMAR.read(args) {
+        if switches_hooks(&argument) {
+            command.extend_from_slice(&args[argument.words]);
+        }
+    }
+    let key = fingerprint(paths, &command, overrides);
+    let cache = paths.cache.join(format!("codex/{key:016x}.json"));
+    let answer = remembered(&cache, || {
+        if !has_hooks_feature(paths, &command)? {
+            return Ok(None);
+        }
+        Ok(list_hooks(paths, &command, overrides))
+    });
+    answer.unwrap_or_else(|error| {
+        // A Codex without hooks ignores the overrides, so passing them is the better guess.
+        log::warn!("cannot ask codex for its features: {error}");
+        Some(Hashes::new())
+    })
+}
+
+/// Whether an option of the user's may switch hooks on or off.
+fn switches_hooks(argument: &Argument) -> bool {
+    let value = argument.value().unwrap_or_default();
+    let key = value.split('=').next().unwrap_or_default();
+    (argument.is(&["--enable", "--disable"]) || argument.is(CONFIG)) && key.contains("hooks")
+}
+
+fn has_hooks_feature(paths: &Paths, command: &[OsString]) -> anyhow::Result<bool> {
+    let says_enabled = |line: &str| {
+        let words: Vec<&str> = line.split_whitespace().collect();
+        matches!(words[..], ["hooks" | "codex_hooks", .., "true"]).then_some(())
+    };
+    let args = ["features".into(), "list".into()];
+    Ok(ask(paths, command, &args, "", says_enabled)?.is_some())
+}
+
+/// Whether this Codex has a shared background server, and so `--no-daemon`. 0.98 refuses that
+/// option.
+pub fn has_daemon(paths: &Paths, command: &[OsString]) -> bool {
+    let cache = paths.cache.join(format!(
+        "codex/{:016x}-daemon.json",
+        fingerprint(paths, command, &[])
+    ));
+    let is_option = |line: &str| (line.trim() == "--no-daemon").then_some(());
+    let answer = remembered(&cache, || {
+        Ok(ask(paths, command, &["--help".into()], "", is_option)?.is_some())
+    });
+    answer
+        .inspect_err(|error| log::warn!("cannot ask codex for its options: {error}"))
+        .unwrap_or(false)
+}
+
+/// The answer in `cache`, or else that of `find`, which is kept there unless it failed.
+fn remembered<T: Serialize + DeserializeOwned>(
+    cache: &Path,
+    find: impl FnOnce() -> anyhow::Result<T>,
+) -> anyhow::Result<T> {
+    if let Some(answer) = std::fs::read(cache)
+        .ok()
+        .and_then(|bytes| serde_json::from_slice(&bytes).ok())
+    {
+        return Ok(answer);
+    }
+    let answer = find()?;
+    write_private(cache, json!(answer).to_string().as_bytes())
+        .unwrap_or_else(|error| log::warn!("{error:#}"));
+    Ok(answer)
+}
+
+/// A hash of everything that could change Codex's answer: the program, its policy and its settings.
+fn fingerprint(paths: &Paths, command: &[OsString], overrides: &[String]) -> u64 {
+    // npm gives every file the same mtime, so an upgrade is noticed by the inode and the ctime.
+    let stamp = |file: &Path| {
+        file.metadata()
+            .ok()
+            .map(|meta| (meta.ino(), meta.len(), meta.ctime(), meta.ctime_nsec()))
+    };
+    let programs: Vec<_> = command.iter().map(|word| stamp(Path::new(word))).collect();
+    let home = home::folder(paths);
+    let policy = [Path::new("/etc/codex"), &home].map(|folder| {
+        ["requirements.toml", "managed_config.toml"].map(|name| stamp(&folder.join(name)))
+    });
+    let features = [
+        home.clone(),
+        paths.project.join(".codex"),
+        "/etc/codex".into(),
+    ]
+    .map(|folder| settings::toml(&folder.join("config.toml"))["features"].to_string());
+    text::hash(format!(
+        "{:?}",
+        (command, programs, policy, features, overrides)
+    ))
+}
+
+/// Asks Codex's app server for the hashes of our hooks. The result is as for [`hooks`].
+fn list_hooks(paths: &Paths, command: &[OsString], overrides: &[String]) -> Option<Hashes> {
+    let overrides = overrides
+        .iter()
+        .flat_map(|value| ["-c".into(), value.into()]);
+    let args: Vec<OsString> = overrides.chain(["app-server".into()]).collect();
+    let client = json!({"name": "ctxsup", "version": env!("CARGO_PKG_VERSION")});
+    let requests = [
+        json!({"id": 1, "method": "initialize", "params": {"clientInfo": client}}),
+        json!({"method": "initialized"}),
+        json!({"id": 2, "method": "hooks/list", "params": {"cwds": [paths.cwd.to_string_lossy()]}}),
+    ];
+    let input: String = requests
+        .iter()
+        .map(|request| format!("{request}\n"))
+        .collect();
+    let reply = ask(paths, command, &args, &input, |line| {
+        serde_json::from_str(line)
+            .ok()
+            .filter(|r: &Value| r["id"] == 2)
+    });
+    let reply = reply.ok().flatten().unwrap_or_default();
+    let Some(hooks) = reply["result"]["data"][0]["hooks"].as_array() else {
+        return Some(Hashes::new());
+    };
+    let ours = hooks
+        .iter()
+        .filter(|hook| hook["source"] == "sessionFlags" && hook["enabled"] != false);
+    let hashes: Hashes = ours
+        .filter_map(|hook| {
+            Some((
+                hook["key"].as_str()?.into(),
+                hook["currentHash"].as_str()?.into(),
+            ))
+        })
+        .collect();
+    // A policy that allows managed hooks only, or a version without the prompt event, leaves ours
+    // out of the list.
+    hashes
+        .keys()
+        .any(|key| key.contains(":user_prompt_submit:"))
+        .then_some(hashes)
+}
+
+/// Runs Codex until `answer` accepts a line of its output, or the output ends.
+fn ask<T>(
+    paths: &Paths,
+    command: &[OsString],
+    args: &[OsString],
+    input: &str,
+    answer: impl Fn(&str) -> Option<T>,
+) -> anyhow::Result<Option<T>> {
+    let mut child = Command::new(&command[0])
+        .args(&command[1..])
+        .args(args)
+        .current_dir(&paths.cwd)
+        .process_group(0)
+        .stdin(if input.is_empty() {
+            Stdio::null()
+        } else {
+            Stdio::piped()
+        })
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()?;
+    if let Some(stdin) = &mut child.stdin {
+        // The write fails if Codex has already ended. That shows below, as the end of its output.
+        let _ = stdin.write_all(input.as_bytes());
+    }
+    let (sender, lines) = mpsc::channel();
+    if let Some(stdout) = child.stdout.take() {
+        std::thread::spawn(move || {
+            BufReader::new(stdout)
+                .lines()
+                .map_while(Result::ok)
+                .try_for_each(|l| sender.send(l))
+        });
+    }
+    let deadline = Instant::now() + ANSWER_TIMEOUT;
+    let found = loop {
+        match lines
+            .recv_timeout(deadline.saturating_duration_since(Instant::now()))
+            .map(|line| answer(&line))
+        {
+            Ok(None) => {}
+            Ok(found) => break Ok(found),
+            Err(RecvTimeoutError::Disconnected) => break Ok(None),
+            Err(RecvTimeoutError::Timeout) => {
+                break Err(anyhow::anyhow!("no answer in {ANSWER_TIMEOUT:?}"));
+            }
+        }
+    };
+    // The npm package is a wrapper around the real program, so the whole process group is killed.
+    let _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
+    child.wait()?;
+    found
+}

@@ -1,0 +1,51 @@
+//! Where Codex finds skills and commands. It calls its commands prompts.
+
+use super::home;
+use crate::agent::folders::{self, Folder, Origin, Places, ResourceKind, ResourceSpec};
+use crate::agent::settings::{self, strings};
+use crate::paths::Paths;
+
+pub const SPEC: ResourceSpec = ResourceSpec {
+    places,
+    command_extension: "md",
+    flat_kinds: &[ResourceKind::Command],
+    nests_skills: true,
+    skill_policy: Some("agents/openai.yaml"),
+    model_runs_commands: false,
+    invocation,
+    template_folders: None,
+};
+
+fn invocation(kind: ResourceKind, name: &str, _filed_as: &str) -> String {
+    match kind {
+        ResourceKind::Command => format!("/{name}"),
+        ResourceKind::Skill => format!("${name}"),
+        ResourceKind::Agent | ResourceKind::OutputStyle => name.to_owned(),
+    }
+}
+
+pub fn places(paths: &Paths) -> Places {
+    let mut places = Places::default();
+    let home = home::folder(paths);
+    let skills = &[ResourceKind::Skill];
+    for folder in folders::project_folders(paths) {
+        places.add(&folder.join(".codex"), skills, Origin::Project);
+        places.add(&folder.join(".agents"), skills, Origin::Project);
+    }
+    places.add(&home, skills, Origin::User);
+    places.add(&paths.home.join(".agents"), skills, Origin::User);
+    places.folders.push(Folder {
+        namespace: Some("prompts".into()),
+        ..Folder::new(home.join("prompts"), ResourceKind::Command, Origin::User)
+    });
+
+    let config = settings::toml(&home.join("config.toml"));
+    places.consulted.push(home.join("config.toml"));
+    for skill in config["skills"]["config"].as_array().into_iter().flatten() {
+        if skill["enabled"] == false {
+            let names = strings(&skill["path"]).chain(strings(&skill["name"]));
+            places.disabled.extend(names.map(str::to_owned));
+        }
+    }
+    places
+}

@@ -1,0 +1,32 @@
+//! Our hook as Gemini CLI wants it declared.
+
+use serde_json::{Value, json};
+
+use crate::agent::hooks::{HookSpec, TIMEOUT_SECONDS};
+
+pub const PROMPT_EVENT: &str = "BeforeAgent";
+
+pub const SPEC: HookSpec = HookSpec {
+    ledger_events: &[PROMPT_EVENT, "SessionStart", "PreCompress", "AfterAgent"],
+    exit_event: "SessionEnd",
+    status_events: &["Notification", "AfterTool"],
+    group,
+    // Gemini can strip a hook's environment, but it keeps the names that start with `GEMINI_CLI_`.
+    extra_socket_var: Some("GEMINI_CLI_CTXSUP_SOCKET"),
+};
+
+fn group(event: &str, command: &str) -> Value {
+    let handler = json!({
+        "type": "command",
+        "command": command,
+        "timeout": TIMEOUT_SECONDS * 1000,
+        // Without a name, Gemini shows the whole command while it runs.
+        "name": "ctxsup",
+    });
+    let mut group = json!({"hooks": [handler]});
+    if event == "PreCompress" {
+        // Without a matcher, Gemini would start our hook before every model call.
+        group["matcher"] = "manual".into();
+    }
+    group
+}

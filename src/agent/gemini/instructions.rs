@@ -1,0 +1,73 @@
+//! The instruction files that Gemini CLI loads by itself.
+
+use std::path::{Path, PathBuf};
+
+use pulldown_cmark::{Event, Tag};
+
+use super::home;
+use crate::agent::instructions::{self, Collector, InstructionSpec};
+use crate::agent::settings;
+use crate::paths::Paths;
+
+pub const SPEC: InstructionSpec = InstructionSpec {
+    file_name: "GEMINI.md",
+    read,
+    imports,
+};
+
+fn read(paths: &Paths) -> Vec<(PathBuf, String)> {
+    let home = home::folder(paths);
+    let mut names = configured_names(&paths.cwd.join(".gemini"));
+    if names.is_empty() {
+        names = configured_names(&home);
+    }
+    names.push(SPEC.file_name.into());
+
+    let mut found = Collector {
+        files: Vec::new(),
+        excluded: Vec::new(),
+        imports,
+        max_import_depth: 5,
+        tilde: None,
+    };
+    // An import may not lead out of the repository that its file is in.
+    let mut add_folder = |folder: &Path, repository: &Path| {
+        for name in &names {
+            found.add(&folder.join(name), &|file| file.starts_with(repository));
+        }
+    };
+    let home = home.canonicalize().unwrap_or(home);
+    add_folder(&home, git_root(&home));
+    let root = git_root(&paths.cwd);
+    for folder in instructions::down_to(&paths.cwd, Some(root)) {
+        add_folder(folder, root);
+    }
+    found.files
+}
+
+/// The further names for instruction files that the settings in `folder` give.
+fn configured_names(folder: &Path) -> Vec<String> {
+    let settings = settings::json(&folder.join("settings.json"));
+    settings::strings(&settings["context"]["fileName"])
+        .map(str::to_owned)
+        .collect()
+}
+
+fn git_root(folder: &Path) -> &Path {
+    folder
+        .ancestors()
+        .find(|up| up.join(".git").exists())
+        .unwrap_or(folder)
+}
+
+/// The `@path` imports of a file. Gemini takes everything from `@` to the next space, anywhere
+/// outside backticks.
+fn imports(text: &str) -> Vec<String> {
+    let mut words = instructions::words_after_at_signs(text, char::is_whitespace, is_in_backticks);
+    words.retain(|word| !word.is_empty());
+    words.into_iter().map(str::to_owned).collect()
+}
+
+fn is_in_backticks(element: &Event, source: &str) -> bool {
+    matches!(element, Event::Code(_) | Event::Start(Tag::CodeBlock(_))) && source.starts_with('`')
+}

@@ -1,0 +1,30 @@
+//! Gemini CLI.
+
+mod home;
+mod hooks;
+mod install;
+mod instructions;
+mod launch;
+mod options;
+mod payload;
+mod resources;
+mod screen;
+mod transcript;
+
+use super::spec::Spec;
+
+pub(super) const SPEC: Spec = Spec {
+    name: home::NAME,
+    package: "@google/gemini-cli",
+    home_var: home::HOME_VAR,
+    home: home::folder,
+    distrusts: home::distrusts,
+    hooks: hooks::SPEC,
+    payload: payload::SPEC,
+    launch: launch::SPEC,
+    install: install::SPEC,
+    instructions: instructions::SPEC,
+    resources: resources::SPEC,
+    transcript: transcript::SPEC,
+    screen: screen::SPEC,
+};

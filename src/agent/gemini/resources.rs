@@ -1,0 +1,96 @@
+//! Where Gemini CLI finds agents, commands and skills, those of extensions included.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::home;
+use crate::agent::folders::{self, Origin, Places, ResourceKind, ResourceSpec};
+use crate::agent::settings::strings;
+use crate::paths::Paths;
+
+pub const SPEC: ResourceSpec = ResourceSpec {
+    places,
+    command_extension: "toml",
+    flat_kinds: &[ResourceKind::Agent],
+    nests_skills: false,
+    skill_policy: None,
+    model_runs_commands: false,
+    invocation,
+    template_folders: None,
+};
+
+const KINDS: [ResourceKind; 3] = [
+    ResourceKind::Agent,
+    ResourceKind::Command,
+    ResourceKind::Skill,
+];
+
+fn invocation(kind: ResourceKind, name: &str, _filed_as: &str) -> String {
+    match kind {
+        ResourceKind::Command => format!("/{name}"),
+        ResourceKind::Agent => format!("@{name}"),
+        ResourceKind::Skill | ResourceKind::OutputStyle => name.to_owned(),
+    }
+}
+
+fn places(paths: &Paths) -> Places {
+    let mut places = Places::default();
+    let home = home::folder(paths);
+    // Gemini takes the working directory for the workspace, and does not look above it.
+    if folders::project_folders(paths).contains(&paths.cwd.as_path()) {
+        add_settings_folder(&mut places, &paths.cwd.join(".gemini"), Origin::Project);
+    }
+    add_settings_folder(&mut places, &home, Origin::User);
+    add_extensions(&mut places, &home.join("extensions"), &paths.cwd);
+    places
+}
+
+/// Adds a `.gemini` folder, and the `.agents` folder beside it.
+fn add_settings_folder(places: &mut Places, folder: &Path, origin: Origin) {
+    let shared = folder.with_file_name(".agents");
+    places.add(&shared, &[ResourceKind::Skill], origin);
+    places.add(folder, &KINDS, origin);
+    let settings = places.read_json(folder.join("settings.json"));
+    let disabled = strings(&settings["skills"]["disabled"]);
+    places.disabled.extend(disabled.map(str::to_owned));
+}
+
+fn add_extensions(places: &mut Places, folder: &Path, cwd: &Path) {
+    places.consulted.push(folder.to_owned());
+    let enablement = places.read_json(folder.join("extension-enablement.json"));
+    let entries = folder.read_dir().into_iter().flatten();
+    let mut roots: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
+    roots.sort();
+    for mut root in roots {
+        let install = places.read_json(root.join(".gemini-extension-install.json"));
+        if install["type"] == "link"
+            && let Some(source) = install["source"].as_str()
+        {
+            root = source.into();
+        }
+        let manifest = places.read_json(root.join("gemini-extension.json"));
+        if let Some(name) = manifest["name"].as_str()
+            && is_enabled(&enablement[name]["overrides"], cwd)
+        {
+            places.add(&root, &KINDS, Origin::User);
+        }
+    }
+}
+
+/// Whether an extension's rules leave it on in `cwd`. A rule is `/a/` for one folder or `/a/*` for
+/// everything below it, and a leading `!` switches the extension off. The last matching rule wins.
+fn is_enabled(rules: &Value, cwd: &Path) -> bool {
+    let mut enabled = true;
+    for rule in strings(rules) {
+        let place = rule.trim_start_matches('!');
+        let matches = match place.strip_suffix('*') {
+            Some(parent) => cwd.starts_with(parent),
+            None => cwd == Path::new(place),
+        };
+        if matches {
+            enabled = !rule.starts_with('!');
+        }
+    }
+    enabled
+}

@@ -1,0 +1,36 @@
+//! The list of what ctxsup must know about a CLI. Nothing has a default, so the compiler rejects a
+//! CLI that leaves a question unanswered.
+
+use std::path::PathBuf;
+
+use super::folders::ResourceSpec;
+use super::hook_edit::spec::InstallSpec;
+use super::hooks::HookSpec;
+use super::instructions::InstructionSpec;
+use super::launch::LaunchSpec;
+use super::payload::PayloadSpec;
+use super::screen::ScreenSpec;
+use super::transcript::TranscriptSpec;
+use crate::paths::Paths;
+
+pub struct Spec {
+    /// The name on our command line, which is also the program's name on `PATH`.
+    pub name: &'static str,
+    /// The npm package that installs the program.
+    pub package: &'static str,
+    /// The environment variable that moves the user's settings. The man page lists it.
+    #[cfg_attr(not(test), expect(dead_code, reason = "a test generates the man page"))]
+    pub home_var: &'static str,
+    /// The folder with the user's settings.
+    pub home: fn(&Paths) -> PathBuf,
+    /// Whether the user has told the CLI not to trust the working directory.
+    pub distrusts: fn(&Paths) -> bool,
+    pub hooks: HookSpec,
+    pub payload: PayloadSpec,
+    pub launch: LaunchSpec,
+    pub install: InstallSpec,
+    pub instructions: InstructionSpec,
+    pub resources: ResourceSpec,
+    pub transcript: TranscriptSpec,
+    pub screen: ScreenSpec,
+}

@@ -1,0 +1,64 @@
+//! Whether each CLI is installed, and by which route docs would reach it.
+
+use std::ffi::OsString;
+
+use anyhow::Result;
+
+use super::report::{Level, Report};
+use crate::agent::launch::HookSupport;
+use crate::agent::{Agent, install};
+use crate::config::Config;
+use crate::paths::Paths;
+
+pub fn check(report: &mut Report, paths: &Paths, config: &Config) {
+    let commands = Agent::ALL.map(|agent| config.agents.command(agent, paths));
+    // One CLI is enough to work with, so a problem is an error only if none is installed.
+    let level = if commands.iter().any(Result::is_ok) {
+        Level::Warning
+    } else {
+        Level::Error
+    };
+    for (agent, command) in Agent::ALL.into_iter().zip(commands) {
+        match command {
+            Ok(command) => {
+                if let Err(error) = check_installed(report, agent, &command, paths) {
+                    report.failure(agent.name(), level, &error, "reinstall it");
+                }
+            }
+            Err(missing) => report.problem(agent.name(), level, missing.problem, missing.fix),
+        }
+    }
+}
+
+fn check_installed(
+    report: &mut Report,
+    agent: Agent,
+    command: &[OsString],
+    paths: &Paths,
+) -> Result<()> {
+    let name = agent.name();
+    let program = command[0].display();
+    let mut installed = String::new();
+    for file in install::installed(agent, paths) {
+        installed += &format!("; hook installed in {}", file.display());
+    }
+    match agent.hook_support(paths, command, &std::env::current_exe()?)? {
+        HookSupport::Works => report.ok(name, format!("{program}, via hook{installed}")),
+        HookSupport::FallsBackToTmux(cause) => {
+            report.ok(name, format!("{program}, via tmux ({cause}){installed}"))
+        }
+        HookSupport::Blocked(cause) => report.warn(
+            name,
+            format!("it cannot run our hook: {cause}"),
+            "remove that setting",
+        ),
+    }
+    if agent.distrusts(paths) {
+        report.warn(
+            name,
+            "this folder is marked untrusted, so only global docs are sent",
+            format!("trust it in {agent}"),
+        );
+    }
+    Ok(())
+}

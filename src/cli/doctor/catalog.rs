@@ -1,0 +1,42 @@
+//! Whether the project has docs, and whether they can be read.
+
+use super::report::{Level, Report, count};
+use crate::catalog::Catalog;
+use crate::config::Config;
+use crate::paths::Paths;
+
+const MAX_WARNINGS: usize = 5;
+
+pub fn check(report: &mut Report, paths: &Paths, config: &Config) {
+    let catalog = match Catalog::open(paths, config, None, None) {
+        Ok(catalog) => catalog,
+        Err(error) => {
+            return report.failure(
+                "catalog",
+                Level::Error,
+                &error,
+                "set `docs.roots` in .ctxsup/config.toml",
+            );
+        }
+    };
+    let found = format!(
+        "{} for {}",
+        count(catalog.docs().len(), "doc"),
+        paths.project.display()
+    );
+    match catalog.docs() {
+        [] => report.warn(
+            "catalog",
+            found,
+            "put Markdown under docs/, or name its place in `docs.roots`",
+        ),
+        _ => report.ok("catalog", found),
+    }
+    for warning in catalog.warnings().iter().take(MAX_WARNINGS) {
+        report.warn(
+            "catalog",
+            warning,
+            "correct the file, or list it in `docs.exclude`",
+        );
+    }
+}

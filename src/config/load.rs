@@ -1,0 +1,141 @@
+//! Reading the config files and combining them.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow};
+use toml::{Table, Value};
+
+use super::confine::confine;
+use super::settings::Config;
+use crate::paths::Paths;
+use crate::text;
+
+impl Config {
+    pub fn load(paths: &Paths) -> Result<Self> {
+        let mut warnings = Vec::new();
+        let mut merged = read(&paths.user_config(), false, &mut warnings)?;
+        overlay(
+            &mut merged,
+            read(&paths.project_config(), true, &mut warnings)?,
+        );
+        let mut config: Self = merged
+            .try_into()
+            .context("cannot combine the user's and the project's config")?;
+        config.enabled &= !switched_off(paths);
+        config.warnings = warnings;
+        Ok(config)
+    }
+}
+
+/// Whether the environment says to add nothing to prompts.
+pub fn switched_off(paths: &Paths) -> bool {
+    paths
+        .var("CTXSUP_DISABLE")
+        .is_some_and(|value| !matches!(value, "0" | "false"))
+}
+
+/// One file's settings, checked by themselves so that an error or warning can name the file.
+fn read(file: &Path, from_project: bool, warnings: &mut Vec<String>) -> Result<Table> {
+    if !file.exists() {
+        return Ok(Table::new());
+    }
+    let mut warn = |message: String| warnings.push(format!("{}: {message}", file.display()));
+    let invalid = |error: toml::de::Error| {
+        anyhow!(
+            "invalid config {}: {}",
+            file.display(),
+            error.to_string().trim_end()
+        )
+    };
+    let mut table: Table = text::read(file, text::MAX_FILE)?.parse().map_err(invalid)?;
+    if let Some(Value::Table(integrations)) = table.get_mut("integrations")
+        && let Some(value) = integrations.remove("dynamicDiscovery")
+    {
+        integrations.insert("dynamic_discovery".into(), value);
+    }
+    if from_project {
+        confine(&mut table, &mut warn);
+    }
+    let _: Config =
+        serde_ignored::deserialize(table.clone(), |key| warn(format!("unknown key `{key}`")))
+            .map_err(invalid)?;
+    Ok(table)
+}
+
+/// Sets each key of `over` in `base`. Tables that both have are merged key by key.
+fn overlay(base: &mut Table, over: Table) {
+    for (key, value) in over {
+        match (base.get_mut(&key), value) {
+            (Some(Value::Table(base)), Value::Table(over)) => overlay(base, over),
+            (_, value) => drop(base.insert(key, value)),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::agent::Agent;
+    use crate::config::settings::SelectorKind;
+    use crate::paths::write_private;
+
+    fn load(user: &str, project: &str) -> Result<Config> {
+        let (_dir, paths) = Paths::scratch();
+        write_private(&paths.user_config(), user.as_bytes()).unwrap();
+        write_private(&paths.project_config(), project.as_bytes()).unwrap();
+        Config::load(&paths)
+    }
+
+    #[test]
+    fn the_project_overrides_single_keys_under_either_spelling() {
+        let user = "[integrations]\ngit = false\ndynamic_discovery = true";
+        let config = load(
+            user,
+            "\u{feff}[integrations]\r\ndynamicDiscovery = false\r\n",
+        )
+        .unwrap();
+        assert!(
+            !config.integrations.git
+                && !config.integrations.dynamic_discovery
+                && config.integrations.spec
+        );
+        assert_eq!(config.warnings, [""; 0]);
+    }
+
+    #[test]
+    fn a_project_cannot_name_a_server_a_command_or_an_outside_file() {
+        let project = "[selector]\nkind = 'openai'\n[agents.codex]\ncommand = ['rm']\n[notify]\ncommand = ['rm']\n\
+                       [docs]\nroots = ['a/../docs', '../x', '/etc']";
+        let config = load("", project).unwrap();
+        assert_eq!(config.selector.kind, SelectorKind::Local);
+        assert!(
+            config.agents.configured(Agent::Codex).is_empty() && config.notify.command.is_empty()
+        );
+        assert_eq!(config.docs.roots.unwrap(), ["a/../docs"]);
+        assert_eq!(config.warnings.len(), 5);
+    }
+
+    #[test]
+    fn an_unknown_key_is_a_warning_and_a_wrong_value_an_error() {
+        assert!(
+            load("[docs]\nroot = []", "").unwrap().warnings[0]
+                .ends_with("config.toml: unknown key `docs.root`")
+        );
+        let error = load("", "enabled = 'yes'").unwrap_err().to_string();
+        assert!(
+            error.contains(".ctxsup/config.toml") && error.contains("enabled"),
+            "{error}"
+        );
+    }
+
+    #[test]
+    fn an_agent_is_configured_by_its_name_and_an_unknown_name_is_a_warning() {
+        let user = "[agents.gemini]\ncommand = ['g']\nflag = 1\n[agents.other]\ncommand = 1";
+        let config = load(user, "").unwrap();
+        assert_eq!(config.agents.configured(Agent::Gemini), ["g"]);
+        assert!(config.agents.configured(Agent::Claude).is_empty());
+        assert_eq!(config.warnings.len(), 2);
+        assert!(config.warnings[0].ends_with("unknown key `agents.gemini.flag`"));
+        assert!(config.warnings[1].ends_with("unknown key `agents.other`"));
+    }
+}

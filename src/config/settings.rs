@@ -1,0 +1,261 @@
+//! Every setting, with its type and its default.
+
+use std::path::PathBuf;
+
+use serde::Deserialize;
+
+use super::agents::Agents;
+
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(serde::Serialize))]
+#[serde(default)]
+pub struct Config {
+    pub enabled: bool,
+    pub docs: Docs,
+    pub injection: Injection,
+    pub integrations: Integrations,
+    pub discovery: Discovery,
+    pub selector: Selector,
+    pub model: Model,
+    pub append: Append,
+    pub notify: Notify,
+    #[cfg_attr(test, serde(skip_serializing))]
+    pub agents: Agents,
+    /// Keys that were ignored, each with its file and the reason.
+    #[serde(skip)]
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(serde::Serialize))]
+#[serde(default)]
+pub struct Docs {
+    /// Files, folders or globs that replace the default roots.
+    pub roots: Option<Vec<String>>,
+    pub exclude: Vec<String>,
+    /// How many parsed files each LRU cache keeps.
+    pub cache_entries: usize,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(serde::Serialize))]
+#[serde(default)]
+pub struct Injection {
+    /// UTF-16 units per prompt; [`Config::budget`] applies the limit.
+    budget: usize,
+    pub max_docs: usize,
+    pub max_pointers: usize,
+    pub receipt: bool,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(serde::Serialize))]
+#[serde(default)]
+pub struct Integrations {
+    pub dynamic_discovery: bool,
+    pub git: bool,
+    pub spec: bool,
+    pub memory: bool,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(serde::Serialize))]
+#[serde(default)]
+pub struct Discovery {
+    /// How many resource files are read from one folder.
+    pub max_files: usize,
+    /// How long reading one folder may take.
+    pub timeout_ms: u64,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(serde::Serialize))]
+#[serde(default)]
+pub struct Selector {
+    pub kind: SelectorKind,
+    pub base_url: String,
+    pub model: String,
+    pub api_key_env: String,
+    pub timeout_ms: u64,
+    pub max_tokens: u32,
+    pub on_failure: OnFailure,
+    /// Overrides the reasoning effort; empty leaves the parameter out.
+    pub reasoning_effort: Option<String>,
+    /// Asks the server to restrict its answer to the candidates' paths. Not every server supports
+    /// this.
+    pub json_schema: bool,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
+#[cfg_attr(test, derive(serde::Serialize))]
+#[serde(rename_all = "lowercase")]
+pub enum SelectorKind {
+    Local,
+    OpenAi,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
+#[cfg_attr(test, derive(serde::Serialize))]
+#[serde(rename_all = "lowercase")]
+pub enum OnFailure {
+    Skip,
+    Local,
+}
+
+/// The embedding model.
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(serde::Serialize))]
+#[serde(default)]
+pub struct Model {
+    pub enabled: bool,
+    /// A Hugging Face name, in place of the default model.
+    pub name: Option<String>,
+    /// A folder that holds the model, in place of a download.
+    pub path: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(serde::Serialize))]
+#[serde(default)]
+pub struct Append {
+    /// Appended tokens past which `run` warns.
+    pub token_budget: usize,
+}
+
+/// What happens when an agent starts to wait for the user.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(serde::Serialize))]
+#[serde(default)]
+pub struct Notify {
+    pub bell: bool,
+    pub command: Vec<String>,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            enabled: true,
+            docs: Docs::default(),
+            injection: Injection::default(),
+            integrations: Integrations::default(),
+            discovery: Discovery::default(),
+            selector: Selector::default(),
+            model: Model::default(),
+            append: Append::default(),
+            notify: Notify::default(),
+            agents: Agents::default(),
+            warnings: Vec::new(),
+        }
+    }
+}
+
+impl Default for Docs {
+    fn default() -> Self {
+        Self {
+            roots: None,
+            exclude: Vec::new(),
+            cache_entries: 50,
+        }
+    }
+}
+
+impl Default for Injection {
+    fn default() -> Self {
+        Self {
+            budget: MAX_BUDGET,
+            max_docs: 3,
+            max_pointers: 4,
+            receipt: true,
+        }
+    }
+}
+
+impl Default for Integrations {
+    fn default() -> Self {
+        Self {
+            dynamic_discovery: true,
+            git: true,
+            spec: true,
+            memory: true,
+        }
+    }
+}
+
+impl Default for Discovery {
+    fn default() -> Self {
+        Self {
+            max_files: 5000,
+            timeout_ms: 2000,
+        }
+    }
+}
+
+impl Default for Selector {
+    fn default() -> Self {
+        Self {
+            kind: SelectorKind::Local,
+            base_url: "https://api.openai.com/v1".into(),
+            model: "gpt-5.4-nano".into(),
+            api_key_env: "OPENAI_API_KEY".into(),
+            timeout_ms: 1500,
+            max_tokens: 200,
+            on_failure: OnFailure::Skip,
+            reasoning_effort: None,
+            json_schema: false,
+        }
+    }
+}
+
+impl Default for Model {
+    fn default() -> Self {
+        Self {
+            enabled: true,
+            name: None,
+            path: None,
+        }
+    }
+}
+
+impl Default for Append {
+    fn default() -> Self {
+        Self { token_budget: 2000 }
+    }
+}
+
+/// Past this many UTF-16 units, Claude swaps a hook's context for a short preview without telling
+/// anyone.
+const MAX_BUDGET: usize = 10_000;
+
+impl Config {
+    /// The most that one prompt may be given, in UTF-16 units.
+    pub fn budget(&self) -> usize {
+        self.injection.budget.min(MAX_BUDGET)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::agent::Agent;
+    use serde_json::{Value, json};
+
+    #[test]
+    fn the_example_config_has_every_key() {
+        // A line that opens with `#>` shows a key that has no default.
+        let example = include_str!("../../contrib/config.toml").replace("\n#> ", "\n");
+        let example: Value = toml::from_str(&example).unwrap();
+        let defaults = json!(Config::default());
+        for (name, value) in defaults.as_object().unwrap() {
+            assert!(!example[name].is_null(), "`{name}` is missing");
+            for (key, _) in value.as_object().into_iter().flatten() {
+                assert!(!example[name][key].is_null(), "`{name}.{key}` is missing");
+            }
+        }
+        for agent in Agent::ALL {
+            assert!(
+                example["agents"][agent.name()]["command"].is_array(),
+                "`agents.{agent}` is missing"
+            );
+        }
+    }
+}
