@@ -39,6 +39,20 @@ impl Checkout {
         })
     }
 
+    /// A name for `project` that is the same in every worktree of its repository.
+    pub fn repository_key(project: &Path) -> String {
+        let key = match Self::around(project) {
+            Some(checkout) if checkout.top == project => checkout.common_dir,
+            // One repository may hold several projects, each with a `.ctxsup` folder.
+            Some(checkout) => {
+                let inside = project.strip_prefix(&checkout.top).unwrap_or(project);
+                checkout.common_dir.join(inside)
+            }
+            None => project.to_owned(),
+        };
+        key.to_string_lossy().into_owned()
+    }
+
     /// For a linked worktree, the top folder of the repository's main checkout. A bare repository
     /// has none.
     pub fn main_checkout(&self) -> Option<&Path> {

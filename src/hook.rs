@@ -1,4 +1,5 @@
-//! The hook's side of an event: hand it to the supervisor if there is one, and else run the engine here.
+//! The hook's side of an event: hand it to the supervisor if there is one, and otherwise run the
+//! engine in this process.
 
 use std::io::BufReader;
 use std::os::unix::net::UnixStream;
@@ -7,25 +8,21 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
-use crate::agent::{Agent, Event, EventKind, payload};
+use crate::agent::{Agent, Event, EventKind, Route, payload};
 use crate::catalog::OutOfTime;
 use crate::config::{self, Config};
-use crate::engine::{Channel, Engine, Owner, Project, Timing};
+use crate::engine::{Engine, LOCK_TIMEOUT, Owner, Project, Projects, TIME_PER_EVENT, Timing};
 use crate::paths::Paths;
 use crate::store::Store;
 use crate::wire::{self, Answer, Callback};
 use crate::{cache_builder, process};
 
-/// How long the work on one event may take. What is left of the 3 s limit is for starting and for the reply.
-pub const WORK: Duration = Duration::from_millis(2300);
+/// A supervisor that takes longer than this to accept an event is taken to be hung.
+const ACCEPT_TIMEOUT: Duration = Duration::from_millis(700);
+/// Opening the project must leave this much of an event's time for ranking.
+const RANKING_RESERVE: Duration = Duration::from_millis(500);
 
-/// How long a hook waits for another process's lock on the DB.
-pub const LOCK_PATIENCE: Duration = Duration::from_millis(1500);
-
-/// A supervisor that takes longer to say that it is there is hung.
-const GREETING: Duration = Duration::from_millis(700);
-
-/// Gives the reply to the agent, flushed.
+/// Writes the reply to the agent and flushes it.
 pub type Print<'a> = &'a dyn Fn(&str) -> Result<()>;
 
 pub fn handle(
@@ -36,34 +33,31 @@ pub fn handle(
     start: Instant,
     print: Print,
 ) -> Result<()> {
-    if let EventKind::Prompt(prompt) = &mut event.kind
-        && config::switched_off(paths)
-    {
-        prompt.clear();
+    let mut located_index = None;
+    if let EventKind::Prompt(prompt) = &mut event.kind {
+        // The variable may be set for the agent alone, where its supervisor cannot see it.
+        if config::switched_off(paths) {
+            prompt.clear();
+        }
+        located_index = index.map(|index| locate_index(index, paths)).transpose()?;
     }
-    let index = index
-        .filter(|_| matches!(event.kind, EventKind::Prompt(_)))
-        .map(|index| locate(index, paths))
-        .transpose()?;
     let callback = Callback {
         version: wire::VERSION,
         agent,
-        index,
+        index: located_index,
         event,
     };
-    match greet(paths, &callback) {
-        Some(supervisor) => converse(supervisor, print).context("the supervisor did not finish"),
-        None => alone(paths, callback, start + WORK, print),
+    match hand_to_supervisor(paths, &callback) {
+        Some(supervisor) => relay_reply(supervisor, print).context("the supervisor did not finish"),
+        None => work_alone(paths, callback, start + TIME_PER_EVENT, print),
     }
 }
 
-/// A project's settings name the index from its root, and the agent may run in a subfolder.
-fn locate(index: &Path, paths: &Paths) -> Result<PathBuf> {
-    let found = [&paths.cwd, &paths.project]
-        .map(|folder| folder.join(index))
-        .into_iter()
-        .find(|file| file.exists());
-    found.with_context(|| {
+/// A project's settings name the index from the project's root, but the hook runs wherever the
+/// agent is, which may be a subfolder or a nested repository.
+fn locate_index(index: &Path, paths: &Paths) -> Result<PathBuf> {
+    let mut places = paths.cwd.ancestors().map(|folder| folder.join(index));
+    places.find(|file| file.exists()).with_context(|| {
         format!(
             "the index {} does not exist; `ctxsup index` writes it",
             index.display()
@@ -71,28 +65,31 @@ fn locate(index: &Path, paths: &Paths) -> Result<PathBuf> {
     })
 }
 
-/// A connection to a supervisor that has taken the event on.
-fn greet(paths: &Paths, callback: &Callback) -> Option<BufReader<UnixStream>> {
-    let stream =
-        UnixStream::connect(wire::SOCKET_VARS.iter().find_map(|name| paths.var(name))?).ok()?;
-    let ask = || {
-        stream.set_write_timeout(Some(GREETING))?;
-        stream.set_read_timeout(Some(GREETING))?;
-        wire::send(&stream, callback)?;
-        let mut reader = BufReader::new(stream);
-        anyhow::Ok(matches!(wire::receive(&mut reader)?, Answer::Accepted).then_some(reader))
-    };
-    ask()
-        .inspect_err(|error| {
-            log::error!("the supervisor does not answer, so the hook works alone: {error:#}")
-        })
-        .ok()?
+/// A connection to a supervisor that has accepted the event, if there is one.
+fn hand_to_supervisor(paths: &Paths, callback: &Callback) -> Option<BufReader<UnixStream>> {
+    let socket = wire::SOCKET_VARS.iter().find_map(|name| paths.var(name))?;
+    let stream = UnixStream::connect(socket).ok()?;
+    send_callback(stream, callback).unwrap_or_else(|error| {
+        log::error!("the supervisor does not answer, so the hook works alone: {error:#}");
+        None
+    })
 }
 
-fn converse(mut supervisor: BufReader<UnixStream>, print: Print) -> Result<()> {
-    supervisor
+fn send_callback(stream: UnixStream, callback: &Callback) -> Result<Option<BufReader<UnixStream>>> {
+    stream.set_write_timeout(Some(ACCEPT_TIMEOUT))?;
+    stream.set_read_timeout(Some(ACCEPT_TIMEOUT))?;
+    wire::send(&stream, callback)?;
+    let mut reader = BufReader::new(stream);
+    let is_accepted = matches!(wire::receive(&mut reader)?, Answer::Accepted);
+    Ok(is_accepted.then_some(reader))
+}
+
+/// Prints the supervisor's reply, if it has one, and tells it that the agent has the text.
+fn relay_reply(mut supervisor: BufReader<UnixStream>, print: Print) -> Result<()> {
+    // macOS refuses this once the other side has closed, and reading then does not block anyway.
+    let _ = supervisor
         .get_ref()
-        .set_read_timeout(Some(WORK + GREETING))?;
+        .set_read_timeout(Some(TIME_PER_EVENT + ACCEPT_TIMEOUT));
     while let Answer::Reply(reply) = wire::receive(&mut supervisor)? {
         print(&reply)?;
         wire::send(supervisor.get_ref(), &())?;
@@ -100,67 +97,75 @@ fn converse(mut supervisor: BufReader<UnixStream>, print: Print) -> Result<()> {
     Ok(())
 }
 
-fn alone(
-    paths: &Paths,
-    Callback {
+fn work_alone(paths: &Paths, callback: Callback, deadline: Instant, print: Print) -> Result<()> {
+    let Callback {
         agent,
         index,
         event,
         ..
-    }: Callback,
-    deadline: Instant,
-    print: Print,
-) -> Result<()> {
-    let paths = &event
-        .cwd
-        .as_deref()
-        .and_then(|cwd| paths.at(cwd).ok())
-        .unwrap_or_else(|| paths.clone());
-    let config = Config::load(paths)?;
-    if !config.enabled {
-        return Ok(());
-    }
+    } = callback;
     let owner = Owner::Lone(process::caller(std::process::id()).map(process::identify));
-    let mut engine = Engine::new(
-        paths,
+    let store = Store::open_on_first_use(&paths.database(), LOCK_TIMEOUT);
+    let mut engine = Engine::new(paths, agent, store, owner, Route::Hook);
+    let mut projects = OneProject {
         agent,
-        Store::open(&paths.database(), LOCK_PATIENCE)?,
-        owner,
-    );
-    let moment = Timing::until(deadline);
-    if let Some(turn) = engine
-        .record(&event, moment)?
-        .turn
-        .filter(|turn| turn.takes_docs)
-    {
-        let build_later =
-            || cache_builder::spawn(&std::env::current_exe()?, paths, index.as_deref()).map(drop);
-        // The rest of the time is for ranking.
-        let opened = Project::open(
-            paths,
-            &config,
+        index,
+        place: paths.clone(),
+        config: Config::default(),
+        project: None,
+    };
+
+    let outcome = engine.handle(&event, &mut projects, Timing::until(deadline))?;
+    if let Some(delivery) = outcome.delivery {
+        print(&payload::reply(
             agent,
-            index.as_deref(),
-            Some(deadline - Duration::from_millis(500)),
-        );
-        if opened.as_ref().is_err_and(|error| error.is::<OutOfTime>()) {
-            build_later()?;
-        }
-        let mut library = opened?;
-        if let Some(offer) = engine.offer(Some(&mut library), &turn, Channel::HOOK, moment)? {
-            print(&payload::reply(
-                agent,
-                &offer.text,
-                offer.receipt.as_deref(),
-            ))?;
-            engine.confirm(&offer)?;
-        }
-        if library.lacks_embeddings() {
-            build_later()?;
-        }
-        // The process is about to end, which frees it sooner than dropping it would.
-        std::mem::forget(library);
+            &delivery.text,
+            delivery.receipt.as_deref(),
+        ))?;
+        engine.confirm(&delivery)?;
     }
     engine.into_store().close_quickly();
+
+    if let Some(project) = &projects.project
+        && project.docs.selector.lacks_embeddings()
+    {
+        projects.build_caches_later()?;
+    }
+    // The process is about to end, which frees the memory sooner than dropping it would.
+    std::mem::forget(projects);
     Ok(())
+}
+
+/// The project of a lone hook's single event, opened only if that event needs it.
+struct OneProject {
+    agent: Agent,
+    index: Option<PathBuf>,
+    place: Paths,
+    config: Config,
+    project: Option<Project>,
+}
+
+impl OneProject {
+    /// Leaves a process running that builds the caches, so that a later prompt is served.
+    fn build_caches_later(&self) -> Result<()> {
+        let exe = std::env::current_exe()?;
+        cache_builder::spawn(&exe, &self.place, self.index.as_deref()).map(drop)
+    }
+}
+
+impl Projects for OneProject {
+    fn prepare(&mut self, place: &Paths, _event: &Event) -> Result<bool> {
+        self.config = Config::load(place)?;
+        self.place = place.clone();
+        Ok(self.config.enabled)
+    }
+
+    fn current(&mut self, deadline: Instant) -> Result<Option<&mut Project>> {
+        let (index, deadline) = (self.index.as_deref(), Some(deadline - RANKING_RESERVE));
+        let opened = Project::open(&self.place, &self.config, self.agent, index, deadline);
+        if opened.as_ref().is_err_and(|error| error.is::<OutOfTime>()) {
+            self.build_caches_later()?;
+        }
+        Ok(Some(self.project.insert(opened?)))
+    }
 }

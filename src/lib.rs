@@ -41,6 +41,7 @@ mod process;
 mod relay;
 mod select;
 mod session;
+mod sources;
 mod store;
 mod supervisor;
 mod text;

@@ -19,7 +19,7 @@ pub const SOCKET_VARS: [&str; 2] = ["CTXSUP_SOCKET", "GEMINI_CLI_CTXSUP_SOCKET"]
 
 /// Raised with any change to [`Callback`] or [`Answer`]. After an upgrade, a new hook then leaves an old supervisor
 /// alone.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// From the launcher to the supervisor. tmux would mangle the arguments, and has an environment of its own.
 #[derive(Serialize, Deserialize)]

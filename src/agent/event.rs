@@ -60,6 +60,10 @@ pub enum EventKind {
     Ended,
     /// The transcript has grown. This is how a CLI without hooks shows that a delivery arrived.
     TranscriptGrew,
+    /// The conversation was reported under a provisional id, and its real id is now known.
+    Renamed {
+        from: String,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -9,10 +9,11 @@ use serde_json::{Map, Value, json};
 use super::output;
 use crate::agent::Agent;
 use crate::config::Config;
+use crate::engine::Preview;
 use crate::paths::Paths;
 use crate::select::Pick;
 use crate::select::measures::{self, Measures, Outcome};
-use crate::{engine, select, text};
+use crate::{select, text};
 
 const MAX_CASES_BYTES: u64 = 64 << 20;
 const OVERALL: &str = "overall";
@@ -50,7 +51,7 @@ pub fn run(args: Args, paths: &Paths, config: &Config) -> Result<()> {
         config.enabled,
         "ctxsup is switched off here, by `enabled` or CTXSUP_DISABLE"
     );
-    let open = || engine::preview(paths, config, args.agent, None);
+    let open = || Preview::open(paths, config, args.agent, None);
     let mut preview = open()?;
     // Or the figures would depend on how far a background build had come.
     if select::model_present(paths, config) {

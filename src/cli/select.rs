@@ -9,7 +9,7 @@ use super::output;
 use crate::agent::Agent;
 use crate::catalog::Doc;
 use crate::config::Config;
-use crate::engine::{self, Shown};
+use crate::engine::{Preview, Shown};
 use crate::paths::Paths;
 use crate::select::{Explanation, Pick};
 
@@ -36,7 +36,7 @@ pub struct Args {
 
 pub fn run(args: Args, paths: &Paths, config: &Config) -> Result<()> {
     let prompt = output::text_or_stdin(&args.prompt)?;
-    let mut preview = engine::preview(paths, config, args.agent, args.index.as_deref())?;
+    let mut preview = Preview::open(paths, config, args.agent, args.index.as_deref())?;
     let shown = preview.run(&prompt, args.explain)?;
     let docs = preview.catalog().docs();
     preview

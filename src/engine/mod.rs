@@ -1,99 +1,32 @@
-//! Event in, injection out. The engine knows no tmux and no sockets, so a supervisor and a lone hook share it.
+//! The one path that every event takes, whoever reports it.
 //!
-//! A doc enters the ledger in three steps. [`Engine::offer`] claims it in one transaction, so that parallel hooks
-//! agree; the caller hands the text over; [`Engine::confirm`] makes it history. A claim left unconfirmed expires.
+//! [`Engine::handle`] records the event, turns it into a trigger, asks each source for candidates,
+//! packs them into the budget and claims the result. The engine knows nothing of tmux or sockets,
+//! so the supervisor, a lone hook, the relay and `ctxsup select` all share it.
+//!
+//! A delivery enters the ledger in three steps. `handle` claims it in one transaction, so that
+//! parallel hooks agree on who sends what. The caller then hands the text over, and
+//! [`Engine::confirm`] makes it history. A claim that is never confirmed expires.
 
-mod budget;
-mod compose;
-mod held;
-mod library;
-mod lifecycle;
+mod delivery;
+mod ledger;
+mod location;
 #[cfg(test)]
 mod model_test;
-mod offer;
+mod owner;
+mod pack;
+mod pipeline;
 mod preview;
+mod project;
+mod record;
 mod render;
-mod suggestions;
+mod timing;
+mod trigger;
 mod window;
 
-use std::time::Instant;
-
-use anyhow::Result;
-
-use self::window::Window;
-use crate::agent::Agent;
-use crate::paths::Paths;
-use crate::store::{self, Session, Store};
-pub use library::Project;
-pub use lifecycle::Turn;
-pub use offer::{Channel, Delivery};
-pub use preview::{Shown, preview};
-
-pub struct Engine {
-    paths: Paths,
-    agent: Agent,
-    store: Store,
-    owner: Owner,
-    window: Window,
-}
-
-pub enum Owner {
-    /// Every event belongs to this session.
-    Supervisor(Box<Session>),
-    /// Each conversation is a session, which lasts as long as this process of the agent's.
-    Lone(Option<(u32, String)>),
-}
-
-/// When an event came, and by when it must be answered.
-#[derive(Clone, Copy)]
-pub struct Timing {
-    pub now: i64,
-    pub deadline: Instant,
-}
-
-impl Timing {
-    pub fn until(deadline: Instant) -> Self {
-        Self {
-            now: store::now(),
-            deadline,
-        }
-    }
-}
-
-impl Engine {
-    pub fn new(paths: &Paths, agent: Agent, store: Store, owner: Owner) -> Self {
-        let window = if matches!(owner, Owner::Lone(_)) {
-            Window::History
-        } else {
-            Window::Memory(Vec::new())
-        };
-        Self {
-            paths: paths.clone(),
-            agent,
-            store,
-            owner,
-            window,
-        }
-    }
-
-    /// The offer's text has been handed over.
-    pub fn confirm(&mut self, offer: &Delivery) -> Result<()> {
-        if self.agent.forgets_silently() {
-            self.window.note(offer);
-        }
-        self.store.write(|tx| tx.confirm(&offer.id))
-    }
-
-    /// The offer's text did not get through.
-    pub fn release(&mut self, offer: &Delivery) -> Result<()> {
-        self.store.write(|tx| tx.release(&offer.id))
-    }
-
-    pub fn store(&mut self) -> &mut Store {
-        &mut self.store
-    }
-
-    pub fn into_store(self) -> Store {
-        self.store
-    }
-}
+pub use delivery::Delivery;
+pub use owner::Owner;
+pub use pipeline::Engine;
+pub use preview::{Preview, Shown};
+pub use project::{Project, Projects};
+pub use timing::{LOCK_TIMEOUT, TIME_PER_EVENT, Timing};

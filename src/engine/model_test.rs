@@ -8,9 +8,10 @@ use proptest::prelude::*;
 use serde_json::json;
 
 use super::*;
-use crate::agent::{ContextId, Event, EventKind, StartReason};
+use crate::agent::{Agent, ContextId, Event, EventKind, Route, StartReason};
 use crate::config::Config;
-use crate::store::ItemKind;
+use crate::paths::Paths;
+use crate::store::{ItemKind, Session, Store};
 
 const TOPICS: [&str; 3] = ["database migrations", "release notes", "icon colours"];
 
@@ -18,7 +19,7 @@ struct Rig {
     _dir: tempfile::TempDir,
     paths: Paths,
     engine: Engine,
-    library: Project,
+    project: Project,
     conversation: u32,
     turn: u32,
     now: i64,
@@ -34,18 +35,14 @@ impl Rig {
         } else {
             Owner::Lone(None)
         };
-        let engine = Engine::new(
-            &paths,
-            agent,
-            Store::open(&paths.database(), Duration::from_secs(5)).unwrap(),
-            owner,
-        );
-        let library = Project::open(&paths, &Config::default(), agent, None, None).unwrap();
+        let store = Store::open(&paths.database(), Duration::from_secs(5)).unwrap();
+        let engine = Engine::new(&paths, agent, store, owner, Route::Hook);
+        let project = Project::open(&paths, &Config::default(), agent, None, None).unwrap();
         Self {
             _dir: dir,
             paths,
             engine,
-            library,
+            project,
             conversation: 0,
             turn: 0,
             now: 1_000_000,
@@ -78,30 +75,31 @@ impl Rig {
             cwd: None,
             kind,
         };
-        let moment = Timing {
+        let timing = Timing {
             now: self.now,
             deadline: Instant::now() + Duration::from_secs(600),
         };
-        let turn = self.engine.record(&event, moment).unwrap().turn?;
-        self.engine
-            .offer(Some(&mut self.library), &turn, Channel::HOOK, moment)
-            .unwrap()
+        let outcome = self.engine.handle(&event, &mut self.project, timing);
+        outcome.unwrap().delivery
     }
 
-    /// Asks about a doc, and returns the offer if that doc is in it.
+    /// Asks about a doc, and returns the delivery if that doc is in it.
     fn ask(&mut self, doc: usize) -> Option<Delivery> {
-        let offer = self.event(EventKind::Prompt(format!("update the {}", TOPICS[doc])))?;
-        let docs = offer.items.iter().filter(|item| item.kind == ItemKind::Doc);
+        let delivery = self.event(EventKind::Prompt(format!("update the {}", TOPICS[doc])))?;
+        let docs = delivery
+            .items
+            .iter()
+            .filter(|item| item.kind == ItemKind::Doc);
         assert_eq!(
             docs.map(|item| item.path.clone()).collect::<Vec<_>>(),
             [path(doc)]
         );
-        Some(offer)
+        Some(delivery)
     }
 
     fn ask_and_confirm(&mut self, doc: usize) -> Option<Delivery> {
         self.ask(doc)
-            .inspect(|offer| self.engine.confirm(offer).unwrap())
+            .inspect(|delivery| self.engine.confirm(delivery).unwrap())
     }
 
     fn context_paths(&mut self) -> Vec<String> {
@@ -199,9 +197,9 @@ proptest! {
             rig.now += 6000;
             match step {
                 Step::Ask(doc) => {
-                    let offer = rig.ask_and_confirm(doc);
-                    prop_assert_eq!(offer.is_some(), model.latest().get(&doc) != Some(&versions[doc]));
-                    model.add(&rig, offer.as_ref().map(|offer| (offer, doc, versions[doc])));
+                    let delivery = rig.ask_and_confirm(doc);
+                    prop_assert_eq!(delivery.is_some(), model.latest().get(&doc) != Some(&versions[doc]));
+                    model.add(&rig, delivery.as_ref().map(|delivery| (delivery, doc, versions[doc])));
                     rig.event(EventKind::Finished);
                     let (mut listed, mut held) = (rig.context_paths(), model.latest().into_keys().map(path).collect::<Vec<_>>());
                     listed.sort();
@@ -213,7 +211,7 @@ proptest! {
                 Step::Edit(doc) => {
                     versions[doc] += 1;
                     write_doc(&rig.paths, doc, versions[doc]);
-                    rig.library.refresh(None).unwrap();
+                    rig.project.refresh(None).unwrap();
                 }
                 // Claude's transcript shows a rewind only with the next prompt.
                 Step::Rewind(turns) => {

@@ -1,70 +1,100 @@
-//! What a new conversation would get. Nothing is recorded.
+//! What a new conversation would get, for `ctxsup select` and `ctxsup eval`.
+//!
+//! The prompt takes the same path as a real one. Only the DB differs: it lives in memory, so
+//! nothing is recorded.
 
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::held::Held;
-use super::library::{Ask, Project};
-use super::lifecycle::opts_out;
-use crate::agent::Agent;
+use super::owner::Owner;
+use super::pipeline::Engine;
+use super::project::Project;
+use super::timing::Timing;
 use crate::agent::transcript::ID_DIGITS;
+use crate::agent::{Agent, ContextId, Event, EventKind, Route};
 use crate::catalog::Catalog;
 use crate::config::Config;
 use crate::paths::Paths;
 use crate::select::{Pick, Selection};
-use crate::store::Steering;
+use crate::store::{ItemKind, Store};
 use crate::text;
 
-pub struct Preview(Project);
+/// No prompt is waiting, so in effect only the selector's own timeout applies.
+const TIME_LIMIT: Duration = Duration::from_secs(600);
+
+pub struct Preview {
+    engine: Engine,
+    project: Project,
+}
 
 #[derive(Default)]
 pub struct Shown {
     pub selection: Selection,
-    /// Those that fit the budget, in the order of the text.
+    /// The selected docs that fit the budget, in the order of the text.
     pub docs: Vec<Pick>,
     pub pointers: Vec<Pick>,
     pub context: String,
 }
 
-pub fn preview(
-    paths: &Paths,
-    config: &Config,
-    agent: Agent,
-    index: Option<&Path>,
-) -> Result<Preview> {
-    Project::open(paths, config, agent, index, None).map(Preview)
-}
-
 impl Preview {
-    pub fn run(&mut self, prompt: &str, explain: bool) -> Result<Shown> {
-        let library = &mut self.0;
-        if !library.config.enabled || prompt.trim().is_empty() || opts_out(prompt) {
-            return Ok(Shown::default());
-        }
-        // No prompt is waiting, so only the selector's own timeout applies.
-        let deadline = Instant::now() + Duration::from_secs(600);
-        let ask = Ask {
-            prompt,
-            previous: &[],
-            held: &Held::default(),
-            steering: &Steering::default(),
-            deadline,
-            explain,
-        };
-        let selection = library.select(&ask);
-        let opening = library.opening(&"0".repeat(ID_DIGITS), text::printable);
-        let composed = library.compose(&ask, &selection, &opening, text::printable);
-        Ok(Shown {
-            selection,
-            context: composed.text(&opening),
-            docs: composed.docs,
-            pointers: composed.pointers,
+    pub fn open(
+        paths: &Paths,
+        config: &Config,
+        agent: Agent,
+        index: Option<&Path>,
+    ) -> Result<Self> {
+        Ok(Self {
+            engine: Engine::new(
+                paths,
+                agent,
+                Store::in_memory()?,
+                Owner::Lone(None),
+                Route::Hook,
+            ),
+            project: Project::open(paths, config, agent, index, None)?,
         })
     }
 
+    pub fn run(&mut self, prompt: &str, explain: bool) -> Result<Shown> {
+        let event = Event {
+            context: ContextId::main(text::random_id(ID_DIGITS)),
+            turn: String::new(),
+            transcript: None,
+            cwd: None,
+            kind: EventKind::Prompt(prompt.to_owned()),
+        };
+        self.project.docs.explain = explain;
+        let timing = Timing::until(Instant::now() + TIME_LIMIT);
+        let outcome = self.engine.handle(&event, &mut self.project, timing)?;
+        let mut shown = Shown {
+            selection: std::mem::take(&mut self.project.docs.last_selection),
+            ..Shown::default()
+        };
+        let Some(delivery) = outcome.delivery else {
+            return Ok(shown);
+        };
+        self.engine.confirm(&delivery)?;
+
+        // With a fixed id, the same prompt always prints the same text.
+        shown.context = delivery
+            .text
+            .replacen(&delivery.id, &"0".repeat(ID_DIGITS), 1);
+        for item in &delivery.items {
+            let doc = self.catalog().find(&item.path);
+            let mut picks = shown.selection.docs.iter().chain(&shown.selection.pointers);
+            let pick = picks.find(|pick| Some(pick.doc) == doc).cloned();
+            match item.kind {
+                ItemKind::Doc => shown.docs.extend(pick),
+                ItemKind::Pointer => shown.pointers.extend(pick),
+                _ => {}
+            }
+        }
+        Ok(shown)
+    }
+
     pub fn catalog(&self) -> &Catalog {
-        &self.0.catalog
+        &self.project.docs.catalog
     }
 }

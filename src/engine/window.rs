@@ -1,42 +1,51 @@
-//! The repeat window, for a CLI that forgets silently: within it, nothing is sent a second time.
+//! The repeat window, for a CLI that drops context without telling anyone.
+//!
+//! Such a CLI is sent a doc again whenever its transcript does not show that the model still has
+//! it. The transcript lags behind, so for a few seconds a delivery counts as held regardless.
 
 use anyhow::Result;
 
-use super::Delivery;
+use super::delivery::Delivery;
 use crate::store::{Item, Tx};
 
 const WINDOW_MS: i64 = 10_000;
 
-pub enum Window {
-    /// A supervisor remembers its recent offers.
+pub enum RepeatWindow {
+    /// A supervisor remembers its recent deliveries.
     Memory(Vec<Delivery>),
     /// A lone hook has only the history to go by.
     History,
 }
 
-impl Window {
-    pub fn note(&mut self, offer: &Delivery) {
+impl RepeatWindow {
+    pub fn note(&mut self, delivery: &Delivery) {
         if let Self::Memory(recent) = self {
-            recent.retain(|earlier| earlier.at > offer.at - WINDOW_MS);
-            recent.push(offer.clone());
+            recent.retain(|earlier| earlier.claimed_at > delivery.claimed_at - WINDOW_MS);
+            recent.push(delivery.clone());
         }
     }
 
-    /// The conversation has lost its context in plain sight, so sending it again is no repeat.
-    pub fn reset(&mut self, tx: &Tx, conversation: i64, now: i64) -> Result<()> {
+    /// Call this when the context is known to have lost its history. Sending a doc again is then
+    /// no repeat, however recently it was sent.
+    pub fn reset(&mut self, tx: &Tx, context: i64, now: i64) -> Result<()> {
         if let Self::Memory(recent) = self {
-            recent.retain(|offer| offer.conversation != conversation);
+            recent.retain(|delivery| delivery.context != context);
         }
-        tx.set_reset(conversation, now)
+        tx.set_reset(context, now)
     }
 
-    pub fn recent(&self, tx: &Tx, conversation: i64, now: i64) -> Result<Vec<Item>> {
+    /// What the context was sent within the window, oldest first.
+    pub fn recent(&self, tx: &Tx, context: i64, now: i64) -> Result<Vec<Item>> {
+        let since = now - WINDOW_MS;
         let Self::Memory(recent) = self else {
-            return tx.sent_since(conversation, now - WINDOW_MS);
+            return tx.sent_since(context, since);
         };
-        let within = recent
-            .iter()
-            .filter(|offer| offer.conversation == conversation && offer.at > now - WINDOW_MS);
-        Ok(within.flat_map(|offer| offer.items.clone()).collect())
+        let mut items = Vec::new();
+        for delivery in recent {
+            if delivery.context == context && delivery.claimed_at > since {
+                items.extend_from_slice(&delivery.items);
+            }
+        }
+        Ok(items)
     }
 }

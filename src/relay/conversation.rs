@@ -6,11 +6,10 @@ use std::time::{Duration, Instant};
 use super::display::Shown;
 use crate::agent::codex_rollout::Rollout;
 use crate::agent::codex_screen::{self, Draft};
-use crate::agent::{Agent, ContextId, Event, EventKind, Route, StartReason};
-use crate::engine::{Channel, Delivery, Timing};
-use crate::hook::WORK;
-use crate::store::Tx;
-use crate::supervisor::state::Handle;
+use crate::agent::{ContextId, Event, EventKind, StartReason};
+use crate::engine::{Delivery, TIME_PER_EVENT};
+
+use super::sink::EventSink;
 use crate::text;
 
 /// A prompt that has left no trace after this long was not submitted.
@@ -25,16 +24,11 @@ const STILL: Duration = Duration::from_secs(30);
 /// The rollout can show a new turn while the screen still ends in the error of the last.
 const STILL_IF_CUT_SHORT: Duration = Duration::from_secs(1);
 
-const TERMS: Channel = Channel {
-    via: Route::Tmux,
-    ..Channel::HOOK
-};
-
 /// How the id starts that we give a conversation until Codex's own is known. Codex cannot resume by it.
 pub const PROVISIONAL: &str = "unsaved-";
 
 pub struct Conversation {
-    worker: Handle,
+    sink: Box<dyn EventSink>,
     /// Codex's id for it or, until its rollout is there, one of ours.
     id: String,
     rollouts: Vec<Rollout>,
@@ -57,9 +51,9 @@ pub struct Conversation {
 }
 
 impl Conversation {
-    pub fn new(worker: Handle, resumed: Option<String>) -> Self {
+    pub fn new(sink: Box<dyn EventSink>, resumed: Option<String>) -> Self {
         Self {
-            worker,
+            sink,
             id: resumed.unwrap_or_else(provisional_id),
             rollouts: Vec::new(),
             current: None,
@@ -115,18 +109,7 @@ impl Conversation {
             turn: text::random_id(12),
             ..self.event(EventKind::Prompt(prompt.to_owned()))
         };
-        let moment = Timing::until(Instant::now() + WORK);
-        // With no room in the channel, an offer is either taken or known to be too late.
-        let (answer, asked) = mpsc::sync_channel(0);
-        drop(self.worker.call(move |core| {
-            if let Some(Err(late)) = core
-                .handle(&event, None, TERMS, moment)
-                .map(|offer| answer.send(offer))
-            {
-                core.settle(&late.0, false);
-            }
-        }));
-        asked
+        self.sink.ask(event)
     }
 
     /// A prompt that was recorded some time ago is submitted now.
@@ -141,7 +124,7 @@ impl Conversation {
 
     /// Drops a claim, unless the rollout has confirmed it.
     pub fn release(&self, offer: Delivery) {
-        drop(self.worker.call(move |core| core.settle(&offer, false)));
+        self.sink.release(offer);
     }
 
     /// Takes up the rollouts that Codex has open. One that is new is the one that the user is in.
@@ -223,20 +206,13 @@ impl Conversation {
     }
 
     fn adopt(&mut self, at: usize) {
-        let (earlier, id) = (
-            std::mem::replace(&mut self.id, self.rollouts[at].id.clone()),
-            self.id.clone(),
-        );
+        let earlier = std::mem::replace(&mut self.id, self.rollouts[at].id.clone());
         let had_no_rollout = self.current.replace(at).is_none();
         self.command = None;
-        self.send(EventKind::TranscriptGrew);
         if had_no_rollout {
-            drop(self.worker.call(move |core| {
-                core.engine
-                    .store()
-                    .write(|tx| carry_terms(tx, &earlier, &id))
-                    .unwrap_or_else(|e| log::error!("{e:#}"))
-            }));
+            self.send(EventKind::Renamed { from: earlier });
+        } else {
+            self.send(EventKind::TranscriptGrew);
         }
     }
 
@@ -256,31 +232,17 @@ impl Conversation {
     }
 
     fn send(&self, kind: EventKind) {
-        let event = self.event(kind);
-        drop(self.worker.call(move |core| {
-            core.handle(&event, None, TERMS, Timing::until(Instant::now() + WORK))
-        }));
+        self.sink.report(self.event(kind));
     }
 }
 
 /// The engine's offer, unless it has none or takes too long.
 pub fn await_offer(asked: Receiver<Delivery>) -> Option<Delivery> {
-    let answer = asked.recv_timeout(WORK + Duration::from_millis(200));
+    let answer = asked.recv_timeout(TIME_PER_EVENT + Duration::from_millis(200));
     if matches!(answer, Err(mpsc::RecvTimeoutError::Timeout)) {
         log::error!("a prompt went without docs: none were chosen in time");
     }
     answer.ok()
-}
-
-/// The first prompt was recorded under a provisional id, and the second is ranked with its terms.
-fn carry_terms(tx: &Tx, from: &str, to: &str) -> anyhow::Result<()> {
-    match (
-        tx.conversation(Agent::Codex.name(), from)?,
-        tx.conversation(Agent::Codex.name(), to)?,
-    ) {
-        (Some(from), Some(to)) if to.terms.is_empty() => tx.set_terms(to.id, &from.terms),
-        _ => Ok(()),
-    }
 }
 
 fn provisional_id() -> String {

@@ -15,6 +15,7 @@ mod hold;
 mod input;
 mod keyboard;
 pub mod keys;
+mod sink;
 mod terminal;
 mod typed;
 
@@ -32,12 +33,12 @@ use self::conversation::Conversation;
 pub use self::conversation::PROVISIONAL;
 use self::display::Display;
 use self::keyboard::Keyboard;
+pub use self::sink::EventSink;
 use self::terminal::Terminal;
 use crate::agent::{codex, codex_files, codex_screen};
 use crate::config::Config;
 use crate::parallel::lock;
 use crate::paths::Paths;
-use crate::supervisor::state::Handle;
 use crate::tmux::Pane;
 
 /// How often the conversation is looked at while the screen changes or a turn runs.
@@ -63,7 +64,12 @@ pub struct Running {
 }
 
 /// Must be called within the runtime.
-pub fn spawn(command: Command, paths: &Paths, pane: &Pane, worker: &Handle) -> Result<Running> {
+pub fn spawn(
+    command: Command,
+    paths: &Paths,
+    pane: &Pane,
+    sink: Box<dyn EventSink>,
+) -> Result<Running> {
     let mut args: Vec<OsString> = command.get_args().map(OsString::from).collect();
     // The words of a configured command, such as `npx codex`, are not Codex's.
     let configured = Config::load(paths)
@@ -73,7 +79,7 @@ pub fn spawn(command: Command, paths: &Paths, pane: &Pane, worker: &Handle) -> R
         .command
         .len();
     let mut own = args.split_off(configured.saturating_sub(1).min(args.len()));
-    let mut conversation = Conversation::new(worker.clone(), codex::resumed(&own));
+    let mut conversation = Conversation::new(sink, codex::resumed(&own));
     let deferred = add_to_argument(&mut own, &mut conversation, paths);
     let mut agent = Command::new(command.get_program());
     agent.args(args).args(own).envs(

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use rusqlite::params;
 
-use super::Tx;
+use super::transaction::Tx;
 
 #[derive(Debug, Default)]
 pub struct Steering {

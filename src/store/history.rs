@@ -6,7 +6,7 @@ use anyhow::Result;
 use rusqlite::{Row, params};
 use serde::Serialize;
 
-use super::Tx;
+use super::transaction::Tx;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -54,6 +54,18 @@ pub struct Injection {
 }
 
 impl Item {
+    /// An item for the whole of `path`, whose hash and cost are yet to be filled in.
+    pub fn new(kind: ItemKind, path: &str, reason: &str) -> Self {
+        Self {
+            kind,
+            path: path.to_owned(),
+            hash: 0,
+            sections: None,
+            tokens: 0,
+            reason: reason.to_owned(),
+        }
+    }
+
     pub(super) fn from_row(row: &Row) -> rusqlite::Result<Self> {
         let kind: String = row.get("kind")?;
         let known = [ItemKind::Doc, ItemKind::Pointer, ItemKind::Append]

@@ -14,19 +14,20 @@ use crate::paths::create_private;
 
 refinery::embed_migrations!("migrations");
 
-/// The number of the last migration. Migrations only add, so a DB with a higher number is used as it is.
-const VERSION: i32 = 3;
+/// The number of the last migration. Migrations only ever add, so a DB that a later release has
+/// brought to a higher number is used as it is.
+const VERSION: i32 = 4;
 
 /// Each process that finds the DB unused reads the whole write-ahead log, so it is kept short.
 const MAX_LOG_BYTES: u64 = 512 << 10;
 
-pub struct Open {
+pub struct OpenFile {
     pub connection: Connection,
     pub inode: u64,
 }
 
-impl Open {
-    pub fn new(file: &Path, patience: Duration) -> Result<Self> {
+impl OpenFile {
+    pub fn new(file: &Path, lock_timeout: Duration) -> Result<Self> {
         if inode(file).is_none() {
             file.parent().map(create_private).transpose()?;
             // SQLite gives its log files the mode of this one.
@@ -38,7 +39,7 @@ impl Open {
             connection: Connection::open(file)?,
             inode,
         };
-        match open.prepare(file, patience) {
+        match open.prepare(file, lock_timeout) {
             Ok(()) => Ok(open),
             Err(error) => {
                 open.abandon();
@@ -47,19 +48,14 @@ impl Open {
         }
     }
 
-    fn prepare(&mut self, file: &Path, patience: Duration) -> Result<()> {
+    fn prepare(&mut self, file: &Path, lock_timeout: Duration) -> Result<()> {
         let connection = &mut self.connection;
-        connection.busy_timeout(patience)?;
+        connection.busy_timeout(lock_timeout)?;
         connection.set_prepared_statement_cache_capacity(48);
-        let version = |connection: &Connection| {
-            connection.pragma_query_value(None, "user_version", |row| row.get(0))
-        };
-        let current =
-            |connection: &Connection| version(connection).map(|version: i32| version >= VERSION);
-        if !current(connection)? {
+        if !is_migrated(connection)? {
             // Neither the switch to WAL nor refinery is safe against a second process doing the same.
-            let _lock = lock(file, patience)?;
-            if !current(connection)? {
+            let _lock = lock(file, lock_timeout)?;
+            if !is_migrated(connection)? {
                 connection.pragma_update(None, "journal_mode", "WAL")?;
                 migrations::runner().set_grouped(true).run(connection)?;
                 connection.pragma_update(None, "user_version", VERSION)?;
@@ -84,11 +80,25 @@ impl Open {
     }
 }
 
+fn is_migrated(connection: &Connection) -> Result<bool> {
+    let version: i32 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
+    Ok(version >= VERSION)
+}
+
+pub fn in_memory() -> Result<Connection> {
+    let mut connection = Connection::open_in_memory()?;
+    migrations::runner()
+        .set_grouped(true)
+        .run(&mut connection)?;
+    Ok(connection)
+}
+
 pub fn inode(file: &Path) -> Option<u64> {
     fs::metadata(file).ok().map(|meta| meta.ino())
 }
 
-/// SQLite takes the first page from its log if it can, and would then write over a file that is not its own.
+/// Refuses a file that is no SQLite DB. SQLite would not notice while an old write-ahead log lies
+/// beside it, because it reads the first page from that log, and it would then overwrite the file.
 fn check_header(file: &Path) -> Result<()> {
     let mut header = Vec::new();
     let read = File::open(file).and_then(|opened| opened.take(16).read_to_end(&mut header));
@@ -103,8 +113,8 @@ fn check_header(file: &Path) -> Result<()> {
 }
 
 /// Renames the file with this inode, and its logs, unless another process already has.
-pub fn set_aside(file: &Path, damaged: Option<u64>, patience: Duration) -> Result<()> {
-    let _lock = lock(file, patience)?;
+pub fn set_aside(file: &Path, damaged: Option<u64>, lock_timeout: Duration) -> Result<()> {
+    let _lock = lock(file, lock_timeout)?;
     if damaged.is_none() || inode(file) != damaged {
         return Ok(());
     }
@@ -115,7 +125,7 @@ pub fn set_aside(file: &Path, damaged: Option<u64>, patience: Duration) -> Resul
     );
     let aside = beside(file, &name);
     for suffix in ["-wal", "-shm"] {
-        // They need not exist.
+        // A DB that was closed cleanly has no log files.
         let _ = fs::rename(beside(file, suffix), beside(&aside, suffix));
     }
     fs::rename(file, &aside)
@@ -128,9 +138,9 @@ pub fn set_aside(file: &Path, damaged: Option<u64>, patience: Duration) -> Resul
     Ok(())
 }
 
-fn lock(file: &Path, patience: Duration) -> Result<File> {
+fn lock(file: &Path, lock_timeout: Duration) -> Result<File> {
     let path = file.with_extension("lock");
-    let (lock, deadline) = (create(&path)?, Instant::now() + patience);
+    let (lock, deadline) = (create(&path)?, Instant::now() + lock_timeout);
     loop {
         match lock.try_lock() {
             Ok(()) => return Ok(lock),

@@ -3,11 +3,13 @@
 use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
+use std::path::Path;
+
 use anyhow::{Result, bail};
 use rusqlite::{Params, Row, params};
 use serde::{Deserialize, Serialize};
 
-use super::Tx;
+use super::transaction::Tx;
 use crate::text;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -51,7 +53,10 @@ pub struct Session {
     pub id: String,
     pub name: String,
     pub agent: String,
+    /// The folder that the agent works in. It follows the agent into other worktrees.
     pub cwd: String,
+    /// Where the agent started, if it has moved since.
+    pub launch_cwd: Option<String>,
     pub status: Status,
     pub exit_code: Option<i32>,
     pub started_at: String,
@@ -72,7 +77,7 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(agent: &str, name: String, cwd: &std::path::Path) -> Self {
+    pub fn new(agent: &str, name: String, cwd: &Path) -> Self {
         let started_at = chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Millis, true);
         let cwd = cwd.to_string_lossy().into_owned();
         Self {
@@ -82,6 +87,14 @@ impl Session {
             cwd,
             started_at,
             ..Self::default()
+        }
+    }
+
+    /// Where to reopen the session. A CLI may remove a worktree of its own making when it exits.
+    pub fn resume_folder(&self) -> &Path {
+        match &self.launch_cwd {
+            Some(launch_cwd) if !Path::new(&self.cwd).is_dir() => Path::new(launch_cwd),
+            _ => Path::new(&self.cwd),
         }
     }
 
@@ -99,6 +112,7 @@ impl Session {
             name: row.get("name")?,
             agent: row.get("agent")?,
             cwd: row.get("cwd")?,
+            launch_cwd: row.get("launch_cwd")?,
             status: Status::named(&row.get::<_, String>("status")?),
             exit_code: row.get("exit_code")?,
             started_at: row.get("started_at")?,
@@ -141,7 +155,8 @@ impl Tx<'_> {
         self.sessions_where("s.status != 'exited'", [])
     }
 
-    /// The session with this id, name or unique id prefix. Of several with one name, it is the live or the newest one.
+    /// The session with this id, name, conversation id or unique id prefix. Of several with one
+    /// name, it is the live one, or else the newest.
     pub fn find(&self, word: &str) -> Result<Session> {
         for condition in [
             "s.id = ?1",
@@ -179,7 +194,8 @@ impl Tx<'_> {
         ))
     }
 
-    /// Adds a session, or writes a new launch over its row. Its conversation and history stay.
+    /// Adds a session or, on resume, replaces what describes its launch. Its conversation and
+    /// history stay.
     pub fn save(&self, s: &Session) -> Result<()> {
         let options: Vec<u8> = s
             .options
@@ -229,7 +245,8 @@ impl Tx<'_> {
             .is_some())
     }
 
-    /// Whether a lone hook may record its events in this session: it is a lone one itself, or still runs.
+    /// Whether a lone hook may record its events in this session. It may if the session has no
+    /// supervisor, or if it still runs and its supervisor has been killed.
     pub fn takes_lone_events(&self, session: &str) -> Result<bool> {
         let sql = "SELECT 1 FROM sessions WHERE id = ?1 AND (route IS NULL OR status != 'exited')";
         Ok(self.one(sql, [session], |_| Ok(()))?.is_some())
@@ -260,6 +277,31 @@ impl Tx<'_> {
             ],
         )
         .map(drop)
+    }
+
+    /// Notes that a session works in `folder` now.
+    pub fn set_folder(&self, session: &str, folder: &Path) -> Result<()> {
+        let sql = "UPDATE sessions SET launch_cwd = coalesce(launch_cwd, cwd), cwd = ?2
+                   WHERE id = ?1 AND cwd != ?2";
+        self.run(sql, [session, &folder.to_string_lossy()])
+            .map(drop)
+    }
+
+    /// The folder of the session that had this conversation last.
+    pub fn folder_of_conversation(
+        &self,
+        agent: &str,
+        conversation: &str,
+    ) -> Result<Option<String>> {
+        let sql = "SELECT s.cwd FROM conversations c JOIN sessions s ON s.id = c.session
+                   WHERE c.agent = ?1 AND c.agent_id = ?2";
+        self.one(sql, [agent, conversation], |row| row.get(0))
+    }
+
+    /// The folder of the newest session whose agent is this process.
+    pub fn folder_of_process(&self, (pid, start): &(u32, String)) -> Result<Option<String>> {
+        let sql = "SELECT cwd FROM sessions WHERE pid = ?1 AND pid_start = ?2 ORDER BY rowid DESC";
+        self.one(sql, params![pid, start], |row| row.get(0))
     }
 
     pub fn count_turn(&self, session: &str) -> Result<()> {

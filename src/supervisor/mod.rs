@@ -1,15 +1,22 @@
-//! Sessions as processes: starting one, the supervisor in its pane, and reaching it from outside.
+//! The processes in a session's pane.
 //!
 //! ```text
 //! ctxsup run ── tmux ── keeper ── supervisor ── agent ── ctxsup hook
 //!      └─── hand-over socket ───────┘   └──── callback socket ───┘
 //! ```
+//!
+//! `pane` is the supervisor's main function. One thread owns the `state`, with the engine and the
+//! projects that the `loader` keeps warm. The `server` for hooks, the status `monitor` and the
+//! relay send that thread work through a `handle`.
 
 mod child;
+mod handle;
 pub mod keeper;
 mod loader;
+mod lookout;
 mod monitor;
 pub mod pane;
 mod server;
-pub mod state;
+mod state;
+mod warm_project;
 mod watch;

@@ -1,4 +1,5 @@
-//! The supervisor's life in the pane: take the hand-over, start the agent, serve it, and record its end.
+//! The supervisor's main function: it takes the hand-over, starts the agent, serves its hooks, and
+//! records its end.
 
 use std::ffi::OsString;
 use std::io::BufReader;
@@ -10,22 +11,22 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use rustix::process::Signal;
-use tokio::signal::unix::{SignalKind, signal};
+use tokio::signal::unix::{Signal as SignalStream, SignalKind, signal};
 
 use super::child;
+use super::handle::Handle;
 use super::monitor::Monitor;
-use super::server::Callbacks;
-use super::state::Handle;
+use super::server::HookServer;
 use crate::agent::Route;
 use crate::config::Config;
 use crate::paths::{Paths, write_private};
 use crate::relay;
 use crate::session::liveness;
-use crate::tmux::Pane;
+use crate::tmux::{Pane, Server};
 use crate::wire::{self, Handover, Report, SocketFile};
 use crate::{logfile, text};
 
-/// The pane's own values of these describe the agent's terminal, and the caller's do not.
+/// These keep the values that tmux gave the pane, because they describe the agent's terminal.
 const TERMINAL_VARS: [&str; 5] = [
     "TERM",
     "TERM_PROGRAM",
@@ -37,15 +38,15 @@ const TERMINAL_VARS: [&str; 5] = [
 /// How long an agent has to end by itself once it is told to.
 pub const GRACE: Duration = Duration::from_secs(3);
 
-const MAX_OUTPUT: usize = 64 << 10;
+const MAX_OUTPUT_BYTES: usize = 64 << 10;
 
-/// Must be called while the process has one thread.
+/// This changes the environment, so it must be called while the process has only one thread.
 pub fn supervise(socket: &Path) -> Result<()> {
     let launcher =
         UnixStream::connect(socket).context("this command is for `ctxsup run` to start")?;
     let handover: Handover = wire::receive(&mut BufReader::new(&launcher))?;
     launcher.set_write_timeout(Some(Duration::from_secs(1)))?;
-    // The launcher leaves when the user detaches.
+    // The launcher exits when the user detaches, so a report may find nobody to read it.
     let report = |report: Report| drop(wire::send(&launcher, &report));
     let served = adopt(&handover).and_then(|paths| {
         logfile::install(&paths);
@@ -60,144 +61,181 @@ pub fn supervise(socket: &Path) -> Result<()> {
     served.inspect_err(|error| report(Report::Failed(format!("{error:#}"))))
 }
 
-/// Takes on the caller's environment and directory in place of the tmux server's.
+/// Takes on the environment and directory of `ctxsup run`, in place of the tmux server's.
 fn adopt(handover: &Handover) -> Result<Paths> {
-    let of_terminal = |name: &OsString| TERMINAL_VARS.iter().any(|kept| name == kept);
-    let valid = |name: &OsString| !name.is_empty() && !name.as_encoded_bytes().contains(&b'=');
-    for (name, _) in std::env::vars_os().filter(|(name, _)| !of_terminal(name) && valid(name)) {
-        // SAFETY: no other thread exists yet.
-        unsafe { std::env::remove_var(name) };
+    for (name, _) in std::env::vars_os() {
+        if is_replaceable(&name) {
+            // SAFETY: no other thread exists yet.
+            unsafe { std::env::remove_var(name) };
+        }
     }
-    for (name, value) in handover
-        .env
-        .iter()
-        .filter(|(name, _)| !of_terminal(name) && valid(name))
-    {
-        // SAFETY: no other thread exists yet.
-        unsafe { std::env::set_var(name, value) };
+    for (name, value) in &handover.env {
+        if is_replaceable(name) {
+            // SAFETY: no other thread exists yet.
+            unsafe { std::env::set_var(name, value) };
+        }
     }
     std::env::set_current_dir(&handover.cwd)
         .with_context(|| format!("cannot enter {}", handover.cwd.display()))?;
     Paths::current()
 }
 
-async fn serve(paths: &Paths, handover: &Handover, report: &dyn Fn(Report)) -> Result<()> {
-    let (agent, session) = (handover.agent, &handover.session);
-    let pane = liveness::pane(paths, session)?;
-    let (mut hangup, mut terminate) = (
-        signal(SignalKind::hangup())?,
-        signal(SignalKind::terminate())?,
-    );
-    let _ctrl_c = signal(SignalKind::interrupt())?;
-    let (socket, listener) = SocketFile::bind(paths)?;
-    let (changes_in, changes) = mpsc::channel();
-    let worker = Handle::start(paths, handover, changes_in)?;
-    tokio::spawn(
-        Callbacks::new(worker.clone(), agent, handover.route)
-            .serve(tokio::net::UnixListener::from_std(listener)?),
-    );
+/// Whether a variable is the caller's to set. Setting one with an invalid name would panic.
+fn is_replaceable(name: &OsString) -> bool {
+    let is_valid = !name.is_empty() && !name.as_encoded_bytes().contains(&b'=');
+    is_valid && !TERMINAL_VARS.iter().any(|kept| name == kept)
+}
 
-    let warnings = paths.session_files(&session.id).join("warnings");
-    show_warnings(&pane, &warnings, &handover.warnings)
-        .unwrap_or_else(|error| log::warn!("{error:#}"));
+async fn serve(paths: &Paths, handover: &Handover, report: &dyn Fn(Report)) -> Result<()> {
+    let (agent, route, session) = (handover.agent, handover.route, &handover.session);
+    let place = session.tmux.as_ref().context("the session has no pane")?;
+    let pane = Server::at(paths, &place.socket)?.pane(&place.pane);
+    let mut signals = EndSignals::listen()?;
+
+    let (socket, listener) = SocketFile::bind(paths)?;
+    let (status_sender, status_changes) = mpsc::channel();
+    let supervisor = Handle::start(paths, handover, status_sender)?;
+    let listener = tokio::net::UnixListener::from_std(listener)?;
+    tokio::spawn(HookServer::new(supervisor.clone(), agent, route).serve(listener));
+
+    let warnings_file = paths.session_files(&session.id).join("warnings");
+    if let Err(error) = show_warnings(&pane, &warnings_file, &handover.warnings) {
+        log::warn!("{error:#}");
+    }
+    let monitor = Monitor {
+        pane: pane.clone(),
+        agent,
+        route,
+        session: session.clone(),
+        notify: Config::load(paths).unwrap_or_default().notify,
+        supervisor: supervisor.clone(),
+        warnings_file,
+    };
+
     let mut command = Command::new(&handover.argv[0]);
     command
         .args(&handover.argv[1..])
         .env("CTXSUP_SESSION", &session.id)
         .envs(wire::SOCKET_VARS.map(|name| (name, &socket.0)));
-    let notify = Config::load(paths).unwrap_or_default().notify;
-    let (pid, relay) = match handover.route {
+    let (pid, relay) = match route {
         Route::Hook => (child::spawn(command)?, None),
         Route::Tmux => {
-            relay::spawn(command, paths, &pane, &worker).map(|relay| (relay.pid, Some(relay)))?
+            let relay = relay::spawn(command, paths, &pane, Box::new(supervisor.clone()))?;
+            (relay.pid, Some(relay))
         }
     };
     report(Report::Started(pid));
+    std::thread::spawn(move || monitor.run(&status_changes));
 
-    let monitor = Monitor {
-        pane: pane.clone(),
-        agent,
-        session: session.clone(),
-        notify,
-        worker: worker.clone(),
-        warnings,
-    };
-    std::thread::spawn(move || monitor.run(&changes));
-    let suspending = pane.clone();
-    let mut ended = tokio::task::spawn_blocking(move || {
-        child::wait(pid, || drop(suspending.suspend_clients()))
-    });
-    let code = loop {
-        let passed_on = tokio::select! {
-            code = &mut ended => break code??,
-            _ = hangup.recv() => Signal::HUP,
-            _ = terminate.recv() => Signal::TERM,
-        };
-        child::signal(pid, passed_on);
-        if let Ok(code) = tokio::time::timeout(GRACE, &mut ended).await {
-            break code??;
-        }
-        child::signal(pid, Signal::KILL);
-    };
-
+    let code = signals.wait_for_agent(pid, pane.clone()).await?;
     if let Some(relay) = relay {
         relay.finish();
     }
     let output = last_output(&pane);
     agent.clean_up(paths, &session.id);
-    // Only before the first prompt, since a screen can show whole prompts.
-    let has_worked = worker.call(|core| core.has_worked()).await.unwrap_or(true);
-    if code != 0 && !has_worked && !output.is_empty() {
-        write_private(
+    // The screen is kept only from before the first prompt, because later it shows whole prompts.
+    let has_worked = supervisor
+        .call(|supervisor| supervisor.has_worked())
+        .await
+        .unwrap_or(true);
+    if code != 0
+        && !has_worked
+        && !output.is_empty()
+        && let Err(error) = write_private(
             &liveness::last_output_file(paths, session),
             output.as_bytes(),
         )
-        .unwrap_or_else(|e| log::warn!("{e:#}"));
+    {
+        log::warn!("{error:#}");
     }
-    let _ = worker.call(move |core| core.end(code)).await;
+    let _ = supervisor
+        .call(move |supervisor| supervisor.record_exit(code))
+        .await;
     report(Report::Exited { code, output });
     Ok(())
 }
 
-/// An agent clears the screen as it starts, so the launch's warnings get a pane of their own until the first turn ends.
+/// The signals that ask the session to end.
+struct EndSignals {
+    hangup: SignalStream,
+    terminate: SignalStream,
+    /// Ctrl-C is for the agent. Listening for it keeps it from ending the supervisor.
+    _interrupt: SignalStream,
+}
+
+impl EndSignals {
+    fn listen() -> Result<Self> {
+        Ok(Self {
+            hangup: signal(SignalKind::hangup())?,
+            terminate: signal(SignalKind::terminate())?,
+            _interrupt: signal(SignalKind::interrupt())?,
+        })
+    }
+
+    /// Waits for the agent's exit status. A signal is passed on to the agent, which is killed if
+    /// it does not end in time.
+    async fn wait_for_agent(&mut self, agent: u32, pane: Pane) -> Result<i32> {
+        let on_suspend = move || drop(pane.suspend_clients());
+        let mut ended = tokio::task::spawn_blocking(move || child::wait(agent, on_suspend));
+        loop {
+            let received = tokio::select! {
+                code = &mut ended => return code?,
+                _ = self.hangup.recv() => Signal::HUP,
+                _ = self.terminate.recv() => Signal::TERM,
+            };
+            child::signal(agent, received);
+            if let Ok(code) = tokio::time::timeout(GRACE, &mut ended).await {
+                return code?;
+            }
+            child::signal(agent, Signal::KILL);
+        }
+    }
+}
+
+/// An agent clears the screen as it starts, so the launch's warnings get a pane of their own. That
+/// pane closes when `file` is removed, or when the supervisor ends.
 fn show_warnings(pane: &Pane, file: &Path, warnings: &[String]) -> Result<()> {
     if warnings.is_empty() {
         return Ok(());
     }
     let text = text::printable(&warnings.join("\n"));
     write_private(file, text.as_bytes())?;
-    let (rows, columns) =
-        rustix::termios::tcgetwinsize(std::io::stdin()).map(|size| (size.ws_row, size.ws_col))?;
-    let needed: usize = text
+    let size = rustix::termios::tcgetwinsize(std::io::stdin())?;
+    let columns = usize::from(size.ws_col.max(1));
+    let rows_needed: usize = text
         .lines()
-        .map(|line| line.chars().count() / usize::from(columns.max(1)) + 1)
+        .map(|line| line.chars().count() / columns + 1)
         .sum();
+    let rows = rows_needed.min(usize::from(size.ws_row) / 3).max(1);
     let script = r#"cat "$0"; while [ -e "$0" ] && kill -0 "$1" 2>/dev/null; do sleep 1; done"#;
-    let command = [
-        "/bin/sh",
-        "-c",
-        script,
-        &file.to_string_lossy(),
-        &std::process::id().to_string(),
-    ];
-    pane.open_above(needed.min(usize::from(rows) / 3).max(1), &command)
+    let supervisor = std::process::id().to_string();
+    pane.open_above(
+        rows,
+        &[
+            "/bin/sh",
+            "-c",
+            script,
+            &file.to_string_lossy(),
+            &supervisor,
+        ],
+    )
 }
 
-/// What the agent left in the pane. tmux may not have read all of it at the first look.
+/// What the agent left in the pane. tmux may not have read all of it yet, so the pane is captured
+/// until two captures agree.
 fn last_output(pane: &Pane) -> String {
     let mut output = String::new();
     for _ in 0..10 {
         std::thread::sleep(Duration::from_millis(10));
-        let now = pane.text().unwrap_or_default();
-        if std::mem::replace(&mut output, now) == output {
+        let captured = pane.text().unwrap_or_default();
+        if captured == output {
             break;
         }
+        output = captured;
     }
-    let output = output
-        .lines()
-        .map(str::trim_end)
-        .collect::<Vec<_>>()
-        .join("\n");
+    let lines: Vec<&str> = output.lines().map(str::trim_end).collect();
+    let output = lines.join("\n");
     let output = output.trim_matches('\n');
-    output[output.ceil_char_boundary(output.len().saturating_sub(MAX_OUTPUT))..].to_owned()
+    let start = output.ceil_char_boundary(output.len().saturating_sub(MAX_OUTPUT_BYTES));
+    output[start..].to_owned()
 }

@@ -2,118 +2,124 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Result;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{UnixListener, UnixStream};
 
-use super::state::Handle;
+use super::handle::Handle;
 use crate::agent::{Agent, Route, payload};
-use crate::engine::{Channel, Timing};
+use crate::engine::Timing;
+use crate::process;
 use crate::wire::{self, Answer, Callback};
-use crate::{hook, process};
 
 /// JSON escapes can make an event several times the size of its payload.
-const MAX_CALLBACK: u64 = 100 << 20;
+const MAX_CALLBACK_BYTES: u64 = 100 << 20;
+/// A hook ends itself long before this, so a call that is still open has been abandoned.
+const CALL_TIMEOUT: Duration = Duration::from_secs(10);
+/// Accepting fails when the process is out of file descriptors, which takes a while to pass.
+const ACCEPT_RETRY_DELAY: Duration = Duration::from_millis(200);
 
-pub struct Callbacks {
-    worker: Handle,
+pub struct HookServer {
+    supervisor: Handle,
     agent: Agent,
     route: Route,
-    /// The process that ran our agent's first hook, or 0. Behind a wrapper script it is not our child.
-    caller: AtomicU32,
+    /// The process that ran our agent's first hook, or 0 before that. Behind a wrapper script it
+    /// is not our own child.
+    agent_process: AtomicU32,
 }
 
-impl Callbacks {
-    pub fn new(worker: Handle, agent: Agent, route: Route) -> Arc<Self> {
+impl HookServer {
+    pub fn new(supervisor: Handle, agent: Agent, route: Route) -> Arc<Self> {
         Arc::new(Self {
-            worker,
+            supervisor,
             agent,
             route,
-            caller: AtomicU32::new(0),
+            agent_process: AtomicU32::new(0),
         })
     }
 
     pub async fn serve(self: Arc<Self>, listener: UnixListener) {
         loop {
             match listener.accept().await {
+                // A call fails when its hook has gone. The hook has then logged why, or was
+                // killed, and its claim is released or expires.
                 Ok((stream, _)) => {
-                    // A hook that has gone has logged why, or was killed; its claim is released or expires.
                     tokio::spawn(tokio::time::timeout(
-                        hook::WORK * 4,
+                        CALL_TIMEOUT,
                         self.clone().answer(stream),
                     ));
                 }
                 Err(error) => {
                     log::error!("cannot take a hook's call: {error}");
-                    tokio::time::sleep(Duration::from_millis(200)).await;
+                    tokio::time::sleep(ACCEPT_RETRY_DELAY).await;
                 }
             }
         }
     }
 
     async fn answer(self: Arc<Self>, stream: UnixStream) -> Result<()> {
-        let moment = Timing::until(Instant::now() + hook::WORK);
-        let foreign = stream
-            .peer_cred()?
-            .pid()
-            .is_some_and(|hook| self.is_foreign(hook.cast_unsigned()));
+        let timing = Timing::starting_now();
+        let hook_process = stream.peer_cred()?.pid();
+        let is_foreign = hook_process.is_some_and(|hook| self.is_foreign(hook.cast_unsigned()));
         let mut stream = BufReader::new(stream);
         let mut line = Vec::new();
-        (&mut stream)
-            .take(MAX_CALLBACK)
-            .read_until(b'\n', &mut line)
-            .await?;
-        let callback = serde_json::from_slice(&line).ok();
-        let ours = |callback: &Callback| {
-            callback.version == wire::VERSION && callback.agent == self.agent && !foreign
+        let mut limited = (&mut stream).take(MAX_CALLBACK_BYTES);
+        limited.read_until(b'\n', &mut line).await?;
+
+        let Callback { index, event, .. } = match serde_json::from_slice::<Callback>(&line) {
+            Ok(call)
+                if call.version == wire::VERSION && call.agent == self.agent && !is_foreign =>
+            {
+                call
+            }
+            _ => return send(&mut stream, &Answer::Declined).await,
         };
-        let Some(Callback { index, event, .. }) = callback.filter(ours) else {
-            return say(&mut stream, &Answer::Declined).await;
-        };
-        say(&mut stream, &Answer::Accepted).await?;
-        // On this route the relay tells of every event, so an installed hook has nothing to add.
+        send(&mut stream, &Answer::Accepted).await?;
+        // On this route the relay reports every event, so an installed hook has nothing to add.
         if self.route == Route::Tmux {
-            return say(&mut stream, &Answer::Done).await;
+            return send(&mut stream, &Answer::Done).await;
         }
 
-        if let Some(offer) = self
-            .worker
-            .call(move |core| core.handle(&event, index, Channel::HOOK, moment))
-            .await?
-        {
-            let reply = Answer::Reply(payload::reply(
-                self.agent,
-                &offer.text,
-                offer.receipt.as_deref(),
-            ));
-            let delivered = say(&mut stream, &reply).await.is_ok()
-                && matches!(stream.read_until(b'\n', &mut line).await, Ok(1..));
-            self.worker
-                .call(move |core| core.settle(&offer, delivered))
-                .await?;
+        let handled = self
+            .supervisor
+            .call(move |supervisor| supervisor.handle(&event, index, timing));
+        if let Some(delivery) = handled.await? {
+            let reply = payload::reply(self.agent, &delivery.text, delivery.receipt.as_deref());
+            let got_through = send_reply(&mut stream, reply).await.unwrap_or(false);
+            let settled = self
+                .supervisor
+                .call(move |supervisor| supervisor.settle(&delivery, got_through));
+            settled.await?;
         }
-        say(&mut stream, &Answer::Done).await
+        send(&mut stream, &Answer::Done).await
     }
 
-    /// Whether a hook belongs to a second agent that ours started, and that merely inherited its environment.
+    /// Whether a hook belongs to a second agent that ours started, and that merely inherited its
+    /// environment.
     fn is_foreign(&self, hook: u32) -> bool {
-        let known = self.caller.load(Ordering::Relaxed);
+        let known = self.agent_process.load(Ordering::Relaxed);
         let Some(caller) = process::caller(hook).filter(|&caller| caller != known) else {
             return false;
         };
         if process::descends_from(caller, known) {
             return true;
         }
-        // Gemini starts its inner process anew after some dialogs.
+        // This is the first hook, or Gemini has started its inner process anew after a dialog.
         if process::descends_from(caller, std::process::id()) {
-            self.caller.store(caller, Ordering::Relaxed);
+            self.agent_process.store(caller, Ordering::Relaxed);
         }
         false
     }
 }
 
-async fn say(stream: &mut BufReader<UnixStream>, answer: &Answer) -> Result<()> {
+/// Has the hook print a reply, and returns whether it says that it did.
+async fn send_reply(stream: &mut BufReader<UnixStream>, reply: String) -> Result<bool> {
+    send(stream, &Answer::Reply(reply)).await?;
+    Ok(stream.read_until(b'\n', &mut Vec::new()).await? > 0)
+}
+
+async fn send(stream: &mut BufReader<UnixStream>, answer: &Answer) -> Result<()> {
     Ok(stream.write_all(&wire::line(answer)?).await?)
 }

@@ -1,225 +1,158 @@
-//! The supervisor's state, and the one thread that owns it. Everything else sends it work.
+//! What a supervisor knows about its session, and what it does with each event.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::Duration;
+use std::sync::mpsc;
 
 use anyhow::Result;
-use tokio::sync::oneshot;
 
-use super::loader::{ProjectLoader, Source};
-use super::monitor::Change;
+use super::loader::ProjectLoader;
+use super::warm_project::{Check, Settings, Wake};
 use crate::agent::{Event, EventKind};
-use crate::engine::{Channel, Delivery, Engine, Owner, Timing};
-use crate::hook::LOCK_PATIENCE;
+use crate::engine::{Delivery, Engine, LOCK_TIMEOUT, Owner, Timing};
 use crate::paths::Paths;
 use crate::store::{Session, Status, Store};
 use crate::wire::Handover;
 
-/// Files are re-read once nothing has happened for this long, unless a prompt comes first.
-const QUIET: Duration = Duration::from_millis(400);
-
 pub struct Supervisor {
-    pub engine: Engine,
-    shelf: ProjectLoader,
+    engine: Engine,
+    loader: ProjectLoader,
     session: Session,
-    preamble: Option<String>,
-    /// The last change of status, as the monitor was told of it.
-    change: Change,
-    monitor: mpsc::Sender<Change>,
-    /// Set when the shelf needs tidying; true for a thorough one.
-    untidy: Option<bool>,
+    /// The last change of status that the monitor was told of.
+    last_change: StatusChange,
+    monitor: mpsc::Sender<StatusChange>,
+    /// Which files to check at the next quiet moment, if any check is due.
+    upkeep: Option<Check>,
 }
 
-type Job = Box<dyn FnOnce(&mut Supervisor) + Send>;
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct StatusChange {
+    /// Changes are numbered, so that a conclusion drawn from the screen cannot overrule an event
+    /// that came after the screen was read.
+    pub serial: u64,
+    pub status: Status,
+    /// Whether the session has had a turn since its launch.
+    pub has_worked: bool,
+}
 
-/// A handle on the core's thread.
-#[derive(Clone)]
-pub struct Handle(mpsc::Sender<Job>);
-
-impl Handle {
-    pub fn start(
+impl Supervisor {
+    pub fn new(
         paths: &Paths,
         handover: &Handover,
-        monitor: mpsc::Sender<Change>,
+        monitor: mpsc::Sender<StatusChange>,
+        wake: Wake,
     ) -> Result<Self> {
-        let (sender, jobs) = mpsc::channel::<Job>();
-        let worker = Self(sender);
-        let waker = worker.clone();
         let session = handover.session.clone();
-        let store = Store::open(&paths.database(), LOCK_PATIENCE)?;
-        let shelf = ProjectLoader::new(Source {
+        let store = Store::open(&paths.database(), LOCK_TIMEOUT)?;
+        let owner = Owner::Supervisor(Box::new(session.clone()));
+        let mut engine = Engine::new(paths, handover.agent, store, owner, handover.route);
+        if let Some(append) = &handover.preamble {
+            engine.deliver_append(append);
+        }
+        let loader = ProjectLoader::new(Settings {
             paths: paths.clone(),
             agent: handover.agent,
             index: None,
             exe: handover.exe.clone(),
-            scratch: paths.session_files(&session.id).join("watch"),
-            wake: Arc::new(move || drop(waker.call(|core| *core.untidy.get_or_insert(false)))),
+            watch_folder: paths.session_files(&session.id).join("watch"),
+            wake,
         });
-        let mut core = Supervisor {
-            engine: Engine::new(
-                paths,
-                handover.agent,
-                store,
-                Owner::Supervisor(Box::new(session.clone())),
-            ),
-            shelf,
+        Ok(Self {
+            engine,
+            loader,
             session,
-            preamble: handover.preamble.clone(),
-            change: Change::default(),
+            last_change: StatusChange::default(),
             monitor,
-            untidy: None,
-        };
-        std::thread::spawn(move || {
-            loop {
-                let job: Job = match jobs.recv_timeout(if core.untidy.is_some() {
-                    QUIET
-                } else {
-                    Duration::MAX
-                }) {
-                    Ok(job) => job,
-                    Err(RecvTimeoutError::Timeout) => Box::new(Supervisor::tidy),
-                    Err(RecvTimeoutError::Disconnected) => return,
-                };
-                // The panic is logged, and its job's caller sees no answer.
-                let _ = catch_unwind(AssertUnwindSafe(|| job(&mut core)));
-            }
-        });
-        Ok(worker)
+            upkeep: None,
+        })
     }
 
-    /// Queues `work`. The answer may be awaited, waited for, or dropped.
-    pub fn call<T: Send + 'static>(
-        &self,
-        work: impl FnOnce(&mut Supervisor) -> T + Send + 'static,
-    ) -> oneshot::Receiver<T> {
-        let (sender, receiver) = oneshot::channel();
-        let _ = self
-            .0
-            .send(Box::new(move |core| drop(sender.send(work(core)))));
-        receiver
-    }
-}
-
-impl Supervisor {
-    /// Records an event and, for a prompt, claims what it is to be given. A fault is logged, and gives nothing.
+    /// Passes an event to the engine. A fault is logged and gives no delivery, so the agent goes on.
     pub fn handle(
         &mut self,
         event: &Event,
         index: Option<PathBuf>,
-        terms: Channel,
-        moment: Timing,
+        timing: Timing,
     ) -> Option<Delivery> {
-        self.try_handle(event, index, terms, moment)
-            .inspect_err(|error| log::error!("{error:#}"))
-            .ok()?
-    }
-
-    fn try_handle(
-        &mut self,
-        event: &Event,
-        index: Option<PathBuf>,
-        terms: Channel,
-        moment: Timing,
-    ) -> Result<Option<Delivery>> {
         match event.kind {
-            EventKind::Started(_) => self.shelf.enter(event.cwd.as_deref()),
-            EventKind::Finished => self.untidy = Some(true),
-            // The agent's end is seen, not told.
-            EventKind::Ended => return Ok(None),
+            // A CLI also sends this event when it merely switches conversation. The supervisor is
+            // the agent's parent, and records the end when the process really exits.
+            EventKind::Ended => return None,
+            // A file watcher reports nothing on some file systems, such as NFS.
+            EventKind::Finished => self.upkeep = Some(Check::EveryFile),
             _ => {}
         }
-        self.shelf.use_index(index);
-        let recorded = self.engine.record(event, moment)?;
-        if let Some(status) = recorded.status {
+        self.loader.request_index(index);
+        let outcome = log_error(self.engine.handle(event, &mut self.loader, timing))?;
+        if let Some(status) = outcome.status {
             self.announce(status);
         }
-        let Some(turn) = recorded.turn else {
-            return Ok(None);
-        };
-        let library = match turn.takes_docs {
-            // The rest of the time is for ranking.
-            true => self
-                .shelf
-                .current(moment.deadline - Duration::from_millis(300)),
-            false => Ok(None),
-        };
-        let library = library
-            .inspect_err(|error| log::error!("{error:#}"))
-            .ok()
-            .flatten();
-        if library.is_none() && self.preamble.is_none() {
-            return Ok(None);
-        }
-        self.engine.offer(
-            library,
-            &turn,
-            Channel {
-                preamble: self.preamble.as_deref(),
-                ..terms
-            },
-            moment,
-        )
+        outcome.delivery
     }
 
-    /// Confirms an offer that got through, or releases one that did not.
-    pub fn settle(&mut self, offer: &Delivery, delivered: bool) {
-        let settled = if delivered {
-            self.engine.confirm(offer)
+    /// Confirms a delivery that got through, or releases one that did not.
+    pub fn settle(&mut self, delivery: &Delivery, got_through: bool) {
+        log_error(if got_through {
+            self.engine.confirm(delivery)
         } else {
-            self.engine.release(offer)
-        };
-        settled.unwrap_or_else(|error| log::error!("{error:#}"));
+            self.engine.release(delivery)
+        });
     }
 
-    /// Sets a status that no event announced, unless an event has come since `seen`.
-    pub fn correct(&mut self, seen: Change, status: Status) {
-        if seen == self.change {
-            let written = self
-                .engine
-                .store()
-                .write(|tx| tx.set_status(&self.session.id, status));
-            written.unwrap_or_else(|error| log::error!("{error:#}"));
+    /// Sets a status that was read off the screen, unless an event has come since `seen`.
+    pub fn correct_status(&mut self, seen: StatusChange, status: Status) {
+        if seen == self.last_change {
+            log_error(
+                self.engine
+                    .store()
+                    .write(|tx| tx.set_status(&self.session.id, status)),
+            );
             self.announce(status);
         }
     }
 
     pub fn has_worked(&self) -> bool {
-        self.change.has_worked
+        self.last_change.has_worked
     }
 
-    pub fn end(&mut self, code: i32) {
-        if let (hits, lookups @ 1..) = self.shelf.cache_hits() {
-            log::info!(
-                "session {}: {hits} of {lookups} resource lookups came from the cache",
-                self.session.id
-            );
+    pub fn record_exit(&mut self, code: i32) {
+        let (hits, lookups) = self.loader.cache_hits();
+        if lookups > 0 {
+            let id = &self.session.id;
+            log::info!("session {id}: {hits} of {lookups} resource lookups came from the cache");
         }
-        let ended = self
-            .engine
-            .store()
-            .write(|tx| tx.end(&self.session, Some(code)));
-        ended.unwrap_or_else(|error| log::error!("{error:#}"));
+        log_error(
+            self.engine
+                .store()
+                .write(|tx| tx.end(&self.session, Some(code))),
+        );
         self.engine.store().flush();
     }
 
     fn announce(&mut self, status: Status) {
-        let has_worked = self.change.has_worked || status == Status::Working;
-        self.change = Change {
-            serial: self.change.serial + 1,
+        self.last_change = StatusChange {
+            serial: self.last_change.serial + 1,
             status,
-            has_worked,
+            has_worked: self.last_change.has_worked || status == Status::Working,
         };
-        // The monitor ends with the pane.
-        let _ = self.monitor.send(self.change);
+        // This fails only once the monitor has ended with the pane.
+        let _ = self.monitor.send(self.last_change);
     }
 
-    fn tidy(&mut self) {
-        let thorough = self.untidy.take() == Some(true);
-        self.shelf
-            .tidy(thorough)
-            .unwrap_or_else(|error| log::error!("{error:#}"));
+    pub fn request_upkeep(&mut self) {
+        self.upkeep.get_or_insert(Check::ReportedFiles);
     }
+
+    pub fn needs_upkeep(&self) -> bool {
+        self.upkeep.is_some()
+    }
+
+    pub fn do_upkeep(&mut self) {
+        if let Some(check) = self.upkeep.take() {
+            log_error(self.loader.do_upkeep(check));
+        }
+    }
+}
+
+fn log_error<T>(result: Result<T>) -> Option<T> {
+    result.inspect_err(|error| log::error!("{error:#}")).ok()
 }

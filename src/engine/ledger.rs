@@ -1,0 +1,210 @@
+//! Keeping the ledger true: what an event and the CLI's transcript say about what a model holds.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+
+use super::timing::Timing;
+use super::window::RepeatWindow;
+use crate::agent::transcript::{Evidence, Trace};
+use crate::agent::{Agent, Event, EventKind, StartReason};
+use crate::sources::Held;
+use crate::store::{Conversation, Holding, ItemKind, Proof, Store, Tx};
+
+/// The outcome of reading what a transcript has gained since the last event.
+#[derive(Default)]
+pub struct TranscriptNews {
+    /// The reading position to store, as JSON, if it has moved.
+    trace: Option<String>,
+    /// `None` if the transcript proves nothing, for example because it is missing.
+    evidence: Option<Evidence>,
+}
+
+impl TranscriptNews {
+    /// Reads on, for the events that need it. No transaction is open while the file is read.
+    pub fn read(store: &mut Store, agent: Agent, event: &Event, timing: Timing) -> Result<Self> {
+        let is_needed = loses_history(&event.kind) || reconciles(&event.kind);
+        let Some(file) = event.transcript.as_deref().filter(|_| is_needed) else {
+            return Ok(Self::default());
+        };
+        let context = &event.context;
+        let known = store.read(|tx| {
+            tx.context(
+                agent.name(),
+                &context.conversation,
+                context.subagent.as_deref(),
+            )
+        })?;
+        let before: Trace = known
+            .and_then(|known| serde_json::from_str(&known.trace).ok())
+            .unwrap_or_default();
+
+        let mut trace = before.clone();
+        // A long transcript gets half of the time at most, and is caught up with over several
+        // events.
+        let evidence = trace.follow(agent, file, timing.halfway());
+        if loses_everything(&event.kind) {
+            trace.doubt();
+        }
+        let trace = if trace == before {
+            None
+        } else {
+            Some(serde_json::to_string(&trace)?)
+        };
+        Ok(Self { trace, evidence })
+    }
+
+    fn shows(&self, delivery: &String) -> bool {
+        let evidence = self.evidence.as_ref();
+        evidence.is_some_and(|evidence| evidence.live.contains(delivery))
+    }
+}
+
+/// The DB's row for the event's context, which is created if it is new.
+pub fn enter(tx: &Tx, session: &str, agent: Agent, event: &Event) -> Result<Conversation> {
+    let conversation = &event.context.conversation;
+    match (&event.context.subagent, &event.kind) {
+        (Some(subagent), _) => {
+            return tx.enter_subagent(session, agent.name(), conversation, subagent);
+        }
+        (None, EventKind::Started(StartReason::Forked)) => {
+            inherit(tx, session, agent, conversation)?
+        }
+        (None, _) => {}
+    }
+    tx.enter(session, agent.name(), conversation)
+}
+
+/// A fork starts with what the session's conversation held when it was forked.
+fn inherit(tx: &Tx, session: &str, agent: Agent, fork: &str) -> Result<()> {
+    let Some(parent) = tx
+        .find(session)?
+        .conversation
+        .filter(|parent| parent != fork)
+    else {
+        return Ok(());
+    };
+    let parent = tx.enter(session, agent.name(), &parent)?;
+    let fork = tx.enter(session, agent.name(), fork)?;
+    for holding in tx.holdings(parent.id)? {
+        if holding.confirmed {
+            tx.hold(fork.id, &holding.delivery, holding.proof)?;
+        }
+    }
+    tx.set_terms(fork.id, &parent.terms)?;
+    tx.publish(fork.id)
+}
+
+/// Brings the ledger of `context` in line with an event and with the transcript.
+pub fn update(tx: &Tx, context: i64, event: &Event, news: &TranscriptNews) -> Result<()> {
+    if let Some(trace) = &news.trace {
+        tx.set_trace(context, trace)?;
+    }
+    // After a compaction that may keep the newest turns, the transcript shows at the next prompt
+    // what survived. Without a transcript, nothing can be assumed to have.
+    let survivors_unknown = event.kind == EventKind::Compacting && news.evidence.is_none();
+    if loses_everything(&event.kind) || survivors_unknown {
+        tx.withdraw_all(context)
+    } else if reconciles(&event.kind) {
+        reconcile(tx, context, event, news.evidence.as_ref())
+    } else {
+        Ok(())
+    }
+}
+
+fn loses_everything(kind: &EventKind) -> bool {
+    matches!(
+        kind,
+        EventKind::Compacted | EventKind::Started(StartReason::Cleared)
+    )
+}
+
+/// Whether the model loses some or all of its history with this event.
+pub fn loses_history(kind: &EventKind) -> bool {
+    loses_everything(kind) || *kind == EventKind::Compacting
+}
+
+/// Whether the ledger is compared with the transcript at this event. A plain start is left out,
+/// because Gemini then names a stub file in place of the transcript that it resumes.
+fn reconciles(kind: &EventKind) -> bool {
+    matches!(
+        kind,
+        EventKind::Prompt(_)
+            | EventKind::Finished
+            | EventKind::Idle
+            | EventKind::TranscriptGrew
+            | EventKind::Renamed { .. }
+            | EventKind::Started(StartReason::Forked)
+    )
+}
+
+/// Makes the ledger agree with the transcript. A delivery is withdrawn only on evidence.
+fn reconcile(tx: &Tx, context: i64, event: &Event, evidence: Option<&Evidence>) -> Result<()> {
+    // What is left of this after the loop came with a fork, or survived a compaction.
+    let mut newly_shown: HashSet<&String> = evidence.iter().flat_map(|found| &found.live).collect();
+    let mut withdrew_any = false;
+    for holding in tx.holdings(context)? {
+        if newly_shown.contains(&holding.delivery) {
+            if holding.proof == Proof::Transcript {
+                newly_shown.remove(&holding.delivery);
+            }
+        } else if evidence.is_some_and(|evidence| is_gone(&holding, event, evidence)) {
+            tx.withdraw(context, &holding.delivery)?;
+            withdrew_any = true;
+        } else if event.kind == EventKind::Finished
+            && holding.turn_id == event.turn
+            && holding.proof == Proof::None
+        {
+            tx.hold(context, &holding.delivery, Proof::Turn)?;
+        }
+    }
+    for delivery in &newly_shown {
+        tx.hold(context, delivery, Proof::Transcript)?;
+        tx.confirm(delivery)?;
+    }
+    if withdrew_any || !newly_shown.is_empty() {
+        tx.publish(context)?;
+    }
+    Ok(())
+}
+
+/// Whether the model has lost a delivery that a readable transcript does not show as live.
+fn is_gone(holding: &Holding, event: &Event, evidence: &Evidence) -> bool {
+    if evidence.lost.contains(&holding.delivery) {
+        return true;
+    }
+    match holding.proof {
+        Proof::Transcript => true,
+        Proof::Turn => false,
+        // Its turn left no trace and never ended, and another turn has begun. So its prompt was
+        // blocked or cancelled.
+        Proof::None => holding.confirmed && !event.turn.is_empty() && holding.turn_id != event.turn,
+    }
+}
+
+/// What the model of `context` has now, counting claims that are still on their way.
+pub fn held(
+    tx: &Tx,
+    agent: Agent,
+    context: i64,
+    news: &TranscriptNews,
+    window: &RepeatWindow,
+    now: i64,
+) -> Result<Held> {
+    let items = tx.held_items(context)?;
+    if !agent.forgets_silently() {
+        return Ok(items.into_iter().map(|(_, item)| item).collect());
+    }
+    // This CLI drops context without an event, so a doc counts only while something vouches for it.
+    let mut claims = tx.holdings(context)?;
+    claims.retain(|holding| !holding.confirmed);
+    let mut vouched_for = Vec::new();
+    for (delivery, item) in items {
+        let is_on_its_way = claims.iter().any(|claim| claim.delivery == delivery);
+        if item.kind != ItemKind::Doc || is_on_its_way || news.shows(&delivery) {
+            vouched_for.push(item);
+        }
+    }
+    vouched_for.extend(window.recent(tx, context, now)?);
+    Ok(vouched_for.into_iter().collect())
+}

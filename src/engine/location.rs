@@ -1,0 +1,38 @@
+//! Which project a session belongs to while its agent moves between folders.
+
+use std::path::Path;
+
+use crate::agent::{Event, EventKind, StartReason};
+use crate::git::Checkout;
+use crate::paths::Paths;
+
+/// The session's new place, if `event` shows that the agent now works in another project than
+/// `current`.
+pub fn moved_to(current: &Paths, event: &Event) -> Option<Paths> {
+    let cwd = event.cwd.as_deref().filter(|cwd| *cwd != current.cwd)?;
+    let there = current.at(cwd).ok()?;
+    if there.project == current.project {
+        return None;
+    }
+    // The user chose the folder in which a conversation opens, for example with Codex's `-C`.
+    let user_chose_it = event.kind == EventKind::Started(StartReason::Opened);
+    (user_chose_it || takes_the_session_along(&current.project, &there.project)).then_some(there)
+}
+
+/// An agent that changes directory takes its session into another worktree of its repository, or
+/// into a different project. It does not when it only looks into a submodule, a vendored clone or
+/// a folder such as `/tmp`, because the user's next prompt is still about the project.
+fn takes_the_session_along(from: &Path, to: &Path) -> bool {
+    let Some(target) = Checkout::around(to) else {
+        return to.join(".ctxsup").is_dir() && !to.starts_with(from);
+    };
+    let Some(origin) = Checkout::around(from) else {
+        return !to.starts_with(from);
+    };
+    if target.common_dir == origin.common_dir {
+        // Worktrees often lie inside the main checkout, so this is asked before nesting.
+        return target.top != origin.top || !to.starts_with(from);
+    }
+    let repository_top = origin.main_checkout().unwrap_or(&origin.top);
+    !to.starts_with(&origin.top) && !to.starts_with(repository_top)
+}

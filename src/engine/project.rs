@@ -1,0 +1,108 @@
+//! All that a project can offer one agent: its sources, loaded and ready to be asked.
+
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use anyhow::Result;
+
+use crate::agent::{Agent, Event, instructions};
+use crate::config::Config;
+use crate::git::Checkout;
+use crate::paths::Paths;
+use crate::sources::{DocSource, ResourceSource, Source};
+
+pub struct Project {
+    pub(super) paths: Paths,
+    pub(super) config: Config,
+    agent: Agent,
+    pub docs: DocSource,
+    pub resources: ResourceSource,
+    /// False in a folder that the user has told the CLI not to trust.
+    pub(super) is_trusted: bool,
+    /// What sending every doc would cost.
+    pub(super) total_tokens: usize,
+    /// What the history is filed under. It is the same in every worktree.
+    pub(super) repository: String,
+}
+
+/// Where the engine gets its projects from. A supervisor keeps them warm, and a lone hook opens
+/// one for a single event.
+pub trait Projects {
+    /// Is told of every event and its place, before anything is recorded. Returns false if the
+    /// event is to be ignored altogether, because ctxsup is switched off there.
+    fn prepare(&mut self, place: &Paths, event: &Event) -> Result<bool>;
+
+    /// The project at the place that was last prepared, up to date with its files. It is `None`
+    /// while ctxsup is switched off there.
+    fn current(&mut self, deadline: Instant) -> Result<Option<&mut Project>>;
+}
+
+/// A project that is already open serves every event, as for `ctxsup select`.
+impl Projects for Project {
+    fn prepare(&mut self, _place: &Paths, _event: &Event) -> Result<bool> {
+        Ok(self.config.enabled)
+    }
+
+    fn current(&mut self, _deadline: Instant) -> Result<Option<&mut Project>> {
+        Ok(Some(self))
+    }
+}
+
+impl Project {
+    /// Past `deadline`, this fails with [`crate::catalog::OutOfTime`].
+    pub fn open(
+        paths: &Paths,
+        config: &Config,
+        agent: Agent,
+        index: Option<&Path>,
+        deadline: Option<Instant>,
+    ) -> Result<Self> {
+        let mut project = Self {
+            paths: paths.clone(),
+            config: config.clone(),
+            agent,
+            docs: DocSource::open(paths, config, index, deadline)?,
+            resources: ResourceSource::open(paths, config, agent, deadline),
+            is_trusted: true,
+            total_tokens: 0,
+            repository: Checkout::repository_key(&paths.project),
+        };
+        project.read_agent_settings();
+        project.count_tokens();
+        Ok(project)
+    }
+
+    /// Within one stage of the packer, an earlier source's candidates get room first.
+    pub(super) fn sources(&mut self) -> Vec<&mut dyn Source> {
+        vec![&mut self.docs, &mut self.resources]
+    }
+
+    /// Catches up with the files: all of them, or those that a watcher reported.
+    pub fn refresh(&mut self, changed: Option<&[PathBuf]>) -> Result<()> {
+        let generation_before = self.docs.catalog.generation();
+        if changed.is_none_or(|changed| !changed.is_empty()) {
+            self.resources.refresh(changed);
+            self.docs.catalog.refresh(changed)?;
+        }
+        if self.docs.catalog.generation() != generation_before {
+            self.read_agent_settings();
+            self.count_tokens();
+        }
+        self.docs.selector.sync(&self.docs.catalog)
+    }
+
+    /// Reads what the CLI itself reads when a conversation starts.
+    pub fn read_agent_settings(&mut self) {
+        self.docs.loaded_by_cli = instructions::loaded(self.agent, &self.paths);
+        self.is_trusted = !self.agent.distrusts(&self.paths);
+    }
+
+    fn count_tokens(&mut self) {
+        self.total_tokens = self.docs.catalog.docs().iter().map(|doc| doc.tokens).sum();
+    }
+
+    /// The folders in which a change could matter.
+    pub fn watched(&self) -> Vec<PathBuf> {
+        [self.docs.catalog.watched(), self.resources.watched()].concat()
+    }
+}

@@ -1,0 +1,59 @@
+//! What a source is asked, and what it answers.
+
+use std::time::Instant;
+
+use super::candidate::Candidate;
+use super::held::Held;
+use crate::store::Steering;
+
+/// The occasion on which context may be sent.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Trigger<'a> {
+    /// The user submitted this text.
+    Prompt(&'a str),
+    /// A prompt that must get nothing from the project: it is empty, the CLI wrote it, or the user
+    /// put `#skip` in it.
+    SkippedPrompt,
+}
+
+/// A trigger, together with what its conversation and session bring to it.
+pub struct Request<'a> {
+    pub trigger: &'a Trigger<'a>,
+    /// What the model already has. A source uses it to avoid needless work; the packer checks
+    /// again, because a parallel hook may have sent something in the meantime.
+    pub held: &'a Held,
+    /// The docs that the user has pinned or muted.
+    pub steering: &'a Steering,
+    /// The [`Proposal::subject`] of the conversation's last prompt that had one.
+    pub previous_subject: &'a [String],
+    /// False in a folder that the user has told the CLI not to trust. Only the user's own docs and
+    /// resources may be sent there.
+    pub project_is_trusted: bool,
+    /// The most text that one delivery may hold, in UTF-16 units.
+    pub budget: usize,
+    pub deadline: Instant,
+}
+
+#[derive(Default)]
+pub struct Proposal {
+    /// The most important first.
+    pub candidates: Vec<Candidate>,
+    /// A few search terms that say what the prompt was about. They are stored with the
+    /// conversation, so that a follow-up such as "and for orders too" can be understood.
+    pub subject: Vec<String>,
+}
+
+impl From<Vec<Candidate>> for Proposal {
+    fn from(candidates: Vec<Candidate>) -> Self {
+        Self {
+            candidates,
+            ..Self::default()
+        }
+    }
+}
+
+pub trait Source {
+    /// This cannot fail: a source logs its own faults and proposes what it still can, so that one
+    /// broken source does not cost the others their turn.
+    fn propose(&mut self, request: &Request) -> Proposal;
+}

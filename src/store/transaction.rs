@@ -1,0 +1,45 @@
+//! A transaction. Every query is a method of it, in the file for the tables that it is about.
+
+use anyhow::{Result, bail};
+use rusqlite::{OptionalExtension, Params, Row};
+
+pub struct Tx<'a>(pub(super) rusqlite::Transaction<'a>);
+
+type ReadRow<T> = fn(&Row) -> rusqlite::Result<T>;
+
+impl Tx<'_> {
+    /// Reads the whole DB, to find damage that no query has met.
+    pub fn check(&self) -> Result<()> {
+        let verdict: Option<String> = self.one("PRAGMA quick_check(1)", [], |row| row.get(0))?;
+        match verdict {
+            Some(damage) if damage != "ok" => bail!("it is damaged: {damage}"),
+            _ => Ok(()),
+        }
+    }
+
+    /// Runs a statement, and returns how many rows it changed.
+    pub(super) fn run(&self, sql: &str, params: impl Params) -> Result<usize> {
+        Ok(self.0.prepare_cached(sql)?.execute(params)?)
+    }
+
+    pub(super) fn all<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: ReadRow<T>,
+    ) -> Result<Vec<T>> {
+        let mut statement = self.0.prepare_cached(sql)?;
+        let rows = statement.query_map(params, read)?;
+        Ok(rows.collect::<Result<_, _>>()?)
+    }
+
+    pub(super) fn one<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: ReadRow<T>,
+    ) -> Result<Option<T>> {
+        let mut statement = self.0.prepare_cached(sql)?;
+        Ok(statement.query_row(params, read).optional()?)
+    }
+}

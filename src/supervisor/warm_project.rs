@@ -1,0 +1,119 @@
+//! A loaded project, with the file watcher that keeps it up to date.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::watch::Watch;
+use crate::agent::Agent;
+use crate::cache_builder;
+use crate::config::Config;
+use crate::engine::Project;
+use crate::paths::Paths;
+use crate::text;
+
+/// Asks the supervisor for upkeep at its next quiet moment.
+pub type Wake = Arc<dyn Fn() + Send + Sync>;
+
+/// What a project is loaded for.
+#[derive(Clone)]
+pub struct Settings {
+    pub paths: Paths,
+    pub agent: Agent,
+    pub index: Option<PathBuf>,
+    /// This program, to build embeddings with.
+    pub exe: PathBuf,
+    /// A private folder for the watcher's own files.
+    pub watch_folder: PathBuf,
+    pub wake: Wake,
+}
+
+/// Which files to look at when catching up with the disk.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Check {
+    ReportedFiles,
+    EveryFile,
+}
+
+pub struct WarmProject {
+    pub project: Project,
+    /// `None` if the system refused to watch. Every prompt then checks all files.
+    pub watch: Option<Watch>,
+    /// The generation of the catalog for which embedding was last started.
+    embedding_started_for: Option<u64>,
+}
+
+impl WarmProject {
+    /// `None` while ctxsup is switched off for the project.
+    pub fn open(settings: &Settings) -> Result<Option<Self>> {
+        let config = Config::load(&settings.paths)?;
+        if !config.enabled {
+            return Ok(None);
+        }
+        let index = settings.index.as_deref();
+        let project = Project::open(&settings.paths, &config, settings.agent, index, None)?;
+        for warning in project.docs.catalog.warnings() {
+            log::warn!("{warning}");
+        }
+        let wake = settings.wake.clone();
+        let watch = Watch::new(settings.watch_folder.join(text::random_id(8)), move || {
+            wake()
+        });
+        if let Err(error) = &watch {
+            log::warn!("cannot watch files, so each prompt checks them all: {error:#}");
+        }
+        let mut warm = Self {
+            project,
+            watch: watch.ok(),
+            embedding_started_for: None,
+        };
+        warm.watch_all_folders()?;
+        Ok(Some(warm))
+    }
+
+    pub fn catch_up(&mut self, check: Check) -> Result<()> {
+        let reported = self.watch.as_mut().and_then(Watch::changes);
+        let changed = reported.filter(|_| check == Check::ReportedFiles);
+        if let Err(error) = self.project.refresh(changed.as_deref()) {
+            // The watcher will not report those changes again, so it can no longer be relied on.
+            self.watch = None;
+            return Err(error);
+        }
+        if changed.is_none_or(|changed| !changed.is_empty()) {
+            self.watch_all_folders()?;
+        }
+        Ok(())
+    }
+
+    /// A file may appear in a new folder before that folder is watched, so new watches are followed
+    /// by a check of every file, which may find yet more folders.
+    fn watch_all_folders(&mut self) -> Result<()> {
+        while let Some(watch) = &mut self.watch {
+            match watch.cover(self.project.watched()) {
+                Ok(false) => break,
+                Ok(true) => self.project.refresh(None)?,
+                Err(error) => {
+                    log::warn!("cannot watch the docs, so each prompt checks them all: {error:#}");
+                    self.watch = None;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Has new docs embedded in the background, and loads the model so that no prompt waits for it.
+    pub fn prepare_model(&mut self, settings: &Settings) -> Result<()> {
+        let docs = &mut self.project.docs;
+        let generation = Some(docs.catalog.generation());
+        if self.embedding_started_for != generation && docs.selector.lacks_embeddings() {
+            self.embedding_started_for = generation;
+            let index = settings.index.as_deref();
+            let mut builder = cache_builder::spawn(&settings.exe, &settings.paths, index)?;
+            let wake = settings.wake.clone();
+            std::thread::spawn(move || builder.wait().map(|_| wake()));
+        }
+        docs.selector.warm();
+        Ok(())
+    }
+}
