@@ -1,25 +1,29 @@
-//! Runs Claude Code, Gemini CLI or Codex in tmux and gives each prompt the project docs it needs, once.
+//! Runs Claude Code, Gemini CLI or Codex in tmux and gives each prompt the project docs it needs,
+//! once.
 //!
-//! The public library is [`main`], the whole command line, and [`append`], which layers one-off instructions over an
-//! agent's standing ones.
+//! The public library is [`main`], which is the whole command line, and [`append`], which layers
+//! one-off instructions over an agent's standing ones.
 //!
-//! # Map
+//! # Modules
 //!
-//! A room uses only the rooms below it.
+//! A module uses only modules in the rows below its own. `docs/architecture.md` follows a prompt
+//! through them.
 //!
-//! | Room | Job |
+//! | Module | Job |
 //! |---|---|
-//! | `cli` | flags and printing, a file per verb; nothing else prints |
-//! | `supervisor` | launch, the process in the pane, callbacks, file watching, the relay for a CLI without hooks |
-//! | `engine` | event in, injection out: ledger, repeat window, budget, rendering; knows no tmux and no sockets |
-//! | `select` | prompt and catalog to ranked docs and resources |
-//! | `catalog` | files to docs and resources |
-//! | `agent`, `append`, `store`, `tmux` | leaves that do not use one another; vendor knowledge is in `agent` |
-//! | `config`, `logfile`, `paths`, `text` | settings, the log, where things are, and how files become text |
-//! | `cachefile`, `parallel` | the layout of every binary cache, and what threads share |
-//!
-//! A prompt goes one way: `cli::hook` → `agent` (payload to event) → `supervisor` → `engine` (`catalog`, `select`,
-//! minus what the conversation holds, within budget) → `agent` (reply) or `tmux` (paste) → `store`.
+//! | `cli` | Flags and printing, with a file for each command. Nothing else prints. |
+//! | `session` | Starting and resuming a session, and steering it from outside |
+//! | `supervisor`, `hook` | The process in the pane, and the client that each hook runs |
+//! | `relay` | The route through tmux, for a Codex without hooks |
+//! | `wire`, `cache_builder` | Messages between our processes, and background indexing |
+//! | `engine` | The one path from an event to a delivery, and the ledger |
+//! | `sources` | What could be sent: docs, resources and appends |
+//! | `select` | Ranking docs and resources for a prompt |
+//! | `catalog` | Finding and reading docs and resources |
+//! | `config`, `agent` | Our settings, and all that we know about each CLI |
+//! | `append`, `store`, `tmux` | One-off instructions, the sessions DB, and talking to tmux |
+//! | `cache`, `git`, `logfile`, `process` | Cache files, repositories, the log, other processes |
+//! | `parallel`, `paths`, `text` | The thread pool, where things are, and how files become text |
 
 mod agent;
 pub mod append;

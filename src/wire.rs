@@ -14,14 +14,16 @@ use crate::paths::{Paths, create_private};
 use crate::store::Session;
 use crate::text;
 
-/// Where a supervised agent's hooks find the callback socket. Gemini can strip a hook's environment of the first.
+/// The variables that tell a supervised agent's hooks where the callback socket is. Gemini can
+/// strip a hook's environment, but never of names with the second one's prefix.
 pub const SOCKET_VARS: [&str; 2] = ["CTXSUP_SOCKET", "GEMINI_CLI_CTXSUP_SOCKET"];
 
-/// Raised with any change to [`Callback`] or [`Answer`]. After an upgrade, a new hook then leaves an old supervisor
-/// alone.
+/// Raise this with any change to [`Callback`] or [`Answer`]. After an upgrade, a supervisor that is
+/// still running then declines the new hook's calls, and the hook works alone.
 pub const VERSION: u32 = 2;
 
-/// From the launcher to the supervisor. tmux would mangle the arguments, and has an environment of its own.
+/// From the launcher to the supervisor. It goes over a socket and not through tmux, which would
+/// mangle the arguments and substitute its own environment.
 #[derive(Serialize, Deserialize)]
 pub struct Handover {
     pub session: Session,
@@ -31,6 +33,7 @@ pub struct Handover {
     pub env: Vec<(OsString, OsString)>,
     pub cwd: OsString,
     pub route: Route,
+    /// Appended instructions that the CLI could not be given at launch.
     pub preamble: Option<String>,
     pub warnings: Vec<String>,
 }
@@ -52,8 +55,8 @@ pub struct Callback {
     pub event: Event,
 }
 
-/// From the supervisor to a hook: `Declined`, or `Accepted` and in the end `Done`. A `Reply` in between is printed,
-/// and acknowledged with a line.
+/// From the supervisor to a hook: either `Declined`, or `Accepted` and in the end `Done`. The hook
+/// prints a `Reply` that comes in between, and acknowledges it with a line.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Answer {
     Declined,

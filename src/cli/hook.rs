@@ -1,5 +1,5 @@
-//! `ctxsup hook`. It runs before every prompt, so it is kept short, and whatever happens it exits 0: any other status
-//! can make an agent show an error or block the prompt.
+//! `ctxsup hook`. It runs before every prompt, so it does as little as it can. Whatever happens it
+//! exits 0, because any other status can make an agent show an error or block the prompt.
 
 use std::io::{self, IsTerminal, Read, Write};
 use std::path::PathBuf;
@@ -16,8 +16,8 @@ use crate::paths::Paths;
 
 const MAX_PAYLOAD: u64 = 16 << 20;
 
-/// The promise is 3 s, from the agent's point of view.
-const LIMIT: Duration = Duration::from_millis(2700);
+/// The hook promises to end within 3 s as the agent measures it, which includes starting it.
+const TIME_LIMIT: Duration = Duration::from_millis(2700);
 
 /// Answer an agent's hook: the payload on stdin, the reply on stdout
 #[derive(Parser)]
@@ -30,7 +30,7 @@ pub struct Args {
     index: Option<PathBuf>,
 }
 
-/// Parses its own flags, since clap's way out of wrong usage is status 2.
+/// Parses its own flags, because clap exits with status 2 on wrong usage, which blocks the prompt.
 pub fn main() {
     let start = Instant::now();
     logfile::log_panics();
@@ -40,14 +40,16 @@ pub fn main() {
         return;
     };
     logfile::install(&paths);
-    // SAFETY: this only sets a disposition. A write past a file size limit is then an error, not a fatal signal.
+    // With this signal ignored, a write past a file size limit is an error and does not kill us.
+    // SAFETY: ignoring a signal installs no handler.
     unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
     let _ = std::thread::Builder::new()
         .stack_size(128 << 10)
         .spawn(move || {
-            std::thread::sleep(LIMIT.saturating_sub(start.elapsed()));
+            std::thread::sleep(TIME_LIMIT.saturating_sub(start.elapsed()));
             log::error!("hook: out of time; the prompt goes on without context");
-            // SAFETY: ends the process without running anything that the stuck thread could be holding up.
+            // SAFETY: this ends the process at once, without running any destructor that could
+            // wait for a lock of the stuck thread.
             unsafe { libc::_exit(0) }
         });
     if let Ok(Err(error)) = std::panic::catch_unwind(|| run(&paths, start)) {
@@ -60,7 +62,7 @@ fn run(paths: &Paths, start: Instant) -> Result<()> {
         Ok(args) => args,
         Err(help) if !help.use_stderr() => return Ok(help.print()?),
         Err(error) => {
-            // Gemini would show this in place of a reply.
+            // Only a person is told: Gemini would show standard error in place of a reply.
             if io::stderr().is_terminal() {
                 output::note(error.to_string().trim_end());
             }

@@ -21,6 +21,7 @@ struct Rig {
     engine: Engine,
     project: Project,
     conversation: u32,
+    subagent: Option<String>,
     turn: u32,
     now: i64,
 }
@@ -44,6 +45,7 @@ impl Rig {
             engine,
             project,
             conversation: 0,
+            subagent: None,
             turn: 0,
             now: 1_000_000,
         }
@@ -69,7 +71,10 @@ impl Rig {
         self.turn += u32::from(matches!(kind, EventKind::Prompt(_)));
         let (conversation, turn) = (self.conversation.to_string(), self.turn.to_string());
         let event = Event {
-            context: ContextId::main(conversation),
+            context: ContextId {
+                conversation,
+                subagent: self.subagent.clone(),
+            },
             turn,
             transcript: Some(self.transcript()),
             cwd: None,
@@ -264,5 +269,26 @@ fn gemini_gets_a_doc_again_after_ten_seconds_unless_its_transcript_holds_it() {
         assert!(rig.ask_and_confirm(0).is_none());
         rig.transcribe(json!({"$patch": {"removeIds": ["a"]}}));
         assert!(rig.ask_and_confirm(0).is_some(), "it was compressed away");
+    }
+}
+
+#[test]
+fn a_subagent_has_a_ledger_of_its_own() {
+    for supervised in [true, false] {
+        let mut rig = Rig::new(Agent::Claude, supervised);
+        assert!(rig.ask_and_confirm(0).is_some());
+        rig.subagent = Some("helper".into());
+        assert!(
+            rig.ask_and_confirm(0).is_some(),
+            "it has not seen its parent's doc"
+        );
+        assert!(rig.ask_and_confirm(1).is_some());
+        assert!(rig.ask_and_confirm(1).is_none());
+        assert_eq!(rig.context_paths(), [path(0)]);
+        rig.subagent = None;
+        assert!(
+            rig.ask_and_confirm(1).is_some(),
+            "the parent has not seen the subagent's doc"
+        );
     }
 }
