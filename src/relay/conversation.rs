@@ -4,27 +4,29 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
 use super::display::Shown;
+use super::sink::EventSink;
 use crate::agent::codex_rollout::Rollout;
-use crate::agent::codex_screen::{self, Draft};
+use crate::agent::codex_screen::{self, Draft, View};
 use crate::agent::{ContextId, Event, EventKind, StartReason};
 use crate::engine::{Delivery, TIME_PER_EVENT};
-
-use super::sink::EventSink;
 use crate::text;
 
 /// A prompt that has left no trace after this long was not submitted.
-const PROMPT_PATIENCE: Duration = Duration::from_secs(4);
+const PROMPT_TRACE_TIMEOUT: Duration = Duration::from_secs(4);
 
-/// Codex opens a rollout only as it starts, or after an Enter. This is how long after.
-const OPENING: Duration = Duration::from_secs(20);
+/// Codex opens a rollout file only as it starts, or within this time after an Enter.
+const ROLLOUT_OPEN_TIMEOUT: Duration = Duration::from_secs(20);
 
-/// 0.98 records no end for a turn that fails or says nothing, so a screen this still has the last word.
-const STILL: Duration = Duration::from_secs(30);
+/// Codex 0.98 records no end for a turn that fails or says nothing. Such a turn is taken to be
+/// over once the screen has not changed for this long.
+const STILL_SCREEN_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// The rollout can show a new turn while the screen still ends in the error of the last.
-const STILL_IF_CUT_SHORT: Duration = Duration::from_secs(1);
+/// The same, when the screen ends in an error. It is not zero, because the rollout can show a new
+/// turn while the screen still shows the error of the last one.
+const STILL_SCREEN_TIMEOUT_AFTER_ERROR: Duration = Duration::from_secs(1);
 
-/// How the id starts that we give a conversation until Codex's own is known. Codex cannot resume by it.
+/// A conversation gets an id of ours with this prefix until Codex's own is known. Codex cannot
+/// resume a conversation by such an id.
 pub const PROVISIONAL: &str = "unsaved-";
 
 pub struct Conversation {
@@ -37,15 +39,20 @@ pub struct Conversation {
     /// The last event that set the status.
     status: Option<EventKind>,
     /// When a prompt was submitted that the rollout has yet to show.
-    prompted: Option<Instant>,
-    entered: Option<Instant>,
-    /// Set from a command until the next prompt: whether the command was `/new` or its like.
-    command: Option<bool>,
+    prompted_at: Option<Instant>,
+    /// When the user last pressed Enter or Tab.
+    entered_at: Option<Instant>,
+    /// Is set from a slash command until the next prompt, and says whether that command starts a
+    /// new conversation, as `/new` does.
+    command_starts_afresh: Option<bool>,
+    /// Whether the last empty input box stood under a banner with no prompt after it.
     was_fresh: bool,
-    /// The screen's serial number, and since when it has had it.
-    drawn: (u64, Instant),
-    /// Whether the last look found the turn over. It takes two, as a queued prompt starts the next.
-    ending: bool,
+    /// The serial number of the screen's last frame, and when it was first seen.
+    frame: u64,
+    frame_since: Instant,
+    /// Whether the last look found no turn running. It takes two such looks to end a turn, because
+    /// a queued prompt starts the next turn after a short gap.
+    looked_finished: bool,
     /// What was pasted, and whether its prompt was then submitted.
     deliveries: Vec<(Delivery, bool)>,
 }
@@ -58,26 +65,27 @@ impl Conversation {
             rollouts: Vec::new(),
             current: None,
             status: None,
-            prompted: None,
-            entered: None,
-            command: None,
+            prompted_at: None,
+            entered_at: None,
+            command_starts_afresh: None,
             was_fresh: false,
-            drawn: (0, Instant::now()),
-            ending: false,
+            frame: 0,
+            frame_since: Instant::now(),
+            looked_finished: false,
             deliveries: Vec::new(),
         }
     }
 
     pub fn entered(&mut self) {
-        self.entered = Some(Instant::now());
+        self.entered_at = Some(Instant::now());
     }
 
     pub fn commanded(&mut self, command: &str) {
-        self.command = Some(codex_screen::starts_afresh(command));
+        self.command_starts_afresh = Some(codex_screen::starts_afresh(command));
     }
 
     pub fn turn_runs(&self) -> bool {
-        self.prompted.is_some() || self.rollout().is_some_and(|rollout| rollout.turn_runs)
+        self.prompted_at.is_some() || self.rollout().is_some_and(|rollout| rollout.turn_runs)
     }
 
     pub fn is_at_rest(&self) -> bool {
@@ -85,26 +93,36 @@ impl Conversation {
     }
 
     pub fn may_open_rollout(&self) -> bool {
-        self.current.is_none() || self.entered.is_some_and(|at| at.elapsed() < OPENING)
+        self.current.is_none()
+            || self
+                .entered_at
+                .is_some_and(|at| at.elapsed() < ROLLOUT_OPEN_TIMEOUT)
     }
 
-    /// Records a prompt; [`await_offer`] gives the answer. `is_bare` if it is known to hold no earlier delivery.
+    /// Reports a prompt, whose answer [`await_offer`] then gives. `is_bare` says that the prompt is
+    /// known to hold no earlier delivery, as one recalled from history may.
     pub fn prompt(&mut self, prompt: &str, is_bare: bool) -> Receiver<Delivery> {
         self.read_on();
         if is_bare {
-            // With no turn running, none is in Codex's queue either. Those that the rollout shows are confirmed first.
+            // With no turn running, no prompt waits in Codex's queue either. So whatever the
+            // rollout has not confirmed by now never reached the model.
             let all_have_arrived = self.current.is_some() && !self.turn_runs();
             let over: Vec<_> = self
                 .deliveries
                 .extract_if(.., |(_, sent)| all_have_arrived || !*sent)
                 .collect();
-            over.into_iter().for_each(|(offer, _)| self.release(offer));
+            for (delivery, _) in over {
+                self.release(delivery);
+            }
         }
         if !self.turn_runs() {
-            self.prompted = Some(Instant::now());
+            self.prompted_at = Some(Instant::now());
         }
-        (self.status, self.command, self.ending) = (Some(EventKind::Working), None, false);
-        // With a turn of its own, a prompt that repeats the last one at once is not taken for the same.
+        self.status = Some(EventKind::Working);
+        self.command_starts_afresh = None;
+        self.looked_finished = false;
+        // Each prompt gets a new turn id, or the engine would take a prompt that is repeated at
+        // once for a second hook of the same prompt.
         let event = Event {
             turn: text::random_id(12),
             ..self.event(EventKind::Prompt(prompt.to_owned()))
@@ -114,26 +132,26 @@ impl Conversation {
 
     /// A prompt that was recorded some time ago is submitted now.
     pub fn expect_prompt(&mut self) {
-        self.prompted = Some(Instant::now());
+        self.prompted_at = Some(Instant::now());
     }
 
-    pub fn await_delivery(&mut self, offer: Delivery, submitted: bool) {
-        self.prompted = self.prompted.map(|_| Instant::now());
-        self.deliveries.push((offer, submitted));
+    pub fn await_delivery(&mut self, delivery: Delivery, submitted: bool) {
+        self.prompted_at = self.prompted_at.map(|_| Instant::now());
+        self.deliveries.push((delivery, submitted));
     }
 
     /// Drops a claim, unless the rollout has confirmed it.
-    pub fn release(&self, offer: Delivery) {
-        self.sink.release(offer);
+    pub fn release(&self, delivery: Delivery) {
+        self.sink.release(delivery);
     }
 
-    /// Takes up the rollouts that Codex has open. One that is new is the one that the user is in.
+    /// Starts to follow the rollouts that Codex has open. The user is in the one that opened last.
     pub fn find(&mut self, open: Vec<std::path::PathBuf>) {
         let new = open
             .into_iter()
             .filter(|file| self.rollouts.iter().all(|known| known.file != *file));
         for mut rollout in new.filter_map(Rollout::open).collect::<Vec<_>>() {
-            if self.prompted.is_none() {
+            if self.prompted_at.is_none() {
                 rollout.skip_history();
             }
             self.rollouts.push(rollout);
@@ -144,48 +162,79 @@ impl Conversation {
     pub fn look(&mut self, shown: &Shown) {
         self.read_on();
         let view = &shown.view;
-        if self.drawn.0 != shown.serial {
-            self.drawn = (shown.serial, Instant::now());
+        if self.frame != shown.serial {
+            self.frame = shown.serial;
+            self.frame_since = Instant::now();
         }
-        // A popup can cover the history, and so make the screen look fresh.
-        if view.draft.as_ref().is_some_and(Draft::is_empty) {
-            if view.fresh && self.command.is_some_and(|afresh| afresh || !self.was_fresh) {
-                // Its rollout is not written until its first prompt.
-                (self.id, self.current, self.command, self.status) =
-                    (provisional_id(), None, None, None);
-            }
-            self.was_fresh = view.fresh;
+        self.notice_new_conversation(view);
+        self.expire_silent_turn(view);
+        if let Some(status) = self.next_status(view)
+            && self.status.as_ref() != Some(&status)
+        {
+            self.status = Some(status.clone());
+            self.send(status);
         }
+    }
 
-        if view.starting || view.draft.is_none() && self.current.is_none() {
-            // Codex keeps a prompt until it has opened the conversation.
-            self.prompted = self.prompted.map(|_| Instant::now());
+    /// After `/new`, Codex writes no rollout until the first prompt, so only the screen shows that
+    /// the conversation has changed.
+    fn notice_new_conversation(&mut self, view: &View) {
+        // A popup can cover the history and make the screen look fresh. An empty box has no popup.
+        if !view.draft.as_ref().is_some_and(Draft::is_empty) {
+            return;
         }
-        self.prompted = self.prompted.filter(|at| at.elapsed() < PROMPT_PATIENCE);
-        let still = if view.cut_short {
-            STILL_IF_CUT_SHORT
+        if let Some(starts_afresh) = self.command_starts_afresh
+            && view.fresh
+            && (starts_afresh || !self.was_fresh)
+        {
+            self.id = provisional_id();
+            self.current = None;
+            self.command_starts_afresh = None;
+            self.status = None;
+        }
+        self.was_fresh = view.fresh;
+    }
+
+    /// Stops waiting for a prompt that never showed up, or for the end of a turn that has gone quiet.
+    fn expire_silent_turn(&mut self, view: &View) {
+        let is_opening = view.starting || (view.draft.is_none() && self.current.is_none());
+        if is_opening && self.prompted_at.is_some() {
+            // Codex keeps a prompt until it has opened the conversation.
+            self.prompted_at = Some(Instant::now());
+        }
+        self.prompted_at
+            .take_if(|at| at.elapsed() >= PROMPT_TRACE_TIMEOUT);
+
+        let timeout = if view.cut_short {
+            STILL_SCREEN_TIMEOUT_AFTER_ERROR
         } else {
-            STILL
+            STILL_SCREEN_TIMEOUT
         };
-        let has_stopped = view.draft.is_some() && !view.busy && self.drawn.1.elapsed() > still;
-        if let Some(current) = self.current.filter(|_| has_stopped) {
+        let has_stopped =
+            view.draft.is_some() && !view.busy && self.frame_since.elapsed() > timeout;
+        if has_stopped && let Some(current) = self.current {
             self.rollouts[current].doubt_turn();
         }
-        // Codex is busy as it starts its MCP servers, too.
-        let runs = view.busy && self.entered.is_some() || self.turn_runs();
-        let was_ending = std::mem::replace(&mut self.ending, !runs);
-        let status = match &self.status {
-            // A dialog at start-up needs the user too, and one that they opened does not.
-            _ if view.dialog && (runs || self.entered.is_none()) => EventKind::Waiting,
-            None if view.draft.is_none() || view.starting => return,
-            None => EventKind::Started(StartReason::Opened),
-            Some(EventKind::Waiting) if view.draft.is_none() => return,
-            Some(_) if runs => EventKind::Working,
-            Some(EventKind::Working | EventKind::Waiting) if was_ending => EventKind::Finished,
-            Some(_) => return,
-        };
-        if self.status.replace(status.clone()).as_ref() != Some(&status) {
-            self.send(status);
+    }
+
+    /// The event that states the status now, or `None` if the last one still stands.
+    fn next_status(&mut self, view: &View) -> Option<EventKind> {
+        // Before the first Enter, Codex is only busy starting its MCP servers.
+        let turn_runs = (view.busy && self.entered_at.is_some()) || self.turn_runs();
+        let looked_finished = std::mem::replace(&mut self.looked_finished, !turn_runs);
+        // A dialog at start-up or during a turn needs the user. One that they opened does not.
+        if view.dialog && (turn_runs || self.entered_at.is_none()) {
+            return Some(EventKind::Waiting);
+        }
+        match self.status {
+            None if view.draft.is_none() || view.starting => None,
+            None => Some(EventKind::Started(StartReason::Opened)),
+            Some(EventKind::Waiting) if view.draft.is_none() => None,
+            Some(_) if turn_runs => Some(EventKind::Working),
+            Some(EventKind::Working | EventKind::Waiting) if looked_finished => {
+                Some(EventKind::Finished)
+            }
+            Some(_) => None,
         }
     }
 
@@ -194,9 +243,10 @@ impl Conversation {
         for at in 0..self.rollouts.len() {
             let news = self.rollouts[at].read_on();
             if news.prompted {
-                self.prompted = None;
+                self.prompted_at = None;
             }
-            // 0.177 keeps an earlier conversation's file open, so a return to it shows only at its next prompt.
+            // Codex 0.177 keeps an earlier conversation's file open, so a return to that
+            // conversation shows only at its next prompt.
             if news.prompted && self.current != Some(at) {
                 self.adopt(at);
             } else if news.grew && self.current == Some(at) {
@@ -208,7 +258,7 @@ impl Conversation {
     fn adopt(&mut self, at: usize) {
         let earlier = std::mem::replace(&mut self.id, self.rollouts[at].id.clone());
         let had_no_rollout = self.current.replace(at).is_none();
-        self.command = None;
+        self.command_starts_afresh = None;
         if had_no_rollout {
             self.send(EventKind::Renamed { from: earlier });
         } else {
@@ -236,7 +286,7 @@ impl Conversation {
     }
 }
 
-/// The engine's offer, unless it has none or takes too long.
+/// The engine's delivery, unless it has none or takes too long.
 pub fn await_offer(asked: Receiver<Delivery>) -> Option<Delivery> {
     let answer = asked.recv_timeout(TIME_PER_EVENT + Duration::from_millis(200));
     if matches!(answer, Err(mpsc::RecvTimeoutError::Timeout)) {

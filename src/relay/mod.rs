@@ -1,12 +1,14 @@
-//! The route for a Codex without hooks. The agent runs on a terminal of ours, so we see Enter before it does.
+//! The route for a Codex without hooks. The agent runs on a terminal of ours, so we see the user's
+//! Enter before it does and can paste the docs first.
 //!
 //! ```text
 //! pane ── keyboard ── hold ──▶ terminal ──▶ Codex ──▶ rollout file
-//!   ▲                  ▲ └──────── conversation ◀─────────┘ └─▶ events, to the core
+//!   ▲                  ▲ └──────── conversation ◀─────────┘ └─▶ events, to the engine
 //!   └──── output ──▶ display ──────────┘
 //! ```
 //!
-//! Three threads pass on the output, pass on the keys, and follow the conversation. All three block while Codex rests.
+//! Three threads pass on the output, pass on the keys, and follow the conversation. All three block
+//! while Codex is idle.
 
 mod block;
 mod conversation;
@@ -15,6 +17,7 @@ mod hold;
 mod input;
 mod keyboard;
 pub mod keys;
+mod shared;
 mod sink;
 mod terminal;
 mod typed;
@@ -23,7 +26,7 @@ use std::ffi::OsString;
 use std::io::{self, Read, Write};
 use std::process::Command;
 use std::sync::mpsc::{self, Receiver};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -33,27 +36,21 @@ use self::conversation::Conversation;
 pub use self::conversation::PROVISIONAL;
 use self::display::Display;
 use self::keyboard::Keyboard;
+use self::shared::Relay;
 pub use self::sink::EventSink;
 use self::terminal::Terminal;
 use crate::agent::{codex, codex_files, codex_screen};
 use crate::config::Config;
-use crate::parallel::lock;
+
 use crate::paths::Paths;
 use crate::tmux::Pane;
 
 /// How often the conversation is looked at while the screen changes or a turn runs.
-const LOOK: Duration = Duration::from_millis(120);
+const LOOK_INTERVAL: Duration = Duration::from_millis(120);
 
-/// A rollout is written a little after the screen is drawn.
-const AFTERGLOW: Duration = Duration::from_millis(1500);
-
-struct Relay {
-    paths: Paths,
-    pane: Pane,
-    terminal: Terminal,
-    display: Display,
-    conversation: Mutex<Conversation>,
-}
+/// Codex writes its rollout a little after it draws the screen, so looking goes on for this long
+/// after the last frame.
+const ROLLOUT_LAG: Duration = Duration::from_millis(1500);
 
 pub struct Running {
     /// The agent, which leads a process group.
@@ -63,7 +60,7 @@ pub struct Running {
     drained: Receiver<()>,
 }
 
-/// Must be called within the runtime.
+/// Starts Codex behind the relay. It must be called within the tokio runtime.
 pub fn spawn(
     command: Command,
     paths: &Paths,
@@ -125,8 +122,8 @@ pub fn spawn(
     })
 }
 
-/// Puts its docs after a prompt on the command line. One that would then be too long for an argument is taken out
-/// and returned, to be pasted.
+/// Adds the docs to a prompt that is given on the command line. If the two together are too long
+/// for an argument, the prompt is taken out of `args` and both are returned, to be pasted.
 fn add_to_argument(
     args: &mut Vec<OsString>,
     conversation: &mut Conversation,
@@ -137,28 +134,24 @@ fn add_to_argument(
         .to_str()
         .filter(|prompt| !codex_screen::is_command(prompt))?
         .to_owned();
-    let offer = conversation::await_offer(conversation.prompt(&prompt, true))?;
-    let block = block::make(&offer.text, paths);
+    let delivery = conversation::await_offer(conversation.prompt(&prompt, true))?;
+    let block = block::make(&delivery.text, paths);
     if prompt.len() + block.len() <= codex::MAX_ARGUMENT {
         args[at].push(block);
-        conversation.await_delivery(offer, true);
+        conversation.await_delivery(delivery, true);
         return None;
     }
     if !codex::is_interactive(args) {
         log::error!("the prompt went without docs: together they are too long for an argument");
-        conversation.release(offer);
+        conversation.release(delivery);
         return None;
     }
     args.remove(at);
-    conversation.await_delivery(offer, true);
+    conversation.await_delivery(delivery, true);
     Some((prompt, block))
 }
 
 impl Relay {
-    fn conversation(&self) -> MutexGuard<'_, Conversation> {
-        lock(&self.conversation)
-    }
-
     fn pass_output(&self) {
         let (mut buffer, mut pane) = (vec![0; 64 << 10], io::stdout());
         loop {
@@ -167,9 +160,10 @@ impl Relay {
                 Ok(0) | Err(_) => return,
                 Ok(length) => length,
             };
-            // The model first: by the time that the user can answer a dialog, we must know that it is there.
+            // Our copy of the screen comes first. By the time the user can see a dialog and answer
+            // it, we must know that it is there.
             self.display.draw(&buffer[..length]);
-            // With the pane gone, the agent must still be able to write its way to its end.
+            // Once the pane has closed, the output is dropped, so that the agent can still finish.
             let _ = pane
                 .write_all(&buffer[..length])
                 .and_then(|()| pane.flush());
@@ -179,11 +173,11 @@ impl Relay {
     fn follow(&self, agent: u32) {
         let (mut serial, mut drawn) = (0, Instant::now());
         loop {
-            if drawn.elapsed() > AFTERGLOW && self.conversation().is_at_rest() {
+            if drawn.elapsed() > ROLLOUT_LAG && self.conversation().is_at_rest() {
                 self.display
                     .when(Duration::MAX, |shown| shown.serial != serial);
             }
-            std::thread::sleep(LOOK);
+            std::thread::sleep(LOOK_INTERVAL);
             let searches = self.conversation().may_open_rollout();
             let open = if searches {
                 codex_files::open_rollouts(agent)
