@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use crate::agent::transcript::Trace;
 use crate::agent::{Agent, codex_screen, instructions, payload, screen};
 use crate::append::{self, Source};
-use crate::catalog::{frontmatter, index, outline, resource, sections, tracked};
+use crate::catalog::resources::definition;
+use crate::catalog::{frontmatter, index, outline, sections, tracked};
 use crate::relay::keys;
 use crate::select::{llm, prompt, wordpiece};
 use crate::text;
@@ -36,8 +37,8 @@ fn markdown(text: &str) {
     assert_eq!(joined, body, "the sections cover the text");
     drop((
         outline::parse(text),
-        resource::parse_markdown(text),
-        resource::parse_toml(text),
+        definition::parse_markdown(text),
+        definition::parse_toml(text),
     ));
     drop(Agent::ALL.map(|agent| instructions::imports(agent, text)));
 }

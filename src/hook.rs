@@ -9,13 +9,14 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 
 use crate::agent::{Agent, Event, EventKind, Route, payload};
+use crate::cache_builder;
 use crate::catalog::OutOfTime;
 use crate::config::{self, Config};
 use crate::engine::{Engine, LOCK_TIMEOUT, Owner, Project, Projects, TIME_PER_EVENT, Timing};
 use crate::paths::Paths;
+use crate::process::{self, Process};
 use crate::store::Store;
 use crate::wire::{self, Answer, Callback};
-use crate::{cache_builder, process};
 
 /// A supervisor that takes longer than this to accept an event is taken to be hung.
 const ACCEPT_TIMEOUT: Duration = Duration::from_millis(700);
@@ -104,7 +105,7 @@ fn work_alone(paths: &Paths, callback: Callback, deadline: Instant, print: Print
         event,
         ..
     } = callback;
-    let owner = Owner::Lone(process::caller(std::process::id()).map(process::identify));
+    let owner = Owner::Lone(process::caller(std::process::id()).map(Process::identify));
     let store = Store::open_on_first_use(&paths.database(), LOCK_TIMEOUT);
     let mut engine = Engine::new(paths, agent, store, owner, Route::Hook);
     let mut projects = OneProject {

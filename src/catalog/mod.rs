@@ -31,12 +31,5 @@ pub use crawl::OutOfTime;
 pub use doc::{Body, Doc, Mode, Scope};
 pub use docs::Catalog;
 pub use globs::DocGlobs;
-#[cfg(fuzzing)]
-pub use resources::definition as resource; // MOVED
 pub use resources::{Resource, Resources};
 pub use sections::Section;
-
-// MOVED
-pub mod git {
-    pub use super::changed_files;
-}

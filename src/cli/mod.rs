@@ -31,7 +31,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
-use self::arguments::Target; // MOVED: steer.rs still imports it from here.
+use self::arguments::Target;
 use crate::config::Config;
 use crate::paths::Paths;
 use crate::{cache_builder, logfile, supervisor};

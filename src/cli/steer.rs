@@ -2,7 +2,8 @@
 
 use anyhow::{Result, bail, ensure};
 
-use super::{Target, output};
+use super::arguments::Target;
+use super::output;
 use crate::agent::instructions;
 use crate::catalog::{Catalog, Doc};
 use crate::config::Config;
@@ -21,7 +22,7 @@ pub struct Args {
 
 pub fn run(args: &Args, pinned: bool, paths: &Paths) -> Result<()> {
     let (mut store, session) = args.target.find(paths)?;
-    let theirs = paths.at(session.cwd.as_ref())?;
+    let theirs = paths.at(session.resume_folder())?;
     let catalog = Catalog::open(&theirs, &Config::load(&theirs)?, None, None)?;
     let found = find(&catalog, &args.doc, paths);
     if args.undo {

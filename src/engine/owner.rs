@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::location;
 use crate::agent::{Agent, Event, EventKind, StartReason};
 use crate::paths::Paths;
+use crate::process::Process;
 use crate::store::{Session, Store, Tx};
 
 pub enum Owner {
@@ -14,7 +15,7 @@ pub enum Owner {
     Supervisor(Box<Session>),
     /// A hook without a supervisor. Each conversation is a session, which lasts as long as this
     /// process of the agent's.
-    Lone(Option<(u32, String)>),
+    Lone(Option<Process>),
 }
 
 impl Owner {
@@ -75,7 +76,7 @@ impl Owner {
 
 /// The folder in which the DB last saw the conversation of a lone hook.
 fn lone_folder(
-    process: Option<&(u32, String)>,
+    process: Option<&Process>,
     agent: Agent,
     event: &Event,
     store: &mut Store,

@@ -136,6 +136,7 @@ impl Engine {
         })?;
         let request = Request {
             trigger,
+            cwd: &occurrence.cwd(),
             held: &held,
             steering: &steering,
             previous_subject: &recorded.context.terms,

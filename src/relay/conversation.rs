@@ -99,7 +99,7 @@ impl Conversation {
                 .is_some_and(|at| at.elapsed() < ROLLOUT_OPEN_TIMEOUT)
     }
 
-    /// Reports a prompt, whose answer [`await_offer`] then gives. `is_bare` says that the prompt is
+    /// Reports a prompt, whose answer [`await_answer`] then gives. `is_bare` says that the prompt is
     /// known to hold no earlier delivery, as one recalled from history may.
     pub fn prompt(&mut self, prompt: &str, is_bare: bool) -> Receiver<Delivery> {
         self.read_on();
@@ -287,7 +287,7 @@ impl Conversation {
 }
 
 /// The engine's delivery, unless it has none or takes too long.
-pub fn await_offer(asked: Receiver<Delivery>) -> Option<Delivery> {
+pub fn await_answer(asked: Receiver<Delivery>) -> Option<Delivery> {
     let answer = asked.recv_timeout(TIME_PER_EVENT + Duration::from_millis(200));
     if matches!(answer, Err(mpsc::RecvTimeoutError::Timeout)) {
         log::error!("a prompt went without docs: none were chosen in time");

@@ -170,7 +170,7 @@ impl<'a> Hold<'a> {
         let asked = relay
             .conversation()
             .prompt(prompt.unwrap_or_default(), prompt.is_some());
-        let Some(delivery) = conversation::await_offer(asked) else {
+        let Some(delivery) = conversation::await_answer(asked) else {
             return false;
         };
         let block = block::make(&delivery.text, &relay.paths);

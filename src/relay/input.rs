@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
-use super::Relay;
 use super::keys::{PASTE_START, Piece, bracketed};
+use super::shared::Relay;
 use super::typed::Typed;
 use crate::agent::codex_screen::Draft;
 

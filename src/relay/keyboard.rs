@@ -4,10 +4,10 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::Relay;
 use super::hold::Hold;
 use super::input::{Input, Queue};
 use super::keys::{ESC, Piece, Scanner, bracketed};
+use super::shared::Relay;
 use crate::agent::codex_screen::{AFTER_BURST, BURST_GAP};
 
 /// How often to check whether the agent is ready for the prompt from the command line.

@@ -41,7 +41,6 @@ pub use self::sink::EventSink;
 use self::terminal::Terminal;
 use crate::agent::{codex, codex_files, codex_screen};
 use crate::config::Config;
-
 use crate::paths::Paths;
 use crate::tmux::Pane;
 
@@ -134,7 +133,7 @@ fn add_to_argument(
         .to_str()
         .filter(|prompt| !codex_screen::is_command(prompt))?
         .to_owned();
-    let delivery = conversation::await_offer(conversation.prompt(&prompt, true))?;
+    let delivery = conversation::await_answer(conversation.prompt(&prompt, true))?;
     let block = block::make(&delivery.text, paths);
     if prompt.len() + block.len() <= codex::MAX_ARGUMENT {
         args[at].push(block);

@@ -1,11 +1,14 @@
 //! What the selector is asked, and how its answer refers to a doc.
 
+use std::path::Path;
 use std::time::Instant;
 
 use crate::catalog::Doc;
 
 pub struct Request<'a> {
     pub prompt: &'a str,
+    /// The folder that the agent is in, from which the prompt may spell its paths.
+    pub cwd: &'a Path,
     /// The `Selection::terms` of the conversation's last prompt that had any.
     pub previous: &'a [String],
     /// The files that git reports as changed, relative to the project.

@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use rustc_hash::FxHashSet;
 
 use super::prompt::Prompt;
-use super::{Pick, Request};
+use super::request::{Pick, Request};
 use crate::catalog::{Catalog, Doc, DocGlobs, Mode};
 use crate::paths::Paths;
 use crate::text;
@@ -48,7 +48,7 @@ impl Triggers {
         let docs = catalog.docs();
         let mut files = Vec::new();
         for file in &prompt.files {
-            files.extend(project_paths(paths, file));
+            files.extend(project_paths(paths, request.cwd, file));
         }
 
         // A doc is picked once, for the first reason that is found.
@@ -113,10 +113,10 @@ fn is_named(doc: &Doc, mention: &str) -> bool {
 
 /// The paths from the project root that a path in a prompt may mean. It may be written from the
 /// root or from the working directory, and the file need not exist yet.
-fn project_paths(paths: &Paths, file: &str) -> Vec<String> {
+fn project_paths(paths: &Paths, cwd: &Path, file: &str) -> Vec<String> {
     let trailing_slash = if file.ends_with('/') { "/" } else { "" };
     let mut meanings = Vec::new();
-    for base in [&paths.project, &paths.cwd] {
+    for base in [paths.project.as_path(), cwd] {
         let path = without_parent_steps(&base.join(file));
         if let Ok(inside) = path.strip_prefix(&paths.project)
             && let Some(inside) = inside.to_str()

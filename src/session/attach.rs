@@ -8,7 +8,7 @@ use rustix::process::{Signal, kill_current_process_group};
 
 use super::handover::{Exit, Launched};
 use crate::paths::Paths;
-use crate::process;
+use crate::process::Process;
 use crate::supervisor::pane::GRACE;
 use crate::tmux::{AttachEnd, Pane, Server};
 
@@ -48,7 +48,7 @@ pub fn follow(paths: &Paths, launched: &mut Launched) -> Result<Option<Exit>> {
         return launched.exit_within(None);
     }
     let keeper = launched.session.process.as_ref();
-    let still_runs = shown.is_ok() && keeper.is_some_and(process::is_alive);
+    let still_runs = shown.is_ok() && keeper.is_some_and(Process::is_alive);
     let timeout = if still_runs {
         Duration::from_millis(50)
     } else {

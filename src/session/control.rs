@@ -196,11 +196,11 @@ impl<'a> Controller<'a> {
             Some(keeper) if session.is_live() => keeper,
             _ => return Ok(()),
         };
-        let &(keeper_pid, _) = keeper;
+        let keeper_pid = keeper.id;
         let pane = liveness::pane(self.paths, &session)?;
         process::signal(keeper_pid, Signal::TERM);
         let timeout = pane::GRACE + Duration::from_secs(2);
-        let ended = self.poll_until(Some(timeout), |_| Ok(!process::is_alive(keeper)))?;
+        let ended = self.poll_until(Some(timeout), |_| Ok(!keeper.is_alive()))?;
         if ended.is_none() {
             // The supervisor hangs. It is in the keeper's process group, and the agent's terminal
             // closes when both are killed. Either call fails if its target has just ended.

@@ -11,7 +11,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::liveness;
 use crate::paths::Paths;
-use crate::process;
+use crate::process::{self, Process};
 use crate::store::{self, Session, Store};
 use crate::tmux::{self, Pane, PaneSize, PaneSpec};
 use crate::wire::{self, Handover, Report, SocketFile};
@@ -71,7 +71,7 @@ pub(super) fn start(
         socket: opened.socket,
         pane: opened.pane,
     });
-    session.process = Some(process::identify(opened.pid));
+    session.process = Some(Process::identify(opened.pid));
     session.route = Some(handover.route.name().into());
     store.write(|tx| tx.save(&session))?;
     handover.session = session.clone();
@@ -145,13 +145,12 @@ impl Launched {
     /// Waits until the agent has finished starting. Returns its exit if it died before that.
     pub fn early_exit(&mut self) -> Result<Option<Exit>> {
         let deadline = Instant::now() + STARTUP_TIMEOUT;
-        let agent = process::identify(self.agent_pid);
+        let agent = Process::identify(self.agent_pid);
         // On Linux, only a process that has ended already has no start time.
-        let (_, start_time) = &agent;
-        let was_gone = cfg!(target_os = "linux") && start_time.is_empty();
+        let was_gone = cfg!(target_os = "linux") && agent.start.is_empty();
         let mut idle_polls = 0;
         while idle_polls < IDLE_POLLS_WHEN_STARTED && Instant::now() < deadline {
-            if was_gone || !process::is_alive(&agent) {
+            if was_gone || !agent.is_alive() {
                 return self.exit_within(Some(SUPERVISOR_TIMEOUT));
             }
             std::thread::sleep(STARTUP_POLL_INTERVAL);
@@ -161,7 +160,7 @@ impl Launched {
                 idle_polls += 1;
             }
         }
-        if process::is_alive(&agent) {
+        if agent.is_alive() {
             self.exit_within(Some(Duration::from_millis(1)))
         } else {
             self.exit_within(Some(SUPERVISOR_TIMEOUT))

@@ -12,10 +12,11 @@ use super::spec::{LaunchSpec, SessionSpec};
 use super::{attach, liveness};
 use crate::agent::{Agent, Launch, instructions};
 use crate::paths::update_private;
+use crate::process::Process;
 use crate::store::{Session, Status, Store};
 use crate::supervisor::pane::GRACE;
 use crate::wire::Handover;
-use crate::{process, select, tmux};
+use crate::{select, tmux};
 
 /// An append that has been given to more sessions than this probably belongs in a file.
 const MAX_LAUNCHES_WITHOUT_ADVICE: usize = 5;
@@ -91,7 +92,7 @@ fn save_as_starting(
     mut session: Session,
     appends: &[(String, String)],
 ) -> Result<Session> {
-    session.process = Some(process::identify(std::process::id()));
+    session.process = Some(Process::identify(std::process::id()));
     session.status = Status::Starting;
     session.exit_code = None;
     session.tmux = None;
@@ -122,7 +123,7 @@ fn wait_for_last_supervisor(stored: &Session) {
         return;
     };
     let deadline = Instant::now() + GRACE * 2;
-    while was_supervised && process::is_alive(keeper) && Instant::now() < deadline {
+    while was_supervised && keeper.is_alive() && Instant::now() < deadline {
         std::thread::sleep(Duration::from_millis(20));
     }
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use crate::paths::Paths;
-use crate::process;
+
 use crate::store::{Session, Store};
 use crate::tmux::{LivePane, Pane, Server};
 
@@ -27,7 +27,7 @@ pub fn check(paths: &Paths, store: &mut Store) -> Result<()> {
         let Some(process) = &session.process else {
             continue;
         };
-        if is_pane_gone(paths, &session, &mut panes_by_socket) || !process::is_alive(process) {
+        if is_pane_gone(paths, &session, &mut panes_by_socket) || !process.is_alive() {
             gone.push(session);
         }
     }
@@ -44,7 +44,7 @@ fn is_pane_gone(
     session: &Session,
     panes_by_socket: &mut HashMap<String, Option<Vec<LivePane>>>,
 ) -> bool {
-    let (Some(place), Some((pid, _))) = (&session.tmux, &session.process) else {
+    let (Some(place), Some(process)) = (&session.tmux, &session.process) else {
         return false;
     };
     let ask_server = || Server::at(paths, &place.socket).ok()?.live_panes().ok();
@@ -57,7 +57,7 @@ fn is_pane_gone(
     // Pane ids start again with each server, so the process must match too.
     !panes
         .iter()
-        .any(|pane| pane.id == place.pane && pane.pid == *pid)
+        .any(|pane| pane.id == place.pane && pane.pid == process.id)
 }
 
 /// The pane in which a session was last launched, whether or not it is still open.

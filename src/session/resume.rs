@@ -35,7 +35,7 @@ pub fn spec(
     detached: bool,
 ) -> Result<LaunchSpec> {
     let agent: Agent = session.agent.parse()?;
-    let paths = paths.at(session.cwd.as_ref())?;
+    let paths = paths.at(session.resume_folder())?;
     let config = Config::load(&paths)?;
 
     // The appends are merged again, because the instruction files may have changed. Conflicts are

@@ -10,7 +10,7 @@ use super::candidate::{Candidate, Excerpt, Excerpts, Form, Group, Stage};
 use super::doc_text;
 use super::held::Share;
 use super::request::{Proposal, Request, Source, Trigger};
-use crate::catalog::{Body, Catalog, Doc, Scope, git};
+use crate::catalog::{Body, Catalog, Doc, Scope, changed_files};
 use crate::config::Config;
 use crate::paths::Paths;
 use crate::select::{self, Pick, Selection, Selector};
@@ -79,8 +79,9 @@ impl DocSource {
             |doc: &Doc| request.held.share(ItemKind::Doc, &doc.path, doc.hash) == Share::Whole;
         let question = select::Request {
             prompt,
+            cwd: request.cwd,
             previous: request.previous_subject,
-            changed_files: &git::changed_files(&self.paths, &self.config, &self.catalog),
+            changed_files: &changed_files(&self.paths, &self.config, &self.catalog),
             eligible: &is_eligible,
             held: &is_held,
             deadline: request.deadline,

@@ -1,5 +1,6 @@
 //! What a source is asked, and what it answers.
 
+use std::path::Path;
 use std::time::Instant;
 
 use super::candidate::Candidate;
@@ -19,6 +20,8 @@ pub enum Trigger<'a> {
 /// A trigger, together with what its conversation and session bring to it.
 pub struct Request<'a> {
     pub trigger: &'a Trigger<'a>,
+    /// The folder that the agent is in at this moment.
+    pub cwd: &'a Path,
     /// What the model already has. A source uses it to avoid needless work; the packer checks
     /// again, because a parallel hook may have sent something in the meantime.
     pub held: &'a Held,

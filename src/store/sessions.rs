@@ -10,6 +10,7 @@ use rusqlite::{Params, Row, params};
 use serde::{Deserialize, Serialize};
 
 use super::transaction::Tx;
+use crate::process::Process;
 use crate::text;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -63,8 +64,8 @@ pub struct Session {
     /// `None` for a hook that works alone.
     pub route: Option<String>,
     pub tmux: Option<Pane>,
-    /// The process whose end is the session's end, and when it started.
-    pub process: Option<(u32, String)>,
+    /// The process whose end is the session's end.
+    pub process: Option<Process>,
     /// The agent's id of the current conversation.
     pub conversation: Option<String>,
     pub context_paths: Vec<String>,
@@ -118,7 +119,10 @@ impl Session {
             started_at: row.get("started_at")?,
             route: row.get("route")?,
             tmux: both("tmux_socket", "tmux_pane")?.map(|(socket, pane)| Pane { socket, pane }),
-            process: row.get::<_, Option<u32>>("pid")?.zip(row.get("pid_start")?),
+            process: row
+                .get::<_, Option<u32>>("pid")?
+                .zip(row.get("pid_start")?)
+                .map(|(id, start)| Process { id, start }),
             conversation: row.get("agent_id")?,
             context_paths: row
                 .get::<_, String>("context_paths")?
@@ -207,7 +211,8 @@ impl Tx<'_> {
             .as_ref()
             .map(|place| (&place.socket, &place.pane))
             .unzip();
-        let (pid, start) = s.process.clone().unzip();
+        let pid = s.process.as_ref().map(|process| process.id);
+        let start = s.process.as_ref().map(|process| &process.start);
         self.run(
             "INSERT INTO sessions (id, name, agent, cwd, status, exit_code, started_at, route, tmux_socket, tmux_pane,
                                    pid, pid_start, options, via, system_prompt)
@@ -260,9 +265,10 @@ impl Tx<'_> {
     }
 
     /// Notes which process a lone session's agent is now.
-    pub fn set_lone_process(&self, session: &str, (pid, start): &(u32, String)) -> Result<()> {
+    pub fn set_lone_process(&self, session: &str, process: &Process) -> Result<()> {
         let sql = "UPDATE sessions SET pid = ?2, pid_start = ?3 WHERE id = ?1 AND route IS NULL AND pid IS NOT ?2";
-        self.run(sql, params![session, pid, start]).map(drop)
+        self.run(sql, params![session, process.id, process.start])
+            .map(drop)
     }
 
     /// Ends the launch that `session` describes, and not a later one under the same id.
@@ -272,7 +278,7 @@ impl Tx<'_> {
             sql,
             params![
                 session.id,
-                session.process.as_ref().map(|process| process.0),
+                session.process.as_ref().map(|process| process.id),
                 exit_code
             ],
         )
@@ -299,9 +305,9 @@ impl Tx<'_> {
     }
 
     /// The folder of the newest session whose agent is this process.
-    pub fn folder_of_process(&self, (pid, start): &(u32, String)) -> Result<Option<String>> {
+    pub fn folder_of_process(&self, process: &Process) -> Result<Option<String>> {
         let sql = "SELECT cwd FROM sessions WHERE pid = ?1 AND pid_start = ?2 ORDER BY rowid DESC";
-        self.one(sql, params![pid, start], |row| row.get(0))
+        self.one(sql, params![process.id, process.start], |row| row.get(0))
     }
 
     pub fn count_turn(&self, session: &str) -> Result<()> {

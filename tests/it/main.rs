@@ -15,3 +15,4 @@ mod relay;
 mod run;
 mod sandbox;
 mod select;
+mod worktrees;

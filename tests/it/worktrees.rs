@@ -24,7 +24,10 @@ fn repository() -> Sandbox {
     git(&sandbox, &["init", "-q"]);
     git(&sandbox, &["add", "-A"]);
     git(&sandbox, &["commit", "-qm", "start"]);
-    git(&sandbox, &["worktree", "add", "-q", ".claude/worktrees/tree"]);
+    git(
+        &sandbox,
+        &["worktree", "add", "-q", ".claude/worktrees/tree"],
+    );
     sandbox.write(
         &format!(".claude/worktrees/tree/{TREE_DOC}"),
         "# Caching\n\nCaching of carrier prices lasts ten minutes.\n",
@@ -43,7 +46,10 @@ fn both_ways(test: impl Fn(&Sandbox, &mut Hooks)) {
     let sandbox = repository();
     let running = Running::start(&sandbox, "claude", &[]);
     test(&sandbox, &mut running.hooks("claude"));
-    assert!(running.info()["turns"].as_u64() > Some(0), "the hooks did not reach the supervisor");
+    assert!(
+        running.info()["turns"].as_u64() > Some(0),
+        "the hooks did not reach the supervisor"
+    );
 }
 
 fn call_in(hooks: &Hooks, folder: &Path, payload: &[u8]) -> String {
@@ -64,12 +70,19 @@ fn a_session_follows_its_agent_into_a_worktree_and_back() {
         let tree = sandbox.path(".claude/worktrees/tree");
         assert_eq!(docs(&hooks.prompt(MIGRATE)), [DB_DOC]);
         assert_eq!(docs(&prompt_in(hooks, &tree, CACHE)), [TREE_DOC]);
-        assert_eq!(prompt_in(hooks, &tree, MIGRATE), "", "the ledger goes along");
+        assert_eq!(
+            prompt_in(hooks, &tree, MIGRATE),
+            "",
+            "the ledger goes along"
+        );
         assert_eq!(sandbox.json(&["sessions", "first"])["cwd"], json!(tree));
         sandbox.ok(&["pin", "first", TREE_DOC]);
 
         assert_eq!(docs(&hooks.prompt(RELEASE)), [RELEASE_DOC]);
-        assert_eq!(sandbox.json(&["sessions", "first"])["cwd"], json!(sandbox.project));
+        assert_eq!(
+            sandbox.json(&["sessions", "first"])["cwd"],
+            json!(sandbox.project)
+        );
 
         let database = sandbox.path("~/.local/state/ctxsup/sessions.db");
         let repositories: String = rusqlite::Connection::open(database)
@@ -91,13 +104,19 @@ fn a_session_keeps_its_project_in_a_nested_repository_and_outside_any() {
         let context = prompt_in(hooks, &nested, MIGRATE);
         assert_eq!(docs(&context), [DB_DOC]);
         assert!(context.contains(&format!("relative to {}.", sandbox.project.display())));
-        assert_eq!(docs(&prompt_in(hooks, &sandbox.path("~/tmp"), RELEASE)), [RELEASE_DOC]);
+        assert_eq!(
+            docs(&prompt_in(hooks, &sandbox.path("~/tmp"), RELEASE)),
+            [RELEASE_DOC]
+        );
 
         hooks.conversation = "second".into();
         let clear = hooks.payload("SessionStart", json!({"source": "clear"}));
         call_in(hooks, &nested, &clear);
         assert_eq!(docs(&prompt_in(hooks, &nested, MIGRATE)), [DB_DOC]);
-        assert_eq!(sandbox.json(&["sessions", "second"])["cwd"], json!(sandbox.project));
+        assert_eq!(
+            sandbox.json(&["sessions", "second"])["cwd"],
+            json!(sandbox.project)
+        );
     });
 }
 
