@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Usage: .ci/relay.py BINARY [codex] [codex-hookless] [SCENARIO...]
 
-Puts the tmux route through the scenarios of docs/tmux-route.md in both real Codex versions, and judges each by what a
+Puts the tmux route through its hard cases in both real Codex versions, and judges each by what a
 mock model received. It takes about a quarter of an hour, so .ci/run leaves it out.
 With SHADED=1, the terminal tells its background colour, and Codex draws its input box differently.
 """

@@ -3,8 +3,9 @@
 use std::ffi::OsString;
 use std::sync::LazyLock;
 
+use crate::agent::codex::screen as codex_screen;
 use crate::agent::transcript::Trace;
-use crate::agent::{Agent, codex_screen, instructions, payload, screen};
+use crate::agent::{Agent, screen};
 use crate::append::{self, Source};
 use crate::catalog::resources::definition;
 use crate::catalog::{frontmatter, index, outline, sections, tracked};
@@ -40,7 +41,7 @@ fn markdown(text: &str) {
         definition::parse_markdown(text),
         definition::parse_toml(text),
     ));
-    drop(Agent::ALL.map(|agent| instructions::imports(agent, text)));
+    drop(Agent::ALL.map(|agent| (agent.spec().instructions.imports)(text)));
 }
 
 fn words(text: &str) {
@@ -61,11 +62,11 @@ fn instructions(text: &str) {
 }
 
 fn vendor(agent: Agent, bytes: &[u8]) {
-    drop(payload::parse(agent, bytes));
+    drop(agent.parse_payload(bytes));
     let mut trace = Trace::default();
-    (0..)
-        .zip(bytes.split(|&byte| byte == b'\n'))
-        .for_each(|(at, row)| trace.apply(agent, row, at));
+    for (at, row) in (0..).zip(bytes.split(|&byte| byte == b'\n')) {
+        drop((agent.spec().transcript.apply_row)(&mut trace, row, at));
+    }
     let args: Vec<OsString> = String::from_utf8_lossy(bytes)
         .split('\0')
         .map(OsString::from)

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
-use crate::agent::{Agent, Event, EventKind, Route, payload};
+use crate::agent::{Agent, Event, EventKind, Route};
 use crate::cache_builder;
 use crate::catalog::OutOfTime;
 use crate::config::{self, Config};
@@ -68,7 +68,7 @@ fn locate_index(index: &Path, paths: &Paths) -> Result<PathBuf> {
 
 /// A connection to a supervisor that has accepted the event, if there is one.
 fn hand_to_supervisor(paths: &Paths, callback: &Callback) -> Option<BufReader<UnixStream>> {
-    let socket = wire::SOCKET_VARS.iter().find_map(|name| paths.var(name))?;
+    let socket = wire::socket_vars().find_map(|name| paths.var(name))?;
     let stream = UnixStream::connect(socket).ok()?;
     send_callback(stream, callback).unwrap_or_else(|error| {
         log::error!("the supervisor does not answer, so the hook works alone: {error:#}");
@@ -118,11 +118,7 @@ fn work_alone(paths: &Paths, callback: Callback, deadline: Instant, print: Print
 
     let outcome = engine.handle(&event, &mut projects, Timing::until(deadline))?;
     if let Some(delivery) = outcome.delivery {
-        print(&payload::reply(
-            agent,
-            &delivery.text,
-            delivery.receipt.as_deref(),
-        ))?;
+        print(&agent.prompt_reply(&delivery.text, delivery.receipt.as_deref()))?;
         engine.confirm(&delivery)?;
     }
     engine.into_store().close_quickly();

@@ -20,7 +20,8 @@
 //! | `sources` | What could be sent: docs, resources and appends |
 //! | `select` | Ranking docs and resources for a prompt |
 //! | `catalog` | Finding and reading docs and resources |
-//! | `config`, `agent` | Our settings, and all that we know about each CLI |
+//! | `config` | Our settings |
+//! | `agent` | All that we know about the CLIs, with a folder for each |
 //! | `append`, `store`, `tmux` | One-off instructions, the sessions DB, and talking to tmux |
 //! | `cache`, `git`, `logfile`, `process` | Cache files, repositories, the log, other processes |
 //! | `parallel`, `paths`, `text` | The thread pool, where things are, and how files become text |

@@ -115,6 +115,11 @@ impl Paths {
         self.state.join("sessions").join(session)
     }
 
+    /// Holds the last screen of a session whose agent failed before its first prompt.
+    pub fn last_output(&self, session: &str) -> PathBuf {
+        self.session_files(session).join("last-output")
+    }
+
     /// A program's file: `name` itself if it has a slash, else the first match on `PATH`.
     pub fn program(&self, name: &str) -> Option<PathBuf> {
         let is_executable = |file: &PathBuf| {

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::io::{BufRead, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
@@ -14,9 +15,13 @@ use crate::paths::{Paths, create_private};
 use crate::store::Session;
 use crate::text;
 
-/// The variables that tell a supervised agent's hooks where the callback socket is. Gemini can
-/// strip a hook's environment, but never of names with the second one's prefix.
-pub const SOCKET_VARS: [&str; 2] = ["CTXSUP_SOCKET", "GEMINI_CLI_CTXSUP_SOCKET"];
+/// How long a supervisor gives its agent to end by itself once it is told to.
+pub const EXIT_TIMEOUT: Duration = Duration::from_secs(3);
+
+/// The variables that tell a supervised agent's hooks where the callback socket is.
+pub fn socket_vars() -> impl Iterator<Item = &'static str> {
+    std::iter::once("CTXSUP_SOCKET").chain(Agent::extra_socket_vars())
+}
 
 /// Raise this with any change to [`Callback`] or [`Answer`]. After an upgrade, a supervisor that is
 /// still running then declines the new hook's calls, and the hook works alone.
@@ -34,7 +39,7 @@ pub struct Handover {
     pub cwd: OsString,
     pub route: Route,
     /// Appended instructions that the CLI could not be given at launch.
-    pub preamble: Option<String>,
+    pub deferred_append: Option<String>,
     pub warnings: Vec<String>,
 }
 

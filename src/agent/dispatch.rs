@@ -67,7 +67,6 @@ impl Agent {
 
     /// The environment variables, besides `CTXSUP_SOCKET`, under which some CLI's hooks find the
     /// supervisor's socket.
-    #[allow(dead_code)] // MOVED: from wire.rs
     pub fn extra_socket_vars() -> impl Iterator<Item = &'static str> {
         Self::ALL
             .into_iter()
@@ -163,7 +162,6 @@ impl Agent {
 
     /// The folders in which `--append-template` looks. The folders of every CLI count, whichever
     /// one is launched.
-    #[allow(dead_code)] // MOVED: from cli/prompt.rs
     pub fn template_folders(paths: &Paths) -> Vec<TemplateFolders> {
         let mut folders = Vec::new();
         for agent in Self::ALL {

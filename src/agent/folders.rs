@@ -5,13 +5,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-#[allow(unused_imports)]
-pub use super::moved::{
-    extension, invocation, model_can_use, nests, nests_skills, places, skill_policy,
-}; // MOVED
 use super::settings;
 use crate::paths::Paths;
-pub use ResourceKind as Kind; // MOVED
 
 /// How a CLI stores and invokes its resources.
 pub struct ResourceSpec {
@@ -61,7 +56,6 @@ impl ResourceSpec {
     }
 }
 
-#[allow(dead_code)] // MOVED: from cli/prompt.rs
 pub struct TemplateFolders {
     pub project: PathBuf,
     pub user: PathBuf,

@@ -6,10 +6,8 @@ use std::path::{Path, PathBuf};
 
 use pulldown_cmark::{Event, Parser};
 
-#[allow(unused_imports)]
-pub use super::moved::{file_name, imports, loaded, read};
 use crate::paths::Paths;
-use crate::text; // MOVED
+use crate::text;
 
 /// Which instruction files a CLI loads.
 pub struct InstructionSpec {
@@ -18,6 +16,10 @@ pub struct InstructionSpec {
     /// The real path and text of each file that the CLI loads when it starts in `paths.cwd`.
     pub read: fn(&Paths) -> Vec<(PathBuf, String)>,
     /// The targets of the imports in a file's text.
+    #[cfg_attr(
+        not(fuzzing),
+        expect(dead_code, reason = "only the fuzzer calls it by itself")
+    )]
     pub imports: fn(&str) -> Vec<String>,
 }
 
@@ -29,6 +31,10 @@ pub(super) struct Collector<'a> {
     pub files: Vec<(PathBuf, String)>,
     /// Files that match one of these are skipped.
     pub excluded: Vec<globset::GlobMatcher>,
+    #[cfg_attr(
+        not(fuzzing),
+        expect(dead_code, reason = "only the fuzzer calls it by itself")
+    )]
     pub imports: fn(&str) -> Vec<String>,
     /// The length of the longest chain of imports that the CLI follows.
     pub max_import_depth: usize,

@@ -17,7 +17,6 @@ mod hooks;
 pub mod install;
 pub mod instructions;
 pub mod launch;
-mod moved; // MOVED
 mod options;
 pub mod payload;
 pub mod screen;
@@ -27,8 +26,6 @@ mod spec;
 mod tests;
 pub mod transcript;
 
-pub use codex::{files as codex_files, rollout as codex_rollout, screen as codex_screen}; // MOVED
 pub use dispatch::Agent;
 pub use event::{ContextId, Event, EventKind, StartReason};
-pub use launch::Route;
-pub use moved::Launch; // MOVED
+pub use launch::{Launch, Route};

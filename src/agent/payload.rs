@@ -8,8 +8,6 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::event::{ContextId, Event, EventKind, StartReason};
-#[allow(unused_imports)]
-pub use super::moved::{parse, reply}; // MOVED
 
 /// How a CLI talks to its hooks.
 pub struct PayloadSpec {

@@ -15,10 +15,10 @@ const BUILT_IN: [(&str, &str); 2] = [
 
 /// Finds the template `name`: in the `project`'s `shared` folder, then in the user's `own` folders,
 /// then among the built-in ones.
-pub fn template(name: &str, project: &Path, shared: &PathBuf, own: &[PathBuf]) -> Result<Source> {
+pub fn template(name: &str, project: &Path, shared: &[PathBuf], own: &[PathBuf]) -> Result<Source> {
     let name = name.trim_start_matches('@');
     let mut known = BTreeSet::from(BUILT_IN.map(|(name, _)| name.to_owned()));
-    for folder in [shared].into_iter().chain(own) {
+    for folder in shared.iter().chain(own) {
         for file in documents_in(folder) {
             let stem = file.file_stem().unwrap_or_default().to_string_lossy();
             if stem == name || file.file_name().is_some_and(|whole| whole == name) {

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Parser;
 
 use super::output;
-use crate::agent::{Agent, payload};
+use crate::agent::Agent;
 use crate::hook;
 use crate::logfile;
 use crate::paths::Paths;
@@ -83,7 +83,7 @@ fn run(paths: &Paths, start: Instant) -> Result<()> {
         "the payload is larger than {} MiB",
         MAX_PAYLOAD >> 20
     );
-    let Some(event) = payload::parse(args.agent, &bytes)? else {
+    let Some(event) = args.agent.parse_payload(&bytes)? else {
         return Ok(());
     };
     drop(bytes);

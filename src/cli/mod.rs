@@ -6,6 +6,8 @@ mod completions;
 mod discover;
 mod doctor;
 mod eval;
+#[cfg(test)]
+mod generated_test;
 mod hook;
 mod index;
 mod install;
@@ -29,7 +31,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use self::arguments::Target;
 use crate::config::Config;
@@ -183,7 +185,7 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Discover(args) => discover::run(args, paths, &config()?),
         Command::Install(args) => install::run(args, paths, &config()?),
         Command::Uninstall(args) => install::undo(args, paths, &config()?),
-        Command::Completions(args) => completions::run(args, paths, &config()?),
+        Command::Completions(args) => completions::run(args, Cli::command()),
         Command::Hook(_) => anyhow::bail!("`hook` must be the first argument"),
     }
     .map(|()| ExitCode::SUCCESS)

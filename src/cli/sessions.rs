@@ -59,7 +59,7 @@ fn show_one(store: &mut Store, id_or_name: &str, as_json: bool, paths: &Paths) -
         let steering = tx.steering(&session.id)?;
         Ok((session, history, steering))
     })?;
-    let last_output = std::fs::read_to_string(liveness::last_output_file(paths, &session)).ok();
+    let last_output = std::fs::read_to_string(paths.last_output(&session.id)).ok();
     if as_json {
         let (docs, others): (Vec<_>, Vec<_>) = history
             .iter()

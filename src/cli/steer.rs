@@ -4,7 +4,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::arguments::Target;
 use super::output;
-use crate::agent::instructions;
+use crate::agent::Agent;
 use crate::catalog::{Catalog, Doc};
 use crate::config::Config;
 use crate::paths::Paths;
@@ -38,7 +38,12 @@ pub fn run(args: &Args, pinned: bool, paths: &Paths) -> Result<()> {
         return Ok(());
     }
     let doc = found?;
-    if instructions::loaded(session.agent.parse()?, &theirs).contains(&doc.file) {
+    if session
+        .agent
+        .parse::<Agent>()?
+        .instruction_files(&theirs)
+        .contains(&doc.file)
+    {
         output::warn(format!(
             "{} loads {} by itself, so this has no effect",
             session.agent, doc.path

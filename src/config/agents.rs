@@ -13,8 +13,6 @@ use crate::paths::Paths;
 #[derive(Clone, Debug, Default)]
 pub struct Agents {
     tables: HashMap<Agent, AgentConfig>,
-    #[allow(dead_code)]
-    pub codex: AgentConfig, // MOVED: to `configured(Agent::Codex)`
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -91,7 +89,6 @@ impl<'de> Visitor<'de> for AgentsVisitor {
                 map.next_value::<IgnoredAny>()?;
             }
         }
-        agents.codex.command = agents.configured(Agent::Codex).to_vec(); // MOVED
         Ok(agents)
     }
 }

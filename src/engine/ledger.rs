@@ -42,7 +42,7 @@ impl TranscriptNews {
         let mut trace = before.clone();
         // A long transcript gets half of the time at most, and is caught up with over several
         // events.
-        let evidence = trace.follow(agent, file, timing.halfway());
+        let evidence = agent.follow_transcript(&mut trace, file, timing.halfway());
         if loses_everything(&event.kind) {
             trace.doubt();
         }

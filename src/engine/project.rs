@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 
-use crate::agent::{Agent, Event, instructions};
+use crate::agent::{Agent, Event};
 use crate::config::Config;
 use crate::git::Checkout;
 use crate::paths::Paths;
@@ -93,7 +93,7 @@ impl Project {
 
     /// Reads what the CLI itself reads when a conversation starts.
     pub fn read_agent_settings(&mut self) {
-        self.docs.loaded_by_cli = instructions::loaded(self.agent, &self.paths);
+        self.docs.loaded_by_cli = self.agent.instruction_files(&self.paths);
         self.is_trusted = !self.agent.distrusts(&self.paths);
     }
 

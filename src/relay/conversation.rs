@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use super::display::Shown;
 use super::sink::EventSink;
-use crate::agent::codex_rollout::Rollout;
-use crate::agent::codex_screen::{self, Draft, View};
+use crate::agent::codex::rollout::Rollout;
+use crate::agent::codex::screen::{self as codex_screen, Draft, View};
 use crate::agent::{ContextId, Event, EventKind, StartReason};
 use crate::engine::{Delivery, TIME_PER_EVENT};
 use crate::text;

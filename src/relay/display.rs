@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use crate::agent::codex_screen::{self, View};
+use crate::agent::codex::screen::{self as codex_screen, View};
 use crate::parallel::lock;
 
 pub struct Display {

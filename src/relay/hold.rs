@@ -10,8 +10,8 @@ use super::display::Shown;
 use super::input::Input;
 use super::keys::{Piece, bracketed};
 use super::{block, conversation};
-use crate::agent::codex_screen::{
-    self, AFTER_BURST, Draft, ENTER, MAX_PROMPT_CHARS, TAB, TOWARD_END,
+use crate::agent::codex::screen::{
+    self as codex_screen, AFTER_BURST, Draft, ENTER, MAX_PROMPT_CHARS, TAB, TOWARD_END,
 };
 use crate::text;
 

@@ -9,7 +9,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use super::keys::{PASTE_START, Piece, bracketed};
 use super::shared::Relay;
 use super::typed::Typed;
-use crate::agent::codex_screen::Draft;
+use crate::agent::codex::screen::Draft;
 
 /// How long to wait for more input from tmux before giving up a paste that it has accepted.
 const TMUX_PASTE_TIMEOUT: Duration = Duration::from_secs(3);

@@ -8,7 +8,7 @@ use super::hold::Hold;
 use super::input::{Input, Queue};
 use super::keys::{ESC, Piece, Scanner, bracketed};
 use super::shared::Relay;
-use crate::agent::codex_screen::{AFTER_BURST, BURST_GAP};
+use crate::agent::codex::screen::{AFTER_BURST, BURST_GAP};
 
 /// How often to check whether the agent is ready for the prompt from the command line.
 const FIRST_PROMPT_INTERVAL: Duration = Duration::from_millis(100);

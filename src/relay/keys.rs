@@ -3,7 +3,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::agent::codex_screen::{ENTER, SUSPEND, TAB};
+use crate::agent::codex::screen::{ENTER, SUSPEND, TAB};
 
 pub const PASTE_START: &[u8] = b"\x1b[200~";
 pub const PASTE_END: &[u8] = b"\x1b[201~";

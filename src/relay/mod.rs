@@ -39,7 +39,8 @@ use self::keyboard::Keyboard;
 use self::shared::Relay;
 pub use self::sink::EventSink;
 use self::terminal::Terminal;
-use crate::agent::{codex, codex_files, codex_screen};
+use crate::agent::Agent;
+use crate::agent::codex::{self, files as codex_files, screen as codex_screen};
 use crate::config::Config;
 use crate::paths::Paths;
 use crate::tmux::Pane;
@@ -71,8 +72,7 @@ pub fn spawn(
     let configured = Config::load(paths)
         .unwrap_or_default()
         .agents
-        .codex
-        .command
+        .configured(Agent::Codex)
         .len();
     let mut own = args.split_off(configured.saturating_sub(1).min(args.len()));
     let mut conversation = Conversation::new(sink, codex::resumed(&own));

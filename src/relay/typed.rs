@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use super::display::Shown;
 use super::keys::{PASTE_END, Piece};
-use crate::agent::codex_screen::{self, BURST_GAP, Draft, MAX_PROMPT_CHARS};
+use crate::agent::codex::screen::{self as codex_screen, BURST_GAP, Draft, MAX_PROMPT_CHARS};
 
 const MAX_BYTES: usize = 4 * MAX_PROMPT_CHARS;
 const MAX_PASTES: usize = 16;

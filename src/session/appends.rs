@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 
 use super::notice::Notice;
 use super::{liveness, prompt_flags};
-use crate::agent::{Agent, instructions};
+use crate::agent::Agent;
 use crate::append::{self, Conflict, Merged, Quote, Source};
 use crate::config::Config;
 use crate::paths::Paths;
@@ -109,12 +109,13 @@ pub fn load(request: Request, agent_args: &mut Vec<OsString>, paths: &Paths) -> 
 
 /// Templates are kept in Claude Code's folders, whichever agent is run.
 fn load_template(name: &str, paths: &Paths) -> Result<Source> {
-    let project_folder = paths.project.join(".claude/prompts/templates");
-    let user_folders = [
-        Agent::Claude.home(paths).join("prompts/templates"),
-        paths.config.join("templates"),
-    ];
-    append::template(name, &paths.project, &project_folder, &user_folders)
+    let (mut project_folders, mut user_folders) = (Vec::new(), Vec::new());
+    for folders in Agent::template_folders(paths) {
+        project_folders.push(folders.project);
+        user_folders.push(folders.user);
+    }
+    user_folders.push(paths.config.join("templates"));
+    append::template(name, &paths.project, &project_folders, &user_folders)
 }
 
 fn load_argument(argument: &str, paths: &Paths, notices: &mut Vec<Notice>) -> Result<Source> {
@@ -155,7 +156,7 @@ impl Comparison {
         paths: &Paths,
     ) -> Self {
         let mut base = Vec::from_iter(system_prompt.cloned());
-        for (path, text) in instructions::read(agent, paths) {
+        for (path, text) in agent.instructions(paths) {
             base.push(Source::new(relative_to_project(&path, paths), text));
         }
         let review = append::review(&base, appends);

@@ -9,8 +9,8 @@ use rustix::process::{Signal, kill_current_process_group};
 use super::handover::{Exit, Launched};
 use crate::paths::Paths;
 use crate::process::Process;
-use crate::supervisor::pane::GRACE;
 use crate::tmux::{AttachEnd, Pane, Server};
+use crate::wire::EXIT_TIMEOUT;
 
 /// Attaching needs a terminal, unless the caller is inside tmux, which can switch its own client.
 pub fn check_terminal(paths: &Paths) -> Result<()> {
@@ -52,7 +52,7 @@ pub fn follow(paths: &Paths, launched: &mut Launched) -> Result<Option<Exit>> {
     let timeout = if still_runs {
         Duration::from_millis(50)
     } else {
-        GRACE * 2
+        EXIT_TIMEOUT * 2
     };
     match launched.exit_within(Some(timeout)) {
         Ok(Some(exit)) => Ok(Some(exit)),

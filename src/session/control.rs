@@ -12,8 +12,8 @@ use crate::agent::screen::{self, Look};
 use crate::paths::Paths;
 use crate::process;
 use crate::store::{Session, Status, Store};
-use crate::supervisor::pane;
 use crate::tmux::Pane;
+use crate::wire::EXIT_TIMEOUT;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
@@ -199,7 +199,7 @@ impl<'a> Controller<'a> {
         let keeper_pid = keeper.id;
         let pane = liveness::pane(self.paths, &session)?;
         process::signal(keeper_pid, Signal::TERM);
-        let timeout = pane::GRACE + Duration::from_secs(2);
+        let timeout = EXIT_TIMEOUT + Duration::from_secs(2);
         let ended = self.poll_until(Some(timeout), |_| Ok(!keeper.is_alive()))?;
         if ended.is_none() {
             // The supervisor hangs. It is in the keeper's process group, and the agent's terminal

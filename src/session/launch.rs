@@ -10,11 +10,11 @@ use super::handover::{self, Launched};
 use super::notice::Notice;
 use super::spec::{LaunchSpec, SessionSpec};
 use super::{attach, liveness};
-use crate::agent::{Agent, Launch, instructions};
+use crate::agent::{Agent, Launch};
 use crate::paths::update_private;
 use crate::process::Process;
 use crate::store::{Session, Status, Store};
-use crate::supervisor::pane::GRACE;
+use crate::wire::EXIT_TIMEOUT;
 use crate::wire::Handover;
 use crate::{select, tmux};
 
@@ -49,7 +49,7 @@ pub fn launch(spec: LaunchSpec, show_notice: &dyn Fn(&Notice)) -> Result<Launche
 fn check_requirements(spec: &LaunchSpec) -> Result<Vec<OsString>> {
     spec.agent.check_route(spec.route)?;
     let tmux = tmux::program(&spec.paths);
-    let command = spec.agent.command(&spec.paths, &spec.config);
+    let command = spec.config.agents.command(spec.agent, &spec.paths);
     if let (Err(no_tmux), Err(no_agent)) = (&tmux, &command) {
         bail!("{no_tmux}\nerror: {no_agent}");
     }
@@ -122,7 +122,7 @@ fn wait_for_last_supervisor(stored: &Session) {
     let Some(keeper) = &stored.process else {
         return;
     };
-    let deadline = Instant::now() + GRACE * 2;
+    let deadline = Instant::now() + EXIT_TIMEOUT * 2;
     while was_supervised && keeper.is_alive() && Instant::now() < deadline {
         std::thread::sleep(Duration::from_millis(20));
     }
@@ -141,14 +141,14 @@ fn start(
     name_conversation(spec, store, session)?;
 
     let exe = std::env::current_exe()?;
-    let invocation = spec.agent.invocation(&Launch {
+    let invocation = spec.agent.prepare_launch(&Launch {
         paths,
         session: &session.id,
         exe: &exe,
         command: &command,
         args: &spec.args,
-        via: spec.route,
-        block: spec.append.as_deref(),
+        route: spec.route,
+        append: spec.append.as_deref(),
         system_prompt: spec.system_prompt.as_deref(),
     })?;
     notices.extend(
@@ -179,7 +179,7 @@ fn start(
         env,
         cwd: paths.cwd.clone().into(),
         route: invocation.route,
-        preamble: invocation.preamble,
+        deferred_append: invocation.deferred_append,
         warnings,
     };
     handover::start(paths, store, handover, spec.detached)
@@ -219,7 +219,7 @@ fn reuse_advice(agent: Agent, origin: &str, launches: usize) -> Option<Notice> {
     if launches <= MAX_LAUNCHES_WITHOUT_ADVICE {
         return None;
     }
-    let file = instructions::file_name(agent);
+    let file = agent.instruction_file_name();
     Some(Notice::Note(format!(
         "the same append ({origin}) in {launches} launches. Consider adding to {file}"
     )))

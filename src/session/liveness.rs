@@ -2,7 +2,6 @@
 //! against tmux and the process table.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -79,9 +78,4 @@ pub fn live_pane(paths: &Paths, session: &Session) -> Result<Pane> {
         "{name} has ended\nhint: `ctxsup resume {name}` reopens it"
     );
     pane(paths, session)
-}
-
-/// The file that holds the last screen of an agent that failed before its first prompt.
-pub fn last_output_file(paths: &Paths, session: &Session) -> PathBuf {
-    paths.session_files(&session.id).join("last-output")
 }

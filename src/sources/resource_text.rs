@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use crate::agent::Agent;
-use crate::agent::folders::{self, Kind as ResourceKind};
+use crate::agent::folders::ResourceKind;
 use crate::catalog::Resource;
 use crate::text;
 
@@ -25,7 +25,7 @@ pub fn list(agent: Agent, chosen: &[&Resource], matches: &[&Resource]) -> String
         }
     }
     for kind in kinds {
-        let note = if folders::model_can_use(agent, kind) {
+        let note = if agent.resources().model_can_use(kind) {
             ""
         } else {
             " (for the user to choose)"

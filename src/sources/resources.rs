@@ -8,7 +8,7 @@ use super::held::Held;
 use super::request::{Proposal, Request, Source, Trigger};
 use super::resource_text::{self, of_kind};
 use crate::agent::Agent;
-use crate::agent::folders::Kind as ResourceKind;
+use crate::agent::folders::ResourceKind;
 use crate::catalog::{Resource, Resources};
 use crate::config::Config;
 use crate::paths::Paths;

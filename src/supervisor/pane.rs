@@ -21,9 +21,8 @@ use crate::agent::Route;
 use crate::config::Config;
 use crate::paths::{Paths, write_private};
 use crate::relay;
-use crate::session::liveness;
 use crate::tmux::{Pane, Server};
-use crate::wire::{self, Handover, Report, SocketFile};
+use crate::wire::{self, EXIT_TIMEOUT, Handover, Report, SocketFile};
 use crate::{logfile, text};
 
 /// These keep the values that tmux gave the pane, because they describe the agent's terminal.
@@ -34,9 +33,6 @@ const TERMINAL_VARS: [&str; 5] = [
     "TMUX",
     "TMUX_PANE",
 ];
-
-/// How long an agent has to end by itself once it is told to.
-pub const GRACE: Duration = Duration::from_secs(3);
 
 const MAX_OUTPUT_BYTES: usize = 64 << 10;
 
@@ -116,7 +112,7 @@ async fn serve(paths: &Paths, handover: &Handover, report: &dyn Fn(Report)) -> R
     command
         .args(&handover.argv[1..])
         .env("CTXSUP_SESSION", &session.id)
-        .envs(wire::SOCKET_VARS.map(|name| (name, &socket.0)));
+        .envs(wire::socket_vars().map(|name| (name, &socket.0)));
     let (pid, relay) = match route {
         Route::Hook => (child::spawn(command)?, None),
         Route::Tmux => {
@@ -141,10 +137,7 @@ async fn serve(paths: &Paths, handover: &Handover, report: &dyn Fn(Report)) -> R
     if code != 0
         && !has_worked
         && !output.is_empty()
-        && let Err(error) = write_private(
-            &liveness::last_output_file(paths, session),
-            output.as_bytes(),
-        )
+        && let Err(error) = write_private(&paths.last_output(&session.id), output.as_bytes())
     {
         log::warn!("{error:#}");
     }
@@ -184,7 +177,7 @@ impl EndSignals {
                 _ = self.terminate.recv() => Signal::TERM,
             };
             child::signal(agent, received);
-            if let Ok(code) = tokio::time::timeout(GRACE, &mut ended).await {
+            if let Ok(code) = tokio::time::timeout(EXIT_TIMEOUT, &mut ended).await {
                 return code?;
             }
             child::signal(agent, Signal::KILL);

@@ -9,7 +9,7 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{UnixListener, UnixStream};
 
 use super::handle::Handle;
-use crate::agent::{Agent, Route, payload};
+use crate::agent::{Agent, Route};
 use crate::engine::Timing;
 use crate::process;
 use crate::wire::{self, Answer, Callback};
@@ -86,7 +86,9 @@ impl HookServer {
             .supervisor
             .call(move |supervisor| supervisor.handle(&event, index, timing));
         if let Some(delivery) = handled.await? {
-            let reply = payload::reply(self.agent, &delivery.text, delivery.receipt.as_deref());
+            let reply = self
+                .agent
+                .prompt_reply(&delivery.text, delivery.receipt.as_deref());
             let got_through = send_reply(&mut stream, reply).await.unwrap_or(false);
             let settled = self
                 .supervisor

@@ -45,7 +45,7 @@ impl Supervisor {
         let store = Store::open(&paths.database(), LOCK_TIMEOUT)?;
         let owner = Owner::Supervisor(Box::new(session.clone()));
         let mut engine = Engine::new(paths, handover.agent, store, owner, handover.route);
-        if let Some(append) = &handover.preamble {
+        if let Some(append) = &handover.deferred_append {
             engine.deliver_append(append);
         }
         let loader = ProjectLoader::new(Settings {

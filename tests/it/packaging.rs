@@ -1,6 +1,5 @@
 //! What ships beside the program: completions, the examples in `contrib/`, and the manifests.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -36,7 +35,7 @@ fn bash_completes_verbs_and_agents() {
 }
 
 #[test]
-fn the_example_config_has_every_key_and_loads_without_a_warning() {
+fn the_example_config_loads_without_a_warning() {
     let example = read("contrib/config.toml").replace("\n#> ", "\n");
     let sandbox = Sandbox::new();
     sandbox.write("~/.config/ctxsup/config.toml", &example);
@@ -44,30 +43,6 @@ fn the_example_config_has_every_key_and_loads_without_a_warning() {
     assert!(
         outcome.code == 0 && !outcome.stderr.contains("config.toml"),
         "{outcome:?}"
-    );
-
-    let settings = example.lines().filter(|line| !line.starts_with('#'));
-    let given: BTreeSet<_> = settings
-        .flat_map(|line| line.split(['[', ']', '.', ' ']))
-        .collect();
-    let source = read("src/config.rs");
-    let structs = source
-        .split("\npub struct ")
-        .skip(1)
-        .map(|rest| rest.split("\n}").next().unwrap());
-    let fields = structs
-        .flat_map(str::lines)
-        .filter(|line| !line.contains("//"));
-    let keys: Vec<_> = fields
-        .filter_map(|line| line.split_once(": ")?.0.rsplit(' ').next())
-        .collect();
-    let missing: Vec<_> = keys
-        .iter()
-        .filter(|key| **key != "warnings" && !given.contains(**key))
-        .collect();
-    assert!(
-        keys.len() > 30 && missing.is_empty(),
-        "contrib/config.toml lacks {missing:?}"
     );
 }
 

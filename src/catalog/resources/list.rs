@@ -10,7 +10,7 @@ use super::resource::{Resource, Skipped};
 use super::scan::Settings;
 use super::scanned_folder::{self, ScannedFolder};
 use crate::agent::Agent;
-use crate::agent::folders::{self, Kind};
+use crate::agent::folders::ResourceKind;
 use crate::cache;
 use crate::catalog::doc::Scope;
 use crate::catalog::snapshot::{EntryType, FsSnapshot, cache_format};
@@ -99,7 +99,7 @@ impl Resources {
     }
 
     fn find_folders(&mut self) {
-        let places = folders::places(self.settings.agent, &self.paths);
+        let places = self.settings.agent.resource_places(&self.paths);
         let state = &mut self.state;
         for path in &places.consulted {
             if let Some((folder, EntryType::Folder)) =
@@ -253,7 +253,7 @@ impl State {
             entry.eq_ignore_ascii_case(&resource.name)
                 || (entry.starts_with('/') && project.join(&resource.path).starts_with(entry))
         };
-        resource.kind == Kind::Skill && self.disabled.iter().any(names_it)
+        resource.kind == ResourceKind::Skill && self.disabled.iter().any(names_it)
     }
 
     fn log_newly_skipped(&self, skipped: &[Skipped]) {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::agent::folders::Kind;
+use crate::agent::folders::ResourceKind;
 use crate::catalog::doc::Scope;
 
 /// How many characters of a description are used as keywords when the author declared none.
@@ -13,7 +13,7 @@ const KEYWORD_CHARS: usize = 500;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Resource {
-    pub kind: Kind,
+    pub kind: ResourceKind,
     /// With its plugin or folder prefix, and with no `/` or `$` in front.
     pub name: String,
     /// What to type for it in its CLI.

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use super::definition::{self, Definition};
 use super::resource::{Finding, Resource, Skipped};
 use crate::agent::Agent;
-use crate::agent::folders::{self, Folder, Kind, Origin};
+use crate::agent::folders::{Folder, Origin, ResourceKind};
 use crate::catalog::candidate;
 use crate::catalog::doc::Scope;
 use crate::catalog::snapshot::{self, EntryType, FsSnapshot};
@@ -113,7 +113,7 @@ impl FolderScan<'_> {
     /// The names in a folder that are worth a look.
     fn entries(&mut self, folder: &Path, subpath: &Path) -> Vec<String> {
         let is_top = subpath.as_os_str().is_empty();
-        if !is_top && !folders::nests(self.settings.agent, self.folder.kind) {
+        if !is_top && !self.settings.agent.resources().nests(self.folder.kind) {
             self.skip(
                 subpath,
                 &format!("{} does not look into subfolders here", self.settings.agent),
@@ -128,7 +128,7 @@ impl FolderScan<'_> {
             }
         };
         names.retain(|name| !candidate::is_passed_over(name));
-        if self.folder.kind == Kind::Skill {
+        if self.folder.kind == ResourceKind::Skill {
             // The other files in a skill's folder are that skill's material, and not skills
             // themselves.
             match names
@@ -152,7 +152,7 @@ impl FolderScan<'_> {
             subpath
         };
         path.extension().is_some_and(|it| {
-            it.eq_ignore_ascii_case(folders::extension(self.settings.agent, self.folder.kind))
+            it.eq_ignore_ascii_case(self.settings.agent.resources().extension(self.folder.kind))
         })
     }
 
@@ -179,7 +179,7 @@ impl FolderScan<'_> {
         }
         self.reads += 1;
         let name = file.file_name().unwrap_or_default().to_string_lossy();
-        let parsed = match folders::extension(self.settings.agent, self.folder.kind) {
+        let parsed = match self.settings.agent.resources().extension(self.folder.kind) {
             "toml" if name.to_lowercase().ends_with(".toml") => {
                 snapshot::read(file).and_then(|it| definition::parse_toml(&it))
             }
@@ -211,21 +211,24 @@ impl FolderScan<'_> {
         if NOT_RESOURCES.contains(&&*stem) || (stem.eq_ignore_ascii_case("readme") && !described) {
             return Err("it is documentation".into());
         }
-        if kind == Kind::Agent && !described {
+        if kind == ResourceKind::Agent && !described {
             return Err("it has no description".into());
         }
         let filed_as = self.name_from_path(Path::new(&path), subpath);
         let name = match name {
-            Some(declared) if kind != Kind::Command => declared,
+            Some(declared) if kind != ResourceKind::Command => declared,
             _ => filed_as.clone(),
         };
         let name = self.with_namespace(&(self.subfolder_prefix(subpath) + &name));
-        let invocation = folders::invocation(agent, kind, &name, &self.with_namespace(&filed_as));
-        let manual = manual || (kind == Kind::Skill && self.is_explicit_only(parent));
+        let invocation =
+            (agent.resources().invocation)(kind, &name, &self.with_namespace(&filed_as));
+        let manual = manual || (kind == ResourceKind::Skill && self.is_explicit_only(parent));
         let unlisted = match kind {
-            Kind::Agent => !is_standard,
-            Kind::Skill => subpath.components().count() > 2 && !folders::nests_skills(agent),
-            Kind::Command | Kind::OutputStyle => false,
+            ResourceKind::Agent => !is_standard,
+            ResourceKind::Skill => {
+                subpath.components().count() > 2 && !agent.resources().nests_skills
+            }
+            ResourceKind::Command | ResourceKind::OutputStyle => false,
         };
         let scope = if self.folder.origin == Origin::User {
             Scope::Global
@@ -250,13 +253,13 @@ impl FolderScan<'_> {
     /// colons, or else the file's stem.
     fn name_from_path(&self, path: &Path, subpath: &Path) -> String {
         let name = match self.folder.kind {
-            Kind::Command if !subpath.as_os_str().is_empty() => {
+            ResourceKind::Command if !subpath.as_os_str().is_empty() => {
                 return subpath
                     .with_extension("")
                     .to_string_lossy()
                     .replace('/', ":");
             }
-            Kind::Skill => path.parent().and_then(Path::file_name),
+            ResourceKind::Skill => path.parent().and_then(Path::file_name),
             _ => path.file_stem(),
         };
         name.unwrap_or_default().to_string_lossy().into_owned()
@@ -265,7 +268,7 @@ impl FolderScan<'_> {
     /// A plugin's agents, unlike the user's own, have their subfolders in their names.
     fn subfolder_prefix(&self, subpath: &Path) -> String {
         let mut prefix = String::new();
-        if self.folder.kind == Kind::Agent
+        if self.folder.kind == ResourceKind::Agent
             && self.folder.namespace.is_some()
             && let Some(subfolders) = subpath.parent()
         {
@@ -288,7 +291,7 @@ impl FolderScan<'_> {
 
     /// Whether a policy file in the skill's folder forbids the model to choose the skill by itself.
     fn is_explicit_only(&mut self, skill: &Path) -> bool {
-        let Some(policy_file) = folders::skill_policy(self.settings.agent) else {
+        let Some(policy_file) = self.settings.agent.resources().skill_policy else {
             return false;
         };
         let Some(Ok(content)) = self.snapshot.text(skill, policy_file, text::MAX_FILE) else {
