@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
+use super::classify::signs::Signs;
 use super::frontmatter;
+use super::role::Role;
 use super::sections::{self, Section};
 use crate::text;
 
@@ -47,11 +49,44 @@ pub struct Doc {
     /// What other docs call this one when they link to it.
     pub link_texts: Vec<String>,
     pub mode: Mode,
+    /// The files that it applies to, relative to its `folder`.
     pub globs: Vec<String>,
+    pub role: Role,
+    /// The package that it belongs to, relative to the project. `None` is the whole project.
+    pub folder: Option<String>,
+    /// Set for a translation of another doc.
+    pub translation: Option<Translation>,
+    /// Set for a doc that is no longer in force.
+    pub retired: Option<Retired>,
+    pub signs: Signs,
     /// The hash of the file's whole decoded text.
     pub hash: u64,
     /// The estimated number of tokens in the whole body.
     pub tokens: usize,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Translation {
+    /// The ISO 639-1 code of its language, such as `de`.
+    pub language: String,
+    /// The path of the same page in the source language.
+    pub original: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Retired {
+    /// In the doc's own words, such as "superseded" or "deprecated".
+    pub status: String,
+    /// The path of the doc that is in force in its place.
+    pub successor: Option<String>,
+}
+
+/// A document, or a whole folder of them, that is not in the catalog.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LeftOut {
+    pub path: String,
+    /// Completes "It is left out because …".
+    pub reason: String,
 }
 
 #[derive(Debug)]

@@ -8,6 +8,7 @@
 
 mod candidate;
 mod changes;
+mod classify;
 mod crawl;
 mod doc;
 mod docs;
@@ -18,6 +19,7 @@ pub mod index;
 pub mod outline;
 mod repository;
 pub mod resources;
+mod role;
 mod roots;
 mod rules;
 pub mod sections;
@@ -32,4 +34,5 @@ pub use doc::{Body, Doc, Mode, Scope};
 pub use docs::Catalog;
 pub use globs::DocGlobs;
 pub use resources::{Resource, Resources};
+pub use role::Role;
 pub use sections::Section;

@@ -9,7 +9,9 @@ use pulldown_cmark::{
 };
 use serde::{Deserialize, Serialize};
 
+use super::classify::signs::Signs;
 use super::doc::{Doc, Scope};
+use super::role::Role;
 use super::rules::DeclaredRule;
 use super::{candidate, frontmatter};
 use crate::text;
@@ -25,6 +27,7 @@ pub struct Outline {
     pub description: String,
     pub tags: Vec<String>,
     pub rule: DeclaredRule,
+    pub signs: Signs,
     pub references: Vec<Reference>,
     pub hash: u64,
     pub tokens: usize,
@@ -63,6 +66,7 @@ pub fn parse(whole: &str) -> Outline {
             .unwrap_or_default(),
         tags,
         rule: DeclaredRule::from(&front),
+        signs: Signs::read(&front, body),
         references: summary.references,
         hash: text::hash(whole),
         tokens: text::tokens(body),
@@ -99,6 +103,11 @@ impl Outline {
             link_texts: Vec::new(),
             mode: self.rule.mode(via),
             globs: self.rule.globs.clone(),
+            role: Role::default(),
+            folder: None,
+            translation: None,
+            retired: None,
+            signs: self.signs.clone(),
             hash: self.hash,
             tokens: self.tokens,
             path,

@@ -32,7 +32,10 @@ pub struct Config {
 pub struct Docs {
     /// Files, folders or globs that replace the default roots.
     pub roots: Option<Vec<String>>,
+    /// Files, folders or globs that count although they would be left out.
+    pub include: Vec<String>,
     pub exclude: Vec<String>,
+    pub roles: Roles,
     /// How many parsed files each LRU cache keeps.
     pub cache_entries: usize,
 }
@@ -45,6 +48,11 @@ pub struct Injection {
     budget: usize,
     pub max_docs: usize,
     pub max_pointers: usize,
+    /// The most that the map of rules and guides may cost; 0 sends none.
+    pub map_tokens: usize,
+    /// Whether docs are sent when the agent touches a file.
+    pub tools: bool,
+    pub subagents: bool,
     pub receipt: bool,
 }
 
@@ -131,6 +139,17 @@ pub struct Notify {
     pub command: Vec<String>,
 }
 
+/// For each role, the globs of the docs that have it whatever their place and content suggest.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(serde::Serialize))]
+#[serde(default)]
+pub struct Roles {
+    pub rule: Vec<String>,
+    pub guide: Vec<String>,
+    pub manual: Vec<String>,
+    pub record: Vec<String>,
+}
+
 impl Default for Config {
     fn default() -> Self {
         Self {
@@ -153,7 +172,9 @@ impl Default for Docs {
     fn default() -> Self {
         Self {
             roots: None,
+            include: Vec::new(),
             exclude: Vec::new(),
+            roles: Roles::default(),
             cache_entries: 50,
         }
     }
@@ -165,6 +186,9 @@ impl Default for Injection {
             budget: MAX_BUDGET,
             max_docs: 3,
             max_pointers: 4,
+            map_tokens: 600,
+            tools: true,
+            subagents: true,
             receipt: true,
         }
     }

@@ -18,7 +18,7 @@ use crate::catalog::Catalog;
 use crate::config::Config;
 use crate::paths::Paths;
 use crate::select::{Pick, Selection};
-use crate::store::{ItemKind, Store};
+use crate::store::{Item, ItemKind, Store};
 use crate::text;
 
 /// No prompt is waiting, so in effect only the selector's own timeout applies.
@@ -36,6 +36,8 @@ pub struct Shown {
     pub docs: Vec<Pick>,
     pub pointers: Vec<Pick>,
     pub context: String,
+    /// The rows that the history would get.
+    pub items: Vec<Item>,
 }
 
 impl Preview {
@@ -57,10 +59,16 @@ impl Preview {
         })
     }
 
+    /// What `prompt` gets as the first of a new conversation.
     pub fn run(&mut self, prompt: &str, explain: bool) -> Result<Shown> {
+        self.run_in(&text::random_id(ID_DIGITS), prompt, explain)
+    }
+
+    /// What `prompt` gets after the earlier prompts that were run in `conversation`.
+    pub fn run_in(&mut self, conversation: &str, prompt: &str, explain: bool) -> Result<Shown> {
         let event = Event {
-            context: ContextId::main(text::random_id(ID_DIGITS)),
-            turn: String::new(),
+            context: ContextId::main(conversation),
+            turn: text::random_id(ID_DIGITS),
             transcript: None,
             cwd: None,
             kind: EventKind::Prompt(prompt.to_owned()),
@@ -91,6 +99,7 @@ impl Preview {
                 _ => {}
             }
         }
+        shown.items = delivery.items;
         Ok(shown)
     }
 

@@ -9,7 +9,7 @@ use crate::agent::{Agent, Event};
 use crate::config::Config;
 use crate::git::Checkout;
 use crate::paths::Paths;
-use crate::sources::{DocSource, ResourceSource, Source};
+use crate::sources::{CliView, DocSource, ResourceSource, Source};
 
 pub struct Project {
     pub(super) paths: Paths,
@@ -93,7 +93,7 @@ impl Project {
 
     /// Reads what the CLI itself reads when a conversation starts.
     pub fn read_agent_settings(&mut self) {
-        self.docs.loaded_by_cli = self.agent.instruction_files(&self.paths);
+        self.docs.cli_view = CliView::new(self.agent, &self.paths, &self.docs.catalog);
         self.is_trusted = !self.agent.distrusts(&self.paths);
     }
 

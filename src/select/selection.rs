@@ -12,6 +12,11 @@ pub struct Selection {
     pub docs: Vec<Pick>,
     /// Docs that are only mentioned, so that the agent can read them if it needs to.
     pub pointers: Vec<Pick>,
+    /// Whether the prompt asks for anything. "Thanks" and "go on" do not.
+    pub has_substance: bool,
+    /// The eligible docs from the likeliest down, whether or not they were picked. A doc that is
+    /// missing here is less likely than all that are listed.
+    pub likeliest: Vec<usize>,
     /// A few sorted words of the prompt. They are safe to store, because all occur in the docs.
     pub terms: Vec<String>,
     /// Why the configured selector gave no answer.

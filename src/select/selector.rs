@@ -181,6 +181,8 @@ impl Selector {
                 Explanation::new(method, &prompt, &ranking, &decision, docs, evidence);
             selection.explanation = Some(explanation);
         }
+        selection.has_substance = prompt.has_substance();
+        selection.likeliest = ranking.order.iter().map(|ranked| ranked.doc).collect();
         selection.awaits_embeddings =
             self.lacks_embeddings() && !self.semantic.iter().any(Semantic::is_ready);
         selection.terms =

@@ -1,12 +1,13 @@
 //! The project's and the user's docs as a source: the ones that the selector chooses, as texts,
 //! and the next likeliest, as pointers.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Instant;
 
 use anyhow::Result;
 
 use super::candidate::{Candidate, Excerpt, Excerpts, Form, Group, Stage};
+use super::cli_view::CliView;
 use super::doc_text;
 use super::held::Share;
 use super::request::{Proposal, Request, Source, Trigger};
@@ -36,8 +37,7 @@ pub struct DocSource {
     config: Config,
     pub catalog: Catalog,
     pub selector: Selector,
-    /// The files that the CLI loads by itself, which are therefore never sent.
-    pub loaded_by_cli: Vec<PathBuf>,
+    pub cli_view: CliView,
     /// Makes the selector give a reason for every doc, which costs time.
     pub explain: bool,
     /// The choice behind the last proposal, for `ctxsup select` to show.
@@ -59,7 +59,7 @@ impl DocSource {
             config: config.clone(),
             catalog,
             selector,
-            loaded_by_cli: Vec::new(),
+            cli_view: CliView::default(),
             explain: false,
             last_selection: Selection::default(),
         })
@@ -67,13 +67,10 @@ impl DocSource {
 
     /// The docs for a prompt, pinned ones first.
     fn select(&mut self, prompt: &str, request: &Request) -> Selection {
-        let loaded_by_cli = &self.loaded_by_cli;
         let is_eligible = |doc: &Doc| {
-            // Comparing the bytes is much faster than comparing paths part by part.
-            let is_this_doc = |file: &PathBuf| file.as_os_str() == doc.file.as_os_str();
             (request.project_is_trusted || doc.scope == Scope::Global)
                 && !request.steering.muted.contains(&doc.path)
-                && !loaded_by_cli.iter().any(is_this_doc)
+                && !self.cli_view.has_already(doc)
         };
         let is_held =
             |doc: &Doc| request.held.share(ItemKind::Doc, &doc.path, doc.hash) == Share::Whole;

@@ -6,6 +6,7 @@
 
 mod appends;
 mod candidate;
+mod cli_view;
 mod doc_text;
 mod docs;
 mod held;
@@ -17,6 +18,7 @@ pub use appends::AppendSource;
 #[cfg(test)]
 pub use candidate::Excerpt;
 pub use candidate::{Candidate, Excerpts, Form, Group, Stage};
+pub use cli_view::CliView;
 pub use docs::DocSource;
 pub use held::Held;
 pub use request::{Proposal, Request, Source, Trigger};
