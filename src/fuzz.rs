@@ -7,8 +7,9 @@ use crate::agent::codex::screen as codex_screen;
 use crate::agent::transcript::Trace;
 use crate::agent::{Agent, screen};
 use crate::append::{self, Source};
+use crate::catalog::markup::Format;
 use crate::catalog::resources::definition;
-use crate::catalog::{frontmatter, index, outline, sections, tracked};
+use crate::catalog::{frontmatter, index, outline, sections};
 use crate::relay::keys;
 use crate::select::{llm, prompt, wordpiece};
 use crate::text;
@@ -18,7 +19,7 @@ pub fn feed(target: &str, bytes: &[u8]) {
     let lossy = String::from_utf8_lossy(bytes);
     match target {
         "markdown" => text::decode(bytes).iter().for_each(|text| markdown(text)),
-        "index" => drop((tracked::parse(bytes, |_| {}), index::Index::parse(&lossy))),
+        "index" => drop(index::Index::parse(&lossy)),
         "prompt" => words(&lossy),
         "append" => instructions(&lossy),
         "agent" => Agent::ALL
@@ -31,13 +32,13 @@ pub fn feed(target: &str, bytes: &[u8]) {
 
 fn markdown(text: &str) {
     let (_, body) = frontmatter::split(text);
-    let joined: String = sections::cut(body)
+    let joined: String = sections::cut(body, Format::Markdown)
         .into_iter()
         .map(|section| &body[section.range])
         .collect();
     assert_eq!(joined, body, "the sections cover the text");
     drop((
-        outline::parse(text),
+        outline::parse(text, Format::Markdown),
         definition::parse_markdown(text),
         definition::parse_toml(text),
     ));

@@ -14,6 +14,7 @@ use super::candidate;
 use super::doc::{Doc, Scope};
 use super::ignored::Ignored;
 use super::index::{self, Index};
+use super::markup::Format;
 use super::outline::{self, Outline, Reference};
 use super::roots::Plan;
 use super::snapshot::{self, EntryType, FsSnapshot};
@@ -290,7 +291,8 @@ impl Crawl<'_> {
                     .map(|&file| {
                         (
                             file.to_owned(),
-                            snapshot::read(file).map(|text| outline::parse(&text)),
+                            snapshot::read(file)
+                                .map(|text| outline::parse(&text, Format::of(file))),
                         )
                     })
                     .collect())

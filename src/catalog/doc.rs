@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::classify::signs::Signs;
 use super::frontmatter;
+use super::markup::Format;
 use super::role::Role;
 use super::sections::{self, Section};
 use crate::text;
@@ -118,7 +119,7 @@ impl Body {
         Ok(Self {
             hash: text::hash(&whole),
             text: body.to_owned(),
-            sections: sections::cut(body),
+            sections: sections::cut(body, Format::of(&doc.file)),
         })
     }
 }

@@ -1,93 +1,97 @@
-//! What the globs in a doc's frontmatter mean.
+//! Which docs apply to a file, by the globs in their frontmatter.
 //!
-//! They are read as in .gitignore: a glob without a slash matches at any depth, and a folder stands
-//! for everything in it. [`DocGlobs`] matches paths exactly. [`Sieve`] is a rough test that costs
-//! nothing to compile, and passes every path that `DocGlobs` could match.
-
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+//! [`DocGlobs`] matches paths exactly. [`Sieve`] is a rough test for very many paths, which passes
+//! every path that `DocGlobs` could match.
 
 use super::doc::{Doc, Mode};
+use super::pattern::Pattern;
 
-const SPECIAL_CHARS: [char; 7] = ['*', '?', '[', ']', '{', '}', '\\'];
+/// The globs of the docs that a matching file makes apply. Making one compiles nothing.
+pub struct DocGlobs(Vec<ScopedDoc>);
 
-/// A doc's globs without the negated ones, which never make a doc apply.
-fn positive_globs(doc: &Doc) -> impl Iterator<Item = &String> {
-    doc.globs.iter().filter(|glob| !glob.starts_with('!'))
-}
-
-/// The compiled globs of the docs that a matching file makes apply.
-pub struct DocGlobs {
-    set: GlobSet,
-    /// For each pattern in `set`, the index of its doc.
-    owners: Vec<usize>,
+struct ScopedDoc {
+    index: usize,
+    included: Vec<Pattern>,
+    /// The globs that start with `!`. They win wherever they stand in the list.
+    excluded: Vec<Pattern>,
 }
 
 impl DocGlobs {
-    /// An invalid glob is logged and left out.
     pub fn new(docs: &[Doc]) -> Self {
-        let mut builder = GlobSetBuilder::new();
-        let mut owners = Vec::new();
+        let mut scoped = Vec::new();
         for (index, doc) in docs.iter().enumerate() {
-            if !matches!(doc.mode, Mode::Ranked | Mode::Globs) {
+            if doc.globs.is_empty() || !matches!(doc.mode, Mode::Ranked | Mode::Globs) {
                 continue;
             }
-            for pattern in positive_globs(doc).flat_map(|glob| globset_patterns(glob)) {
-                match GlobBuilder::new(&pattern).literal_separator(true).build() {
-                    Ok(glob) => {
-                        builder.add(glob);
-                        owners.push(index);
-                    }
-                    Err(error) => log::warn!("{}: {error}", doc.path),
+            let folder = doc.folder.as_deref();
+            let mut included = Vec::new();
+            let mut excluded = Vec::new();
+            for glob in &doc.globs {
+                match glob.strip_prefix('!') {
+                    Some(negated) => excluded.extend(Pattern::all_of(negated, folder)),
+                    None => included.extend(Pattern::all_of(glob, folder)),
                 }
             }
+            scoped.push(ScopedDoc {
+                index,
+                included,
+                excluded,
+            });
         }
-        let set = builder.build().unwrap_or_else(|error| {
-            log::warn!("cannot use the docs' globs: {error}");
-            GlobSet::empty()
-        });
-        Self { set, owners }
+        Self(scoped)
     }
 
-    /// The indexes of the docs that apply to `file`, a path from the project root. A doc appears
-    /// once for each of its patterns that matches.
+    /// The indexes of the docs that apply to `file`, a path from the project root, in order.
     pub fn docs_for(&self, file: &str) -> impl Iterator<Item = usize> {
-        self.set
-            .matches(file)
-            .into_iter()
-            .map(|pattern| self.owners[pattern])
+        let applying = self.0.iter().filter(move |doc| doc.applies_to(file));
+        applying.map(|doc| doc.index)
+    }
+
+    /// The indexes of the docs that may apply to a file called `name`, whose folder is not known.
+    /// `src/**/*.ts` counts for `total.ts`, but `src/**` does not, since it says nothing of names.
+    pub fn docs_for_name(&self, name: &str) -> impl Iterator<Item = usize> {
+        let applying = self.0.iter().filter(move |doc| doc.applies_to_name(name));
+        applying.map(|doc| doc.index)
     }
 }
 
-/// Spells out a glob as patterns for whole paths: one for what it names, and one for the files
-/// inside that, in case it names a folder.
-fn globset_patterns(glob: &str) -> Vec<String> {
-    let is_anchored = glob.trim_end_matches('/').contains('/');
-    let any_depth = if is_anchored { "" } else { "**/" };
-    let bare = glob.trim_start_matches("./").trim_matches('/');
-    let pattern = format!("{any_depth}{bare}");
-    if bare.ends_with('*') {
-        vec![pattern]
-    } else {
-        vec![format!("{pattern}/**"), pattern]
+impl ScopedDoc {
+    fn applies_to(&self, file: &str) -> bool {
+        self.included.iter().any(|pattern| pattern.matches(file))
+            && !self.excluded.iter().any(|pattern| pattern.matches(file))
+    }
+
+    fn applies_to_name(&self, name: &str) -> bool {
+        self.included.iter().any(|included| {
+            let cancels = |excluded: &Pattern| {
+                excluded.covers_folders_of(included) && excluded.matches_name(name)
+            };
+            included.matches_name(name) && !self.excluded.iter().any(cancels)
+        })
     }
 }
 
 /// Rules out most of the paths that no doc's glob can match, by comparing plain text.
-pub struct Sieve<'a>(Vec<Literals<'a>>);
+pub struct Sieve(Vec<Literals>);
 
 /// The plain text that every path which matches one glob must have.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Literals<'a> {
+struct Literals {
     /// The folders that the path starts with. It is empty or ends with `/`.
-    prefix: &'a str,
+    prefix: String,
     /// Text that is somewhere in the path. It may be empty.
     substring: String,
 }
 
-impl<'a> Sieve<'a> {
-    pub fn new(docs: &'a [Doc]) -> Self {
-        let globs = docs.iter().flat_map(positive_globs);
-        let mut all: Vec<_> = globs.flat_map(|glob| literals(glob)).collect();
+impl Sieve {
+    pub fn new(docs: &[Doc]) -> Self {
+        let mut all = Vec::new();
+        for pattern in DocGlobs::new(docs).0.iter().flat_map(|doc| &doc.included) {
+            all.push(Literals {
+                prefix: pattern.prefix().to_owned(),
+                substring: pattern.longest_plain_text().to_owned(),
+            });
+        }
         all.sort_unstable();
         all.dedup();
         Self(all)
@@ -101,10 +105,7 @@ impl<'a> Sieve<'a> {
     pub fn passes(&self, path: &[u8]) -> bool {
         self.0.iter().any(|Literals { prefix, substring }| {
             path.starts_with(prefix.as_bytes())
-                && (substring.is_empty()
-                    || path
-                        .windows(substring.len())
-                        .any(|part| part == substring.as_bytes()))
+                && memchr::memmem::find(path, substring.as_bytes()).is_some()
         })
     }
 
@@ -117,62 +118,45 @@ impl<'a> Sieve<'a> {
     }
 }
 
-/// A glob that ends in choices, as `*.{c,h}` does, has literals for each choice.
-fn literals(glob: &str) -> Vec<Literals<'_>> {
-    let glob = glob.trim_matches('/');
-    let plain_start = glob.split(SPECIAL_CHARS).next().unwrap_or_default();
-    let prefix_length = plain_start.rfind('/').map_or(0, |slash| slash + 1);
-    let (prefix, rest) = glob.split_at(prefix_length);
-    let literals_of = |rest: &str| Literals {
-        prefix,
-        substring: longest_plain_text(rest).to_owned(),
-    };
-    if let Some(unclosed) = rest.strip_suffix('}')
-        && let Some((before, choices)) = unclosed.split_once('{')
-        && !choices.contains('{')
-    {
-        let choices = choices.split(',');
-        return choices
-            .map(|choice| literals_of(&format!("{before}{choice}")))
-            .collect();
-    }
-    vec![literals_of(rest)]
-}
-
-fn longest_plain_text(glob: &str) -> &str {
-    // Text inside brackets or braces, or after a backslash, need not be in the path as written.
-    if glob.contains(['[', '{', '\\']) {
-        return "";
-    }
-    let parts = glob.split(SPECIAL_CHARS).map(|part| part.trim_matches('/'));
-    parts.max_by_key(|part| part.len()).unwrap_or_default()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::catalog::markup::Format;
+    use crate::catalog::{Scope, outline};
 
-    fn sieve(glob: &str) -> Sieve<'_> {
-        Sieve(literals(glob))
+    fn globs(rules: &[(&str, &str)]) -> DocGlobs {
+        let mut docs = Vec::new();
+        for &(path, keys) in rules {
+            let outline = outline::parse(&format!("---\n{keys}\n---\n"), Format::Markdown);
+            docs.push(outline.doc(path.into(), path.into(), Scope::Project, path));
+        }
+        DocGlobs::new(&docs)
     }
 
     #[test]
-    fn the_sieve_passes_whatever_a_glob_may_mean() {
-        for (glob, path) in [
-            ("db", "a/db/x.sql"),
-            ("db/", "a/db/x.sql"),
-            ("/db/*", "db/x"),
-            ("a/b", "a/b/c.rs"),
-            (".github", ".github/a.yml"),
-            ("**/x.rs", "x.rs"),
-            ("{a,b}/**", "b/c"),
-            ("a/*.{c,h}", "a/x.h"),
-            ("Makefile", "a/Makefile"),
-            ("etc/conf.d", "etc/conf.d/a"),
-            ("a/{b,c}", "a/c/x.rs"),
-        ] {
-            assert!(sieve(glob).passes(path.as_bytes()), "{glob}");
-        }
-        assert!(!sieve("a/*.{c,h}").passes(b"a/x.rs") && !sieve("a/**").passes(b"b/x"));
+    fn a_nested_rule_applies_in_its_folder_alone() {
+        let globs = globs(&[
+            ("web/.cursor/rules/a.mdc", "alwaysApply: true"),
+            ("web/.cursor/rules/b.mdc", "globs: *.ts, !*.test.ts"),
+            ("web/src/AGENTS.md", ""),
+            ("AGENTS.md", ""),
+        ]);
+        let docs_for = |file| globs.docs_for(file).collect::<Vec<_>>();
+        assert_eq!(docs_for("web/src/a.ts"), [0, 1, 2]);
+        assert_eq!(docs_for("web/a.test.ts"), [0]);
+        assert_eq!(docs_for("api/a.ts"), [0; 0]);
+    }
+
+    #[test]
+    fn a_bare_name_matches_the_name_part_of_a_glob() {
+        let globs = globs(&[
+            ("a.md", "globs: src/**/*.ts, !**/*.test.ts"),
+            ("b.md", "globs: src/**, lib/*, total.ts/, src/billing"),
+            ("c.md", "globs: {lib/*.js,src/total.*}, !old/*.ts"),
+            ("web/AGENTS.md", ""),
+        ]);
+        let docs_for = |name| globs.docs_for_name(name).collect::<Vec<_>>();
+        assert_eq!(docs_for("total.ts"), [0, 2]);
+        assert_eq!(docs_for("a.test.ts"), [0; 0]);
     }
 }

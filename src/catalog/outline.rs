@@ -11,8 +11,9 @@ use serde::{Deserialize, Serialize};
 
 use super::classify::signs::Signs;
 use super::doc::{Doc, Scope};
+use super::markup::Format;
 use super::role::Role;
-use super::rules::DeclaredRule;
+use super::rules::{self, DeclaredRule};
 use super::{candidate, frontmatter};
 use crate::text;
 
@@ -41,7 +42,7 @@ pub struct Reference {
     pub text: String,
 }
 
-pub fn parse(whole: &str) -> Outline {
+pub fn parse(whole: &str, _format: Format) -> Outline {
     let (front, body) = frontmatter::split(whole);
     let summary = summarize(body);
     let declared = |keys: &[&str], max| {
@@ -91,7 +92,7 @@ impl Outline {
             .unwrap_or_default()
             .to_string_lossy();
         let tags_declared = !self.tags.is_empty();
-        Doc {
+        let mut doc = Doc {
             tags: if tags_declared {
                 self.tags.clone()
             } else {
@@ -113,7 +114,11 @@ impl Outline {
             path,
             file,
             scope,
+        };
+        if scope == Scope::Project {
+            rules::confine_to_own_folder(&mut doc, via);
         }
+        doc
     }
 }
 
@@ -301,7 +306,7 @@ mod tests {
     use super::*;
 
     fn targets(text: &str) -> Vec<String> {
-        parse(text)
+        parse(text, Format::Markdown)
             .references
             .into_iter()
             .map(|reference| reference.target)
@@ -338,6 +343,7 @@ mod tests {
     fn the_title_and_lead_are_found_past_badges_and_code() {
         let outline = parse(
             "```sh\n# not this\n```\n\n# The `db` *layer*\n\n[![ci](a.svg)](b) | [Site](c)\n\nKeeps [rows](r.md)\nsafe.\n\nMore.",
+            Format::Markdown,
         );
         assert_eq!(
             (

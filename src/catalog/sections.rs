@@ -5,6 +5,7 @@ use std::ops::Range;
 use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
 use super::frontmatter::lines;
+use super::markup::Format;
 use crate::text;
 
 const MAX_BYTES: usize = 4000;
@@ -20,7 +21,7 @@ pub struct Section {
 }
 
 /// The sections of `body`, in order and covering it without gaps.
-pub fn cut(body: &str) -> Vec<Section> {
+pub fn cut(body: &str, _format: Format) -> Vec<Section> {
     let (by_heading, code_blocks) = split_at_headings(body);
     let mut sections = Vec::with_capacity(by_heading.len());
     for Section { trail, range } in by_heading {
@@ -145,7 +146,10 @@ mod tests {
 
     #[test]
     fn each_section_carries_the_headings_above_it() {
-        let sections = cut("Intro\n# A\n## B\n```\n# code\n```\n> # quoted\n\n### C\nD\n-\ntext");
+        let sections = cut(
+            "Intro\n# A\n## B\n```\n# code\n```\n> # quoted\n\n### C\nD\n-\ntext",
+            Format::Markdown,
+        );
         let trails: Vec<&str> = sections
             .iter()
             .map(|section| section.trail.as_str())
@@ -157,7 +161,7 @@ mod tests {
     fn a_long_section_is_cut_before_a_code_block_and_not_in_it() {
         let code = format!("```\n{}```\n", "let x = 1;\n\n".repeat(200));
         let body = format!("# A\n\n{}{code}", "Some words.\n\n".repeat(200));
-        let sections = cut(&body);
+        let sections = cut(&body, Format::Markdown);
         assert_eq!(
             (
                 sections.len(),
@@ -177,7 +181,7 @@ mod tests {
             "\n".repeat(9000),
             String::new(),
         ] {
-            let parts: Vec<&str> = cut(&body)
+            let parts: Vec<&str> = cut(&body, Format::Markdown)
                 .into_iter()
                 .map(|section| &body[section.range])
                 .collect();

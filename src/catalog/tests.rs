@@ -362,8 +362,8 @@ proptest! {
     #[test]
     fn no_text_makes_a_parser_panic(parts in prop::collection::vec(prop::sample::select(MARKUP.split('~').collect::<Vec<_>>()), 0..60)) {
         for text in [parts.concat(), format!("---\ndescription:{}", parts.concat())] {
-            prop_assert_eq!(super::outline::parse(&text).hash, crate::text::hash(&text));
-            let sections = super::sections::cut(&text);
+            prop_assert_eq!(super::outline::parse(&text, super::markup::Format::Markdown).hash, crate::text::hash(&text));
+            let sections = super::sections::cut(&text, super::markup::Format::Markdown);
             prop_assert_eq!(&sections.into_iter().map(|section| &text[section.range]).collect::<String>(), &text);
             prop_assert!(!super::resources::definition::parse_markdown(&text).is_ok_and(|it| it.description.contains('\n')));
         }
