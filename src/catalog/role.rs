@@ -17,6 +17,13 @@ pub enum Role {
 }
 
 impl Role {
+    /// The role that `name` stands for, in any case.
+    pub(super) fn named(name: &str) -> Option<Self> {
+        let all = [Self::Rule, Self::Guide, Self::Manual, Self::Record];
+        all.into_iter()
+            .find(|role| role.name().eq_ignore_ascii_case(name))
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Rule => "rule",

@@ -1,0 +1,116 @@
+//! Keeping one copy of a rule that stands in several tools' files.
+//!
+//! A copy goes only in favour of one that applies whenever it would. The files that a CLI may load
+//! by itself all stay in the catalog, since which of them counts depends on the CLI.
+
+use std::cmp::Reverse;
+
+use rustc_hash::FxHashMap;
+
+use super::names;
+use super::overrides::Overrides;
+use crate::catalog::doc::{Doc, LeftOut, Mode, Scope};
+use crate::catalog::role::Role;
+
+/// How many copies of one text each further copy is compared with, so that thousands of copies with
+/// different globs do not take quadratic time.
+const MAX_COMPARED: usize = 16;
+
+/// A doc that says nothing which `kept` does not. Both are indexes of docs.
+pub struct Copy {
+    pub redundant: usize,
+    pub kept: usize,
+}
+
+pub(super) fn remove(docs: &mut Vec<Doc>, overrides: &Overrides) -> Vec<LeftOut> {
+    let mut left_out = Vec::new();
+    let mut is_removed = vec![false; docs.len()];
+    for copy in find(docs, |index| docs[index].mode) {
+        let doc = &docs[copy.redundant];
+        if !may_be_loaded_by_a_cli(doc) && !overrides.includes(&doc.path) {
+            is_removed[copy.redundant] = true;
+            left_out.push(LeftOut {
+                path: doc.path.clone(),
+                reason: format!("it is a copy of {}", docs[copy.kept].path),
+            });
+        }
+    }
+    let mut is_removed = is_removed.into_iter();
+    docs.retain(|_| is_removed.next() != Some(true));
+    left_out
+}
+
+/// The project's rules that another rule makes needless, in the order of `docs`. `mode_of` gives
+/// the mode of the doc at an index.
+pub fn find(docs: &[Doc], mode_of: impl Fn(usize) -> Mode) -> Vec<Copy> {
+    let mut groups: FxHashMap<_, Vec<usize>> = FxHashMap::default();
+    for (index, doc) in docs.iter().enumerate() {
+        if doc.role == Role::Rule
+            && doc.scope == Scope::Project
+            && let Some(wording) = doc.signs.wording
+        {
+            groups
+                .entry((wording, &doc.folder))
+                .or_default()
+                .push(index);
+        }
+    }
+    let mut copies = Vec::new();
+    for mut group in groups.into_values().filter(|group| group.len() > 1) {
+        group.sort_by_key(|&index| preference(&docs[index], mode_of(index)));
+        let mut all_kept: Vec<usize> = Vec::new();
+        for index in group {
+            let covers = |kept: &usize| {
+                applies_whenever(
+                    (&docs[*kept], mode_of(*kept)),
+                    (&docs[index], mode_of(index)),
+                )
+            };
+            match all_kept.iter().copied().take(MAX_COMPARED).find(covers) {
+                Some(kept) => copies.push(Copy {
+                    redundant: index,
+                    kept,
+                }),
+                None => all_kept.push(index),
+            }
+        }
+    }
+    copies.sort_by_key(|copy| copy.redundant);
+    copies
+}
+
+/// Sorts the copy that loses least first.
+fn preference(doc: &Doc, mode: Mode) -> impl Ord + use<> {
+    let reach = match mode {
+        Mode::Always => 3,
+        Mode::Ranked => 2,
+        Mode::Globs => 1,
+        Mode::Manual => 0,
+    };
+    Reverse((
+        reach,
+        doc.globs.len(),
+        may_be_loaded_by_a_cli(doc),
+        doc.description.len(),
+    ))
+}
+
+/// Whether the first doc, in its mode, is sent on every occasion on which the second would be.
+fn applies_whenever((kept, kept_mode): (&Doc, Mode), (other, other_mode): (&Doc, Mode)) -> bool {
+    let has_its_globs = || {
+        let excludes_more = |glob: &String| glob.starts_with('!') && !other.globs.contains(glob);
+        other.globs.iter().all(|glob| kept.globs.contains(glob))
+            && !kept.globs.iter().any(excludes_more)
+    };
+    match (kept_mode, other_mode) {
+        (Mode::Always, _) => true,
+        // Such a rule is called by its name, so the copy that stays must have the same.
+        (_, Mode::Manual) => names::stem(&kept.path) == names::stem(&other.path),
+        (Mode::Ranked, Mode::Ranked | Mode::Globs) | (Mode::Globs, Mode::Globs) => has_its_globs(),
+        _ => false,
+    }
+}
+
+fn may_be_loaded_by_a_cli(doc: &Doc) -> bool {
+    names::is_instruction_file(&doc.path) || doc.path.contains(".claude/rules/")
+}
