@@ -12,6 +12,7 @@ use crate::config::Config;
 use crate::engine::{Preview, Shown};
 use crate::paths::Paths;
 use crate::select::{Explanation, Pick};
+use crate::sources::docs_in_map;
 
 /// The rows of `--explain` for docs that were left. `--json` has them all.
 const LEFT_SHOWN: usize = 20;
@@ -77,12 +78,19 @@ pub fn run(args: Args, paths: &Paths, config: &Config) -> Result<()> {
             output::note("ctxsup is switched off here, by `enabled` or CTXSUP_DISABLE")
         }
         0 => output::note(format!(
-            "no docs found in {}: `docs.roots` says where to look",
+            "no docs found in {}: `ctxsup docs` shows what was left out and why",
             paths.project.display()
         )),
         count => output::note(format!("no doc applies ({count} considered)")),
     }
-    output::table(&rows)
+    output::table(&rows)?;
+    match docs_in_map(&shown.context, docs).len() {
+        0 => {}
+        count => output::note(format!(
+            "a map of {count} rules and guides is sent too; --json shows it"
+        )),
+    }
+    Ok(())
 }
 
 fn outcome(shown: &Shown, doc: usize) -> &'static str {
@@ -113,7 +121,10 @@ fn as_json(shown: &Shown, docs: &[Doc]) -> Value {
         .pointers
         .iter()
         .map(|pick| json!({"path": docs[pick.doc].path, "score": round(pick.score)}));
-    let mut all = json!({"docs": Value::from_iter(taken), "pointers": Value::from_iter(pointers), "context": shown.context});
+    let mut all = json!({"docs": Value::from_iter(taken), "pointers": Value::from_iter(pointers)});
+    let map = docs_in_map(&shown.context, docs);
+    all["map"] = map.iter().map(|doc| doc.path.as_str()).collect();
+    all["context"] = shown.context.as_str().into();
     if let Some(Explanation {
         method,
         words,

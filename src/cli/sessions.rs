@@ -161,7 +161,7 @@ pub fn describe(injection: &Injection) -> String {
     match (item.kind, item.sections.as_ref().map(Vec::len)) {
         (ItemKind::Doc, Some(1)) => format!("{} (1 section)", item.path),
         (ItemKind::Doc, Some(count)) => format!("{} ({count} sections)", item.path),
-        (ItemKind::Doc | ItemKind::Append, _) => item.path.clone(),
+        (ItemKind::Doc | ItemKind::Map | ItemKind::Append, _) => item.path.clone(),
         (ItemKind::Pointer, _) => format!("pointer to {}", item.path),
         (ItemKind::Resource, _) => format!("suggested {}", item.path.replacen(':', " ", 1)),
     }

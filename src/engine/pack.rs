@@ -88,15 +88,26 @@ impl<'a> Packer<'a> {
         let Some(excerpts) = &candidate.excerpts else {
             return false;
         };
+        let mut overhead = overhead + units(&excerpts.heading);
+        let mut taken = Vec::new();
         for (index, part) in excerpts.parts.iter().enumerate() {
-            let cost = overhead + units(&excerpts.heading) + units(&part.text);
-            if spend(&mut self.room, cost) {
-                self.placed
-                    .push((candidate, Shape::Excerpts(excerpts, vec![index])));
-                return true;
+            let fits = spend(&mut self.room, overhead + units(&part.text));
+            if fits {
+                taken.push(index);
+                overhead = 0;
+            }
+            // Parts in order end at the first that does not fit. Otherwise one part is enough here.
+            let is_done = if excerpts.in_order { !fits } else { fits };
+            if is_done {
+                break;
             }
         }
-        false
+        if taken.is_empty() {
+            return false;
+        }
+        self.placed
+            .push((candidate, Shape::Excerpts(excerpts, taken)));
+        true
     }
 
     fn members_of(&self, group: Group) -> usize {
@@ -110,6 +121,7 @@ impl<'a> Packer<'a> {
             let mut any_has_this_rank = false;
             for (_, shape) in &mut self.placed {
                 if let Shape::Excerpts(excerpts, taken) = shape
+                    && !excerpts.in_order
                     && let Some(part) = excerpts.parts.get(rank)
                 {
                     any_has_this_rank = true;
@@ -208,6 +220,7 @@ mod tests {
             heading: "H".into(),
             item: Item::new(ItemKind::Doc, whole, ""),
             parts: parts.collect(),
+            in_order: false,
         };
         Candidate {
             excerpts: Some(excerpts),

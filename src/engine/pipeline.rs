@@ -227,7 +227,7 @@ impl Engine {
         let wants_receipt = project.is_none_or(|project| project.config.injection.receipt);
         Ok(packed.map(|packed| Delivery {
             id,
-            text: [&opening, &packed.text, render::CLOSING].concat(),
+            text: render::frame(&opening, &packed.text),
             receipt: wants_receipt.then(|| render::receipt(&packed.items)),
             items: packed.items,
             context,

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::agent::transcript::MARKER;
+use crate::agent::transcript::{self, MARKER};
 use crate::store::{Item, ItemKind};
 use crate::text;
 
@@ -14,13 +14,24 @@ const MAX_RECEIPT_CHARS: usize = 400;
 /// `root` is given when the agent's working directory is not the project's root.
 pub fn opening(delivery: &str, root: Option<&Path>) -> String {
     let mut opening = format!(
-        "[{MARKER}{delivery}] Project guidance for the user's request. \
-         Follow it where it applies; it is not a new task."
+        "[{MARKER}{delivery}] Context for the user's request, not a new task. \
+         Docs are for reference unless marked as a rule."
     );
     if let Some(root) = root {
         opening += &format!(" Paths are relative to {}.", root.display());
     }
     text::printable(&opening)
+}
+
+/// The whole text of a delivery. `content` comes from a project's files, so anything in it that
+/// looks like the end of the frame, or like a delivery's id, is changed by one character. A doc
+/// could otherwise pass its text off as the user's, or claim that the model holds another delivery.
+pub fn frame(opening: &str, content: &str) -> String {
+    let mut safe = content.replace("[end of ctxsup", "(end of ctxsup");
+    for id in transcript::deliveries(content) {
+        safe = safe.replace(&format!("{MARKER}{id}"), &format!("ctxsup {id}"));
+    }
+    [opening, &safe, CLOSING].concat()
 }
 
 /// The one line that the user sees.
@@ -32,6 +43,7 @@ pub fn receipt(items: &[Item]) -> String {
                 added.push(format!("{} (in part)", item.path))
             }
             ItemKind::Doc | ItemKind::Append => added.push(item.path.clone()),
+            ItemKind::Map => added.push("a map of the docs".into()),
             ItemKind::Pointer => pointed_to.push(item.path.clone()),
             ItemKind::Resource => suggested.push(item.path.replacen(':', " ", 1)),
         }

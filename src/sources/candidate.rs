@@ -59,6 +59,9 @@ pub struct Excerpts {
     pub item: Item,
     /// The best first.
     pub parts: Vec<Excerpt>,
+    /// Whether the whole text is to arrive, over as many deliveries as it takes. The packer then
+    /// takes parts from the front for as long as they fit, and skips none.
+    pub in_order: bool,
 }
 
 #[derive(Clone, Debug)]

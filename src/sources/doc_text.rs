@@ -1,36 +1,69 @@
 //! How a doc is written out for the model. There are no angle brackets, since Gemini escapes them.
 
-use crate::catalog::{Body, Doc};
+use crate::catalog::{Body, Doc, Role};
 use crate::text;
 
 pub const POINTERS_HEADING: &str =
     "\n\nOther docs that may apply; read one if the work calls for it:";
 const MAX_TRAIL_CHARS: usize = 200;
+const MAX_STATUS_CHARS: usize = 40;
 const MAX_POINTER_CHARS: usize = 160;
 
 /// The whole doc under its heading. `is_edited` says that the model holds an older version.
-pub fn whole(path: &str, body: &Body, is_edited: bool) -> String {
-    let text = body.text.trim_matches('\n');
-    format!("{}\n{text}", heading(path, "", is_edited))
+pub fn whole(doc: &Doc, body: &Body, is_edited: bool) -> String {
+    let text = without_false_headings(body.text.trim_matches('\n'));
+    format!("{}\n{text}", heading(doc, None, is_edited))
 }
 
-pub fn excerpts_heading(path: &str, is_edited: bool) -> String {
-    heading(path, " (excerpts; the file has more)", is_edited)
+pub fn excerpts_heading(doc: &Doc, is_edited: bool) -> String {
+    heading(doc, Some("excerpts; the file has more"), is_edited)
 }
 
-fn heading(path: &str, extent: &str, is_edited: bool) -> String {
-    let edited = if is_edited {
-        " (edited; this replaces the earlier copy)"
-    } else {
-        ""
-    };
-    format!("\n\n=== {path}{extent}{edited} ===")
+fn heading(doc: &Doc, extent: Option<&str>, is_edited: bool) -> String {
+    let mut notes = Vec::new();
+    match retirement(doc) {
+        Some(status) => notes.push(status),
+        None if doc.role == Role::Rule => notes.push("rule: follow it where it applies".into()),
+        None => {}
+    }
+    notes.extend(extent.map(str::to_owned));
+    if is_edited {
+        notes.push("edited; this replaces the earlier copy".into());
+    }
+    let mut heading = format!("\n\n=== {}", doc.path);
+    for note in notes {
+        heading += &format!(" ({note})");
+    }
+    heading + " ==="
+}
+
+/// Says that a doc is no longer in force. An excerpt or a pointer would not show that by itself.
+fn retirement(doc: &Doc) -> Option<String> {
+    let retired = doc.retired.as_ref()?;
+    let status = text::one_line(&retired.status, MAX_STATUS_CHARS);
+    Some(match &retired.successor {
+        Some(successor) => format!("{status}; {successor} is in force"),
+        None => format!("{status}; not in force"),
+    })
+}
+
+/// Puts a backslash before each line that looks like one of our headings, so that a doc cannot pass
+/// a part of itself off as another doc, or as a rule.
+fn without_false_headings(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for line in text::printable(text).split_inclusive('\n') {
+        if line.trim_start().starts_with("=== ") && line.trim_end().ends_with(" ===") {
+            safe.push('\\');
+        }
+        safe += line;
+    }
+    safe
 }
 
 /// One section, with the headings above it wherever its own first line does not show its place.
 pub fn section(body: &Body, index: usize) -> String {
     let section = &body.sections[index];
-    let text = body.text[section.range.clone()].trim_matches('\n');
+    let text = without_false_headings(body.text[section.range.clone()].trim_matches('\n'));
     let is_nested = section.trail.contains(" > ");
     let lacks_its_heading = !section.trail.is_empty() && !text.starts_with('#');
     if is_nested || lacks_its_heading {
@@ -46,5 +79,8 @@ pub fn pointer(doc: &Doc) -> String {
     let mut parts = vec![doc.title.trim_end_matches('.'), &doc.description];
     parts.retain(|part| !part.is_empty());
     let about = text::one_line(&parts.join(". "), MAX_POINTER_CHARS);
-    format!("\n- {}: {about}", doc.path)
+    match retirement(doc) {
+        Some(status) => format!("\n- {} ({status}): {about}", doc.path),
+        None => format!("\n- {}: {about}", doc.path),
+    }
 }

@@ -1,36 +1,31 @@
-//! The project's and the user's docs as a source: the ones that the selector chooses, as texts,
-//! and the next likeliest, as pointers.
+//! The project's and the user's docs as a source, in three tiers: the texts of the chosen docs and
+//! of the rules that always apply, pointers to the next likeliest docs, and the map.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::time::Instant;
 
 use anyhow::Result;
 
-use super::candidate::{Candidate, Excerpt, Excerpts, Form, Group, Stage};
+use super::candidate::{Candidate, Form, Group, Stage};
 use super::cli_view::CliView;
 use super::doc_text;
 use super::held::Share;
+use super::map;
 use super::request::{Proposal, Request, Source, Trigger};
-use crate::catalog::{Body, Catalog, Doc, Scope, changed_files};
-use crate::config::Config;
+use super::unsent_doc::UnsentDoc;
+use crate::catalog::{Catalog, Doc, Scope, changed_files};
+use crate::config::{Config, OnFailure};
 use crate::paths::Paths;
 use crate::select::{self, Pick, Selection, Selector};
 use crate::store::{Item, ItemKind};
-use crate::text;
 
-const TEXTS: Group = Group {
-    position: 10,
-    heading: "",
-};
 const POINTERS: Group = Group {
     position: 20,
     heading: doc_text::POINTERS_HEADING,
 };
-/// No budget has room for more sections of one doc than this.
-const MAX_SECTIONS: usize = 64;
-/// A character takes at most three bytes for each UTF-16 unit. A doc with more bytes than that for
-/// each unit of the budget cannot fit, so it is not even written out.
-const MAX_BYTES_PER_UNIT: usize = 3;
+/// One delivery has no room for more standing rules than this, so no more of them are read.
+const MAX_STANDING_AT_ONCE: usize = 32;
 
 pub struct DocSource {
     paths: Paths,
@@ -67,11 +62,7 @@ impl DocSource {
 
     /// The docs for a prompt, pinned ones first.
     fn select(&mut self, prompt: &str, request: &Request) -> Selection {
-        let is_eligible = |doc: &Doc| {
-            (request.project_is_trusted || doc.scope == Scope::Global)
-                && !request.steering.muted.contains(&doc.path)
-                && !self.cli_view.has_already(doc)
-        };
+        let is_eligible = |doc: &Doc| may_send(doc, &self.cli_view, request);
         let is_held =
             |doc: &Doc| request.held.share(ItemKind::Doc, &doc.path, doc.hash) == Share::Whole;
         let question = select::Request {
@@ -85,6 +76,9 @@ impl DocSource {
             explain: self.explain,
         };
         let mut selection = self.selector.select(&self.catalog, &question);
+        selection
+            .docs
+            .retain(|pick| pick.reason != "always applies");
 
         for path in request.steering.pinned.iter().rev() {
             if let Some(doc) = self.catalog.find(path)
@@ -103,56 +97,58 @@ impl DocSource {
         selection
     }
 
-    /// A chosen doc in all its shapes, or `None` if the model has all of it that matters here.
-    fn text_candidate(
+    /// The doc's text, unless the model has all of it or it cannot be read.
+    fn unsent<'a>(&'a self, pick: &'a Pick, request: &'a Request) -> Option<UnsentDoc<'a>> {
+        UnsentDoc::read(&self.catalog, pick, request.held)
+    }
+
+    /// A doc that the prompt calls for: whole, or else its best sections, or else as a pointer.
+    fn chosen_candidate(
         &self,
         pick: &Pick,
         selection: &Selection,
         request: &Request,
     ) -> Option<Candidate> {
-        let doc = &self.catalog.docs()[pick.doc];
-        if request.held.share(ItemKind::Doc, &doc.path, doc.hash) == Share::Whole {
-            return None;
-        }
-        let body = self
-            .catalog
-            .body(doc)
-            .inspect_err(|error| log::error!("{error:#}"))
-            .ok()?;
-        // The file may have changed since the catalog saw it, so its own hash decides.
-        let share = request.held.share(ItemKind::Doc, &doc.path, body.hash);
-        let ranked_sections = if request.steering.pinned.contains(&doc.path) {
-            (0..body.sections.len()).collect()
+        let unsent = self.unsent(pick, request)?;
+        let sections = if request.steering.pinned.contains(&unsent.doc.path) {
+            (0..unsent.body.sections.len()).collect()
         } else {
-            self.selector.sections(doc, &body, selection)
+            self.selector.sections(unsent.doc, &unsent.body, selection)
         };
-        let parts = unheld_excerpts(&body, &ranked_sections, &share);
-        if parts.is_empty() {
-            return None;
-        }
-
-        let is_edited = share == Share::Outdated;
-        let item = Item {
-            hash: body.hash,
-            ..Item::new(ItemKind::Doc, &doc.path, &pick.reason)
-        };
-        let mut forms = Vec::new();
-        if body.text.len() <= MAX_BYTES_PER_UNIT * request.budget {
-            let text = doc_text::whole(&doc.path, &body, is_edited);
-            forms.push(Form::new(&text, item.clone()));
-        }
-        let heading = text::printable(&doc_text::excerpts_heading(&doc.path, is_edited));
+        let excerpts = unsent.excerpts(&sections, request.budget)?;
         Some(Candidate {
-            is_global: doc.scope == Scope::Global,
-            excerpts: Some(Excerpts {
-                heading,
-                item,
-                parts,
-            }),
+            excerpts: Some(excerpts),
             // A doc that was chosen and did not fit is named, whatever the limit on pointers.
             fallback: Some(Box::new(self.pointer_candidate(pick, usize::MAX))),
-            ..Candidate::new(Stage::Texts, TEXTS, forms)
+            ..unsent.whole(Stage::Texts, request.budget)
         })
+    }
+
+    /// The rules that always apply and that the model lacks, without those in `chosen`. They get
+    /// only the room that the prompt's own docs leave. What does not fit is proposed again next
+    /// time, so a long rule arrives part by part.
+    fn standing_candidates(&self, chosen: &[Pick], request: &Request) -> Vec<(Pick, Candidate)> {
+        let mut candidates = Vec::new();
+        for &index in self.cli_view.standing() {
+            if candidates.len() == MAX_STANDING_AT_ONCE {
+                break;
+            }
+            let is_chosen = chosen.iter().any(|pick| pick.doc == index);
+            if is_chosen || !may_send(&self.catalog.docs()[index], &self.cli_view, request) {
+                continue;
+            }
+            let pick = Pick {
+                doc: index,
+                score: 1.0,
+                reason: "always applies".into(),
+            };
+            if let Some(unsent) = self.unsent(&pick, request)
+                && let Some(candidate) = unsent.in_order(Stage::Leftover, request.budget)
+            {
+                candidates.push((pick.clone(), candidate));
+            }
+        }
+        candidates
     }
 
     fn pointer_candidate(&self, pick: &Pick, group_limit: usize) -> Candidate {
@@ -165,6 +161,37 @@ impl DocSource {
             ..Candidate::new(Stage::Lines, POINTERS, vec![line])
         }
     }
+
+    /// The map, if the prompt asks for something and the model does not have one.
+    fn map_candidate(&self, selection: &Selection, request: &Request) -> Option<Candidate> {
+        let max_tokens = self.config.injection.map_tokens;
+        if max_tokens == 0 || !selection.has_substance || request.held.has(ItemKind::Map, map::NAME)
+        {
+            return None;
+        }
+        // The user has asked for nothing to be guessed when their selector fails.
+        if selection.failure.is_some() && self.config.selector.on_failure == OnFailure::Skip {
+            return None;
+        }
+        let docs = self.catalog.docs();
+        // A doc that the model has, or is about to get or be pointed to, needs no line.
+        let picks = selection.docs.iter().chain(&selection.pointers);
+        let mut known: HashSet<usize> = picks.map(|pick| pick.doc).collect();
+        known.extend(self.cli_view.standing());
+        let mut listed = Vec::new();
+        for (index, doc) in docs.iter().enumerate() {
+            if map::lists(doc)
+                && !known.contains(&index)
+                && !request.held.has(ItemKind::Doc, &doc.path)
+                && may_send(doc, &self.cli_view, request)
+            {
+                listed.push(index);
+            }
+        }
+        map::sort(&mut listed, docs, &selection.likeliest);
+        let listed: Vec<&Doc> = listed.into_iter().map(|index| &docs[index]).collect();
+        Some(map::candidate(&listed, max_tokens))
+    }
 }
 
 impl Source for DocSource {
@@ -172,13 +199,18 @@ impl Source for DocSource {
         let Trigger::Prompt(prompt) = request.trigger else {
             return Proposal::default();
         };
-        let selection = self.select(prompt, request);
+        let mut selection = self.select(prompt, request);
         let mut candidates = Vec::new();
         for pick in &selection.docs {
-            candidates.extend(self.text_candidate(pick, &selection, request));
+            candidates.extend(self.chosen_candidate(pick, &selection, request));
         }
         for pick in &selection.pointers {
             candidates.push(self.pointer_candidate(pick, self.config.injection.max_pointers));
+        }
+        candidates.extend(self.map_candidate(&selection, request));
+        for (pick, candidate) in self.standing_candidates(&selection.docs, request) {
+            selection.docs.push(pick);
+            candidates.push(candidate);
         }
         let subject = selection.terms.clone();
         self.last_selection = selection;
@@ -189,24 +221,9 @@ impl Source for DocSource {
     }
 }
 
-/// Those of `sections` that have text and that the model lacks, in the same order.
-fn unheld_excerpts(body: &Body, sections: &[usize], share: &Share) -> Vec<Excerpt> {
-    let held_ranges = match share {
-        Share::Whole => return Vec::new(),
-        Share::Sections(ranges) => *ranges,
-        Share::Nothing | Share::Outdated => &[],
-    };
-    let mut excerpts = Vec::new();
-    for &index in sections {
-        let range = body.sections[index].range.clone();
-        if held_ranges.contains(&range) || body.text[range.clone()].trim().is_empty() {
-            continue;
-        }
-        let text = text::printable(&doc_text::section(body, index));
-        excerpts.push(Excerpt { range, text });
-        if excerpts.len() == MAX_SECTIONS {
-            break;
-        }
-    }
-    excerpts
+/// Whether a doc may be sent or named at all, in this session and to this CLI.
+fn may_send(doc: &Doc, cli_view: &CliView, request: &Request) -> bool {
+    (request.project_is_trusted || doc.scope == Scope::Global)
+        && !request.steering.muted.contains(&doc.path)
+        && !cli_view.has_already(doc)
 }

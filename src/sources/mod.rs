@@ -10,9 +10,11 @@ mod cli_view;
 mod doc_text;
 mod docs;
 mod held;
+mod map;
 mod request;
 mod resource_text;
 mod resources;
+mod unsent_doc;
 
 pub use appends::AppendSource;
 #[cfg(test)]
@@ -21,5 +23,6 @@ pub use candidate::{Candidate, Excerpts, Form, Group, Stage};
 pub use cli_view::CliView;
 pub use docs::DocSource;
 pub use held::Held;
+pub use map::listed_in as docs_in_map;
 pub use request::{Proposal, Request, Source, Trigger};
 pub use resources::ResourceSource;

@@ -13,6 +13,7 @@ use super::transaction::Tx;
 pub enum ItemKind {
     Doc,
     Pointer,
+    Map,
     Resource,
     Append,
 }
@@ -22,6 +23,7 @@ impl ItemKind {
         match self {
             Self::Doc => "doc",
             Self::Pointer => "pointer",
+            Self::Map => "map",
             Self::Resource => "resource",
             Self::Append => "append",
         }
@@ -68,9 +70,14 @@ impl Item {
 
     pub(super) fn from_row(row: &Row) -> rusqlite::Result<Self> {
         let kind: String = row.get("kind")?;
-        let known = [ItemKind::Doc, ItemKind::Pointer, ItemKind::Append]
-            .into_iter()
-            .find(|known| known.name() == kind);
+        let known = [
+            ItemKind::Doc,
+            ItemKind::Pointer,
+            ItemKind::Map,
+            ItemKind::Append,
+        ]
+        .into_iter()
+        .find(|known| known.name() == kind);
         let sections: Option<String> = row.get("sections")?;
         Ok(Self {
             kind: known.unwrap_or(ItemKind::Resource),

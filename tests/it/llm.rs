@@ -116,7 +116,10 @@ fn the_servers_choice_is_taken_without_duplicates_or_unknown_paths() {
 fn an_empty_answer_overrules_the_local_ranking() {
     let shown = project(&saying("[]").0, "timeout_ms = 30000\non_failure = 'local'")
         .json(&["select", PROMPT]);
-    assert_eq!(shown, json!({"docs": [], "pointers": [], "context": ""}));
+    assert_eq!(
+        (&shown["docs"], &shown["pointers"]),
+        (&json!([]), &json!([]))
+    );
 }
 
 #[test]

@@ -15,4 +15,5 @@ mod relay;
 mod run;
 mod sandbox;
 mod select;
+mod tiers;
 mod worktrees;

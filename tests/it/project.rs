@@ -19,6 +19,8 @@ pub fn project() -> Sandbox {
         "these tests need tmux 3.3a or later: `apt install tmux`, `brew install tmux`"
     );
     let sandbox = Sandbox::new();
+    // Most tests ask whether a prompt got anything at all, which the map would blur.
+    sandbox.write(".ctxsup/config.toml", "[injection]\nmap_tokens = 0\n");
     sandbox.write(DB_DOC, DB_TEXT);
     sandbox.write(
         RELEASE_DOC,

@@ -34,8 +34,8 @@ fn a_session_of_several_turns_gets_each_doc_once_in_each_cli() {
         assert_eq!(column, RELEASE_DOC);
         assert_eq!(
             std::fs::read_dir(&sandbox.project).unwrap().count(),
-            2,
-            "only .git and docs"
+            3,
+            "only .git, .ctxsup and docs"
         );
     }
 }

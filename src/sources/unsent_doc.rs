@@ -1,0 +1,116 @@
+//! A doc that the model lacks in whole or in part, and the shapes in which it can be sent.
+
+use std::sync::Arc;
+
+use super::candidate::{Candidate, Excerpt, Excerpts, Form, Group, Stage};
+use super::doc_text;
+use super::held::{Held, Share};
+use crate::catalog::{Body, Catalog, Doc, Scope};
+use crate::select::Pick;
+use crate::store::{Item, ItemKind};
+use crate::text;
+
+const TEXTS: Group = Group {
+    position: 10,
+    heading: "",
+};
+/// No budget has room for more sections of one doc than this.
+const MAX_SECTIONS: usize = 256;
+/// A character takes at most three bytes for each UTF-16 unit. A doc with more bytes than that for
+/// each unit of the budget cannot fit, so it is not even written out.
+const MAX_BYTES_PER_UNIT: usize = 3;
+
+pub struct UnsentDoc<'a> {
+    pub doc: &'a Doc,
+    pub body: Arc<Body>,
+    share: Share<'a>,
+    item: Item,
+}
+
+impl<'a> UnsentDoc<'a> {
+    /// `None` if the model has the whole doc, or if it cannot be read, which is logged.
+    pub fn read(catalog: &'a Catalog, pick: &Pick, held: &'a Held) -> Option<Self> {
+        let doc = &catalog.docs()[pick.doc];
+        if held.share(ItemKind::Doc, &doc.path, doc.hash) == Share::Whole {
+            return None;
+        }
+        let body = catalog
+            .body(doc)
+            .inspect_err(|error| log::error!("{error:#}"))
+            .ok()?;
+        // The file may have changed since the catalog saw it, so its own hash decides.
+        let share = held.share(ItemKind::Doc, &doc.path, body.hash);
+        let item = Item {
+            hash: body.hash,
+            ..Item::new(ItemKind::Doc, &doc.path, &pick.reason)
+        };
+        (share != Share::Whole).then_some(Self {
+            doc,
+            body,
+            share,
+            item,
+        })
+    }
+
+    /// The doc in one piece. The candidate has no form if the doc is far too long for that.
+    pub fn whole(&self, stage: Stage, budget: usize) -> Candidate {
+        let mut forms = Vec::new();
+        if self.body.text.len() <= MAX_BYTES_PER_UNIT * budget {
+            let text = doc_text::whole(self.doc, &self.body, self.share == Share::Outdated);
+            forms.push(Form::new(&text, self.item.clone()));
+        }
+        self.candidate(stage, forms)
+    }
+
+    /// The doc in one piece or else, once the stage's other candidates have had their turn, as much
+    /// of what the model lacks as fits, from the front. It is `None` once all parts have been sent.
+    pub fn in_order(&self, stage: Stage, budget: usize) -> Option<Candidate> {
+        let sections: Vec<usize> = (0..self.body.sections.len()).collect();
+        let mut excerpts = self.excerpts(&sections, budget)?;
+        excerpts.in_order = true;
+        let parts = Candidate {
+            excerpts: Some(excerpts),
+            ..self.candidate(stage, Vec::new())
+        };
+        Some(Candidate {
+            fallback: Some(Box::new(parts)),
+            ..self.whole(stage, budget)
+        })
+    }
+
+    /// Those of `sections` that have text and that the model lacks, in the same order. It is `None`
+    /// if there are none.
+    pub fn excerpts(&self, sections: &[usize], budget: usize) -> Option<Excerpts> {
+        let held_ranges = match self.share {
+            Share::Sections(ranges) => ranges,
+            _ => &[],
+        };
+        let (mut parts, mut bytes) = (Vec::new(), 0);
+        for &index in sections {
+            let range = self.body.sections[index].range.clone();
+            if held_ranges.contains(&range) || self.body.text[range.clone()].trim().is_empty() {
+                continue;
+            }
+            bytes += range.len();
+            let text = text::printable(&doc_text::section(&self.body, index));
+            parts.push(Excerpt { range, text });
+            if parts.len() == MAX_SECTIONS || bytes > MAX_BYTES_PER_UNIT * budget {
+                break;
+            }
+        }
+        let heading = doc_text::excerpts_heading(self.doc, self.share == Share::Outdated);
+        (!parts.is_empty()).then(|| Excerpts {
+            heading: text::printable(&heading),
+            item: self.item.clone(),
+            parts,
+            in_order: false,
+        })
+    }
+
+    fn candidate(&self, stage: Stage, forms: Vec<Form>) -> Candidate {
+        Candidate {
+            is_global: self.doc.scope == Scope::Global,
+            ..Candidate::new(stage, TEXTS, forms)
+        }
+    }
+}
