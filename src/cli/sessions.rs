@@ -28,7 +28,11 @@ pub fn run(args: &Args, paths: &Paths) -> Result<()> {
 fn list(store: &mut Store, as_json: bool, paths: &Paths) -> Result<()> {
     let sessions = store.read(|tx| tx.sessions())?;
     if as_json {
-        return output::json(&sessions.iter().map(to_json).collect::<Vec<_>>());
+        let objects: Vec<Value> = store.read(|tx| {
+            let with_opened = |session: &Session| Ok(to_json(session, &tx.opened(&session.id)?));
+            sessions.iter().map(with_opened).collect()
+        })?;
+        return output::json(&objects);
     }
     if sessions.is_empty() {
         output::note("no sessions yet; `ctxsup run claude` starts one");
@@ -59,12 +63,13 @@ fn show_one(store: &mut Store, id_or_name: &str, as_json: bool, paths: &Paths) -
         let steering = tx.steering(&session.id)?;
         Ok((session, history, steering))
     })?;
+    let opened = store.read(|tx| tx.opened(&session.id))?;
     let last_output = std::fs::read_to_string(paths.last_output(&session.id)).ok();
     if as_json {
         let (docs, others): (Vec<_>, Vec<_>) = history
             .iter()
             .partition(|row| row.item.kind == ItemKind::Doc);
-        let mut object = to_json(&session);
+        let mut object = to_json(&session, &opened);
         object["injections"] = json!(docs);
         object["hints"] = json!(others);
         object["pinned"] = json!(steering.pinned);
@@ -92,6 +97,7 @@ fn show_one(store: &mut Store, id_or_name: &str, as_json: bool, paths: &Paths) -
     ];
     for (label, docs) in [
         ("holds", &session.context_paths),
+        ("opened", &opened),
         ("pinned", &steering.pinned),
         ("muted", &steering.muted),
     ] {
@@ -112,7 +118,7 @@ fn print_history(history: &[Injection]) -> Result<()> {
         return output::line("nothing has been injected");
     }
     let mut rows = vec![header(&[
-        "TURN", "TIME", "INJECTED", "TOKENS", "VIA", "WHY",
+        "TURN", "TIME", "INJECTED", "TOKENS", "VIA", "AT", "WHY",
     ])];
     for injection in history {
         rows.push(vec![
@@ -121,6 +127,7 @@ fn print_history(history: &[Injection]) -> Result<()> {
             describe(injection),
             injection.item.tokens.to_string(),
             injection.via.clone(),
+            occasion(injection),
             injection.item.reason.clone(),
         ]);
     }
@@ -131,7 +138,7 @@ fn header(titles: &[&str]) -> Vec<String> {
     titles.iter().map(|&title| title.to_owned()).collect()
 }
 
-fn to_json(session: &Session) -> Value {
+fn to_json(session: &Session, opened: &[String]) -> Value {
     json!({
         "id": session.id,
         "name": session.name,
@@ -145,6 +152,7 @@ fn to_json(session: &Session) -> Value {
         "conversation": session.conversation,
         "turns": session.turns,
         "context_paths": session.context_paths,
+        "opened": opened,
     })
 }
 
@@ -164,6 +172,14 @@ pub fn describe(injection: &Injection) -> String {
         (ItemKind::Doc | ItemKind::Map | ItemKind::Append, _) => item.path.clone(),
         (ItemKind::Pointer, _) => format!("pointer to {}", item.path),
         (ItemKind::Resource, _) => format!("suggested {}", item.path.replacen(':', " ", 1)),
+    }
+}
+
+/// What triggered a delivery, in a word or two.
+pub fn occasion(injection: &Injection) -> String {
+    match (injection.trigger.as_str(), &injection.subagent) {
+        ("tool", Some(_)) => "subagent tool".into(),
+        (trigger, _) => trigger.into(),
     }
 }
 

@@ -14,7 +14,7 @@ use crate::agent::transcript::ID_DIGITS;
 use crate::agent::{Agent, Event, Route};
 use crate::paths::Paths;
 use crate::sources::{AppendSource, Proposal, Request, Source, Trigger};
-use crate::store::{Claim, Status, Store};
+use crate::store::{Claim, Occasion, Status, Store};
 use crate::text::{self, units};
 
 /// How long a claim waits to be confirmed. A hook has ended by then.
@@ -214,6 +214,7 @@ impl Engine {
                 session: &recorded.session,
                 conversation: context,
                 repository: project.map(|project| project.repository.as_str()),
+                occasion: Occasion::Prompt,
                 turn_id: &occurrence.event.turn,
                 prompt: key,
                 via: self.route.name(),

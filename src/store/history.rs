@@ -30,6 +30,29 @@ impl ItemKind {
     }
 }
 
+/// What a delivery answered.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Occasion {
+    Prompt,
+    /// A tool call, which may be the one that has a plan approved.
+    Tool,
+    /// The start of a subagent.
+    Subagent,
+    /// Nothing was sent: the agent read the doc by itself.
+    Opened,
+}
+
+impl Occasion {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Prompt => "prompt",
+            Self::Tool => "tool",
+            Self::Subagent => "subagent",
+            Self::Opened => "opened",
+        }
+    }
+}
+
 /// One thing in a delivery.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Item {
@@ -53,6 +76,10 @@ pub struct Injection {
     #[serde(flatten)]
     pub item: Item,
     pub via: String,
+    /// The name of its [`Occasion`].
+    pub trigger: String,
+    /// `None` if it went to the agent that the user talks to.
+    pub subagent: Option<String>,
 }
 
 impl Item {
@@ -110,8 +137,11 @@ impl Tx<'_> {
 
     /// Oldest first.
     pub fn history(&self, session: &str) -> Result<Vec<Injection>> {
-        let sql = "SELECT d.turn, d.at, d.via, i.* FROM deliveries d JOIN injections i ON i.delivery = d.id
-                   WHERE d.session = ?1 AND d.expires_at IS NULL ORDER BY d.rowid, i.position";
+        let sql = "SELECT d.turn, d.at, d.via, d.occasion, c.subagent, i.*
+                   FROM deliveries d JOIN injections i ON i.delivery = d.id
+                   LEFT JOIN conversations c ON c.id = d.conversation
+                   WHERE d.session = ?1 AND d.expires_at IS NULL AND d.occasion != 'opened'
+                   ORDER BY d.rowid, i.position";
         self.all(sql, [session], |row| {
             let at = chrono::DateTime::from_timestamp_millis(row.get("at")?).unwrap_or_default();
             let at = at.to_rfc3339_opts(chrono::SecondsFormat::Millis, true);
@@ -120,8 +150,18 @@ impl Tx<'_> {
                 at,
                 item: Item::from_row(row)?,
                 via: row.get("via")?,
+                trigger: row.get("occasion")?,
+                subagent: row.get("subagent")?,
             })
         })
+    }
+
+    /// The docs that a session's agent or its subagents read by themselves, the earliest first.
+    pub fn opened(&self, session: &str) -> Result<Vec<String>> {
+        let sql = "SELECT i.path FROM deliveries d JOIN injections i ON i.delivery = d.id
+                   WHERE d.session = ?1 AND d.occasion = 'opened'
+                   GROUP BY i.path ORDER BY min(d.rowid), min(i.position)";
+        self.all(sql, [session], |row| row.get(0))
     }
 
     pub fn tokens_sent(&self, session: &str) -> Result<u32> {

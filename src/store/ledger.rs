@@ -3,7 +3,7 @@
 use anyhow::Result;
 use rusqlite::params;
 
-use super::history::Item;
+use super::history::{Item, Occasion};
 use super::transaction::Tx;
 
 /// What shows that a delivery reached the model.
@@ -49,6 +49,7 @@ pub struct Claim<'a> {
     pub conversation: i64,
     /// `None` for a delivery that holds nothing of a project's.
     pub repository: Option<&'a str>,
+    pub occasion: Occasion,
     /// The CLI's own id for the turn.
     pub turn_id: &'a str,
     /// A hash that is the same in every hook of one prompt.
@@ -97,9 +98,22 @@ impl Tx<'_> {
     pub fn claim(&self, claim: &Claim) -> Result<()> {
         self.run(
             "INSERT INTO deliveries
-                 (id, session, conversation, turn, turn_id, prompt, via, at, expires_at, repository)
-             VALUES (?1, ?2, ?3, (SELECT turns FROM sessions WHERE id = ?2), ?4, ?5, ?6, ?7, ?8, ?9)",
-            params![claim.id, claim.session, claim.conversation, claim.turn_id, claim.prompt, claim.via, claim.at, claim.expires_at, claim.repository],
+                 (id, session, conversation, turn, turn_id, prompt, via, at, expires_at,
+                  repository, occasion)
+             VALUES (?1, ?2, ?3, (SELECT turns FROM sessions WHERE id = ?2), ?4, ?5, ?6, ?7, ?8,
+                     ?9, ?10)",
+            params![
+                claim.id,
+                claim.session,
+                claim.conversation,
+                claim.turn_id,
+                claim.prompt,
+                claim.via,
+                claim.at,
+                claim.expires_at,
+                claim.repository,
+                claim.occasion.name()
+            ],
         )?;
         self.add_items(claim.id, claim.items)?;
         self.hold(claim.conversation, claim.id, Proof::None)

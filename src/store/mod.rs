@@ -8,14 +8,16 @@ mod ledger;
 mod open;
 mod sessions;
 mod transaction;
+mod usage;
 
 pub use choices::Steering;
 pub use conversations::Conversation;
 pub use database::Store;
-pub use history::{Injection, Item, ItemKind};
+pub use history::{Injection, Item, ItemKind, Occasion};
 pub use ledger::{Claim, Holding, Proof};
 pub use sessions::{Pane, Session, Status};
 pub use transaction::Tx;
+pub use usage::DocUsage;
 
 /// Milliseconds since 1970, the DB's unit of time.
 pub fn now() -> i64 {

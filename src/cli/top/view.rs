@@ -136,16 +136,26 @@ impl View {
             .max()
             .unwrap_or(0);
         let path_width = longest.clamp(8, usize::from(area.width).max(16) * 3 / 5) as u16;
+        let occasions = self.history.iter().map(sessions::occasion);
+        let occasion_width = occasions.map(|words| words.len()).max().unwrap_or(0) as u16;
         let header = [
             right_cell("TURN".into()),
             "".into(),
             "INJECTED".into(),
             right_cell("TOKENS".into()),
+            "AT".into(),
             "WHY".into(),
         ];
         let table = Table::new(
             rows,
-            [Length(4), Length(1), Length(path_width), Length(6), Fill(1)],
+            [
+                Length(4),
+                Length(1),
+                Length(path_width),
+                Length(6),
+                Length(occasion_width),
+                Fill(1),
+            ],
         );
         frame.render_widget(
             table
@@ -181,12 +191,14 @@ impl View {
     fn history_row(&self, injection: &Injection, session: &Session) -> widgets::Row<'static> {
         let item = &injection.item;
         let is_doc = item.kind == ItemKind::Doc;
-        let is_held = is_doc && session.context_paths.contains(&item.path);
+        let is_held =
+            is_doc && injection.subagent.is_none() && session.context_paths.contains(&item.path);
         let row = widgets::Row::new([
             right_cell(injection.turn.to_string()),
             Cell::from(if is_held { "●" } else { "" }).style(self.tint(Color::Green)),
             Cell::from(single_line(&sessions::describe(injection))),
             right_cell(item.tokens.to_string()),
+            Cell::from(single_line(&sessions::occasion(injection))),
             Cell::from(single_line(&item.reason)),
         ]);
         if is_doc {
