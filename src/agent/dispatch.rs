@@ -142,6 +142,17 @@ impl Agent {
         (self.spec().instructions.read)(paths)
     }
 
+    /// The instruction files that this CLI adds when the agent first touches a file in `folder`,
+    /// which lies below `paths.cwd`.
+    pub fn nested_instructions(self, paths: &Paths, folder: &Path) -> Vec<(PathBuf, String)> {
+        (self.spec().instructions.read_nested)(paths, folder)
+    }
+
+    /// Whether `file` is a rule that this CLI loads when the agent touches a file that it matches.
+    pub fn loads_rule_on_touch(self, paths: &Paths, file: &Path) -> bool {
+        (self.spec().instructions.loads_rule_on_touch)(paths, file)
+    }
+
     /// The paths of the files in [`Agent::instructions`].
     pub fn instruction_files(self, paths: &Paths) -> Vec<PathBuf> {
         self.instructions(paths)

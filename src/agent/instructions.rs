@@ -9,12 +9,19 @@ use pulldown_cmark::{Event, Parser};
 use crate::paths::Paths;
 use crate::text;
 
+/// Instruction files, each with its real path and its text.
+pub type Files = Vec<(PathBuf, String)>;
+
 /// Which instruction files a CLI loads.
 pub struct InstructionSpec {
     /// The file in which users keep a project's standing instructions.
     pub file_name: &'static str,
-    /// The real path and text of each file that the CLI loads when it starts in `paths.cwd`.
-    pub read: fn(&Paths) -> Vec<(PathBuf, String)>,
+    /// The files that the CLI loads when it starts in `paths.cwd`.
+    pub read: fn(&Paths) -> Files,
+    /// The files that it adds when the agent first touches a file in a folder below `paths.cwd`.
+    pub read_nested: fn(&Paths, &Path) -> Files,
+    /// Whether it loads a rule, given by its real path, when the agent touches a matching file.
+    pub loads_rule_on_touch: fn(&Paths, &Path) -> bool,
     /// The targets of the imports in a file's text.
     #[cfg_attr(
         not(fuzzing),
@@ -28,13 +35,9 @@ pub(super) type MayImport<'a> = &'a dyn Fn(&Path) -> bool;
 
 /// The files found so far, and the CLI's rules for following imports.
 pub(super) struct Collector<'a> {
-    pub files: Vec<(PathBuf, String)>,
+    pub files: Files,
     /// Files that match one of these are skipped.
     pub excluded: Vec<globset::GlobMatcher>,
-    #[cfg_attr(
-        not(fuzzing),
-        expect(dead_code, reason = "only the fuzzer calls it by itself")
-    )]
     pub imports: fn(&str) -> Vec<String>,
     /// The length of the longest chain of imports that the CLI follows.
     pub max_import_depth: usize,

@@ -31,6 +31,7 @@ mod tests;
 pub mod tracked;
 
 pub use changes::changed_files;
+pub use classify::{Texts, find_copies};
 pub use crawl::OutOfTime;
 pub use doc::{Body, Doc, Mode, Scope};
 pub use docs::Catalog;

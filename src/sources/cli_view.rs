@@ -1,36 +1,138 @@
 //! How the catalog looks from one CLI, which loads some of the docs by itself.
 
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashSet;
 
 use crate::agent::Agent;
-use crate::catalog::{Catalog, Doc, Mode};
+use crate::catalog::{Catalog, Doc, Mode, Role, Texts, find_copies};
 use crate::paths::Paths;
+
+/// The instruction file that is meant for every CLI.
+const SHARED_INSTRUCTIONS: &str = "AGENTS.md";
 
 #[derive(Default)]
 pub struct CliView {
-    loaded: Vec<PathBuf>,
+    cli: Option<(Agent, Paths)>,
+    /// The real paths of the docs that are never sent. Hashing a path's bytes is much faster than
+    /// hashing it part by part.
+    needless: FxHashSet<OsString>,
+    /// The files of rules that have the same text and globs: the one that counts, and its copy.
+    twins: Vec<(PathBuf, PathBuf)>,
     standing: Vec<usize>,
 }
 
 impl CliView {
+    /// Reads the CLI's instruction files, and no doc.
     pub fn new(agent: Agent, paths: &Paths, catalog: &Catalog) -> Self {
         let docs = catalog.docs();
-        let standing = (0..docs.len()).filter(|&doc| docs[doc].mode == Mode::Always);
-        Self {
-            loaded: agent.instruction_files(paths),
-            standing: standing.collect(),
+        let loaded = Loaded::new(agent.instructions(paths));
+        let adopted = shared_instructions(paths, &loaded, docs);
+        let mode_of = |index: usize| {
+            if adopted == Some(index) {
+                Mode::Always
+            } else {
+                docs[index].mode
+            }
+        };
+        let mut view = Self {
+            cli: Some((agent, paths.clone())),
+            ..Self::default()
+        };
+        for doc in docs.iter().filter(|doc| loaded.says(doc)) {
+            view.needless.insert(doc.file.clone().into());
         }
+        for copy in find_copies(docs, mode_of) {
+            let (kept, redundant) = (&docs[copy.kept], &docs[copy.redundant]);
+            view.needless.insert(redundant.file.clone().into());
+            if kept.globs == redundant.globs {
+                view.twins.push((kept.file.clone(), redundant.file.clone()));
+            }
+        }
+        for (index, doc) in docs.iter().enumerate() {
+            if mode_of(index) == Mode::Always && !view.has_already(doc) {
+                view.standing.push(index);
+            }
+        }
+        view
     }
 
-    /// Whether the CLI gives the model this doc's text by itself, so that we never do.
+    /// Whether the model gets this doc's text in another way, so that we never send it: the CLI's
+    /// instruction files say it, or another doc does that is sent whenever this one would be.
     pub fn has_already(&self, doc: &Doc) -> bool {
-        // Comparing the bytes is much faster than comparing paths part by part.
-        let is_this_doc = |file: &PathBuf| file.as_os_str() == doc.file.as_os_str();
-        self.loaded.iter().any(is_this_doc)
+        self.needless.contains(doc.file.as_os_str())
     }
 
     /// The docs that apply to every conversation of this CLI, by their index in the catalog.
     pub fn standing(&self) -> &[usize] {
         &self.standing
     }
+
+    /// Whether the CLI gives the model this doc's text by itself once the agent touches a file that
+    /// the doc applies to. It reads the instruction files of the doc's folder, so ask only about
+    /// the docs that are about to be sent.
+    pub fn loads_on_touch(&self, doc: &Doc) -> bool {
+        let Some((agent, paths)) = &self.cli else {
+            return false;
+        };
+        let twins = self.twins.iter().filter(|(kept, _)| *kept == doc.file);
+        let mut files = twins.map(|(_, twin)| twin).chain([&doc.file]);
+        if files.any(|file| agent.loads_rule_on_touch(paths, file)) {
+            return true;
+        }
+        // The CLIs load the files of their own folder and those above it at the start, and look for
+        // more only below it.
+        let folder = paths
+            .project
+            .join(doc.folder.as_deref().unwrap_or_default());
+        folder != paths.cwd
+            && folder.starts_with(&paths.cwd)
+            && Loaded::new(agent.nested_instructions(paths, &folder)).says(doc)
+    }
+}
+
+/// Instruction files that a CLI loads.
+struct Loaded {
+    files: FxHashSet<OsString>,
+    texts: Texts,
+}
+
+impl Loaded {
+    fn new(instructions: Vec<(PathBuf, String)>) -> Self {
+        let mut files = FxHashSet::default();
+        let mut texts = Texts::default();
+        for (file, text) in instructions {
+            files.insert(file.into());
+            texts.add(&text);
+        }
+        Self { files, texts }
+    }
+
+    /// Whether the doc is one of the files, or a rule whose text they contain.
+    fn says(&self, doc: &Doc) -> bool {
+        let rule_wording = doc.signs.wording.filter(|_| doc.role == Role::Rule);
+        self.files.contains(doc.file.as_os_str())
+            || rule_wording.is_some_and(|wording| self.texts.contain(wording))
+    }
+}
+
+/// The index of the project's AGENTS.md, if the CLI has loaded no instruction file of the project's
+/// and would otherwise never see the team's main rules.
+fn shared_instructions(paths: &Paths, loaded: &Loaded, docs: &[Doc]) -> Option<usize> {
+    let is_the_projects = |file: &OsString| Path::new(file).starts_with(&paths.project);
+    if loaded.files.iter().any(is_the_projects) {
+        return None;
+    }
+    // It may be a link, and the catalog lists a doc under its real path.
+    let file = paths
+        .project
+        .join(SHARED_INSTRUCTIONS)
+        .canonicalize()
+        .ok()?;
+    docs.iter().position(|doc| {
+        doc.file.as_os_str() == file.as_os_str()
+            && doc.role == Role::Rule
+            && doc.mode == Mode::Ranked
+    })
 }

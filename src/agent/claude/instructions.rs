@@ -14,18 +14,14 @@ use crate::paths::Paths;
 pub const SPEC: InstructionSpec = InstructionSpec {
     file_name: "CLAUDE.md",
     read,
+    read_nested,
+    loads_rule_on_touch,
     imports,
 };
 
 fn read(paths: &Paths) -> Vec<(PathBuf, String)> {
     let home = home::folder(paths);
-    let mut found = Collector {
-        files: Vec::new(),
-        excluded: Vec::new(),
-        imports,
-        max_import_depth: 4,
-        tilde: Some(&paths.home),
-    };
+    let mut found = collector(paths);
     let anywhere = |_: &Path| true;
     // A company's instructions cannot be excluded, so they are added first.
     found.add(&Path::new(home::MANAGED).join("CLAUDE.md"), &anywhere);
@@ -46,12 +42,57 @@ fn read(paths: &Paths) -> Vec<(PathBuf, String)> {
         }
         has_claude_md |= found.add(&folder.join("CLAUDE.local.md"), &may_import);
     }
-    if !has_claude_md {
+    if reads_agents_md(&home, has_claude_md) {
         for folder in &folders {
             found.add(&folder.join("AGENTS.md"), &may_import);
         }
     }
     found.files
+}
+
+fn read_nested(paths: &Paths, folder: &Path) -> Vec<(PathBuf, String)> {
+    let mut found = collector(paths);
+    found.excluded = exclusions(paths);
+    let may_import = |file: &Path| file.starts_with(&paths.cwd);
+    for name in ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"] {
+        found.add(&folder.join(name), &may_import);
+    }
+    found.files
+}
+
+/// Claude looks for rules in the folders above the one that it started in, and in those below.
+fn loads_rule_on_touch(paths: &Paths, file: &Path) -> bool {
+    let mut folders = file.ancestors();
+    let rules = folders.find(|folder| folder.ends_with(".claude/rules"));
+    let Some(owner) = rules.and_then(|rules| rules.parent()?.parent()) else {
+        return false;
+    };
+    file.extension() == Some("md".as_ref())
+        && (paths.cwd.starts_with(owner) || owner.starts_with(&paths.cwd))
+        && !exclusions(paths).iter().any(|glob| glob.is_match(file))
+}
+
+fn collector(paths: &Paths) -> Collector<'_> {
+    Collector {
+        files: Vec::new(),
+        excluded: Vec::new(),
+        imports,
+        max_import_depth: 4,
+        tilde: Some(&paths.home),
+    }
+}
+
+/// Claude reads AGENTS.md where there is no CLAUDE.md, unless the user's settings say otherwise.
+fn reads_agents_md(home: &Path, has_claude_md: bool) -> bool {
+    // The built-in plugin that has the option was renamed.
+    const PLUGINS: [&str; 2] = ["cc-plugin-agents-md@builtin", "agents-md@builtin"];
+    let settings = settings::json(&home.join("settings.json"));
+    let option = |plugin| settings["pluginConfigs"][plugin]["options"]["instructionFiles"].as_str();
+    match PLUGINS.into_iter().find_map(option) {
+        Some("claude-md-and-agents-md") => true,
+        Some("claude-md") => false,
+        _ => !has_claude_md,
+    }
 }
 
 fn exclusions(paths: &Paths) -> Vec<GlobMatcher> {
@@ -106,22 +147,34 @@ fn add_rules(found: &mut Collector, folder: &Path, may_import: MayImport) {
     }
 }
 
+/// Whether a rule's frontmatter has `paths:` with a glob other than `**`.
 fn is_conditional(rule: &str) -> bool {
     let mut lines = rule.lines().map(str::trim_end);
-    lines.next() == Some("---")
-        && lines
-            .take_while(|&line| line != "---")
-            .any(|line| line.starts_with("paths:"))
+    if lines.next() != Some("---") {
+        return false;
+    }
+    let mut front = lines.take_while(|&line| line != "---");
+    let Some(first) = front.find_map(|line| line.strip_prefix("paths:")) else {
+        return false;
+    };
+    let further =
+        front.take_while(|line| line.is_empty() || line.starts_with([' ', '\t', '-', '#']));
+    let mut globs = further.chain([first]).flat_map(|line| line.split(','));
+    globs.any(|glob| {
+        let glob = glob.trim_matches([' ', '\t', '-', '[', ']', '"', '\'']);
+        !["", "**"].contains(&glob) && !glob.starts_with('#')
+    })
 }
 
 /// The `@path` imports of a file. Claude reads it as Markdown, so emphasis and punctuation around a
 /// path are not part of it.
 fn imports(text: &str) -> Vec<String> {
-    let may_precede = |c: char| c.is_whitespace() || c == '*';
+    let may_precede = |c: char| c.is_whitespace() || c == '*' || c == '[';
     let mut targets = Vec::new();
     for word in instructions::words_after_at_signs(text, may_precede, is_code_or_comment) {
         let before_anchor = word.split('#').next().unwrap_or_default();
-        let path = before_anchor.trim_end_matches(['.', ',', ';', ':', '!', '?', ')', '*']);
+        let before_link = before_anchor.split("](").next().unwrap_or_default();
+        let path = before_link.trim_end_matches(['.', ',', ';', ':', '!', '?', ')', '*']);
         if !path.is_empty() {
             targets.push(path.replace("\\ ", " "));
         }

@@ -12,6 +12,9 @@ use crate::paths::Paths;
 pub const SPEC: InstructionSpec = InstructionSpec {
     file_name: "AGENTS.md",
     read,
+    // Codex reads its instruction files once, at the start.
+    read_nested: |_, _| Vec::new(),
+    loads_rule_on_touch: |_, _| false,
     imports,
 };
 

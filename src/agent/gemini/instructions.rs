@@ -12,24 +12,15 @@ use crate::paths::Paths;
 pub const SPEC: InstructionSpec = InstructionSpec {
     file_name: "GEMINI.md",
     read,
+    read_nested,
+    loads_rule_on_touch: |_, _| false,
     imports,
 };
 
 fn read(paths: &Paths) -> Vec<(PathBuf, String)> {
     let home = home::folder(paths);
-    let mut names = configured_names(&paths.cwd.join(".gemini"));
-    if names.is_empty() {
-        names = configured_names(&home);
-    }
-    names.push(SPEC.file_name.into());
-
-    let mut found = Collector {
-        files: Vec::new(),
-        excluded: Vec::new(),
-        imports,
-        max_import_depth: 5,
-        tilde: None,
-    };
+    let names = file_names(paths);
+    let mut found = collector();
     // An import may not lead out of the repository that its file is in.
     let mut add_folder = |folder: &Path, repository: &Path| {
         for name in &names {
@@ -43,6 +34,34 @@ fn read(paths: &Paths) -> Vec<(PathBuf, String)> {
         add_folder(folder, root);
     }
     found.files
+}
+
+fn read_nested(paths: &Paths, folder: &Path) -> Vec<(PathBuf, String)> {
+    let mut found = collector();
+    let repository = git_root(&paths.cwd);
+    for name in file_names(paths) {
+        found.add(&folder.join(name), &|file| file.starts_with(repository));
+    }
+    found.files
+}
+
+fn collector() -> Collector<'static> {
+    Collector {
+        files: Vec::new(),
+        excluded: Vec::new(),
+        imports,
+        max_import_depth: 5,
+        tilde: None,
+    }
+}
+
+fn file_names(paths: &Paths) -> Vec<String> {
+    let mut names = configured_names(&paths.cwd.join(".gemini"));
+    if names.is_empty() {
+        names = configured_names(&home::folder(paths));
+    }
+    names.push(SPEC.file_name.into());
+    names
 }
 
 /// The further names for instruction files that the settings in `folder` give.

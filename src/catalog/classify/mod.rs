@@ -3,7 +3,7 @@
 //! `signs` (with `status` and `wording`) is what is kept of a doc's text when it is read. The other
 //! files are the steps of [`apply`], which runs at every change of the catalog and reads no file.
 
-pub mod copies;
+mod copies;
 mod names;
 mod overrides;
 mod retired;
@@ -13,7 +13,10 @@ mod sites;
 mod status;
 mod translations;
 mod versions;
-pub mod wording;
+mod wording;
+
+pub use copies::find as find_copies;
+pub use wording::Texts;
 
 use super::doc::{Doc, LeftOut};
 use crate::config::Config;

@@ -8,6 +8,7 @@ use super::sites::Sites;
 use super::status::{self, Stage};
 use crate::catalog::doc::{Doc, Mode, Scope};
 use crate::catalog::role::Role;
+use crate::catalog::rules;
 
 const CONTRIBUTING: &[&str] = &[
     "contributing",
@@ -306,10 +307,11 @@ impl<'a> Evidence<'a> {
     /// Whether it is written for a coding agent to follow.
     fn is_rule_file(&self) -> bool {
         let path = &self.doc.path;
-        let is_in_tool_folder = names::folders(path).any(|(above, name, _)| {
-            let parent = names::split(above.trim_end_matches('/')).1;
-            parent.starts_with('.') && ["rules", "instructions", "steering"].contains(&name)
-        });
+        let is_in_tool_folder = rules::place_of(path).is_some()
+            || names::folders(path).any(|(above, name, _)| {
+                let parent = names::split(above.trim_end_matches('/')).1;
+                parent.starts_with('.') && name == "rules"
+            });
         self.doc.mode != Mode::Ranked
             || !self.doc.globs.is_empty()
             || names::is_instruction_file(path)
