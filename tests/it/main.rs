@@ -5,6 +5,7 @@ mod catalog;
 mod compat;
 mod control;
 mod discover;
+mod eval;
 mod faults;
 mod hook;
 mod install;

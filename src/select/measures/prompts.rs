@@ -1,55 +1,9 @@
-//! Labelled prompts, and the measures of how well a selection meets them.
+//! The measures of how well single prompts were served, each as the first of a conversation.
 
-use std::collections::BTreeSet;
+use serde::Serialize;
 
-use anyhow::{Result, anyhow, ensure};
-use serde::{Deserialize, Serialize};
-
-#[derive(Deserialize)]
-pub struct Case {
-    /// Any JSON value. By default, the line's number.
-    #[serde(default)]
-    pub id: serde_json::Value,
-    pub kind: Option<String>,
-    pub prompt: String,
-    /// Docs that must be selected. With none, nothing should be.
-    pub required: BTreeSet<String>,
-    /// Docs that may be selected without counting as wrong.
-    #[serde(default)]
-    pub acceptable: BTreeSet<String>,
-}
-
-/// One case on each line that is not blank.
-pub fn parse_cases(text: &str) -> Result<Vec<Case>> {
-    let mut cases = Vec::new();
-    for (line, number) in text
-        .lines()
-        .zip(1..)
-        .filter(|(line, _)| !line.trim().is_empty())
-    {
-        let mut case: Case = serde_json::from_str(line).map_err(|error| {
-            let cause = error.to_string();
-            anyhow!(
-                "line {number}: {}",
-                cause
-                    .rsplit_once(" at line ")
-                    .map_or(cause.as_str(), |(cause, _)| cause)
-            )
-        })?;
-        for paths in [&mut case.required, &mut case.acceptable] {
-            *paths = paths
-                .iter()
-                .map(|path| super::prompt::normalize_path(path))
-                .collect();
-        }
-        if case.id.is_null() {
-            case.id = number.into();
-        }
-        cases.push(case);
-    }
-    ensure!(!cases.is_empty(), "it has no cases");
-    Ok(cases)
-}
+use super::cases::Case;
+use super::ratios::{harmonic_mean, ratio};
 
 /// What a case's prompt was given.
 pub struct Outcome<'a> {
@@ -97,15 +51,10 @@ impl Measures {
         let sum = |count: &dyn Fn(&Outcome) -> usize| {
             outcomes.iter().map(|outcome| count(outcome)).sum::<usize>()
         };
-        let ratio = |part: usize, whole: usize| (whole > 0).then(|| part as f64 / whole as f64);
         let (required, selected) = (sum(&|it| it.case.required.len()), sum(&|it| it.docs.len()));
         let recall = ratio(required - sum(&|it| it.missed().len()), required);
         let precision = ratio(selected - sum(&|it| it.wrong().len()), selected);
-        let f1 = recall.map(|r| {
-            precision
-                .filter(|_| r > 0.0)
-                .map_or(0.0, |p| 2.0 * r * p / (r + p))
-        });
+        let f1 = harmonic_mean(recall, precision);
         let unreached = sum(&|it| {
             it.missed()
                 .iter()
