@@ -2,10 +2,22 @@
 
 use std::path::Path;
 
+use super::rules;
+
 const EXTENSIONS: [&str; 8] = [
     "md", "mdx", "mdc", "markdown", "txt", "rst", "adoc", "asciidoc",
 ];
-const BARE_NAMES: [&str; 3] = ["readme", "contributing", ".cursorrules"];
+const BARE_NAMES: [&str; 6] = [
+    "readme",
+    "contributing",
+    "hacking",
+    ".cursorrules",
+    ".windsurfrules",
+    ".clinerules",
+];
+const INSTRUCTION_FILES: [&str; 4] = ["AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "GEMINI.md"];
+/// The files that git reads in each folder of a checkout.
+pub const GIT_SETTINGS: [&str; 2] = [".gitignore", ".gitattributes"];
 
 /// Whether a file of this name holds prose.
 pub fn is_document(name: &str) -> bool {
@@ -22,7 +34,7 @@ pub fn is_document(name: &str) -> bool {
 
 /// Whether a path inside the project is a changelog or a licence. These are left out because they
 /// match many prompts and hold no instructions.
-pub fn is_record(path: &Path) -> bool {
+pub fn is_changelog(path: &Path) -> bool {
     const ANY_CASE: [&str; 9] = [
         "changelog",
         "changelogs",
@@ -63,4 +75,51 @@ pub fn is_record(path: &Path) -> bool {
 /// Folders that a walk passes over, though a root or a link may still name something in them.
 pub fn is_passed_over(name: &str) -> bool {
     name.starts_with('.') || name == "node_modules"
+}
+
+/// Whether a CLI takes a file of this name as the instructions for its folder.
+pub fn is_instruction_file(name: &str) -> bool {
+    INSTRUCTION_FILES.contains(&name)
+}
+
+/// Whether a file of this name speaks for its whole folder.
+pub fn is_front_page(name: &str) -> bool {
+    let stem = name.split('.').next().unwrap_or_default();
+    is_instruction_file(name)
+        || ["readme", "contributing"]
+            .iter()
+            .any(|it| stem.eq_ignore_ascii_case(it))
+}
+
+/// For a path in one of the places where tools keep rules, the folder that those rules are for:
+/// `web` for `web/.cursor/rules/a.mdc`, and the empty path for the whole project.
+pub fn rule_owner(path: &str) -> Option<&str> {
+    rules::place_of(path).map(|place| place.folder)
+}
+
+pub fn rule_places() -> impl Iterator<Item = &'static str> {
+    rules::PLACES.into_iter().map(|place| place.0)
+}
+
+// The functions below take paths that are relative to the project, whose own path is empty.
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+pub fn parent(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+pub fn join(folder: &str, name: &str) -> String {
+    if ["", "."].contains(&folder) {
+        name.to_owned()
+    } else {
+        format!("{}/{name}", folder.trim_end_matches('/'))
+    }
+}
+
+/// The folders that lead to `path`, outermost first, without the project itself.
+pub fn folders_above(path: &str) -> impl DoubleEndedIterator<Item = &str> {
+    path.match_indices('/').map(|(slash, _)| &path[..slash])
 }

@@ -1,304 +1,190 @@
-//! The files that differ from the last commit, as far as file times and sizes tell.
+//! The files that differ from the last commit, from a cached `git status`.
 //!
-//! This runs before every prompt, so it opens no file but the index, and looks only where a doc's
-//! glob could match.
+//! In a small repository, file times show whether the cached answer still holds, and git is asked
+//! again if it does not. In a large one, a prompt gets the last answer, and [`refresh`] renews it
+//! in the background.
 
-use std::ffi::OsStr;
-use std::fs;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant, SystemTime};
 
-use rustc_hash::FxHashSet;
-use rustix::fs::AtFlags;
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
 
+use super::candidate::folders_above;
 use super::docs::Catalog;
-use super::globs::Sieve;
-use super::ignored::Ignored;
-use super::repository::Repository;
-use super::snapshot::FsSnapshot;
-use super::tracked;
+use super::snapshot::cache_format;
+use super::tree::{self, GIT_TIMEOUT, Tree};
+use crate::cache;
 use crate::config::Config;
+use crate::git::{Checkout, Git};
 use crate::paths::Paths;
-use crate::text;
 
-const MAX_FILES: usize = 5000;
-const MAX_FOLDERS: usize = 1000;
+/// Up to this many files and folders, the time of each is checked before a prompt.
+const MAX_CHECKED: usize = 2000;
 const MAX_CHANGED: usize = 200;
+/// How long a prompt waits for git when there is no answer that holds.
+const PROMPT_TIMEOUT: Duration = Duration::from_millis(500);
 
-/// Edited, staged, deleted and new files that some doc's glob may match, relative to the project.
+#[derive(Serialize, Deserialize)]
+struct Status {
+    /// Relative to the project.
+    changed: Vec<String>,
+    /// When git was asked.
+    started: SystemTime,
+    /// The files and folders of which one changes whenever the answer does. `None` if they are too
+    /// many, or git was too slow for a prompt.
+    inputs: Option<Vec<String>>,
+}
+
+/// Edited, staged, deleted and new files, relative to the project. There are none if no doc could
+/// apply because of one.
 pub fn changed_files(paths: &Paths, config: &Config, catalog: &Catalog) -> Vec<String> {
-    if !config.integrations.git {
+    if !is_wanted(config, catalog) {
         return Vec::new();
     }
-    let sieve = Sieve::new(catalog.docs());
-    if sieve.is_empty() {
+    let Some(checkout) = tree::checkout(paths) else {
         return Vec::new();
+    };
+    let file = cache_file(paths);
+    if let Some(status) = load(&file)
+        && status.holds(&paths.project, &checkout)
+    {
+        return status.changed;
     }
-    let mut changed = compare(&paths.project, &sieve).unwrap_or_default();
-    changed.truncate(MAX_CHANGED);
+    let status = ask_git(paths, &checkout, PROMPT_TIMEOUT).unwrap_or_else(|error| {
+        log::warn!("cannot tell which files have changed: {error:#}");
+        Status {
+            changed: Vec::new(),
+            started: SystemTime::now(),
+            inputs: None,
+        }
+    });
+    cache::save_or_warn(&file, cache_format(), &status, &[]);
+    status.changed
+}
+
+fn is_wanted(config: &Config, catalog: &Catalog) -> bool {
+    config.integrations.git
+        && catalog.git_failure().is_none()
+        && catalog.docs().iter().any(|doc| !doc.globs.is_empty())
+}
+
+/// What git has to be asked in the background.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Refresh {
+    status: bool,
+    tree: bool,
+}
+
+impl Refresh {
+    /// All that later prompts will need, or `None` if that is nothing.
+    pub fn wanted(config: &Config, catalog: &Catalog) -> Option<Self> {
+        let refresh = Self {
+            status: is_wanted(config, catalog),
+            tree: catalog.is_large(),
+        };
+        (refresh.status || refresh.tree).then_some(refresh)
+    }
+
+    /// Whether the project has answers that a prompt takes from the cache without checking them.
+    pub fn is_relied_on(paths: &Paths, catalog: Option<&Catalog>) -> bool {
+        catalog.is_some_and(Catalog::is_large)
+            || load(&cache_file(paths)).is_some_and(|status| status.inputs.is_none())
+    }
+
+    /// Renews the caches. It returns at once if another process is doing that for this project.
+    pub fn run(self, paths: &Paths) -> Result<()> {
+        let Some(checkout) = tree::checkout(paths) else {
+            return Ok(());
+        };
+        let Some(_lock) = cache::try_lock(&cache::search_folder(paths), "git.lock")? else {
+            return Ok(());
+        };
+        if self.tree {
+            let file = tree::cache_file(paths);
+            let tree = Tree::list(paths, &checkout, None)?;
+            if Tree::load(&file)
+                .is_none_or(|old| old.started < tree.started && !old.has_same_docs(&tree))
+            {
+                tree.save(&file);
+            }
+        }
+        let file = cache_file(paths);
+        let is_checked =
+            |status: &Status| status.inputs.is_some() && status.holds(&paths.project, &checkout);
+        if self.status && !load(&file).is_some_and(|status| is_checked(&status)) {
+            cache::save(
+                &file,
+                cache_format(),
+                &ask_git(paths, &checkout, GIT_TIMEOUT)?,
+                &[],
+            )?;
+        }
+        Ok(())
+    }
+}
+
+fn cache_file(paths: &Paths) -> PathBuf {
+    cache::file(paths, cache::CATALOG, &"status")
+}
+
+fn load(file: &Path) -> Option<Status> {
+    cache::load(file, cache_format()).map(|(status, _)| status)
+}
+
+fn ask_git(paths: &Paths, checkout: &Checkout, timeout: Duration) -> Result<Status> {
+    let (started, clock) = (SystemTime::now(), Instant::now());
+    let git = Git::new(paths, &paths.project, clock + timeout)?;
+    let tracked = git.tracked_files()?;
+    let project = paths.project.strip_prefix(&checkout.top)?;
+    let mut changed = Vec::new();
+    for path in git.changed_files()? {
+        // An untracked repository is listed as a folder.
+        if !path.ends_with('/')
+            && let Ok(inside) = Path::new(&path).strip_prefix(project)
+        {
+            changed.push(inside.to_string_lossy().into_owned());
+        }
+    }
     changed.sort_unstable();
     changed.dedup();
-    changed
+    let is_quick = clock.elapsed() < PROMPT_TIMEOUT;
+    let inputs = inputs(&tracked, &changed).filter(|_| is_quick);
+    changed.truncate(MAX_CHANGED);
+    Ok(Status {
+        changed,
+        started,
+        inputs,
+    })
 }
 
-fn compare(project: &Path, sieve: &Sieve) -> Option<Vec<String>> {
-    let repository = Repository::around(project)?;
-    let inside = project.strip_prefix(repository.top()).ok()?.join("");
-    let base = fs::File::open(project).ok()?;
-    let since = repository.last_move();
-    let (mut changed, mut touched, mut staged) = (Vec::new(), Vec::new(), Vec::new());
-    let mut known = Known::default();
-    let (mut checked, mut last_folder) = (0, Vec::new());
-    let any_staged = tracked::parse(&repository.index()?, |entry| {
-        let Some(path) = entry.path.strip_prefix(inside.as_os_str().as_bytes()) else {
-            return;
+/// The files and the folders above them, unless they are too many.
+fn inputs(tracked: &[String], changed: &[String]) -> Option<Vec<String>> {
+    let mut inputs = BTreeSet::from([""]);
+    for path in tracked.iter().chain(changed) {
+        inputs.extend(folders_above(path).chain([path.as_str()]));
+        if inputs.len() > MAX_CHECKED {
+            return None;
+        }
+    }
+    Some(inputs.into_iter().map(str::to_owned).collect())
+}
+
+impl Status {
+    /// False if the answer is known to be out of date.
+    fn holds(&self, project: &Path, checkout: &Checkout) -> bool {
+        let Some(inputs) = &self.inputs else {
+            return true;
         };
-        let folder = &path[..memchr::memrchr(b'/', path).map_or(0, |slash| slash + 1)];
-        if folder != last_folder {
-            folder.clone_into(&mut last_folder);
-            known.add_folder(folder, sieve);
-        }
-        if !sieve.passes(path) {
-            return;
-        }
-        known.paths.insert(text::hash(path));
-        if !entry.is_checked_out || checked == MAX_FILES {
-            return;
-        }
-        checked += 1;
-        // The index keeps the low 32 bits of each number, and some builds of git keep no
-        // nanoseconds.
-        let (seconds, nanos) = entry.mtime;
-        let list = match rustix::fs::statat(&base, path, AtFlags::SYMLINK_NOFOLLOW) {
-            Err(_) => &mut changed,
-            // Git writes a size of 0 for a file that it means to look at again.
-            Ok(now) if entry.size != 0 && now.st_size as u32 != entry.size => &mut changed,
-            Ok(now)
-                if now.st_mtime as u32 != seconds
-                    || ![0, now.st_mtime_nsec as u32].contains(&nanos) =>
-            {
-                &mut touched
-            }
-            Ok(_) if (i64::from(seconds), i64::from(nanos)) > since => &mut staged,
-            Ok(_) => return,
-        };
-        list.push(String::from_utf8_lossy(path).into_owned());
-    })?;
-    // A new time alone is weak evidence. When most files have one, the tree was just cloned, copied
-    // or restored.
-    for weak in [touched].into_iter().chain(any_staged.then_some(staged)) {
-        if weak.len() <= (checked / 2).max(3) {
-            changed.extend(weak);
-        }
-    }
-    changed.extend(known.newcomers(project, sieve, since));
-    Some(changed)
-}
-
-/// The tracked files and folders that pass the sieve.
-#[derive(Default)]
-struct Known {
-    /// Hashes of files and folders.
-    paths: FxHashSet<u64>,
-    folders: Vec<Vec<u8>>,
-}
-
-impl Known {
-    fn add_folder(&mut self, folder: &[u8], sieve: &Sieve) {
-        for folder in memchr::memrchr_iter(b'/', folder).map(|slash| &folder[..=slash]) {
-            if !self.paths.insert(text::hash(folder)) {
-                break;
-            }
-            if self.folders.len() < MAX_FOLDERS && sieve.enters(folder) {
-                self.folders.push(folder.to_owned());
-            }
-        }
-    }
-
-    /// Finds the untracked files that appeared after `since`. A folder is listed only if it has
-    /// changed since then itself.
-    fn newcomers(mut self, project: &Path, sieve: &Sieve, since: (i64, i64)) -> Vec<String> {
-        let is_recent = |path: &Path| {
-            fs::symlink_metadata(path).is_ok_and(|meta| (meta.ctime(), meta.ctime_nsec()) >= since)
-        };
-        let (mut snapshot, mut ignored) = (FsSnapshot::<()>::default(), None);
-        let mut found = Vec::new();
-        self.folders.push(Vec::new());
-        for _ in 0..2 * MAX_FOLDERS {
-            let Some(folder) = self.folders.pop().filter(|_| found.len() < MAX_CHANGED) else {
-                break;
-            };
-            let place = project.join(OsStr::from_bytes(&folder));
-            let entries = is_recent(&place)
-                .then(|| fs::read_dir(&place).ok())
-                .flatten();
-            for entry in entries.into_iter().flatten().flatten().take(MAX_FILES) {
-                let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
-                let path = [
-                    &folder[..],
-                    entry.file_name().as_bytes(),
-                    if is_folder { b"/" } else { b"" },
-                ]
-                .concat();
-                let matters = if is_folder {
-                    sieve.enters(&path) && path != b".git/"
-                } else {
-                    sieve.passes(&path)
-                };
-                if !matters || self.paths.contains(&text::hash(&path)) || !is_recent(&entry.path())
-                {
-                    continue;
-                }
-                let Ok(ignored) =
-                    ignored.get_or_insert_with(|| Ignored::new(&mut snapshot, project, &[]))
-                else {
-                    continue;
-                };
-                match is_folder {
-                    _ if ignored.by_pattern(&mut snapshot, &entry.path(), is_folder) => {}
-                    true if entry.path().join(".git").exists() => {}
-                    true => self.folders.push(path),
-                    false => found.push(String::from_utf8_lossy(&path).into_owned()),
-                }
-            }
-        }
-        found
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::catalog::tests::{open, wait_for_file_clock, write};
-
-    fn run_git(paths: &Paths, args: &str) {
-        let mut git = std::process::Command::new("git");
-        git.env_clear()
-            .env("HOME", &paths.home)
-            .env("PATH", std::env::var_os("PATH").unwrap())
-            .current_dir(&paths.cwd);
-        let output = git
-            .args(["-c", "user.name=t", "-c", "user.email=t@example.com"])
-            .args(args.split(' '))
-            .output()
-            .unwrap();
-        assert!(output.status.success(), "git {args}: {output:?}");
-        wait_for_file_clock();
-    }
-
-    fn repository(init: &str) -> (tempfile::TempDir, Paths) {
-        let (dir, paths) = Paths::scratch();
-        write(
-            &paths,
-            "docs/sql.md",
-            "---\nglobs: db/**/*.{sql,ddl}, *.rs\n---\nRules",
-        );
-        write(&paths, ".gitignore", "gen/");
-        for file in [
-            "db/a.sql", "db/b.sql", "db/c.sql", "db/d.ddl", "src/e.rs", "f.sql",
-        ] {
-            write(&paths, file, "one");
-        }
-        wait_for_file_clock();
-        [init, "add .", "commit -m first"]
+        // Staging, committing and resetting each replace a file in the git folder.
+        let in_git = [
+            checkout.git_dir.clone(),
+            checkout.common_dir.join("info/exclude"),
+        ];
+        let mut places = in_git
             .into_iter()
-            .for_each(|args| run_git(&paths, args));
-        (dir, paths)
-    }
-
-    fn changed(paths: &Paths) -> Vec<String> {
-        changed_files(paths, &Config::default(), &open(paths))
-    }
-
-    #[test]
-    fn edited_staged_deleted_and_new_files_are_changed_until_the_commit() {
-        for (init, version) in [("init", 2), ("init", 4), ("init --object-format=sha256", 3)] {
-            let (_dir, paths) = repository(init);
-            run_git(&paths, &format!("update-index --index-version {version}"));
-            assert_eq!(changed(&paths), [""; 0]);
-            for (file, text) in [
-                ("db/a.sql", "longer"),
-                ("db/b.sql", "two"),
-                ("src/e.rs", "staged"),
-                ("db/new/g.sql", ""),
-                ("gen/h.rs", ""),
-                ("f.sql", "no glob"),
-            ] {
-                write(&paths, file, text);
-            }
-            fs::remove_file(paths.project.join("db/d.ddl")).unwrap();
-            wait_for_file_clock();
-            run_git(&paths, "add src");
-            assert_eq!(
-                changed(&paths),
-                [
-                    "db/a.sql",
-                    "db/b.sql",
-                    "db/d.ddl",
-                    "db/new/g.sql",
-                    "src/e.rs"
-                ],
-                "{init} {version}"
-            );
-            let mut off = Config::default();
-            off.integrations.git = false;
-            assert_eq!(changed_files(&paths, &off, &open(&paths)), [""; 0]);
-            ["add .", "commit -m second"]
-                .into_iter()
-                .for_each(|args| run_git(&paths, args));
-            assert_eq!(changed(&paths), [""; 0]);
-        }
-    }
-
-    #[test]
-    fn a_linked_worktree_has_its_own_branch_and_changes() {
-        let (_dir, main) = repository("init -b main");
-        run_git(&main, "worktree add -b feature/x ../tree");
-        let tree = main.at(&main.home.join("tree/db")).unwrap();
-        write(&tree, "db/c.sql", "edited");
-        assert_eq!(
-            (changed(&tree), changed(&main).len()),
-            (vec!["db/c.sql".to_owned()], 0)
-        );
-        assert_eq!(
-            Repository::around(&tree.project).unwrap().branch().unwrap(),
-            "feature/x"
-        );
-    }
-
-    #[test]
-    fn a_tree_that_was_only_copied_has_no_changes() {
-        let (_dir, paths) = repository("init");
-        for file in ["db/a.sql", "db/b.sql", "db/c.sql", "db/d.ddl", "src/e.rs"] {
-            write(&paths, file, "one");
-        }
-        assert_eq!(changed(&paths), [""; 0]);
-    }
-
-    #[test]
-    fn a_tracked_doc_counts_although_a_pattern_covers_it() {
-        let (_dir, paths) = repository("init");
-        write(&paths, ".gitignore", "docs/");
-        write(&paths, "docs/private.md", "Mine");
-        assert_eq!(
-            open(&paths)
-                .docs()
-                .iter()
-                .map(|doc| doc.path.as_str())
-                .collect::<Vec<_>>(),
-            ["docs/sql.md"]
-        );
-    }
-
-    #[test]
-    fn no_part_of_an_index_causes_a_panic() {
-        let (_dir, paths) = repository("init");
-        let index = fs::read(paths.project.join(".git/index")).unwrap();
-        for end in 0..index.len() {
-            let mut entries = 0;
-            tracked::parse(&[&index[..end], &[0xff; 3]].concat(), |_| entries += 1);
-            assert!(entries <= 8);
-        }
+            .chain(inputs.iter().map(|it| project.join(it)));
+        !places.any(|place| tree::has_changed_since(&place, self.started))
     }
 }

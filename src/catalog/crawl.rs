@@ -1,425 +1,366 @@
-//! The search for docs: from the roots, through folders and references, to the files that may be
-//! injected.
+//! The search for docs: from git's list and the roots, through references, to the finished docs.
 
 use std::convert::Infallible;
-use std::fmt;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
-use globset::GlobMatcher;
+use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::candidate;
-use super::doc::{Doc, Scope};
-use super::ignored::Ignored;
-use super::index::{self, Index};
+use super::candidate::{self, file_name, folders_above};
+use super::doc::{Doc, LeftOut, Mode, Scope};
+use super::found::{Content, Findings, Found};
+use super::gate::{self, Gate};
+use super::junk::{self, Junk};
+use super::locate;
 use super::markup::Format;
-use super::outline::{self, Outline, Reference};
-use super::roots::Plan;
+use super::outline::{self, Reference};
+use super::packages::Packages;
+use super::roots::{self, Origin, Plan, Root};
 use super::snapshot::{self, EntryType, FsSnapshot};
+use super::spec_kit::Features;
+use super::tree::Tree;
+use super::whole::{self, Filter};
+use super::{classify, deadline, rules, walk};
+use crate::config::Config;
 use crate::parallel;
 
-const MAX_DOCS: usize = 100_000;
 const MAX_LINK_TEXTS: usize = 8;
 /// Files are handed to threads in groups of this size, because reading fewer takes less time than
 /// starting a thread.
 const FILES_PER_SHARE: usize = 32;
-const OUTSIDE: &str = "it is outside the project";
 
-/// The deadline passed before the catalog was complete.
-#[derive(Debug)]
-pub struct OutOfTime;
-
-impl fmt::Display for OutOfTime {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str("the docs could not be listed in time")
-    }
+#[derive(Default, serde::Serialize, serde::Deserialize)]
+pub struct Outcome {
+    /// Global first, and then by path.
+    pub docs: Vec<Doc>,
+    /// One for each file that the user would expect to count, and that was skipped.
+    pub warnings: Vec<String>,
+    /// Sorted by path.
+    pub left_out: Vec<LeftOut>,
+    /// The repository has too many folders to check them all, so only git can find a doc in a new
+    /// one.
+    pub is_large: bool,
+    /// Whether some docs are here, or are ranked, only because of the current feature.
+    pub has_spec: bool,
+    /// A file has appeared since git made its list.
+    pub tree_is_outdated: bool,
 }
 
-impl std::error::Error for OutOfTime {}
-
-/// A file that may be injected.
-struct Found {
-    /// The path by which it was first reached, which may run through symlinks.
-    via: String,
-    file: PathBuf,
-    scope: Scope,
-    link_texts: Vec<String>,
-    listed: Option<index::IndexEntry>,
-}
-
-struct Crawl<'a> {
-    plan: &'a Plan,
-    snapshot: &'a mut FsSnapshot<Outline>,
-    deadline: Option<Instant>,
-    ignored: Ignored,
-    found: Vec<Found>,
-    by_file: FxHashMap<PathBuf, usize>,
-    warnings: Vec<String>,
-}
-
-/// The docs, global first and then by path, and a warning for each file that was skipped.
 pub fn run(
     plan: &Plan,
-    snapshot: &mut FsSnapshot<Outline>,
+    config: &Config,
+    tree: Option<&Tree>,
+    snapshot: &mut FsSnapshot<Content>,
     deadline: Option<Instant>,
-) -> Result<(Vec<Doc>, Vec<String>)> {
-    let ignored = Ignored::new(snapshot, &plan.project, &plan.exclude)?;
-    let mut crawl = Crawl {
-        plan,
+) -> Result<Outcome> {
+    let branch = tree.and_then(|tree| tree.branch.as_deref());
+    let features = match plan.index {
+        None => Features::find(snapshot, &plan.project, &plan.spec_variables, branch),
+        Some(_) => Features::default(),
+    };
+    let mut findings = Findings {
+        project: &plan.project,
         snapshot,
-        deadline,
-        ignored,
+        gate: Gate::new(&plan.project, tree, &plan.docs.exclude)?,
         found: Vec::new(),
-        by_file: <_>::default(),
+        by_file: FxHashMap::default(),
+        left_out: Vec::new(),
         warnings: Vec::new(),
     };
-    if let Some((folder, EntryType::Folder)) = crawl.snapshot.resolve(&plan.project, &plan.global) {
-        crawl.walk(
-            folder,
-            plan.global.to_string_lossy().into_owned(),
-            Scope::Global,
-            None,
-        )?;
+    let whole_tree = tree.filter(|_| plan.takes_whole_tree());
+    let filter = whole_tree.map(|tree| Filter {
+        plan,
+        tree,
+        junk: Junk::new(tree),
+        features: &features,
+    });
+    let mut rule_owners = tree.map_or(Vec::new(), |tree| roots::rule_owners(tree, &plan.project));
+    if let Some(filter) = &filter {
+        rule_owners.retain(|owner| {
+            !filter.covers_folder(owner) && !findings.gate.record_folder(findings.snapshot, owner)
+        });
     }
-    match &plan.index {
-        Some(file) => crawl.add_listed(file)?,
-        None => crawl.add_roots()?,
+
+    add_roots(&mut findings, plan, &features, &rule_owners, deadline)?;
+    let mut is_large = false;
+    if let (Some(tree), Some(filter)) = (whole_tree, &filter) {
+        is_large = !whole::record_all_folders(&mut findings, tree, filter);
+        whole::add_documents(&mut findings, tree, filter, deadline)?;
     }
     let mut done = 0;
-    while done < crawl.found.len() {
-        let end = crawl.found.len();
-        crawl.read(done)?;
-        (done..end).try_for_each(|doc| crawl.follow_references(doc))?;
+    while done < findings.found.len() {
+        let end = findings.found.len();
+        read(&mut findings, done, deadline)?;
+        for doc in done..end {
+            deadline::check(deadline)?;
+            follow_references(&mut findings, doc, plan, filter.as_ref())?;
+        }
         done = end;
     }
-    Ok(crawl.finish())
+    record_git_files(&mut findings, plan, tree, &features);
+
+    let files = tree.map_or(&[][..], |tree| &tree.files);
+    let mut docs = make_docs(
+        &mut findings,
+        &Packages::find(files, &rule_owners),
+        &features,
+    );
+    findings
+        .left_out
+        .extend(classify::apply(&mut docs, files, config));
+    findings.warnings.extend(classify::warnings(&docs, config));
+    findings.warnings.sort_unstable();
+    findings.warnings.dedup();
+    Ok(Outcome {
+        left_out: fold(findings.left_out, &docs),
+        docs,
+        warnings: findings.warnings,
+        is_large,
+        has_spec: plan.spec && !(features.current.is_empty() && features.others.is_empty()),
+        tree_is_outdated: findings.gate.met_newer_file,
+    })
 }
 
-fn check(deadline: Option<Instant>) -> Result<(), OutOfTime> {
-    if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
-        Err(OutOfTime)
-    } else {
-        Ok(())
+fn add_roots(
+    findings: &mut Findings,
+    plan: &Plan,
+    features: &Features,
+    rule_owners: &[&str],
+    deadline: Option<Instant>,
+) -> Result<()> {
+    let global = Root::conventional(plan.global.to_string_lossy());
+    walk::add_root(findings, &global, Scope::Global, deadline)?;
+    if let Some(file) = &plan.index {
+        return walk::add_listed(findings, file, deadline);
+    }
+    let mut roots = plan.roots(findings.snapshot, rule_owners)?;
+    if plan.spec {
+        roots.extend(features.current.iter().map(Root::conventional));
+    }
+    for root in &roots {
+        walk::add_root(findings, root, Scope::Project, deadline)?;
+    }
+    Ok(())
+}
+
+/// Records the files of git's own whose change would alter the outcome.
+fn record_git_files(
+    findings: &mut Findings,
+    plan: &Plan,
+    tree: Option<&Tree>,
+    features: &Features,
+) {
+    let (Some(tree), Some(checkout)) = (tree, &plan.checkout) else {
+        return;
+    };
+    let mut files = tree.settings_files.clone();
+    if features.depends_on_branch {
+        files.push(checkout.git_dir.join("HEAD"));
+        files.push(checkout.git_dir.join("reftable/tables.list"));
+    }
+    // The index changes often, and matters only because `git add --force` can admit such a doc.
+    if findings
+        .left_out
+        .iter()
+        .any(|it| it.reason == gate::IGNORED && !it.path.ends_with('/'))
+    {
+        files.push(checkout.git_dir.join("index"));
+    }
+    for file in files {
+        findings.snapshot.resolve(&plan.project, file);
     }
 }
 
-impl Crawl<'_> {
-    fn skip(&mut self, path: &str, cause: &str) {
-        self.warnings.push(format!("skipped {path}: {cause}"));
+/// Parses those of `found[from..]` that the snapshot does not know as they are now.
+fn read(findings: &mut Findings, from: usize, deadline: Option<Instant>) -> Result<()> {
+    let files = findings.found[from..]
+        .iter()
+        .map(|found| found.file.as_path());
+    let files: Vec<&Path> = files
+        .filter(|file| findings.snapshot.parsed(file).is_none())
+        .collect();
+    let shares: Vec<&[&Path]> = files.chunks(FILES_PER_SHARE).collect();
+    // The deadline is reported only after the files that were read in time are stored, so that the
+    // next crawl gets further.
+    let Ok(parsed) = parallel::map(
+        &shares,
+        |(): &mut (), share| -> Result<Vec<_>, Infallible> {
+            let in_time = share
+                .iter()
+                .take_while(|_| deadline::check(deadline).is_ok());
+            Ok(in_time
+                .map(|&file| (file.to_owned(), parse(file)))
+                .collect())
+        },
+    );
+    for (file, content) in parsed.into_iter().flatten() {
+        findings.snapshot.keep(&file, content);
     }
+    Ok(deadline::check(deadline)?)
+}
 
-    fn add_roots(&mut self) -> Result<()> {
-        for root in self.plan.roots(self.snapshot)? {
-            match self.snapshot.resolve(&self.plan.project, &root.path) {
-                Some((path, _)) if !path.starts_with(&self.plan.project) => {
-                    self.skip(&root.path, OUTSIDE)
-                }
-                Some((folder, EntryType::Folder)) => {
-                    self.walk(folder, root.path, Scope::Project, root.glob.as_ref())?
-                }
-                Some((file, EntryType::File)) => {
-                    if let (Err(cause), true) =
-                        (self.add(&root.path, file, Scope::Project)?, root.named)
-                    {
-                        self.skip(&root.path, cause);
-                    }
-                }
-                None if root.named => self.skip(&root.path, "there is no such file or folder"),
-                None => {}
+fn parse(file: &Path) -> snapshot::Parsed<Content> {
+    let text = snapshot::read(file)?;
+    Ok(Content {
+        outline: outline::parse(&text, Format::of(file)),
+        has_generated_header: junk::has_generated_header(&text),
+    })
+}
+
+fn follow_references(
+    findings: &mut Findings,
+    doc: usize,
+    plan: &Plan,
+    filter: Option<&Filter>,
+) -> Result<()> {
+    let Found { file, scope, .. } = &findings.found[doc];
+    let (Some(Ok(content)), Some(folder)) = (findings.snapshot.parsed(file), file.parent()) else {
+        return Ok(());
+    };
+    // All global docs are found by the walk, and an index lists all project docs. In those cases a
+    // link adds no doc, and only its text is recorded.
+    let adds = *scope == Scope::Project && plan.index.is_none();
+    let (folder, scope) = (folder.to_owned(), *scope);
+    for Reference { target, text, .. } in content.outline.references.clone() {
+        let Some(file) = find_target(findings, &folder, &target, scope, filter) else {
+            continue;
+        };
+        let linked = match findings.by_file.get(&file) {
+            Some(&known) => Some(known),
+            None if adds => add_linked(findings, &file, filter)?,
+            None => None,
+        };
+        if let Some(linked) = linked
+            && linked != doc
+            && findings.found[linked].scope == scope
+        {
+            let texts = &mut findings.found[linked].link_texts;
+            if !text.is_empty() && texts.len() < MAX_LINK_TEXTS && !texts.contains(&text) {
+                texts.push(text);
             }
         }
-        Ok(())
     }
+    Ok(())
+}
 
-    fn add_listed(&mut self, file: &Path) -> Result<()> {
-        let content = self
-            .snapshot
-            .text(&self.plan.project, file, index::MAX_BYTES);
-        let content = content
-            .with_context(|| format!("cannot read {}: there is no such file", file.display()))??;
-        let index =
-            Index::parse(&content).with_context(|| format!("invalid index {}", file.display()))?;
-        let root = file.with_file_name(index.root.replace('\\', "/"));
-        let root = self.snapshot.resolve(&self.plan.project, root);
-        for entry in index.docs {
-            check(self.deadline)?;
-            let path = entry.path.replace('\\', "/");
-            let added = match root
-                .as_ref()
-                .and_then(|(root, _)| self.snapshot.resolve(root, &path))
-            {
-                Some((file, EntryType::File)) => {
-                    self.add(&self.relative(&file), file, Scope::Project)?
-                }
-                _ => Err("there is no such file"),
-            };
-            match added {
-                Ok(doc) => drop(self.found[doc].listed.get_or_insert(entry)),
-                Err(cause) => self.skip(&path, cause),
-            }
+fn find_target(
+    findings: &mut Findings,
+    folder: &Path,
+    target: &str,
+    scope: Scope,
+    filter: Option<&Filter>,
+) -> Option<PathBuf> {
+    for guess in locate::guesses(findings.project, folder, target, scope) {
+        if findings.by_file.contains_key(&guess) {
+            return Some(guess);
         }
-        Ok(())
+        // Each wrong guess that the snapshot saw would be checked again before every prompt.
+        let is_unlisted = |filter: &Filter| !filter.tree.has(&findings.relative(&guess));
+        if scope == Scope::Project && filter.is_some_and(is_unlisted) {
+            continue;
+        }
+        if let Some((file, EntryType::File)) = findings.snapshot.resolve(findings.project, &guess) {
+            return Some(file);
+        }
     }
+    None
+}
 
-    fn walk(
-        &mut self,
-        start: PathBuf,
-        via: String,
-        scope: Scope,
-        glob: Option<&GlobMatcher>,
-    ) -> Result<()> {
-        let pattern = glob.map(|glob| glob.glob().glob());
-        let max_depth = pattern
-            .filter(|it| !it.contains("**"))
-            .map_or(usize::MAX, |it| it.split('/').count());
-        let mut entered = FxHashSet::default();
-        // Each folder comes with whether all of it counts, as it does once the glob has matched the
-        // folder itself.
-        let mut folders = vec![(start, via, glob.is_none())];
-        while let Some((folder, via, whole)) = folders.pop() {
-            let is_barred =
-                scope == Scope::Project && self.ignored.covers(self.snapshot, &folder, true);
-            if is_barred || !entered.insert(folder.clone()) {
+/// A reference shows that a `.txt` file is meant to be read. It brings in nothing else that the
+/// filter leaves out.
+fn add_linked(
+    findings: &mut Findings,
+    file: &Path,
+    filter: Option<&Filter>,
+) -> Result<Option<usize>> {
+    let path = findings.relative(file);
+    if let Some(filter) = filter {
+        let is_junk = filter
+            .left_out(&path)
+            .is_some_and(|it| it.reason != junk::PLAIN_TEXT);
+        let is_outside = !file.starts_with(findings.project);
+        if is_junk
+            || is_outside
+            || findings
+                .gate
+                .record_folder(findings.snapshot, candidate::parent(&path))
+        {
+            return Ok(None);
+        }
+    }
+    Ok(findings
+        .add(&path, file.to_owned(), Scope::Project, Origin::Convention)?
+        .ok())
+}
+
+fn make_docs(findings: &mut Findings, packages: &Packages, features: &Features) -> Vec<Doc> {
+    let mut docs = Vec::with_capacity(findings.found.len());
+    for found in std::mem::take(&mut findings.found) {
+        let path = match found.scope {
+            Scope::Global => found.via.clone(),
+            Scope::Project => findings.relative(&found.file),
+        };
+        // Paths are stored and printed one to a line, which a control character would break.
+        if path.contains(char::is_control) {
+            findings.skip(&format!("{path:?}"), "its name has a control character");
+            continue;
+        }
+        let content = match findings.snapshot.parsed(&found.file) {
+            Some(Ok(content)) => content,
+            Some(Err(cause)) => {
+                findings.skip(&path, &cause.clone());
                 continue;
             }
-            let names = self
-                .snapshot
-                .list(&folder)
-                .inspect_err(|cause| self.skip(&via, cause))
-                .unwrap_or_default();
-            for name in names
-                .into_iter()
-                .filter(|name| !candidate::is_passed_over(name))
-            {
-                check(self.deadline)?;
-                let via = if ["", "."].contains(&via.as_str()) {
-                    name.clone()
-                } else {
-                    format!("{}/{name}", via.trim_end_matches('/'))
-                };
-                let counts = whole || glob.is_some_and(|glob| glob.is_match(&via));
-                let is_wanted = counts && candidate::is_document(&name);
-                if !is_wanted && name.ends_with(".toml") {
-                    continue;
-                }
-                match self.snapshot.resolve(&folder, &name) {
-                    Some((_, EntryType::File)) if !is_wanted => {}
-                    Some((path, _))
-                        if scope == Scope::Project && !path.starts_with(&self.plan.project) =>
-                    {
-                        self.warnings
-                            .extend(counts.then(|| format!("skipped {via}: {OUTSIDE}")));
-                    }
-                    Some((path, EntryType::Folder))
-                        if counts || via.split('/').count() < max_depth =>
-                    {
-                        folders.push((path, via, counts));
-                    }
-                    Some((file, EntryType::File)) => drop(self.add(&via, file, scope)?),
-                    None if is_wanted && name.contains('\u{fffd}') => {
-                        self.skip(&via, "its name is not UTF-8")
-                    }
-                    None if is_wanted => self.skip(&via, "it is a link that leads nowhere"),
-                    _ => {}
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// Adds a resolved file if it may be a doc. Every doc passes these checks. Returns the file's
-    /// index in `found`, or the reason why it was refused.
-    fn add(
-        &mut self,
-        via: &str,
-        file: PathBuf,
-        scope: Scope,
-    ) -> Result<Result<usize, &'static str>> {
-        if let Some(&known) = self.by_file.get(&file) {
-            return Ok(Ok(known));
-        }
-        if !file
-            .file_name()
-            .and_then(|name| name.to_str())
-            .is_some_and(candidate::is_document)
+            None => continue,
+        };
+        // A README or an AGENTS.md that is built from a template is still the one to read.
+        if found.is_unasked
+            && content.has_generated_header
+            && !candidate::is_front_page(file_name(&path))
         {
-            return Ok(Err("it is not a Markdown or text document"));
+            findings
+                .left_out
+                .push(LeftOut::file(&path, junk::GENERATED));
+            continue;
         }
-        if scope == Scope::Project {
-            let Ok(inside) = file.strip_prefix(&self.plan.project) else {
-                return Ok(Err(OUTSIDE));
-            };
-            if candidate::is_record(inside) {
-                return Ok(Err("it is a changelog or a licence"));
-            }
-            if self.ignored.covers(self.snapshot, &file, false) {
-                return Ok(Err("git ignores it, or `docs.exclude` names it"));
-            }
-        }
-        ensure!(
-            self.found.len() < MAX_DOCS,
-            "there are more than 100,000 docs: name fewer in `docs.roots`"
-        );
-        self.by_file.insert(file.clone(), self.found.len());
-        self.found.push(Found {
-            via: via.to_owned(),
-            file,
-            scope,
-            link_texts: Vec::new(),
-            listed: None,
-        });
-        Ok(Ok(self.found.len() - 1))
-    }
-
-    /// Parses those of `found[from..]` that the snapshot does not know as they are now.
-    fn read(&mut self, from: usize) -> Result<()> {
-        let files = self.found[from..].iter().map(|found| found.file.as_path());
-        let files: Vec<&Path> = files
-            .filter(|file| self.snapshot.parsed(file).is_none())
-            .collect();
-        let deadline = self.deadline;
-        let shares: Vec<&[&Path]> = files.chunks(FILES_PER_SHARE).collect();
-        // The deadline is reported only after the files that were read in time are stored, so that
-        // the next crawl gets further.
-        let Ok(parsed) = parallel::map(
-            &shares,
-            |(): &mut (), share| -> Result<Vec<_>, Infallible> {
-                let in_time = share.iter().take_while(|_| check(deadline).is_ok());
-                Ok(in_time
-                    .map(|&file| {
-                        (
-                            file.to_owned(),
-                            snapshot::read(file)
-                                .map(|text| outline::parse(&text, Format::of(file))),
-                        )
-                    })
-                    .collect())
-            },
-        );
-        parsed
-            .into_iter()
-            .flatten()
-            .for_each(|(file, outline)| self.snapshot.keep(&file, outline));
-        Ok(check(deadline)?)
-    }
-
-    fn follow_references(&mut self, doc: usize) -> Result<()> {
-        check(self.deadline)?;
-        let Found { file, scope, .. } = &self.found[doc];
-        let (Some(Ok(outline)), Some(folder)) = (self.snapshot.parsed(file), file.parent()) else {
-            return Ok(());
-        };
-        // All global docs are found by the walk, and an index lists all project docs. In those
-        // cases a link adds no doc, and only its text is recorded.
-        let adds = *scope == Scope::Project && self.plan.index.is_none();
-        let (folder, scope) = (folder.to_owned(), *scope);
-        for Reference { target, text } in outline.references.clone() {
-            let Some(file) = self.locate(&folder, &target, scope) else {
-                continue;
-            };
-            let linked = match adds {
-                true => self.add(&self.relative(&file), file, Scope::Project)?.ok(),
-                false => self.by_file.get(&file).copied(),
-            };
-            if let Some(linked) =
-                linked.filter(|&linked| linked != doc && self.found[linked].scope == scope)
-            {
-                let texts = &mut self.found[linked].link_texts;
-                if !text.is_empty() && texts.len() < MAX_LINK_TEXTS && !texts.contains(&text) {
-                    texts.push(text);
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// Finds the file that a reference means, trying the doc's folder and then the project root. A
-    /// link with no extension is completed as documentation sites do.
-    fn locate(&mut self, folder: &Path, target: &str, scope: Scope) -> Option<PathBuf> {
-        let project = self.plan.project.as_path();
-        let path = target.trim_matches('/');
-        let name = path.rsplit('/').next()?;
-        let endings: &[&str] = match Path::new(name).extension() {
-            _ if candidate::is_document(name) => &[""],
-            None => &[".md", "/README.md", "/index.md"],
-            Some(_) => return None,
-        };
-        let bases = [
-            (!target.starts_with('/')).then_some(folder),
-            (scope == Scope::Project).then_some(project),
-        ];
-        let stays_inside = |base: &&Path| {
-            let climbs = Path::new(path)
-                .components()
-                .take_while(|part| *part == Component::ParentDir)
-                .count();
-            scope == Scope::Global
-                || base
-                    .ancestors()
-                    .nth(climbs)
-                    .is_some_and(|top| top.starts_with(project))
-        };
-        let mut guesses = bases
-            .into_iter()
-            .flatten()
-            .filter(stays_inside)
-            .flat_map(|base| endings.iter().map(move |end| (base, end)));
-        guesses.find_map(|(base, ending)| {
-            match self
-                .snapshot
-                .resolve(base, format!("{path}{ending}").trim_start_matches('/'))
-            {
-                Some((file, EntryType::File)) => Some(file),
-                _ => None,
-            }
-        })
-    }
-
-    fn relative(&self, file: &Path) -> String {
-        file.strip_prefix(&self.plan.project)
-            .unwrap_or(file)
-            .to_string_lossy()
-            .into_owned()
-    }
-
-    fn finish(mut self) -> (Vec<Doc>, Vec<String>) {
-        let mut docs = Vec::with_capacity(self.found.len());
-        for Found {
-            via,
-            file,
-            scope,
-            link_texts,
-            listed,
-        } in std::mem::take(&mut self.found)
+        let mut doc = content
+            .outline
+            .doc(path, found.file, found.scope, &found.via);
+        doc.link_texts = found.link_texts;
+        // A rule file already has the folder of the place where it was found, even if it is a link.
+        let has_own_folder = doc.folder.is_some() || candidate::rule_owner(&found.via).is_some();
+        if found.scope == Scope::Project
+            && !has_own_folder
+            && let Some(package) = packages.around(&doc.path).map(str::to_owned)
         {
-            let path = if scope == Scope::Global {
-                via.clone()
-            } else {
-                self.relative(&file)
-            };
-            match self.snapshot.parsed(&file) {
-                // Paths are stored and printed one to a line, which a control character would
-                // break.
-                _ if path.contains(char::is_control) => {
-                    self.skip(&format!("{path:?}"), "its name has a control character")
-                }
-                Some(Ok(outline)) => {
-                    let mut doc = Doc {
-                        link_texts,
-                        ..outline.doc(path, file, scope, &via)
-                    };
-                    listed.into_iter().for_each(|entry| entry.apply(&mut doc));
-                    docs.push(doc);
-                }
-                Some(Err(cause)) => self.skip(&path, &cause.clone()),
-                None => {}
-            }
+            rules::confine(&mut doc, &package);
         }
-        docs.sort_unstable_by(|a, b| (a.scope, &a.path).cmp(&(b.scope, &b.path)));
-        self.warnings.sort_unstable();
-        self.warnings.dedup();
-        (docs, self.warnings)
+        if found.is_unasked && features.is_other(&doc.path) {
+            doc.mode = Mode::Manual;
+        }
+        if let Some(entry) = found.listed {
+            entry.apply(&mut doc);
+        }
+        docs.push(doc);
     }
+    docs.sort_unstable_by(|a, b| (a.scope, &a.path).cmp(&(b.scope, &b.path)));
+    docs
+}
+
+/// Sorts the list, and drops each entry that a folder's entry covers or that became a doc in
+/// another way.
+fn fold(mut left_out: Vec<LeftOut>, docs: &[Doc]) -> Vec<LeftOut> {
+    left_out.sort_by(|a, b| a.path.cmp(&b.path));
+    left_out.dedup_by(|a, b| a.path == b.path);
+    let admitted: FxHashSet<&str> = docs.iter().map(|doc| doc.path.as_str()).collect();
+    let folders: FxHashSet<String> = left_out
+        .iter()
+        .filter_map(|it| it.path.strip_suffix('/').map(str::to_owned))
+        .collect();
+    left_out.retain(|it| {
+        let path = it.path.trim_end_matches('/');
+        !admitted.contains(path) && !folders_above(path).any(|above| folders.contains(above))
+    });
+    left_out
 }

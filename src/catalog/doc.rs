@@ -90,6 +90,20 @@ pub struct LeftOut {
     pub reason: String,
 }
 
+impl LeftOut {
+    pub(super) fn file(path: &str, reason: &str) -> Self {
+        Self {
+            path: path.to_owned(),
+            reason: reason.to_owned(),
+        }
+    }
+
+    /// A folder's path ends with `/`.
+    pub(super) fn folder(path: &str, reason: &str) -> Self {
+        Self::file(&format!("{path}/"), reason)
+    }
+}
+
 #[derive(Debug)]
 pub struct Body {
     /// As [`Doc::hash`], for the text that was read.

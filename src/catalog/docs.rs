@@ -9,11 +9,13 @@ use anyhow::{Context, Result};
 use lru::LruCache;
 use serde::{Deserialize, Serialize};
 
-use super::crawl;
-use super::doc::{Body, Doc, Scope};
-use super::outline::Outline;
-use super::roots::{Plan, SPEC_FOLDERS};
+use super::candidate;
+use super::crawl::{self, Outcome};
+use super::doc::{Body, Doc, LeftOut, Scope};
+use super::found::{Content, TooManyDocs};
+use super::roots::Plan;
 use super::snapshot::{FsSnapshot, Stamp, cache_format};
+use super::tree::{self, Tree};
 use crate::cache;
 use crate::config::Config;
 use crate::parallel::lock;
@@ -21,25 +23,40 @@ use crate::paths::Paths;
 use crate::text;
 
 pub struct Catalog {
+    paths: Paths,
+    config: Config,
     plan: Plan,
     cache: PathBuf,
+    tree_cache: PathBuf,
     state: State,
-    /// Whether files have changed since the last crawl that succeeded.
-    stale: bool,
+    /// What has changed since the last crawl that succeeded.
+    staleness: Staleness,
     bodies: Mutex<LruCache<PathBuf, (Stamp, Arc<Body>)>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Staleness {
+    Fresh,
+    /// Docs were edited, and git's list of files still holds.
+    Texts,
+    Files,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 struct State {
     generation: u64,
-    docs: Vec<Doc>,
-    warnings: Vec<String>,
-    snapshot: FsSnapshot<Outline>,
+    outcome: Outcome,
+    /// This is remembered, so that not every prompt has to count them again.
+    has_too_many_docs: bool,
+    git_failure: Option<String>,
+    /// Which version of the cached tree the docs come from.
+    tree_version: Option<u64>,
+    snapshot: FsSnapshot<Content>,
 }
 
 impl Catalog {
     /// Loads the cache and brings it up to date. With `index`, that index.json is the project's
-    /// list of candidates. Past `deadline` it fails with [`OutOfTime`](crawl::OutOfTime).
+    /// list of candidates. Past `deadline` it fails with [`OutOfTime`](super::deadline::OutOfTime).
     pub fn open(
         paths: &Paths,
         config: &Config,
@@ -55,9 +72,16 @@ impl Catalog {
         let mut bodies = LruCache::unbounded();
         bodies.resize(capacity);
         let mut catalog = Self {
+            paths: paths.clone(),
+            config: config.clone(),
             plan,
             cache,
-            stale: state.is_none(),
+            tree_cache: tree::cache_file(paths),
+            staleness: if state.is_some() {
+                Staleness::Fresh
+            } else {
+                Staleness::Files
+            },
             state: state.unwrap_or_default(),
             bodies: bodies.into(),
         };
@@ -71,24 +95,105 @@ impl Catalog {
     }
 
     fn update(&mut self, changed: Option<&[PathBuf]>, deadline: Option<Instant>) -> Result<()> {
-        let state = &mut self.state;
-        self.stale |= state.snapshot.expire(changed);
-        if !self.stale {
-            return Ok(());
+        for path in self.state.snapshot.take_expired(changed) {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            let was_edited = candidate::is_document(&name) && path.is_file();
+            let staleness = if was_edited {
+                Staleness::Texts
+            } else {
+                Staleness::Files
+            };
+            self.staleness = self.staleness.max(staleness);
         }
-        let (docs, warnings) = crawl::run(&self.plan, &mut state.snapshot, deadline)?;
+        if self.state.outcome.tree_is_outdated {
+            self.staleness = Staleness::Files;
+        } else if self.has_newer_tree() {
+            self.staleness = self.staleness.max(Staleness::Texts);
+        }
+        if self.staleness != Staleness::Fresh {
+            self.rebuild(deadline)?;
+        }
+        if self.state.has_too_many_docs {
+            return Err(TooManyDocs.into());
+        }
+        Ok(())
+    }
+
+    fn rebuild(&mut self, deadline: Option<Instant>) -> Result<()> {
+        let tree = self.tree(deadline)?;
+        let state = &mut self.state;
+        let crawled = crawl::run(
+            &self.plan,
+            &self.config,
+            tree.as_ref(),
+            &mut state.snapshot,
+            deadline,
+        );
+        state.has_too_many_docs = crawled
+            .as_ref()
+            .is_err_and(|error| error.is::<TooManyDocs>());
+        let outcome = if state.has_too_many_docs {
+            state.snapshot.forget_documents();
+            Outcome::default()
+        } else {
+            crawled?
+        };
         state.snapshot.forget_unused();
-        for warning in &warnings {
-            if state.warnings.binary_search(warning).is_err() {
+        for warning in &outcome.warnings {
+            if state.outcome.warnings.binary_search(warning).is_err() {
                 log::warn!("{warning}");
             }
         }
-        state.generation = fingerprint(&docs);
-        state.docs = docs;
-        state.warnings = warnings;
-        self.stale = false;
+        state.generation = fingerprint(&outcome.docs);
+        state.outcome = outcome;
+        state.git_failure = tree.and_then(|tree| tree.git_failure);
+        self.staleness = Staleness::Fresh;
         cache::save_or_warn(&self.cache, cache_format(), state, &[]);
         Ok(())
+    }
+
+    /// Git's list of files, from the cache unless files have come or gone.
+    fn tree(&mut self, deadline: Option<Instant>) -> Result<Option<Tree>> {
+        let Some(checkout) = &self.plan.checkout else {
+            return Ok(None);
+        };
+        if self.staleness == Staleness::Texts {
+            self.state.tree_version = tree::version(&self.tree_cache);
+            if let Some(tree) = Tree::load(&self.tree_cache) {
+                return Ok(Some(tree));
+            }
+        }
+        let tree = Tree::list(&self.paths, checkout, deadline)?;
+        tree.save(&self.tree_cache);
+        self.state.tree_version = tree::version(&self.tree_cache);
+        Ok(Some(tree))
+    }
+
+    /// Whether git, asked in the background, has found docs that no checked folder gave away.
+    pub fn has_newer_tree(&self) -> bool {
+        self.is_large()
+            && tree::version(&self.tree_cache)
+                .is_some_and(|now| Some(now) != self.state.tree_version)
+    }
+
+    /// Whether the repository has too many folders to check them all before a prompt.
+    pub fn is_large(&self) -> bool {
+        self.state.outcome.is_large
+    }
+
+    /// Why git could not list the repository, if so.
+    pub fn git_failure(&self) -> Option<&str> {
+        self.state.git_failure.as_deref()
+    }
+
+    /// The documents and folders that are not in the catalog, sorted by path.
+    pub fn left_out(&self) -> &[LeftOut] {
+        &self.state.outcome.left_out
+    }
+
+    /// Whether every document of the repository was considered, and not only some roots.
+    pub fn takes_whole_tree(&self) -> bool {
+        self.plan.takes_whole_tree()
     }
 
     /// A fingerprint of [`Self::docs`] with all their fields, which is the same in every process.
@@ -98,7 +203,7 @@ impl Catalog {
 
     /// The global docs and then the project's, each sorted by path.
     pub fn docs(&self) -> &[Doc] {
-        &self.state.docs
+        &self.state.outcome.docs
     }
 
     pub fn find(&self, path: &str) -> Option<usize> {
@@ -112,13 +217,9 @@ impl Catalog {
             .ok()
     }
 
-    /// Whether some docs may be here only because of the current branch.
+    /// Whether the project has Spec Kit features, of which the current one differs by checkout.
     pub fn has_spec(&self) -> bool {
-        self.docs().iter().any(|doc| {
-            SPEC_FOLDERS
-                .iter()
-                .any(|folder| Path::new(&doc.path).starts_with(folder))
-        })
+        self.state.outcome.has_spec
     }
 
     /// The doc's text as it is on disk now.
@@ -148,7 +249,7 @@ impl Catalog {
 
     /// The files that were skipped, each with the cause.
     pub fn warnings(&self) -> &[String] {
-        &self.state.warnings
+        &self.state.outcome.warnings
     }
 }
 

@@ -1,7 +1,4 @@
 //! Which docs apply to a file, by the globs in their frontmatter.
-//!
-//! [`DocGlobs`] matches paths exactly. [`Sieve`] is a rough test for very many paths, which passes
-//! every path that `DocGlobs` could match.
 
 use super::doc::{Doc, Mode};
 use super::pattern::Pattern;
@@ -67,53 +64,6 @@ impl ScopedDoc {
                 excluded.covers_folders_of(included) && excluded.matches_name(name)
             };
             included.matches_name(name) && !self.excluded.iter().any(cancels)
-        })
-    }
-}
-
-/// Rules out most of the paths that no doc's glob can match, by comparing plain text.
-pub struct Sieve(Vec<Literals>);
-
-/// The plain text that every path which matches one glob must have.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Literals {
-    /// The folders that the path starts with. It is empty or ends with `/`.
-    prefix: String,
-    /// Text that is somewhere in the path. It may be empty.
-    substring: String,
-}
-
-impl Sieve {
-    pub fn new(docs: &[Doc]) -> Self {
-        let mut all = Vec::new();
-        for pattern in DocGlobs::new(docs).0.iter().flat_map(|doc| &doc.included) {
-            all.push(Literals {
-                prefix: pattern.prefix().to_owned(),
-                substring: pattern.longest_plain_text().to_owned(),
-            });
-        }
-        all.sort_unstable();
-        all.dedup();
-        Self(all)
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    /// Whether a glob may match this file.
-    pub fn passes(&self, path: &[u8]) -> bool {
-        self.0.iter().any(|Literals { prefix, substring }| {
-            path.starts_with(prefix.as_bytes())
-                && memchr::memmem::find(path, substring.as_bytes()).is_some()
-        })
-    }
-
-    /// Whether a glob may match a file under `folder`, which is empty or ends with `/`.
-    pub fn enters(&self, folder: &[u8]) -> bool {
-        self.0.iter().any(|literals| {
-            let prefix = literals.prefix.as_bytes();
-            folder.starts_with(prefix) || prefix.starts_with(folder)
         })
     }
 }

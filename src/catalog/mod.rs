@@ -1,8 +1,8 @@
 //! Finds a project's docs and resources on disk, and keeps both lists up to date.
 //!
-//! [`Catalog`] lists the docs. `crawl` finds them, starting from the `roots`, and a `snapshot`
-//! records every file and folder that the crawl looked at. So the list is rebuilt only after a
-//! change, and only the changed files are read again.
+//! [`Catalog`] lists the docs. `crawl` takes them from the `tree` that git lists, less the `junk`,
+//! and from the `roots`. A `snapshot` records every file and folder that the crawl looked at. So
+//! the list is rebuilt only after a change, and only the changed files are read again.
 //!
 //! [`Resources`] does the same for a CLI's agents, commands, skills and output styles.
 
@@ -10,30 +10,37 @@ mod candidate;
 mod changes;
 mod classify;
 mod crawl;
+mod deadline;
 mod doc;
 mod docs;
+mod found;
 pub mod frontmatter;
+mod gate;
 mod globs;
-mod ignored;
 pub mod index;
+mod junk;
+mod locate;
 pub mod markup;
 pub mod outline;
+mod packages;
 mod pattern;
-mod repository;
 pub mod resources;
 mod role;
 mod roots;
 mod rules;
 pub mod sections;
 mod snapshot;
+mod spec_kit;
 #[cfg(test)]
 mod tests;
-pub mod tracked;
+mod tree;
+mod walk;
+mod whole;
 
-pub use changes::changed_files;
+pub use changes::{Refresh, changed_files};
 pub use classify::{Texts, find_copies};
-pub use crawl::OutOfTime;
-pub use doc::{Body, Doc, Mode, Scope};
+pub use deadline::OutOfTime;
+pub use doc::{Body, Doc, LeftOut, Mode, Scope};
 pub use docs::Catalog;
 pub use globs::DocGlobs;
 pub use resources::{Resource, Resources};

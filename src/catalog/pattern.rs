@@ -89,16 +89,6 @@ impl Pattern {
         (folders == "**" && other.prefix.starts_with(&self.prefix))
             || (folders == other.rest.folders() && self.prefix == other.prefix)
     }
-
-    pub fn prefix(&self) -> &str {
-        &self.prefix
-    }
-
-    /// The longest text that every matching path has after the prefix. It may be empty.
-    pub fn longest_plain_text(&self) -> &str {
-        let texts = self.rest.plain_texts();
-        texts.max_by_key(|text| text.len()).unwrap_or_default()
-    }
 }
 
 struct Wildcards {
@@ -217,9 +207,6 @@ mod tests {
             let patterns = Pattern::all_of(glob, folder);
             let matched = patterns.iter().find(|pattern| pattern.matches(path));
             assert_eq!(matched.is_some(), expected, "{glob} on {path}");
-            if let Some(pattern) = matched {
-                assert!(path.contains(pattern.longest_plain_text()), "{glob}");
-            }
         }
     }
 

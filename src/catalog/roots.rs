@@ -5,29 +5,23 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use globset::{GlobBuilder, GlobMatcher};
 
-use super::repository::Repository;
+use super::candidate;
 use super::snapshot::FsSnapshot;
-use super::{candidate, rules};
+use super::spec_kit::Variables;
+use super::tree::{self, Tree};
 use crate::config::Config;
+use crate::git::Checkout;
 use crate::paths::Paths;
 
-/// Files and folders at the top of the project, in any case and with any document extension.
-const TOP_LEVEL: [&str; 7] = [
-    "readme",
-    "contributing",
-    "claude",
-    "agents",
-    "gemini",
-    "docs",
-    "doc",
-];
+/// Files at the top of the project, in any case and with any document extension.
+const TOP_LEVEL: [&str; 5] = ["readme", "contributing", "claude", "agents", "gemini"];
+const TOP_LEVEL_FOLDERS: [&str; 2] = ["docs", "doc"];
 const NESTED: [&str; 3] = [
     ".claude/CLAUDE.md",
     ".github/CONTRIBUTING.md",
     ".github/README.md",
 ];
-const MEMORY: &str = ".claude/memory";
-pub const SPEC_FOLDERS: [&str; 3] = ["specs", ".specify/specs", ".specify"];
+pub const MEMORY: &str = ".claude/memory";
 
 /// Every setting that affects which docs there are. The name of a catalog's cache file is a hash of
 /// it.
@@ -37,10 +31,31 @@ pub struct Plan {
     pub home: PathBuf,
     pub global: PathBuf,
     pub index: Option<PathBuf>,
-    pub exclude: Vec<String>,
-    roots: Option<Vec<String>>,
-    memory: bool,
-    spec: bool,
+    /// `None` in the home folder and outside a repository.
+    pub checkout: Option<Checkout>,
+    pub docs: crate::config::Docs,
+    pub memory: bool,
+    pub spec: bool,
+    pub spec_variables: Variables,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Origin {
+    /// A place where docs usually are. It need not exist.
+    Convention,
+    Roots,
+    /// It counts even if git ignores it or it looks like a changelog.
+    Include,
+}
+
+impl Origin {
+    fn key(self) -> &'static str {
+        if self == Self::Include {
+            "docs.include"
+        } else {
+            "docs.roots"
+        }
+    }
 }
 
 pub struct Root {
@@ -48,8 +63,17 @@ pub struct Root {
     pub path: String,
     /// Which of the folder's files count.
     pub glob: Option<GlobMatcher>,
-    /// Whether the user named it in `docs.roots`. If so, a missing root gets a warning.
-    pub named: bool,
+    pub origin: Origin,
+}
+
+impl Root {
+    pub fn conventional(path: impl Into<String>) -> Self {
+        Self {
+            path: path.into(),
+            glob: None,
+            origin: Origin::Convention,
+        }
+    }
 }
 
 impl Plan {
@@ -59,36 +83,48 @@ impl Plan {
             home: paths.home.clone(),
             global: paths.global_docs(),
             index: index.map(|file| paths.cwd.join(file)),
-            exclude: config.docs.exclude.clone(),
-            roots: config.docs.roots.clone(),
+            checkout: tree::checkout(paths),
+            docs: config.docs.clone(),
             memory: config.integrations.memory,
             spec: config.integrations.spec,
+            spec_variables: Variables::read(paths),
         }
     }
 
-    pub fn roots<T>(&self, snapshot: &mut FsSnapshot<T>) -> Result<Vec<Root>> {
-        let mut implied = if self.roots.is_none() {
-            self.defaults(snapshot)
-        } else {
-            Vec::new()
-        };
-        implied.extend(self.memory.then(|| MEMORY.to_owned()));
-        if self.spec {
-            implied.extend(self.spec_folders(snapshot));
-        }
-        let named = self.roots.iter().flatten().map(|root| self.named(root));
-        named
-            .chain(implied.into_iter().map(|path| {
-                Ok(Root {
-                    path,
-                    glob: None,
-                    named: false,
-                })
-            }))
-            .collect()
+    /// Whether every document of the repository is a candidate.
+    pub fn takes_whole_tree(&self) -> bool {
+        self.checkout.is_some() && self.docs.roots.is_none() && self.index.is_none()
     }
 
-    fn named(&self, root: &str) -> Result<Root> {
+    /// The places that are searched whatever git lists. `rule_owners` are the folders below the
+    /// project that may have rules of their own.
+    pub fn roots<T>(
+        &self,
+        snapshot: &mut FsSnapshot<T>,
+        rule_owners: &[&str],
+    ) -> Result<Vec<Root>> {
+        let mut roots = Vec::new();
+        for root in self.docs.roots.iter().flatten() {
+            roots.push(self.named(root, Origin::Roots)?);
+        }
+        if self.docs.roots.is_none() {
+            for owner in [""].iter().chain(rule_owners) {
+                let places = candidate::rule_places().map(|place| candidate::join(owner, place));
+                roots.extend(places.map(Root::conventional));
+            }
+            if !self.takes_whole_tree() {
+                roots.extend(self.top_level(snapshot).into_iter().map(Root::conventional));
+                roots.extend(NESTED.map(Root::conventional));
+            }
+        }
+        roots.extend(self.memory.then(|| Root::conventional(MEMORY)));
+        for root in &self.docs.include {
+            roots.push(self.named(root, Origin::Include)?);
+        }
+        Ok(roots)
+    }
+
+    fn named(&self, root: &str, origin: Origin) -> Result<Root> {
         let root = root.replace('\\', "/");
         let root = Path::new(&root)
             .strip_prefix(&self.project)
@@ -103,12 +139,12 @@ impl Plan {
             return Ok(Root {
                 path: root.to_owned(),
                 glob: None,
-                named: true,
+                origin,
             });
         };
         let glob = GlobBuilder::new(root).literal_separator(true).build();
         let glob = glob
-            .with_context(|| format!("invalid pattern `{root}` in `docs.roots`"))?
+            .with_context(|| format!("invalid pattern `{root}` in `{}`", origin.key()))?
             .compile_matcher();
         let folder = root[..special]
             .rsplit_once('/')
@@ -116,69 +152,47 @@ impl Plan {
         Ok(Root {
             path: folder.to_owned(),
             glob: Some(glob),
-            named: true,
+            origin,
         })
     }
 
-    fn defaults<T>(&self, snapshot: &mut FsSnapshot<T>) -> Vec<String> {
-        let mut roots = snapshot.list(&self.project).unwrap_or_default();
-        roots.retain(|name| {
+    fn top_level<T>(&self, snapshot: &mut FsSnapshot<T>) -> Vec<String> {
+        let mut names = snapshot.list(&self.project).unwrap_or_default();
+        names.retain(|name| {
             let name = name.to_lowercase();
-            match name.rsplit_once('.') {
-                Some((stem, _)) => TOP_LEVEL.contains(&stem) && candidate::is_document(&name),
-                None => candidate::is_document(&name) || name == "docs" || name == "doc",
-            }
+            let stem = name
+                .rsplit_once('.')
+                .map_or(name.as_str(), |(stem, _)| stem);
+            TOP_LEVEL_FOLDERS.contains(&stem)
+                || (TOP_LEVEL.contains(&stem) && candidate::is_document(&name))
         });
-        roots.extend(
-            NESTED
-                .into_iter()
-                .chain(rules::PLACES.map(|(place, _)| place))
-                .map(str::to_owned),
-        );
-        roots
-    }
-
-    /// Spec Kit keeps a feature's documents in a folder named as its branch is, such as
-    /// `specs/004-photo-albums`.
-    fn spec_folders<T>(&self, snapshot: &mut FsSnapshot<T>) -> Vec<String> {
-        let mut features = Vec::new();
-        for parent in SPEC_FOLDERS {
-            if let Some((folder, _)) = snapshot.resolve(&self.project, parent) {
-                features.extend(
-                    snapshot
-                        .list(&folder)
-                        .unwrap_or_default()
-                        .into_iter()
-                        .map(|name| (parent, name)),
-                );
-            }
-        }
-        features.retain(|(parent, name)| *parent != ".specify" || number(name).is_some());
-        let Some(repository) = Repository::around(&self.project).filter(|_| !features.is_empty())
-        else {
-            return Vec::new();
-        };
-        // Resolving HEAD records it in the snapshot, so that a change of branch is noticed.
-        snapshot.resolve(&self.project, repository.head_file());
-        let Some(branch) = repository.branch() else {
-            return Vec::new();
-        };
-        let feature = branch.rsplit('/').next().unwrap_or(&branch);
-        // Several branches may work on one feature, and then share only its number.
-        let exact = features.iter().any(|(_, name)| name == feature);
-        features.retain(|(_, name)| {
-            name == feature || (!exact && number(name).is_some_and(|n| Some(n) == number(feature)))
-        });
-        features
-            .into_iter()
-            .map(|(parent, name)| format!("{parent}/{name}"))
-            .collect()
+        names
     }
 }
 
-fn number(feature: &str) -> Option<&str> {
-    feature
-        .split_once('-')
-        .map(|(number, _)| number)
-        .filter(|it| it.len() >= 3 && it.bytes().all(|b| b.is_ascii_digit()))
+/// The folders below the project that have one of the places where tools keep rules. Git may list
+/// such a place by its files, or as ignored, or as a part of an ignored folder such as `.cursor`.
+pub fn rule_owners<'a>(tree: &'a Tree, project: &Path) -> Vec<&'a str> {
+    let mut owners = Vec::new();
+    for path in &tree.files {
+        if path.contains("/.") {
+            owners.extend(candidate::rule_owner(path));
+        }
+    }
+    for path in &tree.ignored {
+        let path = path.trim_end_matches('/');
+        let folder = candidate::parent(path);
+        let has_place = |place| project.join(folder).join(place).exists();
+        if let Some(owner) = candidate::rule_owner(path) {
+            owners.push(owner);
+        } else if candidate::file_name(path).starts_with('.')
+            && candidate::rule_places().any(has_place)
+        {
+            owners.push(folder);
+        }
+    }
+    owners.retain(|owner| !owner.is_empty());
+    owners.sort_unstable();
+    owners.dedup();
+    owners
 }

@@ -16,17 +16,23 @@ use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use super::candidate;
+use super::{candidate, packages};
 use crate::{cache, text};
 
 /// The format of the caches that hold snapshots, for docs and for resources. Raise the number when
 /// a cached type changes, or the way in which a file is parsed into one.
 pub fn cache_format() -> u64 {
-    cache::format_of_this_release(3)
+    cache::format_of_this_release(20)
 }
 
 /// A path that passes more symlinks than this is taken for a loop. Linux has the same limit.
 const MAX_LINKS: u32 = 40;
+
+/// The steps in which a file's times advance. A time in whole seconds indicates a file system whose
+/// tick is up to two seconds.
+pub fn tick(meta: &Metadata) -> Duration {
+    Duration::from_millis(if meta.ctime_nsec() == 0 { 2000 } else { 20 })
+}
 
 /// Identifies one state of a file or folder. `None` matches no state, so the file is read again.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -34,10 +40,9 @@ pub struct Stamp(Option<u64>);
 
 impl Stamp {
     pub fn of(meta: &Metadata) -> Self {
-        // File times advance in ticks, and a second edit within the same tick leaves them
-        // unchanged. So a stamp cannot be trusted until a tick has passed. A time in whole seconds
-        // indicates a file system whose tick is up to two seconds.
-        let tick = Duration::from_millis(if meta.ctime_nsec() == 0 { 2000 } else { 20 });
+        // A second edit within the same tick leaves a file's times unchanged, so a stamp cannot be
+        // trusted until a tick has passed.
+        let tick = tick(meta);
         let changed = Duration::new(meta.ctime().unsigned_abs(), meta.ctime_nsec() as u32);
         let now = SystemTime::now()
             .duration_since(UNIX_EPOCH)
@@ -172,7 +177,8 @@ impl<T> FsSnapshot<T> {
         Some((at, kind))
     }
 
-    /// The sorted names in a resolved folder that may be, or lead to, a doc or a resource.
+    /// The sorted names in a resolved folder that may be, or lead to, a doc or a resource, or that
+    /// affect which docs there are.
     pub fn list(&mut self, folder: &Path) -> Result<Vec<String>, String> {
         match self.record(folder) {
             Recorded::Folder(listing) => listing
@@ -218,12 +224,15 @@ impl<T> FsSnapshot<T> {
     /// Forgets what is no longer true, and says whether there was any. With `changed`, only those
     /// paths are checked.
     pub fn expire(&mut self, changed: Option<&[PathBuf]>) -> bool {
-        let before = self.entries.len();
+        !self.take_expired(changed).is_empty()
+    }
+
+    /// As [`Self::expire`], but returns the paths that were forgotten.
+    pub fn take_expired(&mut self, changed: Option<&[PathBuf]>) -> Vec<PathBuf> {
         let Some(changed) = changed else {
-            self.entries
-                .retain(|path, entry| entry.recorded.is_current(path));
-            return self.entries.len() < before;
+            return self.expire_where(|_| true);
         };
+        let mut expired = Vec::new();
         let mut changed_folders = FxHashSet::default();
         for path in changed {
             if let Some(entry) = self.entries.get_mut(path) {
@@ -231,32 +240,47 @@ impl<T> FsSnapshot<T> {
                     changed_folders.insert(path.as_path());
                 } else if !entry.recorded.is_current(path) {
                     self.entries.remove(path);
+                    expired.push(path.clone());
                 }
             }
-            self.expire_parent_listing(path);
+            expired.extend(self.expire_parent_listing(path));
         }
         // A folder may have been replaced by another, with no event for the files inside. So
         // everything under a changed folder is checked.
         if !changed_folders.is_empty() {
-            self.entries.retain(|path, entry| {
-                let may_have_changed = path
-                    .ancestors()
-                    .any(|above| changed_folders.contains(above));
-                !may_have_changed || entry.recorded.is_current(path)
-            });
+            expired.extend(self.expire_where(|path| {
+                path.ancestors()
+                    .any(|above| changed_folders.contains(above))
+            }));
         }
-        self.entries.len() < before
+        expired
     }
 
-    /// Forgets the listing of the folder around `path`, if `path` has appeared in it or left it.
-    fn expire_parent_listing(&mut self, path: &Path) {
-        if let Some(folder) = path.parent()
-            && let Some(entry) = self.entries.get(folder)
-            && let Recorded::Folder(Some(listing)) = &entry.recorded
-            && !listing.is_current_for(path)
-        {
-            self.entries.remove(folder);
+    fn expire_where(&mut self, may_have_changed: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
+        self.entries
+            .extract_if(|path, entry| may_have_changed(path) && !entry.recorded.is_current(path))
+            .map(|(path, _)| path)
+            .collect()
+    }
+
+    /// Forgets the listing of the folder around `path`, if `path` has appeared in it or left it,
+    /// and then returns that folder.
+    fn expire_parent_listing(&mut self, path: &Path) -> Option<PathBuf> {
+        let folder = path.parent()?;
+        match &self.entries.get(folder)?.recorded {
+            Recorded::Folder(Some(listing)) if !listing.is_current_for(path) => {
+                self.entries.remove_entry(folder).map(|(folder, _)| folder)
+            }
+            _ => None,
         }
+    }
+
+    /// Keeps only what tells when a document is added or removed, which is quick to check.
+    pub fn forget_documents(&mut self) {
+        self.entries.retain(|path, entry| {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            !matches!(entry.recorded, Recorded::File(..)) || !candidate::is_document(&name)
+        });
     }
 
     /// The folders that a watcher must cover to see every change that could expire an entry. Those
@@ -338,8 +362,14 @@ fn listed_name(name: OsString, kind: FileType) -> Option<String> {
     let name = name
         .into_string()
         .unwrap_or_else(|name| name.to_string_lossy().into_owned());
-    (kind.is_dir() || kind.is_symlink() || candidate::is_document(&name) || name.ends_with(".toml"))
-        .then_some(name)
+    let matters = kind.is_dir()
+        || kind.is_symlink()
+        || candidate::is_document(&name)
+        || name.ends_with(".toml")
+        || name == ".git"
+        || candidate::GIT_SETTINGS.contains(&name.as_str())
+        || packages::is_manifest(&name);
+    matters.then_some(name)
 }
 
 /// Reads a file for [`FsSnapshot::keep`].

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use proptest::prelude::*;
 use proptest::test_runner::{Config as Runs, RngSeed};
 
-use super::crawl::OutOfTime;
+use super::deadline::OutOfTime;
 use super::docs::Catalog;
 use super::snapshot::Stamp;
 use crate::config::Config;

@@ -17,13 +17,16 @@ pub fn confine(table: &mut Table, warn: &mut impl FnMut(String)) {
             ));
         }
     }
-    if let Some(Value::Array(roots)) = table.get_mut("docs").and_then(|docs| docs.get_mut("roots"))
-    {
-        roots.retain(|root| {
-            let outside = root.as_str().is_some_and(leaves_its_folder);
+    for key in ["roots", "include"] {
+        let Some(Value::Array(places)) = table.get_mut("docs").and_then(|docs| docs.get_mut(key))
+        else {
+            continue;
+        };
+        places.retain(|place| {
+            let outside = place.as_str().is_some_and(leaves_its_folder);
             if outside {
                 warn(format!(
-                    "{root} in `docs.roots` is ignored: it is outside the project"
+                    "{place} in `docs.{key}` is ignored: it is outside the project"
                 ));
             }
             !outside

@@ -1,0 +1,242 @@
+//! The files of a repository, as git lists them.
+//!
+//! Listing starts git several times, so the result is cached, and is made anew only when a folder's
+//! names or git's settings have changed.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant, SystemTime};
+
+use anyhow::{Result, ensure};
+use ignore::WalkBuilder;
+use serde::{Deserialize, Serialize};
+
+use super::deadline::{self, OutOfTime};
+use super::snapshot::{self, cache_format};
+use super::{candidate, packages};
+use crate::git::{Checkout, Git};
+use crate::paths::Paths;
+use crate::{cache, text};
+
+/// How long git may take when no prompt is waiting.
+pub const GIT_TIMEOUT: Duration = Duration::from_secs(30);
+/// The attributes with which a repository tells GitHub that a file is not its own work.
+const ATTRIBUTES: [&str; 2] = ["linguist-vendored", "linguist-generated"];
+
+#[derive(Serialize, Deserialize)]
+pub struct Tree {
+    /// Every file that git does not ignore, relative to the project, sorted.
+    pub files: Vec<String>,
+    /// What git ignores, sorted. A folder ends with `/`, and stands for all that is in it.
+    pub ignored: Vec<String>,
+    /// The documents that have one of the [`ATTRIBUTES`], each with that attribute.
+    pub marked: Vec<(String, String)>,
+    pub branch: Option<String>,
+    /// The files, apart from those in the project's folders, that decide what git ignores.
+    pub settings_files: Vec<PathBuf>,
+    /// Why git gave no answer. The folders were then searched without it.
+    pub git_failure: Option<String>,
+    /// When the listing began. It may lack a file that is newer.
+    pub started: SystemTime,
+}
+
+/// The checkout whose files are searched for docs. The home folder is never searched, even if it is
+/// a repository of dotfiles.
+pub fn checkout(paths: &Paths) -> Option<Checkout> {
+    let has_marker = [".git", ".ctxsup"]
+        .iter()
+        .any(|it| paths.project.join(it).exists());
+    let top = paths
+        .project
+        .ancestors()
+        .find(|it| it.join(".git").exists())?;
+    let home = paths
+        .home
+        .canonicalize()
+        .unwrap_or_else(|_| paths.home.clone());
+    if !has_marker || home.starts_with(top) && (top == home || home.starts_with(&paths.project)) {
+        return None;
+    }
+    // A `.git` file that leads nowhere still marks the top of somebody's project.
+    Some(Checkout::around(top).unwrap_or_else(|| Checkout {
+        top: top.to_owned(),
+        git_dir: top.join(".git"),
+        common_dir: top.join(".git"),
+    }))
+}
+
+pub fn cache_file(paths: &Paths) -> PathBuf {
+    cache::file(paths, cache::CATALOG, &"tree")
+}
+
+/// A number that changes whenever the cache file is replaced.
+pub fn version(file: &Path) -> Option<u64> {
+    let meta = file.metadata().ok()?;
+    Some(text::hash(format!(
+        "{} {:?}",
+        meta.ino(),
+        meta.modified().ok()?
+    )))
+}
+
+impl Tree {
+    pub fn list(
+        paths: &Paths,
+        checkout: &Checkout,
+        deadline: Option<Instant>,
+    ) -> Result<Self, OutOfTime> {
+        let mut tree = match Self::ask_git(paths, checkout, deadline) {
+            Ok(tree) => tree,
+            Err(error) => {
+                deadline::check(deadline)?;
+                Self::search(&paths.project, checkout, format!("{error:#}"), deadline)?
+            }
+        };
+        tree.files.sort_unstable();
+        tree.files.dedup();
+        tree.ignored.sort_unstable();
+        tree.settings_files
+            .extend(usual_settings_files(paths, checkout));
+        Ok(tree)
+    }
+
+    fn ask_git(paths: &Paths, checkout: &Checkout, deadline: Option<Instant>) -> Result<Self> {
+        let started = SystemTime::now();
+        let deadline = deadline.unwrap_or_else(|| Instant::now() + GIT_TIMEOUT);
+        let git = Git::new(paths, &paths.project, deadline)?;
+        let files = git.files()?;
+        ensure!(
+            !files.is_empty() || checkout.top == paths.project,
+            "the repository around the project ignores all of it"
+        );
+        let mut documents: Vec<&str> = files.iter().map(String::as_str).collect();
+        documents.retain(|path| candidate::is_document(candidate::file_name(path)));
+        let mut settings_files = Vec::new();
+        for file in git.settings_files()? {
+            settings_files.push(match file.strip_prefix("~") {
+                Ok(in_home) => paths.home.join(in_home),
+                Err(_) => checkout.top.join(file),
+            });
+        }
+        Ok(Self {
+            marked: git.with_attributes(&documents, &ATTRIBUTES)?,
+            ignored: git.ignored()?,
+            branch: git.branch()?,
+            files,
+            settings_files,
+            git_failure: None,
+            started,
+        })
+    }
+
+    /// The stand-in for a git that is missing, or that refuses the repository.
+    fn search(
+        project: &Path,
+        checkout: &Checkout,
+        git_failure: String,
+        deadline: Option<Instant>,
+    ) -> Result<Self, OutOfTime> {
+        let started = SystemTime::now();
+        let mut files = Vec::new();
+        let mut walker = walker(project);
+        walker.filter_entry(|entry| {
+            entry.file_name() != ".git" && entry.file_name() != "node_modules"
+        });
+        for entry in walker.build().flatten() {
+            deadline::check(deadline)?;
+            let Ok(path) = entry.path().strip_prefix(project) else {
+                continue;
+            };
+            if entry.file_type().is_some_and(|kind| !kind.is_dir()) {
+                files.push(path.to_string_lossy().into_owned());
+            }
+        }
+        let head = text::read(&checkout.git_dir.join("HEAD"), text::MAX_FILE).unwrap_or_default();
+        Ok(Self {
+            files,
+            ignored: Vec::new(),
+            marked: Vec::new(),
+            branch: head
+                .trim()
+                .strip_prefix("ref: refs/heads/")
+                .map(str::to_owned),
+            settings_files: Vec::new(),
+            git_failure: Some(git_failure),
+            started,
+        })
+    }
+
+    pub fn load(file: &Path) -> Option<Self> {
+        cache::load(file, cache_format()).map(|(tree, _)| tree)
+    }
+
+    pub fn save(&self, file: &Path) {
+        cache::save_or_warn(file, cache_format(), self, &[]);
+    }
+
+    pub fn has(&self, file: &str) -> bool {
+        self.files
+            .binary_search_by(|it| it.as_str().cmp(file))
+            .is_ok()
+    }
+
+    /// Whether git listed this very folder as ignored.
+    pub fn ignores_folder(&self, folder: &str) -> bool {
+        self.ignored.binary_search(&format!("{folder}/")).is_ok()
+    }
+
+    pub fn documents(&self) -> impl Iterator<Item = &str> {
+        let files = self.files.iter().map(String::as_str);
+        files.filter(|path| candidate::is_document(candidate::file_name(path)))
+    }
+
+    /// Whether both would give the same docs. Most new files are source code, which changes nothing.
+    pub fn has_same_docs(&self, other: &Self) -> bool {
+        let matters = |path: &&String| {
+            let name = candidate::file_name(path);
+            candidate::is_document(name) || packages::is_manifest(name)
+        };
+        self.files
+            .iter()
+            .filter(matters)
+            .eq(other.files.iter().filter(matters))
+            && self.marked == other.marked
+            && self.ignored == other.ignored
+    }
+}
+
+/// Whether a file or folder exists and may have changed at `time` or later.
+pub fn has_changed_since(path: &Path, time: SystemTime) -> bool {
+    path.symlink_metadata().is_ok_and(|meta| {
+        let changed = Duration::new(meta.ctime().unsigned_abs(), meta.ctime_nsec() as u32);
+        SystemTime::UNIX_EPOCH + changed + snapshot::tick(&meta) >= time
+    })
+}
+
+/// Applies `.gitignore` files where git cannot be asked.
+pub fn walker(project: &Path) -> WalkBuilder {
+    let mut walker = WalkBuilder::new(project);
+    walker
+        .hidden(false)
+        .ignore(false)
+        .parents(false)
+        .require_git(false);
+    walker
+}
+
+/// Git reads these if they exist, so it matters when one appears.
+fn usual_settings_files(paths: &Paths, checkout: &Checkout) -> Vec<PathBuf> {
+    let mut files = vec![
+        checkout.common_dir.join("config"),
+        checkout.common_dir.join("info/exclude"),
+        paths.home.join(".gitconfig"),
+        paths.config.with_file_name("git/config"),
+        paths.config.with_file_name("git/ignore"),
+    ];
+    for folder in paths.project.ancestors().skip(1) {
+        if folder.starts_with(&checkout.top) {
+            files.push(folder.join(".gitignore"));
+        }
+    }
+    files
+}

@@ -1,0 +1,199 @@
+//! Taking the docs from git's list of the whole repository.
+
+use std::path::Path;
+use std::time::Instant;
+
+use anyhow::Result;
+
+use super::candidate::{self, file_name, folders_above, parent};
+use super::doc::{LeftOut, Scope};
+use super::found::{Findings, MAX_DOCS, OUTSIDE, TooManyDocs};
+use super::junk::{self, Junk};
+use super::roots::{MEMORY, Origin, Plan};
+use super::snapshot::EntryType;
+use super::spec_kit::Features;
+use super::tree::Tree;
+use super::{deadline, gate, walk};
+
+/// Up to this many folders, all are checked before each prompt. Beyond it, only those that lead to
+/// a doc are, and git is asked about the rest in the background.
+const MAX_CHECKED_FOLDERS: usize = 1000;
+
+/// What keeps a document of the repository out, unless a setting names it.
+pub struct Filter<'a> {
+    pub plan: &'a Plan,
+    pub tree: &'a Tree,
+    pub junk: Junk<'a>,
+    pub features: &'a Features,
+}
+
+impl Filter<'_> {
+    pub fn left_out(&self, path: &str) -> Option<LeftOut> {
+        if !self.plan.memory && Path::new(path).starts_with(MEMORY) {
+            return Some(LeftOut::folder(MEMORY, "`integrations.memory` is off"));
+        }
+        if !self.plan.spec
+            && let Some(feature) = self.features.around(path)
+        {
+            return Some(LeftOut::folder(feature, "`integrations.spec` is off"));
+        }
+        self.junk.of_document(path)
+    }
+
+    /// Whether a folder, or one above it, is left out.
+    pub fn covers_folder(&self, folder: &str) -> bool {
+        let mut folders = folders_above(folder).chain([folder]);
+        folders.any(|folder| self.junk.of_folder(folder).is_some())
+    }
+}
+
+pub fn add_documents(
+    findings: &mut Findings,
+    tree: &Tree,
+    filter: &Filter,
+    deadline: Option<Instant>,
+) -> Result<()> {
+    let mut wanted = Vec::new();
+    for path in tree.documents() {
+        deadline::check(deadline)?;
+        if let Some(left_out) = excluded(findings, path).or_else(|| filter.left_out(path)) {
+            findings.left_out.push(left_out);
+        } else if let Some(repository) = repository_around(findings, path) {
+            findings
+                .left_out
+                .push(LeftOut::folder(repository, junk::REPOSITORY));
+        } else {
+            wanted.push(path);
+        }
+    }
+    if wanted.len() > MAX_DOCS {
+        return Err(TooManyDocs.into());
+    }
+    for path in wanted {
+        deadline::check(deadline)?;
+        add_document(findings, path)?;
+    }
+    report_unlisted(findings, tree, filter);
+    Ok(())
+}
+
+fn excluded(findings: &Findings, path: &str) -> Option<LeftOut> {
+    if !findings.gate.excludes(path, false) {
+        return None;
+    }
+    Some(
+        match folders_above(path).find(|it| findings.gate.excludes(it, true)) {
+            Some(folder) => LeftOut::folder(folder, gate::EXCLUDED),
+            None => LeftOut::file(path, gate::EXCLUDED),
+        },
+    )
+}
+
+fn repository_around<'a>(findings: &mut Findings, path: &'a str) -> Option<&'a str> {
+    folders_above(path).find(|folder| findings.gate.record_folder(findings.snapshot, folder))
+}
+
+fn add_document(findings: &mut Findings, path: &str) -> Result<()> {
+    match findings.snapshot.resolve(findings.project, path) {
+        Some((file, EntryType::File)) => {
+            let known = findings.found.len();
+            match findings.add(path, file, Scope::Project, Origin::Convention)? {
+                Ok(doc) if doc == known => findings.found[doc].is_unasked = true,
+                Err(OUTSIDE) => findings.skip(path, OUTSIDE),
+                _ => {}
+            }
+        }
+        Some((_, EntryType::Folder)) => {}
+        // Git also lists a tracked file that was deleted, or is outside a sparse checkout.
+        None => {
+            if path.contains('\u{fffd}') || findings.project.join(path).is_symlink() {
+                findings.skip(path, walk::why_unresolved(path));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Notes what git did not look into, so that the user can see why a doc there is missing.
+fn report_unlisted(findings: &mut Findings, tree: &Tree, filter: &Filter) {
+    for path in &tree.ignored {
+        let may_hold_docs = path.ends_with('/') || candidate::is_document(file_name(path));
+        if may_hold_docs
+            && candidate::rule_owner(path).is_none()
+            && !filter.covers_folder(parent(path.trim_end_matches('/')))
+        {
+            findings.left_out.push(LeftOut::file(path, gate::IGNORED));
+        }
+    }
+    for repository in tree.files.iter().filter(|path| path.ends_with('/')) {
+        findings
+            .left_out
+            .push(LeftOut::file(repository, junk::REPOSITORY));
+    }
+}
+
+/// Records every folder in which a new doc would count, so that the snapshot notices one. Returns
+/// false, and records none, if there are too many.
+pub fn record_all_folders(findings: &mut Findings, tree: &Tree, filter: &Filter) -> bool {
+    let mut listed: Vec<&str> = tree.files.iter().map(|path| parent(path)).collect();
+    listed.dedup();
+    listed.sort_unstable();
+    listed.dedup();
+    if listed
+        .iter()
+        .filter(|it| !filter.covers_folder(it))
+        .nth(MAX_CHECKED_FOLDERS)
+        .is_some()
+    {
+        return false;
+    }
+    // Git lists no empty folder, so the disk has the last word on which folders there are.
+    let mut folders = vec![String::new()];
+    for _ in 0..2 * MAX_CHECKED_FOLDERS {
+        let Some(folder) = folders.pop() else {
+            return true;
+        };
+        if findings.gate.record_folder(findings.snapshot, &folder) {
+            findings
+                .left_out
+                .push(LeftOut::folder(&folder, junk::REPOSITORY));
+            continue;
+        }
+        let place = findings
+            .project
+            .join(&folder)
+            .components()
+            .collect::<std::path::PathBuf>();
+        for name in findings
+            .snapshot
+            .list(&place)
+            .inspect_err(|cause| findings.skip(&folder, cause))
+            .unwrap_or_default()
+        {
+            let path = candidate::join(&folder, &name);
+            let entry = place.join(&name);
+            if candidate::is_document(&name) && !entry.is_dir() {
+                // This notices a file that appeared after git had listed the folder.
+                findings.gate.git_ignores(findings.snapshot, &path, false);
+            } else if entry.symlink_metadata().is_ok_and(|meta| meta.is_dir())
+                && filter.junk.of_folder(&path).is_none()
+                && !findings.gate.excludes(&path, true)
+                && !findings.gate.git_ignores(findings.snapshot, &path, true)
+            {
+                folders.push(path);
+            } else if entry.is_symlink()
+                && entry.is_dir()
+                && !is_inside(&entry, findings.project)
+                && tree.has(&path)
+            {
+                findings.skip(&path, OUTSIDE);
+            }
+        }
+    }
+    false
+}
+
+fn is_inside(link: &Path, project: &Path) -> bool {
+    link.canonicalize()
+        .is_ok_and(|target| target.starts_with(project))
+}
