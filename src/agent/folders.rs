@@ -109,12 +109,29 @@ pub struct Folder {
     pub namespace: Option<String>,
 }
 
+/// A setting of the CLI that turns resources of one kind on or off.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Switch {
+    pub kind: ResourceKind,
+    pub selector: Selector,
+    pub is_on: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Selector {
+    All,
+    Name(String),
+    NamePrefix(String),
+    /// The resource's file, or a folder above it.
+    Path(PathBuf),
+}
+
 #[derive(Debug, Default)]
 pub struct Places {
     /// If two resources have the same name, the one in the earlier folder counts.
     pub folders: Vec<Folder>,
-    /// The names or paths of skills that the user has switched off.
-    pub disabled: Vec<String>,
+    /// Of the switches that fit a resource, the last one decides.
+    pub switches: Vec<Switch>,
     /// The files and folders that were read to work this out, including those that are missing.
     pub consulted: Vec<PathBuf>,
 }
@@ -138,6 +155,14 @@ impl Places {
             self.folders
                 .push(Folder::new(parent.join(kind.folder()), kind, origin));
         }
+    }
+
+    pub(super) fn switch(&mut self, kind: ResourceKind, selector: Selector, is_on: bool) {
+        self.switches.push(Switch {
+            kind,
+            selector,
+            is_on,
+        });
     }
 
     /// Reads a settings file, and notes that the result depends on it.

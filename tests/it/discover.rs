@@ -4,6 +4,7 @@
 mod faults;
 mod matching;
 mod suggestions;
+mod switches;
 
 use std::fs;
 use std::os::unix::fs::symlink;

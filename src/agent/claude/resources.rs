@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::home;
 use crate::agent::folders::{
-    self, Folder, Origin, Places, ResourceKind, ResourceSpec, TemplateFolders,
+    self, Folder, Origin, Places, ResourceKind, ResourceSpec, Selector, TemplateFolders,
 };
 use crate::agent::settings;
 use crate::git::Checkout;
@@ -46,8 +46,57 @@ fn places(paths: &Paths) -> Places {
     }
     add_main_checkout(&mut places, &paths.project);
     places.add(&home, &ResourceKind::ALL, Origin::User);
-    add_plugins(&mut places, paths, &home);
+    let mut projects = vec![paths.project.as_path(), paths.cwd.as_path()];
+    projects.dedup();
+    let mut layers = vec![(places.read_json(home.join("settings.json")), Origin::User)];
+    for project in &projects {
+        for file in [".claude/settings.json", ".claude/settings.local.json"] {
+            layers.push((places.read_json(project.join(file)), Origin::ProjectPlugin));
+        }
+    }
+    add_plugins(&mut places, &projects, &home, &layers);
+    for (settings, _) in &layers {
+        add_skill_overrides(&mut places, settings);
+    }
+    // No layer can allow what another denies, so these come last.
+    for (settings, _) in &layers {
+        for rule in settings::strings(&settings["permissions"]["deny"]) {
+            add_denial(&mut places, rule);
+        }
+    }
     places
+}
+
+/// To Claude Code a command is a skill too, so the same settings switch both.
+const SKILL_KINDS: [ResourceKind; 2] = [ResourceKind::Skill, ResourceKind::Command];
+
+fn add_skill_overrides(places: &mut Places, settings: &Value) {
+    for (name, state) in settings["skillOverrides"].as_object().into_iter().flatten() {
+        let model_may_use = state != "off" && state != "user-invocable-only";
+        for kind in SKILL_KINDS {
+            places.switch(kind, Selector::Name(name.clone()), model_may_use);
+        }
+    }
+}
+
+/// Reads a permission rule such as `Agent(reviewer)`, `Skill(deploy *)` or `Skill`.
+fn add_denial(places: &mut Places, rule: &str) {
+    let (tool, argument) = rule.split_once('(').unwrap_or((rule, "*"));
+    let kinds: &[ResourceKind] = match tool {
+        "Skill" => &SKILL_KINDS,
+        // Task is the tool's earlier name.
+        "Agent" | "Task" => &[ResourceKind::Agent],
+        _ => return,
+    };
+    let name = argument.trim_end_matches(')').trim_start_matches('/');
+    let selector = match name.strip_suffix(":*").or(name.strip_suffix(" *")) {
+        Some(prefix) => Selector::NamePrefix(prefix.into()),
+        None if name == "*" => Selector::All,
+        None => Selector::Name(name.into()),
+    };
+    for &kind in kinds {
+        places.switch(kind, selector.clone(), false);
+    }
 }
 
 /// When a linked worktree lacks a resource folder, Claude Code 2.1 uses that of the main checkout.
@@ -68,22 +117,14 @@ fn add_main_checkout(places: &mut Places, project: &Path) {
     }
 }
 
-fn add_plugins(places: &mut Places, paths: &Paths, home: &Path) {
+fn add_plugins(places: &mut Places, projects: &[&Path], home: &Path, layers: &[(Value, Origin)]) {
     let installed = places.read_json(home.join("plugins/installed_plugins.json"));
     let Some(installed) = installed["plugins"].as_object() else {
         return;
     };
-    let mut projects = vec![paths.project.as_path(), paths.cwd.as_path()];
-    projects.dedup();
-    let mut layers = vec![(places.read_json(home.join("settings.json")), Origin::User)];
-    for project in &projects {
-        for file in [".claude/settings.json", ".claude/settings.local.json"] {
-            layers.push((places.read_json(project.join(file)), Origin::ProjectPlugin));
-        }
-    }
     for (id, installs) in installed {
-        if let Some(origin) = enabled_by(id, &layers)
-            && let Some(root) = install_path(installs, &projects)
+        if let Some(origin) = enabled_by(id, layers)
+            && let Some(root) = install_path(installs, projects)
         {
             add_plugin(places, id, &home.join(root), origin);
         }

@@ -1,7 +1,7 @@
 //! Where Codex finds skills and commands. It calls its commands prompts.
 
 use super::home;
-use crate::agent::folders::{self, Folder, Origin, Places, ResourceKind, ResourceSpec};
+use crate::agent::folders::{self, Folder, Origin, Places, ResourceKind, ResourceSpec, Selector};
 use crate::agent::settings::{self, strings};
 use crate::paths::Paths;
 
@@ -42,9 +42,16 @@ pub fn places(paths: &Paths) -> Places {
     let config = settings::toml(&home.join("config.toml"));
     places.consulted.push(home.join("config.toml"));
     for skill in config["skills"]["config"].as_array().into_iter().flatten() {
-        if skill["enabled"] == false {
-            let names = strings(&skill["path"]).chain(strings(&skill["name"]));
-            places.disabled.extend(names.map(str::to_owned));
+        let is_on = skill["enabled"] != false;
+        for name in strings(&skill["name"]) {
+            places.switch(ResourceKind::Skill, Selector::Name(name.into()), is_on);
+        }
+        for written in strings(&skill["path"]).filter(|path| !path.is_empty()) {
+            let path = match written.strip_prefix("~/") {
+                Some(below_home) => paths.home.join(below_home),
+                None => home.join(written),
+            };
+            places.switch(ResourceKind::Skill, Selector::Path(path), is_on);
         }
     }
     places

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::home;
-use crate::agent::folders::{self, Origin, Places, ResourceKind, ResourceSpec};
+use crate::agent::folders::{self, Origin, Places, ResourceKind, ResourceSpec, Selector};
 use crate::agent::settings::strings;
 use crate::paths::Paths;
 
@@ -37,12 +37,16 @@ fn invocation(kind: ResourceKind, name: &str, _filed_as: &str) -> String {
 fn places(paths: &Paths) -> Places {
     let mut places = Places::default();
     let home = home::folder(paths);
+    let mut layers = vec![places.read_json(home.join("settings.json"))];
     // Gemini takes the working directory for the workspace, and does not look above it.
     if folders::project_folders(paths).contains(&paths.cwd.as_path()) {
-        add_settings_folder(&mut places, &paths.cwd.join(".gemini"), Origin::Project);
+        let workspace = paths.cwd.join(".gemini");
+        add_settings_folder(&mut places, &workspace, Origin::Project);
+        layers.push(places.read_json(workspace.join("settings.json")));
     }
     add_settings_folder(&mut places, &home, Origin::User);
     add_extensions(&mut places, &home.join("extensions"), &paths.cwd);
+    add_switches(&mut places, &layers);
     places
 }
 
@@ -51,9 +55,36 @@ fn add_settings_folder(places: &mut Places, folder: &Path, origin: Origin) {
     let shared = folder.with_file_name(".agents");
     places.add(&shared, &[ResourceKind::Skill], origin);
     places.add(folder, &KINDS, origin);
-    let settings = places.read_json(folder.join("settings.json"));
-    let disabled = strings(&settings["skills"]["disabled"]);
-    places.disabled.extend(disabled.map(str::to_owned));
+}
+
+/// A later layer of settings overrides an earlier one, but their lists of skills add up.
+fn add_switches(places: &mut Places, layers: &[Value]) {
+    for settings in layers {
+        for name in strings(&settings["skills"]["disabled"]) {
+            places.switch(ResourceKind::Skill, Selector::Name(name.into()), false);
+        }
+        for (name, agent) in settings["agents"]["overrides"]
+            .as_object()
+            .into_iter()
+            .flatten()
+        {
+            if let Some(is_on) = agent["enabled"].as_bool() {
+                places.switch(ResourceKind::Agent, Selector::Name(name.clone()), is_on);
+            }
+        }
+    }
+    for (kind, key) in [
+        (ResourceKind::Skill, "/skills/enabled"),
+        (ResourceKind::Agent, "/experimental/enableAgents"),
+    ] {
+        let last_set = layers
+            .iter()
+            .rev()
+            .find_map(|it| it.pointer(key)?.as_bool());
+        if last_set == Some(false) {
+            places.switch(kind, Selector::All, false);
+        }
+    }
 }
 
 fn add_extensions(places: &mut Places, folder: &Path, cwd: &Path) {

@@ -10,7 +10,7 @@ use super::resource::{Resource, Skipped};
 use super::scan::Settings;
 use super::scanned_folder::{self, ScannedFolder};
 use crate::agent::Agent;
-use crate::agent::folders::ResourceKind;
+use crate::agent::folders::{Selector, Switch};
 use crate::cache;
 use crate::catalog::doc::Scope;
 use crate::catalog::snapshot::{EntryType, FsSnapshot, cache_format};
@@ -34,7 +34,7 @@ struct State {
     cli_settings: FsSnapshot<()>,
     folders: Vec<ScannedFolder>,
     listed: Vec<Listed>,
-    disabled: Vec<String>,
+    switches: Vec<Switch>,
     skipped: Vec<Skipped>,
 }
 
@@ -110,7 +110,7 @@ impl Resources {
             }
         }
         state.cli_settings.forget_unused();
-        state.disabled = places.disabled;
+        state.switches = places.switches;
         let mut old = std::mem::take(&mut state.folders);
         for folder in places.folders {
             let scanned = match old.iter().position(|known| known.folder == folder) {
@@ -247,13 +247,23 @@ impl State {
         self.skipped = skipped;
     }
 
-    /// Whether this is a skill that the CLI's settings switch off, by its name or by its path.
+    /// Whether the CLI's settings switch a resource off.
     fn is_disabled(&self, resource: &Resource, project: &Path) -> bool {
-        let names_it = |entry: &String| {
-            entry.eq_ignore_ascii_case(&resource.name)
-                || (entry.starts_with('/') && project.join(&resource.path).starts_with(entry))
+        // Claude Code knows a skill by its folder, which need not be the name that it declares.
+        let names = [&resource.name, resource.invocation.trim_start_matches('/')];
+        let fits = |switch: &&Switch| {
+            switch.kind == resource.kind
+                && match &switch.selector {
+                    Selector::All => true,
+                    Selector::Name(name) => names.iter().any(|it| it.eq_ignore_ascii_case(name)),
+                    Selector::NamePrefix(prefix) => names.iter().any(|it| it.starts_with(prefix)),
+                    Selector::Path(path) => lies_in(&project.join(&resource.path), path),
+                }
         };
-        resource.kind == ResourceKind::Skill && self.disabled.iter().any(names_it)
+        self.switches
+            .iter()
+            .rfind(fits)
+            .is_some_and(|switch| !switch.is_on)
     }
 
     fn log_newly_skipped(&self, skipped: &[Skipped]) {
@@ -264,4 +274,12 @@ impl State {
             }
         }
     }
+}
+
+/// Codex stores a skill's path with its links resolved, and people write it without.
+fn lies_in(file: &Path, place: &Path) -> bool {
+    file.starts_with(place)
+        || file
+            .canonicalize()
+            .is_ok_and(|real| real.starts_with(place))
 }
