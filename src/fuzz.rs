@@ -9,7 +9,7 @@ use crate::agent::{Agent, screen};
 use crate::append::{self, Source};
 use crate::catalog::markup::Format;
 use crate::catalog::resources::definition;
-use crate::catalog::{frontmatter, index, outline, sections};
+use crate::catalog::{DocGlobs, Scope, frontmatter, index, outline, sections};
 use crate::relay::keys;
 use crate::select::{llm, prompt, wordpiece};
 use crate::text;
@@ -32,13 +32,21 @@ pub fn feed(target: &str, bytes: &[u8]) {
 
 fn markdown(text: &str) {
     let (_, body) = frontmatter::split(text);
-    let joined: String = sections::cut(body, Format::Markdown)
-        .into_iter()
-        .map(|section| &body[section.range])
-        .collect();
-    assert_eq!(joined, body, "the sections cover the text");
+    for format in [Format::Markdown, Format::Mdx, Format::Rst, Format::AsciiDoc] {
+        let joined: String = sections::cut(body, format)
+            .into_iter()
+            .map(|section| &body[section.range])
+            .collect();
+        assert_eq!(joined, body, "the sections cover the text");
+        drop(outline::parse(text, format));
+    }
+    let path = "web/.cursor/rules/a.mdc";
+    let rule =
+        outline::parse(text, Format::Markdown).doc(path.into(), path.into(), Scope::Project, path);
+    let globs = DocGlobs::new(&[rule]);
+    assert!(globs.docs_for("web/src/a.ts").count() <= 1);
+    assert!(globs.docs_for_name("a.ts").count() <= 1);
     drop((
-        outline::parse(text, Format::Markdown),
         definition::parse_markdown(text),
         definition::parse_toml(text),
     ));

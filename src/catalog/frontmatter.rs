@@ -210,8 +210,8 @@ fn scalar(raw: &str) -> String {
     let line = rows.join(" ");
     let line = line.trim();
     let mut text = match line.chars().next() {
-        Some(quote @ ('"' | '\'')) => yaml_serde::from_str::<String>(line)
-            .unwrap_or_else(|_| line[1..].strip_suffix(quote).unwrap_or(line).to_owned()),
+        Some(quote @ ('"' | '\'')) => unquoted(line, quote)
+            .unwrap_or_else(|| line[1..].strip_suffix(quote).unwrap_or(line).to_owned()),
         _ if ["~", "null"].contains(&line) => String::new(),
         _ => line.to_owned(),
     };
@@ -220,6 +220,28 @@ fn scalar(raw: &str) -> String {
         text = text.replace("\\n", " ");
     }
     crate::text::one_line(&text, usize::MAX)
+}
+
+/// The value of a line that is one quoted YAML string, perhaps with a comment after it. Nothing else
+/// is given to the YAML parser, which takes quadratic time on nested brackets.
+fn unquoted(line: &str, quote: char) -> Option<String> {
+    let mut chars = line.char_indices().skip(1).peekable();
+    let end = loop {
+        let (at, c) = chars.next()?;
+        if c == '\\' && quote == '"' {
+            chars.next();
+        } else if c == quote {
+            let is_doubled = quote == '\'' && chars.next_if(|(_, next)| *next == quote).is_some();
+            if !is_doubled {
+                break at + 1;
+            }
+        }
+    };
+    let (string, after) = line.split_at(end);
+    if !after.is_empty() && !after.trim_start().starts_with('#') {
+        return None;
+    }
+    yaml_serde::from_str(string).ok()
 }
 
 #[cfg(test)]
@@ -284,6 +306,14 @@ mod tests {
                 "{written}"
             );
         }
+    }
+
+    #[test]
+    fn brackets_after_a_quoted_value_are_not_parsed_as_yaml() {
+        // The YAML parser would need many minutes for this.
+        let value = format!("\"a\": {}", "[".repeat(500_000));
+        let text = format!("---\ndescription: {value}\n---\n");
+        assert_eq!(front(&text).text("description"), Some(value));
     }
 
     #[test]

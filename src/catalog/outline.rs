@@ -1,24 +1,19 @@
 //! What the catalog keeps of one doc's text: how it describes itself, and what it refers to.
 
-use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-use percent_encoding::percent_decode_str;
-use pulldown_cmark::{
-    Event, HeadingLevel, LinkType, Options, Parser, Tag, TagEnd, TextMergeWithOffset,
-};
 use serde::{Deserialize, Serialize};
 
 use super::classify::signs::Signs;
 use super::doc::{Doc, Scope};
-use super::markup::Format;
+use super::frontmatter;
+pub use super::markup::Reference;
+use super::markup::{self, Format};
 use super::role::Role;
 use super::rules::{self, DeclaredRule};
-use super::{candidate, frontmatter};
 use crate::text;
 
 const MAX_TITLE: usize = 120;
-const MAX_LEAD: usize = 200;
 const MAX_DESCRIPTION: usize = 500;
 const MAX_TAGS: usize = 32;
 
@@ -34,17 +29,9 @@ pub struct Outline {
     pub tokens: usize,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Reference {
-    /// A path with `/` separators. It starts with one if it is meant from the project root.
-    pub target: String,
-    /// The text of the link. An import has none.
-    pub text: String,
-}
-
-pub fn parse(whole: &str, _format: Format) -> Outline {
+pub fn parse(whole: &str, format: Format) -> Outline {
     let (front, body) = frontmatter::split(whole);
-    let summary = summarize(body);
+    let summary = markup::summarize(body, format);
     let declared = |keys: &[&str], max| {
         keys.iter()
             .find_map(|key| front.text(key))
@@ -143,164 +130,6 @@ fn derived_tags(names: &[&str]) -> Vec<String> {
     tags
 }
 
-/// What a Markdown body says about itself, apart from any frontmatter.
-#[derive(Default)]
-pub(super) struct BodySummary {
-    pub title: Option<String>,
-    /// The first paragraph or list item that holds prose.
-    pub lead: Option<String>,
-    references: Vec<Reference>,
-}
-
-/// A link whose end the parser has not reached yet.
-struct OpenLink {
-    /// `None` if it does not lead to a local file.
-    target: Option<String>,
-    /// Where its text starts in the current block.
-    text_start: usize,
-}
-
-pub(super) fn summarize(body: &str) -> BodySummary {
-    let mut summary = BodySummary::default();
-    // The text so far of the current heading, paragraph, list item or table cell.
-    let mut block = String::new();
-    let mut has_prose = false;
-    let mut link: Option<OpenLink> = None;
-    // How many code blocks and images the parser is inside. Their text does not count.
-    let mut hidden = 0_usize;
-    let mut headings = 0;
-    let events = Parser::new_ext(body, Options::ENABLE_TABLES).into_offset_iter();
-    for (event, range) in TextMergeWithOffset::new(events) {
-        match event {
-            Event::Start(Tag::CodeBlock(_) | Tag::Image { .. }) => hidden += 1,
-            Event::End(TagEnd::CodeBlock | TagEnd::Image) => hidden = hidden.saturating_sub(1),
-            _ if hidden > 0 => {}
-            Event::Start(Tag::Link {
-                link_type,
-                dest_url,
-                ..
-            }) => {
-                link = Some(OpenLink {
-                    target: link_target(link_type, &dest_url, &body[range]),
-                    text_start: block.len(),
-                });
-            }
-            Event::End(TagEnd::Link) => {
-                if let Some(OpenLink {
-                    target: Some(target),
-                    text_start,
-                }) = link.take()
-                {
-                    let text =
-                        text::one_line(block.get(text_start..).unwrap_or_default(), MAX_TITLE);
-                    summary.references.push(Reference { target, text });
-                }
-            }
-            Event::Text(words) => {
-                for target in imports(&words) {
-                    summary.references.push(Reference {
-                        target,
-                        text: String::new(),
-                    });
-                }
-                has_prose |= summary.lead.is_none() && link.is_none() && is_prose(&words);
-                block.push_str(&words);
-            }
-            Event::Code(code) => block.push_str(&code),
-            Event::SoftBreak | Event::HardBreak => block.push(' '),
-            Event::End(
-                end @ (TagEnd::Heading(_) | TagEnd::Paragraph | TagEnd::Item | TagEnd::TableCell),
-            ) => {
-                match end {
-                    TagEnd::Heading(level) => {
-                        let opens_the_doc = headings == 0 && summary.lead.is_none();
-                        if summary.title.is_none() && (level == HeadingLevel::H1 || opens_the_doc) {
-                            summary.title = Some(text::one_line(&block, MAX_TITLE))
-                                .filter(|title| !title.is_empty());
-                        }
-                        headings += 1;
-                    }
-                    TagEnd::Paragraph | TagEnd::Item if has_prose => {
-                        summary.lead = Some(text::one_line(&block, MAX_LEAD))
-                    }
-                    _ => {}
-                }
-                block.clear();
-                has_prose = false;
-            }
-            Event::Start(Tag::List(_)) => block.push(' '),
-            _ => {}
-        }
-    }
-    summary
-}
-
-/// The local path that a link leads to. `markup` is the whole link as it is written.
-fn link_target(link_type: LinkType, parsed_url: &str, markup: &str) -> Option<String> {
-    if link_type == LinkType::Email {
-        return None;
-    }
-    // Markdown takes the backslashes of `..\..\a.md` for escapes, so such a URL is used as written.
-    if link_type == LinkType::Inline
-        && let Some((_, rest)) = markup.rsplit_once("](")
-        && let Some(written_url) = rest.strip_suffix(')')
-        && written_url.contains("..\\")
-    {
-        return local_path(written_url);
-    }
-    local_path(parsed_url)
-}
-
-/// Whether text may be a lead. The separators in a row of badges, imports, MDX code and callout
-/// marks may not.
-fn is_prose(words: &str) -> bool {
-    let is_markup = ["@", "[!", ":::"]
-        .iter()
-        .any(|mark| words.starts_with(mark))
-        || (words.starts_with("import ") && words.contains(" from "));
-    !is_markup && words.chars().any(char::is_alphabetic)
-}
-
-/// The docs that a text imports, as `@docs/a.md` in the agent CLIs or `#[[file:docs/a.md]]` in
-/// Kiro.
-fn imports(words: &str) -> impl Iterator<Item = String> {
-    // Most text has neither mark, and need not be split into words.
-    let words = if memchr::memchr2(b'@', b'#', words.as_bytes()).is_some() {
-        words
-    } else {
-        ""
-    };
-    words.split_whitespace().filter_map(|word| {
-        let word = word
-            .trim_start_matches(['(', '"', '\''])
-            .trim_end_matches(['.', ',', ';', ':', '!', '?', ')', '"', '\'']);
-        let path = word
-            .strip_prefix('@')
-            .or_else(|| word.strip_prefix("#[[file:")?.strip_suffix("]]"))?;
-        local_path(path)
-            .filter(|path| candidate::is_document(path.rsplit('/').next().unwrap_or(path)))
-    })
-}
-
-/// The path that a link names, unless it leads to a web page or within its own doc.
-fn local_path(url: &str) -> Option<String> {
-    let mut path = url.split(['#', '?']).next()?.replace('\\', "/");
-    // Cursor's editor writes its links as `mdc:path/from/the/root`.
-    if let Some(from_root) = path.strip_prefix("mdc:") {
-        path = format!("/{from_root}");
-    }
-    let is_remote = path.starts_with("//") || path.split('/').next()?.contains(':');
-    let path = percent_decoded(&path).into_owned();
-    (!is_remote && !path.is_empty() && !path.contains('\0')).then_some(path)
-}
-
-/// Decodes `%20` and the like. A URL that does not decode to UTF-8 is left as it is.
-fn percent_decoded(url: &str) -> Cow<'_, str> {
-    percent_decode_str(url)
-        .decode_utf8()
-        .unwrap_or(Cow::Borrowed(url))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -337,6 +166,12 @@ mod tests {
         let text = "`@a.md` `[b](b.md)` ![c](c.md) [d](https://x.org/d.md) [e](//x.org/e.md) [f](#f) [g](a%00.md) \
                     <me@x.md> me@y.md @octocat\n\n```\n[h](h.md) @i.md\n```";
         assert_eq!(targets(text), [""; 0]);
+    }
+
+    #[test]
+    fn a_path_in_backticks_is_a_reference_but_a_command_or_a_glob_is_not() {
+        let text = "`guides/a.md` `b.rst:12` [`c.md`](d.md) `cat e.md` `*.md` `<name>.md` `f.rs`";
+        assert_eq!(targets(text), ["guides/a.md", "b.rst", "d.md"]);
     }
 
     #[test]

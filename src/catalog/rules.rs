@@ -7,6 +7,8 @@ use super::doc::{Doc, Mode};
 use super::frontmatter::Frontmatter;
 
 const GLOB_KEYS: [&str; 4] = ["globs", "paths", "applyTo", "fileMatchPattern"];
+/// Every tool call pays for every glob, so one file may not declare them without bound.
+const MAX_GLOBS: usize = 256;
 const EVERY_FILE: &str = "**";
 
 /// Where other tools keep their rules, each with the mode that its tool gives a rule that declares
@@ -55,7 +57,11 @@ pub struct DeclaredRule {
 impl From<&Frontmatter<'_>> for DeclaredRule {
     fn from(front: &Frontmatter) -> Self {
         let mut globs = Vec::new();
-        for glob in GLOB_KEYS.iter().flat_map(|key| front.list(key)) {
+        for glob in GLOB_KEYS
+            .iter()
+            .flat_map(|key| front.list(key))
+            .take(MAX_GLOBS)
+        {
             globs.push(glob.trim_start_matches("./").to_owned());
         }
         // A list of exclusions alone means every other file.

@@ -2,14 +2,10 @@
 
 use std::ops::Range;
 
-use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
-
 use super::frontmatter::lines;
-use super::markup::Format;
-use crate::text;
+use super::markup::{self, Format, Layout};
 
 const MAX_BYTES: usize = 4000;
-const MAX_HEADING: usize = 120;
 
 /// The text from one heading to the next. A long stretch is cut into several, so that each fits an
 /// injection.
@@ -21,8 +17,9 @@ pub struct Section {
 }
 
 /// The sections of `body`, in order and covering it without gaps.
-pub fn cut(body: &str, _format: Format) -> Vec<Section> {
-    let (by_heading, code_blocks) = split_at_headings(body);
+pub fn cut(body: &str, format: Format) -> Vec<Section> {
+    let layout = markup::layout(body, format);
+    let by_heading = split_at_headings(body, &layout);
     let mut sections = Vec::with_capacity(by_heading.len());
     for Section { trail, range } in by_heading {
         let mut start = range.start;
@@ -30,7 +27,7 @@ pub fn cut(body: &str, _format: Format) -> Vec<Section> {
             let end = if range.end - start <= MAX_BYTES {
                 range.end
             } else {
-                start + best_length(body, start, &code_blocks)
+                start + best_length(body, start, &layout.code_blocks)
             };
             sections.push(Section {
                 trail: trail.clone(),
@@ -42,62 +39,32 @@ pub fn cut(body: &str, _format: Format) -> Vec<Section> {
     sections
 }
 
-/// Returns a section for each heading, however long it is, and the ranges of the code blocks.
-fn split_at_headings(body: &str) -> (Vec<Section>, Vec<Range<usize>>) {
+/// A section for each heading, however long it is.
+fn split_at_headings(body: &str, layout: &Layout) -> Vec<Section> {
     let mut sections = Vec::new();
-    let mut code_blocks = Vec::new();
     let mut current = Section {
         trail: String::new(),
         range: 0..body.len(),
     };
-    let mut trail: Vec<(HeadingLevel, String)> = Vec::new();
-    let mut open_heading: Option<String> = None;
-    let mut depth = 0_usize;
-    for (event, range) in Parser::new_ext(body, Options::ENABLE_TABLES).into_offset_iter() {
-        match event {
-            Event::Start(tag) => {
-                match tag {
-                    // A heading inside a list or a quotation does not start a section.
-                    Tag::Heading { .. } if depth == 0 => open_heading = Some(String::new()),
-                    Tag::CodeBlock(_) => code_blocks.push(range),
-                    _ => {}
-                }
-                depth += 1;
-            }
-            Event::End(tag) => {
-                depth = depth.saturating_sub(1);
-                if let TagEnd::Heading(level) = tag
-                    && let Some(words) = open_heading.take()
-                {
-                    trail.retain(|(above, _)| *above < level);
-                    trail.push((level, text::one_line(&words, MAX_HEADING)));
-                    // Blank lines above the first heading belong to that heading's section.
-                    if !body[..range.start].trim_start().is_empty() {
-                        sections.push(Section {
-                            trail: current.trail,
-                            range: current.range.start..range.start,
-                        });
-                        current.range.start = range.start;
-                    }
-                    let names: Vec<&str> = trail.iter().map(|(_, name)| name.as_str()).collect();
-                    current.trail = names.join(" > ");
-                }
-            }
-            Event::Text(words) | Event::Code(words) => {
-                if let Some(heading) = &mut open_heading {
-                    heading.push_str(&words);
-                }
-            }
-            Event::SoftBreak => {
-                if let Some(heading) = &mut open_heading {
-                    heading.push(' ');
-                }
-            }
-            _ => {}
+    let mut trail: Vec<(usize, &str)> = Vec::new();
+    let text_start = body.len() - body.trim_start().len();
+    for heading in &layout.headings {
+        trail.retain(|(above, _)| *above < heading.level);
+        trail.push((heading.level, &heading.text));
+        // Blank lines above the first heading belong to that heading's section.
+        if heading.start > text_start {
+            let start = body.floor_char_boundary(heading.start);
+            sections.push(Section {
+                trail: current.trail,
+                range: current.range.start..start,
+            });
+            current.range.start = start;
         }
+        let names: Vec<&str> = trail.iter().map(|(_, name)| *name).collect();
+        current.trail = names.join(" > ");
     }
     sections.push(current);
-    (sections, code_blocks)
+    sections
 }
 
 /// A line end at which a long section could be cut. The greatest is the best: the fields are

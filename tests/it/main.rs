@@ -7,6 +7,7 @@ mod control;
 mod discover;
 mod eval;
 mod faults;
+mod formats;
 mod hook;
 mod install;
 mod llm;

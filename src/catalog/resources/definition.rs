@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::catalog::{frontmatter, outline};
+use crate::catalog::frontmatter;
+use crate::catalog::markup::{self, Format};
 use crate::text;
 
 const MAX_NAME: usize = 100;
@@ -41,7 +42,7 @@ pub fn parse_markdown(content: &str) -> Result<Definition, String> {
     let declared = declared.or_else(|| description_in(body));
     let described = declared.is_some();
     let description = declared.or_else(|| {
-        let summary = outline::summarize(body);
+        let summary = markup::summarize(body, Format::Markdown);
         summary.lead.or(summary.title)
     });
     let listed = [front.list("keywords"), front.list("tags")].concat();

@@ -26,6 +26,8 @@ const NOT_RESOURCES: [&str; 7] = [
     "GEMINI",
 ];
 
+const MAX_POLICY_BRACKETS: usize = 500;
+
 /// What all scans share.
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -297,6 +299,10 @@ impl FolderScan<'_> {
         let Some(Ok(content)) = self.snapshot.text(skill, policy_file, text::MAX_FILE) else {
             return false;
         };
+        // The YAML parser takes quadratic time on nested brackets.
+        if content.matches(['[', '{']).count() > MAX_POLICY_BRACKETS {
+            return false;
+        }
         yaml_serde::from_str::<serde_json::Value>(&content)
             .is_ok_and(|yaml| yaml["policy"]["allow_implicit_invocation"] == false)
     }

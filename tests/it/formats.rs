@@ -1,0 +1,72 @@
+//! Docs and rules as people write them: each markup, and each tool's globs.
+
+use crate::sandbox::Sandbox;
+
+fn sent(sandbox: &Sandbox, prompt: &str) -> Vec<String> {
+    let selection = sandbox.json(&["select", prompt, "--agent", "codex"]);
+    let docs = selection["docs"].as_array().unwrap().iter();
+    docs.map(|doc| doc["path"].as_str().unwrap().to_owned())
+        .collect()
+}
+
+#[test]
+fn each_markup_gives_a_title_and_a_description_with_any_line_ends() {
+    let pages = [
+        (
+            "adoc",
+            "[[q]]\n= Queues\n:toc: left\n\nFailed scans are parked.\n",
+        ),
+        (
+            "rst",
+            ".. _q:\n\nQueues\n======\n\n.. contents::\n\nFailed scans are parked.\n",
+        ),
+        (
+            "mdx",
+            "import A from 'a'\n\n# Queues\n\n<A b={1} />\nFailed scans are parked.\n",
+        ),
+    ];
+    let sandbox = Sandbox::new();
+    for (extension, text) in pages {
+        sandbox.write(&format!("docs/unix.{extension}"), text);
+        let windows = format!("\u{feff}{}", text.replace('\n', " \r\n"));
+        sandbox.write(
+            &format!("docs/windows.{}", extension.to_uppercase()),
+            windows,
+        );
+    }
+    let index: serde_json::Value =
+        serde_json::from_str(&sandbox.ok(&["index", "--output", "-"])).unwrap();
+    let docs = index["docs"].as_array().unwrap();
+    assert_eq!(docs.len(), 6);
+    for doc in docs {
+        assert_eq!(doc["title"], "Queues", "{doc}");
+        assert_eq!(doc["description"], "Failed scans are parked.", "{doc}");
+    }
+}
+
+#[test]
+fn a_negated_glob_keeps_a_rule_from_the_files_that_it_names() {
+    let sandbox = Sandbox::new();
+    let rule = ".windsurf/rules/layers.md";
+    sandbox.write(
+        rule,
+        "---\ntrigger: glob\nglobs: src/**/*.ts, !**/*.test.ts\n---\nImport no adapter.\n",
+    );
+    assert_eq!(sent(&sandbox, "tidy src/core/price.ts"), [rule]);
+    assert_eq!(sent(&sandbox, "tidy src/core/price.test.ts"), [""; 0]);
+}
+
+#[test]
+fn a_rule_for_reviews_alone_is_not_sent() {
+    let sandbox = Sandbox::new();
+    for agent in ["coding-agent", "code-review"] {
+        sandbox.write(
+            &format!(".github/instructions/no-{agent}.instructions.md"),
+            format!("---\napplyTo: '**'\nexcludeAgent: {agent}\n---\nNot for {agent}.\n"),
+        );
+    }
+    assert_eq!(
+        sent(&sandbox, "tidy src/core/price.ts"),
+        [".github/instructions/no-code-review.instructions.md"]
+    );
+}
