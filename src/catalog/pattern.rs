@@ -5,7 +5,7 @@
 
 use std::sync::OnceLock;
 
-use globset::{GlobBuilder, GlobMatcher};
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
 const SPECIAL_CHARS: [char; 7] = ['*', '?', '[', ']', '{', '}', '\\'];
 /// Braces multiply, so a glob is spelled out into no more patterns than this.
@@ -93,7 +93,7 @@ impl Pattern {
 
 struct Wildcards {
     glob: String,
-    compiled: OnceLock<Vec<GlobMatcher>>,
+    compiled: OnceLock<GlobSet>,
 }
 
 impl Wildcards {
@@ -126,29 +126,32 @@ impl Wildcards {
         if !self.plain_texts().all(|text| path.contains(text)) {
             return false;
         }
-        let matchers = self.compiled.get_or_init(|| compile(&self.glob));
-        matchers.iter().any(|matcher| matcher.is_match(path))
+        let compiled = self.compiled.get_or_init(|| compile(&self.glob));
+        compiled.is_match(path)
     }
 }
 
 /// Web frameworks name folders `[id]`, so brackets are read both as a class and as plain text. An
 /// invalid glob is logged, and matches nothing.
-fn compile(glob: &str) -> Vec<GlobMatcher> {
+fn compile(glob: &str) -> GlobSet {
     let mut readings = vec![glob.to_owned()];
     if glob.contains('[') && !glob.contains('\\') {
         readings.push(glob.replace('[', "\\[").replace(']', "\\]"));
     }
-    let mut matchers = Vec::new();
+    // A set needs no regular expression for the commonest globs, such as `**/*.ts`.
+    let mut set = GlobSetBuilder::new();
     for reading in readings {
         match GlobBuilder::new(&reading).literal_separator(true).build() {
-            Ok(parsed) if reading.matches('{').count() < MAX_CHOICES => {
-                matchers.push(parsed.compile_matcher())
+            Ok(parsed) => {
+                set.add(parsed);
             }
-            Ok(_) => log::warn!("the glob '{glob}' has too many braces"),
             Err(error) => log::warn!("{error}"),
         }
     }
-    matchers
+    set.build().unwrap_or_else(|error| {
+        log::warn!("cannot use the glob '{glob}': {error}");
+        GlobSet::empty()
+    })
 }
 
 /// Turns `*.{c,h}` into `*.c` and `*.h`. A glob with too many choices is returned as it is.

@@ -70,3 +70,25 @@ fn a_rule_for_reviews_alone_is_not_sent() {
         [".github/instructions/no-code-review.instructions.md"]
     );
 }
+
+#[test]
+fn nested_rules_and_instruction_files_apply_to_their_folder_alone() {
+    let sandbox = Sandbox::new();
+    let nested = [
+        "web/.clinerules",
+        "web/.cursor/rules/ui.mdc",
+        "web/src/CLAUDE.md",
+    ];
+    sandbox.write(nested[0], "Use named exports.\n");
+    sandbox.write(
+        nested[1],
+        "---\nglobs: web/src/*.tsx\n---\nOne component per file.\n",
+    );
+    sandbox.write(nested[2], "Colours come from the theme.\n");
+    let mut init = sandbox.command("git");
+    assert!(init.args(["init", "-q"]).status().unwrap().success());
+    let mut docs = sent(&sandbox, "tidy web/src/Basket.tsx");
+    docs.sort();
+    assert_eq!(docs, nested);
+    assert_eq!(sent(&sandbox, "tidy api/src/Basket.tsx"), [""; 0]);
+}
