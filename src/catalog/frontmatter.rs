@@ -222,8 +222,8 @@ fn scalar(raw: &str) -> String {
     crate::text::one_line(&text, usize::MAX)
 }
 
-/// The value of a line that is one quoted YAML string, perhaps with a comment after it. Nothing else
-/// is given to the YAML parser, which takes quadratic time on nested brackets.
+/// The value of a line that is one quoted YAML string, perhaps with a comment after it. Nothing
+/// else is given to the YAML parser, which takes quadratic time on nested brackets.
 fn unquoted(line: &str, quote: char) -> Option<String> {
     let mut chars = line.char_indices().skip(1).peekable();
     let end = loop {

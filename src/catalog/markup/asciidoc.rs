@@ -16,7 +16,7 @@ struct Scanner<'a> {
     blocks: Vec<Block<'a>>,
     /// The line that will close the outermost note, example, sidebar or quotation that is open.
     container: Option<&'a str>,
-    /// Whether an attribute line such as `[NOTE]` or `[source]` says that the next block is no prose.
+    /// Whether a line such as `[NOTE]` or `[source]` says that the next block is no prose.
     next_is_aside: bool,
 }
 

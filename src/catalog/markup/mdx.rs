@@ -28,7 +28,7 @@ struct Jsx {
 }
 
 /// Blanks imports, exports, expressions, tags at the start of a line and `:::` marks. MDX has no
-/// indented code, and the text inside tags is often indented, so each line's indent moves to its end.
+/// indented code, and text inside tags is often indented, so each line's indent moves to its end.
 pub fn without_code(body: &str) -> Plain {
     let mut markdown = String::with_capacity(body.len());
     let mut imports = Vec::new();
