@@ -100,10 +100,8 @@ fn terminal(bytes: &[u8]) {
         bytes
     );
     let drawn = codex_screen::draw(bytes);
-    drop((
-        Agent::ALL.map(|agent| agent.look(drawn.screen())),
-        screen::is_bare_prompt(drawn.screen()),
-    ));
+    let _ = Agent::ALL.map(|agent| agent.look(drawn.screen()));
+    let _ = screen::is_bare_prompt(drawn.screen());
     drop(codex_screen::expand(
         &String::from_utf8_lossy(bytes),
         |length| (length % 2 == 0).then_some("paste"),
