@@ -32,10 +32,21 @@ pub fn spawn(exe: &Path, paths: &Paths, index: Option<&Path>) -> Result<Child> {
 
 /// The work of that process. It returns at once if another process is building for this project.
 pub fn build(paths: &Paths, config: &Config, index: Option<&Path>) -> Result<()> {
-    let Some(_lock) = cache::try_lock(&cache::search_folder(paths), "builder.lock")? else {
-        return Ok(());
-    };
-    rustix::process::setpriority_process(None, LOWEST_PRIORITY)?;
-    let catalog = Catalog::open(paths, config, index, None)?;
-    select::build_caches(paths, config, &catalog, &mut |_, _| {})
+    let folder = cache::search_folder(paths);
+    while let Some(lock) = cache::try_lock(&folder, "builder.lock")? {
+        rustix::process::setpriority_process(None, LOWEST_PRIORITY)?;
+        let mut catalog = Catalog::open(paths, config, index, None)?;
+        let built_for = catalog.generation();
+        select::build_caches(paths, config, &catalog, &mut |_, _| {})?;
+
+        // A builder that was started for docs added meanwhile has found the lock taken and ended,
+        // so those docs are left to us. The lock is released before we look for them, so that any
+        // doc that we do not see gets a builder of its own.
+        drop(lock);
+        catalog.refresh(None)?;
+        if catalog.generation() == built_for {
+            break;
+        }
+    }
+    Ok(())
 }

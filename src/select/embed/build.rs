@@ -13,7 +13,7 @@ use super::embedder::{Embedder, ModelThread, normalize};
 use super::model::ModelFiles;
 use super::subject::{Subject, is_embedded};
 use super::vectors::{self, Embedding, SetId, Vector, Vectors};
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, Doc, Role};
 use crate::{parallel, text};
 
 const MAX_TOKENS_PER_CHUNK: usize = 192;
@@ -34,13 +34,7 @@ pub fn embed_missing(
     progress: &mut dyn FnMut(usize, usize),
 ) -> Result<()> {
     let mut subjects = vec![Subject::RoutinePrompts];
-    subjects.extend(
-        catalog
-            .docs()
-            .iter()
-            .filter(|doc| is_embedded(doc))
-            .map(Subject::Doc),
-    );
+    subjects.extend(most_useful_first(catalog).into_iter().map(Subject::Doc));
     let has_docs = subjects.len() > 1;
     let current_paths: FxHashSet<u64> = subjects.iter().map(|subject| subject.id().path).collect();
 
@@ -65,15 +59,34 @@ pub fn embed_missing(
     let mut last_saved = Instant::now();
     let mut remaining = &subjects[..];
     while !remaining.is_empty() {
+        let was_on_guides = is_rule_or_guide(remaining[0]);
         let done = embedder.embed_batch(remaining, &mut new)?;
         remaining = &remaining[done..];
         progress(total_docs - count_docs(remaining), total_docs);
-        if remaining.is_empty() || last_saved.elapsed() > SAVE_INTERVAL {
+        // Prompts can use the model as soon as the rules and guides are saved.
+        let must_save = match remaining.first() {
+            Some(&next) => was_on_guides && !is_rule_or_guide(next),
+            None => true,
+        };
+        if must_save || last_saved.elapsed() > SAVE_INTERVAL {
             merge(&new, &old, &current_paths).save(&file)?;
             last_saved = Instant::now();
         }
     }
     Ok(())
+}
+
+/// The docs to embed: rules, guides, manuals and records, and the shorter ones of each first. A
+/// large project takes minutes, most of them for docs that are seldom sent.
+fn most_useful_first(catalog: &Catalog) -> Vec<&Doc> {
+    let mut docs: Vec<&Doc> = catalog.docs().iter().collect();
+    docs.retain(|doc| is_embedded(doc));
+    docs.sort_by_key(|doc| (doc.role, doc.tokens));
+    docs
+}
+
+fn is_rule_or_guide(subject: Subject) -> bool {
+    !matches!(subject, Subject::Doc(doc) if doc.role > Role::Guide)
 }
 
 /// Progress counts only docs. The routine prompts, if they are among `subjects`, come first.

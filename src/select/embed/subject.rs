@@ -16,9 +16,10 @@ pub enum Subject<'a> {
     Doc(&'a Doc),
 }
 
-/// Only ranked docs are ever compared with a prompt, so no others are embedded.
+/// Only ranked docs are ever compared with a prompt, so no others are embedded. Nor are
+/// translations, because the default model knows only English.
 pub fn is_embedded(doc: &Doc) -> bool {
-    doc.mode == Mode::Ranked
+    doc.mode == Mode::Ranked && doc.translation.is_none()
 }
 
 impl Subject<'_> {
