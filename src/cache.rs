@@ -10,6 +10,7 @@
 //! |---|---|
 //! | `projects/ID` | the project's path, so that pruning can tell when the project is gone |
 //! | `catalog/ID-*`, `resources/ID-*` | one file for each combination of settings |
+//! | `prepared/*` | an embedding model in a form that loads faster, for all projects |
 //! | `search/ID/` | the search index, the embeddings, and the locks for building them |
 
 use std::ffi::OsStr;
@@ -22,8 +23,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::paths::{Paths, create_private, open_regular, write_private};
@@ -33,6 +34,7 @@ use crate::text;
 pub const CATALOG: &str = "catalog";
 pub const RESOURCES: &str = "resources";
 const SEARCH: &str = "search";
+const PREPARED: &str = "prepared";
 const PROJECTS: &str = "projects";
 
 const PROJECT_RECORD_FORMAT: u64 = 1;
@@ -50,6 +52,12 @@ pub fn file(paths: &Paths, folder: &str, settings: &impl Debug) -> PathBuf {
 /// The folder for this project's search index and embeddings.
 pub fn search_folder(paths: &Paths) -> PathBuf {
     paths.cache.join(SEARCH).join(register_project(paths))
+}
+
+/// The file for the prepared form of the model whose weights are in `weights`.
+pub fn prepared_model(paths: &Paths, weights: &Path) -> PathBuf {
+    let id = text::hash(weights.as_os_str().as_bytes());
+    paths.cache.join(PREPARED).join(format!("{id:016x}"))
 }
 
 /// Returns the project's id. The first call for a project records its path and prunes the caches,
@@ -95,8 +103,7 @@ pub fn save_or_warn(file: &Path, format: u64, head: &impl Serialize, bulk: &[u8]
 
 /// The head and the bulk that [`save`] wrote, unless the file is damaged or has another format.
 pub fn load<Head: DeserializeOwned>(file: &Path, format: u64) -> Option<(Head, Vec<u8>)> {
-    let mut bytes = Vec::new();
-    open_regular(file)?.read_to_end(&mut bytes).ok()?;
+    let mut bytes = read(file)?;
     let (content, checksum) = bytes.split_last_chunk()?;
     if xxh3_64_with_seed(content, format) != u64::from_le_bytes(*checksum) {
         return None;
@@ -108,8 +115,34 @@ pub fn load<Head: DeserializeOwned>(file: &Path, format: u64) -> Option<(Head, V
     Some((head, bytes))
 }
 
+fn read(file: &Path) -> Option<Vec<u8>> {
+    let mut file = open_regular(file)?;
+    let length = usize::try_from(file.metadata().ok()?.len()).ok()?;
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(length).ok()?;
+    #[cfg(target_os = "linux")]
+    prefer_huge_pages(&mut bytes);
+    file.read_to_end(&mut bytes).ok()?;
+    Some(bytes)
+}
+
+/// Reading a large file into fresh memory costs a page fault for every 4 KB, which takes several
+/// times as long as the reading itself.
+#[cfg(target_os = "linux")]
+fn prefer_huge_pages(buffer: &mut Vec<u8>) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let room = buffer.spare_capacity_mut();
+    let skipped = room.as_ptr().align_offset(HUGE_PAGE).min(room.len());
+    let aligned = &mut room[skipped..];
+    let length = aligned.len() / HUGE_PAGE * HUGE_PAGE;
+    if length > 0 {
+        // SAFETY: the range is within the buffer, and this advice does not change its content.
+        unsafe { libc::madvise(aligned.as_mut_ptr().cast(), length, libc::MADV_HUGEPAGE) };
+    }
+}
+
 /// A value that changes whenever a cache file is replaced.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Stamp {
     inode: u64,
     length: u64,
@@ -169,7 +202,7 @@ pub fn prune(paths: &Paths) {
             gone_ids.push(file_name(&record).to_owned());
         }
     }
-    for folder in [CATALOG, RESOURCES, SEARCH] {
+    for folder in [CATALOG, RESOURCES, SEARCH, PREPARED] {
         for cache in entries(&paths.cache.join(folder)) {
             let is_orphan = gone_ids.iter().any(|id| file_name(&cache).starts_with(id));
             if is_orphan || is_unused(&cache) {

@@ -5,6 +5,7 @@ mod catalog;
 mod compat;
 mod control;
 mod discover;
+mod embedding;
 mod eval;
 mod faults;
 mod formats;

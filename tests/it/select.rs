@@ -42,7 +42,7 @@ fn docs(sandbox: &Sandbox, prompt: &str) -> Vec<String> {
 
 /// A tokenizer, and an ONNX model that is a single lookup table. The words of one group share a
 /// vector along that group's own axis, and every other word has the zero vector.
-fn toy_model() -> (String, Vec<u8>) {
+pub fn toy_model() -> (String, Vec<u8>) {
     let groups = [
         "[CLS] [SEP]",
         "migration migrations reversible evolve",

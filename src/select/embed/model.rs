@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
+use crate::cache;
 use crate::config::Config;
 use crate::paths::Paths;
 
@@ -26,6 +27,9 @@ pub struct ModelFiles {
     pub tokenizer: PathBuf,
     /// Identifies the weights, so that one model's vectors are never used with another model.
     pub fingerprint: u64,
+    /// The cache file for a form of the model that loads faster. A model that is only being checked
+    /// has none.
+    pub prepared: Option<PathBuf>,
 }
 
 /// The model's name on the hub. It becomes part of a path and a URL, so its characters are checked.
@@ -62,7 +66,9 @@ impl ModelFiles {
         if !config.model.enabled {
             return None;
         }
-        Self::find(&folder(paths, config).ok()?)
+        let mut files = Self::find(&folder(paths, config).ok()?)?;
+        files.prepared = Some(cache::prepared_model(paths, &files.weights));
+        Some(files)
     }
 
     pub fn find(folder: &Path) -> Option<Self> {
@@ -77,6 +83,7 @@ impl ModelFiles {
             weights,
             tokenizer,
             fingerprint,
+            prepared: None,
         })
     }
 }

@@ -2,19 +2,32 @@
 
 use anyhow::{Context, Result, ensure};
 use rustc_hash::FxHashMap;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::canonical_combining_class;
 
 /// A longer word becomes the unknown token, as in the reference tokenizer.
 const MAX_WORD_CHARS: usize = 100;
 
+/// The vocabulary is one string and a sorted list, because a hash map of it would take longer to
+/// load from a cache than the model takes to run.
+#[derive(Serialize, Deserialize)]
 pub struct WordPiece {
-    vocabulary: FxHashMap<Box<str>, i32>,
+    all_pieces: String,
+    /// Sorted by their text.
+    pieces: Vec<Piece>,
     lowercase: bool,
     unknown: i32,
     start: i32,
     end: i32,
+}
+
+/// A part of `all_pieces`, and its id.
+#[derive(Serialize, Deserialize)]
+struct Piece {
+    start: u32,
+    length: u32,
+    id: i32,
 }
 
 #[derive(Deserialize)]
@@ -54,8 +67,21 @@ impl WordPiece {
         let lowercase = normalizer
             .and_then(|normalizer| normalizer.lowercase)
             .unwrap_or(true);
+        let mut sorted: Vec<_> = model.vocab.into_iter().collect();
+        sorted.sort_unstable();
+        let mut all_pieces = String::new();
+        let mut pieces = Vec::new();
+        for (text, id) in sorted {
+            pieces.push(Piece {
+                start: all_pieces.len().try_into()?,
+                length: text.len().try_into()?,
+                id,
+            });
+            all_pieces.push_str(&text);
+        }
         Ok(Self {
-            vocabulary: model.vocab,
+            all_pieces,
+            pieces,
             lowercase,
             unknown,
             start,
@@ -122,12 +148,20 @@ impl WordPiece {
     fn longest_piece(&self, mark: &str, text: &str) -> Option<(i32, usize)> {
         let mut piece = format!("{mark}{text}");
         while piece.len() > mark.len() {
-            if let Some(&id) = self.vocabulary.get(piece.as_str()) {
+            if let Some(id) = self.id_of(&piece) {
                 return Some((id, piece.len() - mark.len()));
             }
             piece.pop();
         }
         None
+    }
+
+    fn id_of(&self, text: &str) -> Option<i32> {
+        let text_of = |piece: &Piece| {
+            &self.all_pieces.as_bytes()[piece.start as usize..][..piece.length as usize]
+        };
+        let position = self.pieces.binary_search_by_key(&text.as_bytes(), text_of);
+        Some(self.pieces[position.ok()?].id)
     }
 }
 
