@@ -1,27 +1,31 @@
 //! Docs and prompts to measure with: any number of 4 KB docs, cut from real Markdown at its
 //! headings.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 const DOC_BYTES: usize = 4000;
 /// The step with which headings and prompts are picked. It is a large prime, so every entry of a
 /// list is picked in the end, and consecutive picks are seldom neighbours.
 const STRIDE: usize = 7919;
+const SINGLE_PROMPTS_PER_CONVERSATION: usize = 10;
 
 pub struct Corpus {
     text: String,
     headings: Vec<usize>,
-    pub prompts: Vec<String>,
+    turns: Vec<Turn>,
+    /// The folder of the docs, if the cases are conversations about that one project.
+    pub project: Option<PathBuf>,
+}
+
+struct Turn {
+    prompt: String,
+    conversation: Option<String>,
 }
 
 impl Corpus {
     pub fn read(docs: &Path, cases: &Path) -> Self {
         let mut text = String::new();
-        for entry in ignore::WalkBuilder::new(docs)
-            .sort_by_file_path(Path::cmp)
-            .build()
-        {
-            let file = entry.unwrap().into_path();
+        for file in files(docs) {
             if file.extension().is_some_and(|extension| extension == "md") {
                 text.push('\n');
                 text.push_str(&std::fs::read_to_string(file).unwrap());
@@ -34,15 +38,13 @@ impl Corpus {
             .map(|(at, _)| at + 2)
             .filter(|at| at + DOC_BYTES < text.len())
             .collect();
-        let mut prompts = Vec::new();
-        for line in std::fs::read_to_string(cases).unwrap().lines() {
-            let case: serde_json::Value = serde_json::from_str(line).unwrap();
-            prompts.push(case["prompt"].as_str().unwrap().to_owned());
-        }
+        let turns = read_turns(cases);
+        let is_one_project = cases.is_file() && turns[0].conversation.is_some();
         Self {
             text,
             headings,
-            prompts,
+            turns,
+            project: is_one_project.then(|| docs.to_owned()),
         }
     }
 
@@ -57,7 +59,63 @@ impl Corpus {
         format!("{}\n\nPage {number}.\n", self.excerpt(number, DOC_BYTES))
     }
 
-    pub fn prompt(&self, round: usize) -> &str {
-        &self.prompts[round * STRIDE % self.prompts.len()]
+    /// How many rounds it takes to play every prompt.
+    pub fn prompt_count(&self) -> usize {
+        self.turns.len()
     }
+
+    pub fn prompt(&self, round: usize) -> &str {
+        &self.turn(round).prompt
+    }
+
+    /// A name for the conversation that the round belongs to. It is a new one each time that the
+    /// prompts repeat, because an old one would hold every doc that it needs.
+    pub fn conversation(&self, round: usize) -> String {
+        match &self.turn(round).conversation {
+            Some(name) => format!("{name}-{}", round / self.turns.len()),
+            None => format!("c{}", round / SINGLE_PROMPTS_PER_CONVERSATION),
+        }
+    }
+
+    /// Conversations keep their order. Single prompts are shuffled, as a file groups them by kind.
+    fn turn(&self, round: usize) -> &Turn {
+        let has_conversations = self.turns[0].conversation.is_some();
+        let stride = if has_conversations { 1 } else { STRIDE };
+        &self.turns[round * stride % self.turns.len()]
+    }
+}
+
+/// The cases of a file, or of every `.jsonl` file in a folder.
+fn read_turns(cases: &Path) -> Vec<Turn> {
+    let mut turns = Vec::new();
+    for file in files(cases) {
+        if file != cases && file.extension() != Some("jsonl".as_ref()) {
+            continue;
+        }
+        let text = std::fs::read_to_string(&file).unwrap();
+        for line in text.lines().filter(|line| !line.trim().is_empty()) {
+            let case: serde_json::Value = serde_json::from_str(line).unwrap();
+            // Two files may use the same name, and a name must be fit for a file's.
+            let conversation = case.get("conversation").map(|name| {
+                let name = format!("{} {name}", file.display());
+                format!("{:x}", xxhash_rust::xxh3::xxh3_64(name.as_bytes()))
+            });
+            turns.push(Turn {
+                prompt: case["prompt"].as_str().unwrap().to_owned(),
+                conversation,
+            });
+        }
+    }
+    assert!(!turns.is_empty(), "{} has no cases", cases.display());
+    turns
+}
+
+/// The files in a folder that git would not ignore, sorted. For a file, that file.
+pub fn files(folder: &Path) -> Vec<PathBuf> {
+    let mut walk = ignore::WalkBuilder::new(folder);
+    walk.hidden(false)
+        .filter_entry(|entry| entry.file_name() != ".git")
+        .sort_by_file_path(Path::cmp);
+    let paths = walk.build().map(|entry| entry.unwrap().into_path());
+    paths.filter(|path| path.is_file()).collect()
 }

@@ -1,4 +1,4 @@
-//! What one prompt's hook costs.
+//! What one hook costs.
 
 use std::path::Path;
 
@@ -10,61 +10,67 @@ use crate::timing::{Run, interleave, median, p99, time};
 
 const ROUNDS: usize = 300;
 
-/// Plays one turn. A new conversation starts every ten rounds, because a long one soon holds every
-/// doc that it needs, and its hooks would have nothing to send.
 fn turn(stage: &Stage, corpus: &Corpus, round: usize) -> Run {
-    stage.turn(&format!("c{}", round / 10), round, corpus.prompt(round))
+    stage.turn(&corpus.conversation(round), round, corpus.prompt(round))
 }
 
 /// One way to use the hook, which is one row of the table.
-struct Case {
-    docs: usize,
+struct Case<'a> {
+    docs: Docs<'a>,
     supervised: bool,
     with_model: bool,
 }
 
-const CASES: [(&str, Case); 5] = [
-    (
-        "Supervised, 100 docs, no model",
-        Case {
-            docs: 100,
-            supervised: true,
-            with_model: false,
-        },
-    ),
-    (
-        "Supervised, 100 docs, with the model",
-        Case {
-            docs: 100,
-            supervised: true,
-            with_model: true,
-        },
-    ),
-    (
-        "Supervised, 10,000 docs (40 MB), no model",
-        Case {
-            docs: 10_000,
-            supervised: true,
-            with_model: false,
-        },
-    ),
-    (
-        "Lone hook, 100 docs, no model",
-        Case {
-            docs: 100,
-            supervised: false,
-            with_model: false,
-        },
-    ),
-    (
-        "Lone hook, 100 docs, with the model",
-        Case {
-            docs: 100,
-            supervised: false,
-            with_model: true,
-        },
-    ),
-];
+#[derive(Clone, Copy)]
+enum Docs<'a> {
+    /// This many pieces of the corpus.
+    Pieces(usize),
+    /// A real project, with its own rules and folders.
+    Project(&'a Path),
+}
+
+impl Case<'_> {
+    fn name(&self) -> String {
+        let route = if self.supervised {
+            "Supervised"
+        } else {
+            "Lone hook"
+        };
+        let docs = match self.docs {
+            Docs::Pieces(count) => format!("{count} docs"),
+            Docs::Project(_) => "the project's own docs".to_owned(),
+        };
+        let model = if self.with_model {
+            "with the model"
+        } else {
+            "no model"
+        };
+        format!("{route}, {docs}, {model}")
+    }
+}
+
+fn cases(corpus: &Corpus) -> Vec<Case<'_>> {
+    let mut usual_docs = vec![Docs::Pieces(100)];
+    usual_docs.extend(corpus.project.as_deref().map(Docs::Project));
+    let mut cases = Vec::new();
+    for docs in usual_docs {
+        for supervised in [true, false] {
+            for with_model in [false, true] {
+                cases.push(Case {
+                    docs,
+                    supervised,
+                    with_model,
+                });
+            }
+        }
+    }
+    cases.push(Case {
+        docs: Docs::Pieces(10_000),
+        supervised: true,
+        with_model: false,
+    });
+    cases
+}
 
 /// One binary that is set up for one case, and the hooks that it has run.
 struct Series {
@@ -74,7 +80,10 @@ struct Series {
 
 impl Series {
     fn new(binary: &Path, case: &Case, corpus: &Corpus) -> Self {
-        let mut stage = Stage::for_binary(binary, corpus, case.docs);
+        let mut stage = match case.docs {
+            Docs::Pieces(count) => Stage::for_binary(binary, corpus, count),
+            Docs::Project(folder) => Stage::for_binary(binary, corpus, 0).with_files_of(folder),
+        };
         if case.with_model {
             stage = stage.with_model();
         }
@@ -96,9 +105,15 @@ impl Series {
 
 /// Times each case against starting Node and, if there is one, against the `baseline` binary.
 pub fn against_node(corpus: &Corpus, baseline: Option<&Path>) {
+    prompts_against_node(corpus, baseline);
+    tool_calls_against_node(corpus);
+}
+
+fn prompts_against_node(corpus: &Corpus, baseline: Option<&Path>) {
+    let cases = cases(corpus);
     let mut ours = Vec::new();
     let mut theirs = Vec::new();
-    for (_, case) in &CASES {
+    for case in &cases {
         ours.push(Series::new(Path::new(CTXSUP), case, corpus));
         if let Some(binary) = baseline {
             theirs.push(Series::new(binary, case, corpus));
@@ -111,7 +126,7 @@ pub fn against_node(corpus: &Corpus, baseline: Option<&Path>) {
 
     let mut node_runs = Vec::new();
     let mut trivial_runs = Vec::new();
-    for round in 0..ROUNDS {
+    for round in 0..ROUNDS.max(corpus.prompt_count()) {
         trivial_runs.push(time(&mut trivial, ""));
         node_runs.push(time(&mut node, ""));
         for (position, series) in ours.iter_mut().enumerate() {
@@ -145,7 +160,8 @@ pub fn against_node(corpus: &Corpus, baseline: Option<&Path>) {
         "session_id": "peak",
         "prompt": corpus.prompt(0),
     });
-    for ((name, _), series) in CASES.iter().zip(&ours) {
+    for (case, series) in cases.iter().zip(&ours) {
+        let name = case.name();
         let stage = &series.stage;
         let idle = match stage.idle_supervisor() {
             Some(idle) => format!(
@@ -163,7 +179,7 @@ pub fn against_node(corpus: &Corpus, baseline: Option<&Path>) {
     }
     println!();
     if baseline.is_some() {
-        print_comparison(&ours, &theirs);
+        print_comparison(&cases, &ours, &theirs);
     }
 }
 
@@ -182,12 +198,13 @@ fn cost_cells(runs: &[Run], node_median: f64, peak_megabytes: Option<f64>) -> St
 }
 
 /// The share of prompts that got context is shown too, because a binary that sends less does less.
-fn print_comparison(ours: &[Series], theirs: &[Series]) {
+fn print_comparison(cases: &[Case], ours: &[Series], theirs: &[Series]) {
     println!(
         "| Case | Baseline | This build | Ratio | Prompts given context (baseline, this build) |"
     );
     println!("|---|---|---|---|---|");
-    for (position, (name, _)) in CASES.iter().enumerate() {
+    for (position, case) in cases.iter().enumerate() {
+        let name = case.name();
         let before = median(&theirs[position].runs);
         let now = median(&ours[position].runs);
         println!(
@@ -198,6 +215,61 @@ fn print_comparison(ours: &[Series], theirs: &[Series]) {
         );
     }
     println!();
+}
+
+/// Times the hook that follows an agent's tool calls, when they bring no doc. That is most of them.
+fn tool_calls_against_node(corpus: &Corpus) {
+    let supervised = Stage::new(corpus, 100).indexed().supervised();
+    let lone = Stage::new(corpus, 100).indexed();
+    for stage in [&supervised, &lone] {
+        for round in 0..ROUNDS {
+            stage.write(&format!("project/src/module_{round}.py"), "");
+        }
+        let prompt = json!({"prompt_id": "1", "prompt": corpus.prompt(0)});
+        stage.hook("UserPromptSubmit", "tools", prompt);
+    }
+    let short = corpus.excerpt(0, 200);
+    let large: String = (0..250).map(|part| corpus.excerpt(part, 4000)).collect();
+    let [node, others @ ..] = interleave(
+        ROUNDS,
+        [
+            &|_| time(lone.command("node").args(["-e", "0"]), ""),
+            &|round| read_a_file(&supervised, round, short),
+            &|round| read_a_file(&supervised, round, &large),
+            &|round| read_a_file(&lone, round, short),
+            &|round| read_a_file(&lone, round, &large),
+        ],
+    );
+
+    println!("| A tool call with nothing to add | Median | p99 | Faster than Node |");
+    println!("|---|---|---|---|");
+    let names = [
+        "Supervised",
+        "Supervised, with a 1 MB result",
+        "Lone hook",
+        "Lone hook, with a 1 MB result",
+    ];
+    for (name, runs) in names.iter().zip(&others) {
+        let (ms, slowest) = (median(runs), p99(runs));
+        let speedup = median(&node) / ms;
+        println!("| {name} | {ms:.1} ms | {slowest:.1} ms | {speedup:.1}× |");
+    }
+    println!();
+}
+
+/// Reports that Claude has read a file, a new one in each round, to which no rule applies.
+fn read_a_file(stage: &Stage, round: usize, content: &str) -> Run {
+    let file = stage.path(&format!("project/src/module_{round}.py"));
+    let call = json!({
+        "tool_name": "Read",
+        "tool_input": {"file_path": file},
+        "tool_use_id": format!("call-{round}"),
+        "tool_response": content,
+    });
+    let batch = json!({"prompt_id": "1", "tool_calls": [call]});
+    let run = stage.hook("PostToolBatch", "tools", batch);
+    assert_eq!(run.stdout, "", "the hook had something to add");
+    run
 }
 
 pub fn long_paste(corpus: &Corpus) {

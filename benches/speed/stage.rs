@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::corpus::Corpus;
+use crate::corpus::{self, Corpus};
 use crate::timing::{Run, time};
 
 pub const CTXSUP: &str = env!("CARGO_BIN_EXE_ctxsup");
@@ -56,6 +56,18 @@ impl Stage {
         fs::set_permissions(agent, PermissionsExt::from_mode(0o755)).unwrap();
         time(Command::new("mkfifo").arg(stage.path("started")), "");
         stage
+    }
+
+    /// Copies the files of `folder` into the project.
+    pub fn with_files_of(self, folder: &Path) -> Self {
+        for file in corpus::files(folder) {
+            let copy = self
+                .path("project")
+                .join(file.strip_prefix(folder).unwrap());
+            fs::create_dir_all(copy.parent().unwrap()).unwrap();
+            fs::write(copy, fs::read(file).unwrap()).unwrap();
+        }
+        self
     }
 
     pub fn path(&self, path: &str) -> PathBuf {
