@@ -35,7 +35,7 @@ pub fn log_panics() {
 /// The error lines of the last day, oldest first.
 pub fn recent_faults(paths: &Paths) -> Vec<String> {
     let since = timestamp(chrono::Utc::now() - chrono::TimeDelta::days(1));
-    let log = fs::read_to_string(paths.log()).unwrap_or_default();
+    let log = text::read(&paths.log(), 2 * MAX_BYTES).unwrap_or_default();
     let is_fault = |line: &&str| {
         *line >= since.as_str() && line.split(' ').nth(1) == Some(Level::Error.as_str())
     };
@@ -64,6 +64,8 @@ impl LogFile {
             .append(true)
             .create(true)
             .mode(0o600)
+            // Opening a FIFO in the log's place would otherwise wait for a reader.
+            .custom_flags(libc::O_NONBLOCK)
             .open(&self.0)?;
         file.write_all(line.as_bytes())?;
         Ok(())

@@ -91,8 +91,8 @@ pub fn receive<T: DeserializeOwned>(stream: &mut impl BufRead) -> Result<T> {
         .context("the other side speaks another version")
 }
 
-/// A new socket's path, in a folder that only the user can enter.
-fn socket_path(paths: &Paths) -> Result<PathBuf> {
+/// The folder for our sockets, which only the user can enter.
+pub fn socket_folder(paths: &Paths) -> Result<PathBuf> {
     /// A socket's path may have 103 bytes on macOS, and 107 on Linux.
     const MAX_FOLDER: usize = 85;
     let uid = rustix::process::getuid().as_raw();
@@ -106,7 +106,7 @@ fn socket_path(paths: &Paths) -> Result<PathBuf> {
         "{} is open to other users",
         folder.display()
     );
-    Ok(folder.join(format!("{}.sock", text::random_id(12))))
+    Ok(folder)
 }
 
 /// A listening socket's file, which is removed when this is dropped.
@@ -115,7 +115,7 @@ pub struct SocketFile(pub PathBuf);
 impl SocketFile {
     pub fn bind(paths: &Paths) -> Result<(Self, std::os::unix::net::UnixListener)> {
         use std::os::unix::fs::PermissionsExt;
-        let path = socket_path(paths)?;
+        let path = socket_folder(paths)?.join(format!("{}.sock", text::random_id(12)));
         let listener = std::os::unix::net::UnixListener::bind(&path);
         let listener = listener.with_context(|| format!("cannot listen on {}", path.display()))?;
         std::fs::set_permissions(&path, std::fs::Permissions::from_mode(0o600))?;

@@ -20,11 +20,16 @@ pub fn line(text: impl AsRef<str>) -> Result<()> {
 }
 
 pub fn json(value: &impl Serialize) -> Result<()> {
-    Ok(writeln!(
-        io::stdout(),
-        "{}",
-        serde_json::to_string_pretty(value)?
-    )?)
+    // JSON requires escapes only below U+0020, but a terminal also acts on U+007F to U+009F.
+    let mut escaped = String::new();
+    for character in serde_json::to_string_pretty(value)?.chars() {
+        if character.is_control() && character != '\n' {
+            escaped += &format!("\\u{:04x}", u32::from(character));
+        } else {
+            escaped.push(character);
+        }
+    }
+    Ok(writeln!(io::stdout(), "{escaped}")?)
 }
 
 pub fn note(message: impl AsRef<str>) {

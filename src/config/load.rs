@@ -14,6 +14,7 @@ impl Config {
     pub fn load(paths: &Paths) -> Result<Self> {
         let mut warnings = Vec::new();
         let mut merged = read(&paths.user_config(), false, &mut warnings)?;
+        paths.check_links(&paths.project_config())?;
         overlay(
             &mut merged,
             read(&paths.project_config(), true, &mut warnings)?,

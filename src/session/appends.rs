@@ -130,6 +130,9 @@ fn load_argument(argument: &str, paths: &Paths, notices: &mut Vec<Notice>) -> Re
             "`{argument}` looks like a path, but there is no such file; it is used as text"
         )));
     }
+    if source.origin != Source::INLINE {
+        paths.check_links(Path::new(&source.origin))?;
+    }
     source.origin = relative_to_project(Path::new(&source.origin), paths);
     if source.text.trim().is_empty() {
         notices.push(Notice::Warning(format!(

@@ -17,7 +17,7 @@ use crate::wire::EXIT_TIMEOUT;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
-/// Asking tmux starts a process, so it is done less often than reading the DB.
+/// A session that dies without updating the DB is rare, so that is checked less often.
 const LIVENESS_INTERVAL: Duration = Duration::from_secs(1);
 
 /// An input box is drawn a little before it takes keys, so it must have been free for this long.
@@ -26,14 +26,21 @@ const READY_DELAY: Duration = Duration::from_millis(150);
 /// The same before the first prompt, when the agent may still be starting.
 const FIRST_READY_DELAY: Duration = Duration::from_millis(700);
 
-/// How long the agent may take to show pasted text.
-const PASTE_TIMEOUT: Duration = Duration::from_secs(3);
+/// How long the agent may take to show pasted text. On a busy machine, one that has just started
+/// takes many seconds, and an Enter that reached it together with the paste would be lost.
+const PASTE_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// The agents take an Enter that comes right after a paste for part of the paste.
 const ENTER_DELAY: Duration = Duration::from_millis(200);
 
 /// How long the agent may take to report a submitted prompt.
-const CONFIRM_TIMEOUT: Duration = Duration::from_secs(20);
+const CONFIRM_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// An Enter is taken to be lost if the text still stands in the input box this long after it.
+const ENTER_TIMEOUT: Duration = Duration::from_secs(3);
+
+/// How long the agent gets to run one of its own commands before its input box is looked at.
+const COMMAND_DELAY: Duration = Duration::from_secs(1);
 
 /// Acts on one session, and sees the effect by polling its row in the DB.
 pub struct Controller<'a> {
@@ -55,7 +62,7 @@ impl<'a> Controller<'a> {
 
     fn current(&mut self) -> Result<Session> {
         if self.liveness_checked.elapsed() > LIVENESS_INTERVAL {
-            liveness::check(self.paths, self.store)?;
+            liveness::check(self.store)?;
             self.liveness_checked = Instant::now();
         }
         self.store.read(|tx| tx.find(&self.id))
@@ -152,9 +159,10 @@ impl<'a> Controller<'a> {
 
     /// Pastes `text` into the input box, and returns when an Enter would submit it.
     fn paste(&mut self, text: &str, agent: Agent, pane: &Pane) -> Result<()> {
-        // A last word such as `@file` opens a popup, which would take the Enter. A space closes it.
+        // A last word such as `@file` opens a popup, which would take the Enter, and after a
+        // backslash an Enter makes a new line. A space prevents both, and the agents trim it off.
         let last_word = text.rsplit(char::is_whitespace).next().unwrap_or_default();
-        if last_word.starts_with(['@', '$', '/']) {
+        if last_word.starts_with(['@', '$', '/']) || last_word.ends_with('\\') {
             pane.paste(&format!("{text} "))?;
         } else {
             pane.paste(text)?;
@@ -176,15 +184,34 @@ impl<'a> Controller<'a> {
         pane: &Pane,
     ) -> Result<bool> {
         let is_command = text.starts_with(['/', '!']);
-        let submitted = Instant::now();
+        let mut last_enter = Instant::now();
         let accepted = self.poll_until(Some(CONFIRM_TIMEOUT), |current| {
             if current.turns > turns_before {
                 return Ok(true);
             }
-            // The CLI's own commands run no hook, so for those it is enough that the box is empty.
-            Ok(is_command
-                && submitted.elapsed() > Duration::from_secs(1)
-                && !matches!(look(agent, pane), Look::Input { draft: true, .. }))
+            let wait = if is_command {
+                COMMAND_DELAY
+            } else {
+                ENTER_TIMEOUT
+            };
+            if last_enter.elapsed() < wait {
+                return Ok(false);
+            }
+            match look(agent, pane) {
+                // A second Enter cannot submit the text twice, because the first empties the box.
+                Look::Input {
+                    draft: true,
+                    busy: false,
+                    ..
+                } if current.status == Status::Idle && !is_command => {
+                    pane.write(b"\r")?;
+                    last_enter = Instant::now();
+                    Ok(false)
+                }
+                Look::Input { draft: true, .. } => Ok(false),
+                // The CLI's own commands run no hook, so for those it is enough that the box is empty.
+                _ => Ok(is_command),
+            }
         })?;
         Ok(accepted.is_some())
     }

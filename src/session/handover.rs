@@ -77,8 +77,9 @@ pub(super) fn start(
     handover.session = session.clone();
 
     let stream = accept(&listener)?;
-    wire::send(&stream, &handover)?;
+    // This comes first, because macOS refuses it once the supervisor has answered and gone.
     stream.set_read_timeout(Some(SUPERVISOR_TIMEOUT))?;
+    wire::send(&stream, &handover)?;
     let mut supervisor = BufReader::new(stream);
     match wire::receive(&mut supervisor).context("the supervisor did not start")? {
         Report::Started(agent_pid) => Ok(Launched {
@@ -146,11 +147,10 @@ impl Launched {
     pub fn early_exit(&mut self) -> Result<Option<Exit>> {
         let deadline = Instant::now() + STARTUP_TIMEOUT;
         let agent = Process::identify(self.agent_pid);
-        // On Linux, only a process that has ended already has no start time.
-        let was_gone = cfg!(target_os = "linux") && agent.start.is_empty();
+
         let mut idle_polls = 0;
         while idle_polls < IDLE_POLLS_WHEN_STARTED && Instant::now() < deadline {
-            if was_gone || !agent.is_alive() {
+            if !agent.is_alive() {
                 return self.exit_within(Some(SUPERVISOR_TIMEOUT));
             }
             std::thread::sleep(STARTUP_POLL_INTERVAL);

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 
 use super::handover::{self, Launched};
+use super::leftovers;
 use super::notice::Notice;
 use super::spec::{LaunchSpec, SessionSpec};
 use super::{attach, liveness};
@@ -39,6 +40,10 @@ pub fn launch(spec: LaunchSpec, show_notice: &dyn Fn(&Notice)) -> Result<Launche
         if matches!(spec.session, SessionSpec::New { .. }) {
             store.write(|tx| tx.remove(&session.id))?;
         }
+    }
+    // The agent is starting by now, so this does not delay it.
+    if let Err(error) = leftovers::remove(paths, &mut store) {
+        log::warn!("cannot remove the files of ended sessions: {error:#}");
     }
     store.close_quickly();
     launched

@@ -1,62 +1,36 @@
 //! Which sessions still run. A session can die without updating the DB, so the DB is checked
-//! against tmux and the process table.
+//! against the process table.
 
-use std::collections::HashMap;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 
 use crate::paths::Paths;
-
+use crate::process::Process;
 use crate::store::{Session, Store};
-use crate::tmux::{LivePane, Pane, Server};
+use crate::tmux::{Pane, Server};
 
 /// Opens the DB, and marks the sessions that have died as exited.
 pub fn open(paths: &Paths) -> Result<Store> {
     let mut store = Store::open(&paths.database(), Duration::from_secs(5))?;
-    check(paths, &mut store)?;
+    check(&mut store)?;
     Ok(store)
 }
 
-/// Ends the sessions whose pane or process is gone, as after a reboot or a killed tmux server.
-pub fn check(paths: &Paths, store: &mut Store) -> Result<()> {
-    let mut panes_by_socket = HashMap::new();
-    let mut gone = Vec::new();
-    for session in store.read(|tx| tx.live_sessions())? {
-        let Some(process) = &session.process else {
-            continue;
-        };
-        if is_pane_gone(paths, &session, &mut panes_by_socket) || !process.is_alive() {
-            gone.push(session);
-        }
-    }
+/// Ends the sessions whose process is gone, as after a reboot or a killed tmux server. tmux is not
+/// asked: it may hang, and after an upgrade it may call a live server dead.
+pub fn check(store: &mut Store) -> Result<()> {
+    let mut gone = store.read(|tx| tx.live_sessions())?;
+    gone.retain(|session| {
+        session
+            .process
+            .as_ref()
+            .is_some_and(|process| !process.is_alive())
+    });
     if gone.is_empty() {
         return Ok(());
     }
     store.write(|tx| gone.iter().try_for_each(|session| tx.end(session, None)))
-}
-
-/// Whether tmux says that the session's pane is gone. If tmux cannot be asked, the answer is no.
-/// `panes_by_socket` keeps each server's answer, so that a server is asked only once.
-fn is_pane_gone(
-    paths: &Paths,
-    session: &Session,
-    panes_by_socket: &mut HashMap<String, Option<Vec<LivePane>>>,
-) -> bool {
-    let (Some(place), Some(process)) = (&session.tmux, &session.process) else {
-        return false;
-    };
-    let ask_server = || Server::at(paths, &place.socket).ok()?.live_panes().ok();
-    let Some(panes) = panes_by_socket
-        .entry(place.socket.clone())
-        .or_insert_with(ask_server)
-    else {
-        return false;
-    };
-    // Pane ids start again with each server, so the process must match too.
-    !panes
-        .iter()
-        .any(|pane| pane.id == place.pane && pane.pid == process.id)
 }
 
 /// The pane in which a session was last launched, whether or not it is still open.
@@ -67,7 +41,9 @@ pub fn pane(paths: &Paths, session: &Session) -> Result<Pane> {
             session.name
         )
     })?;
-    Ok(Server::at(paths, &place.socket)?.pane(&place.pane))
+    // The session's process is the first in its pane, so its parent is the tmux server.
+    let tmux = session.process.as_ref().and_then(Process::parent);
+    Ok(Server::at(paths, &place.socket, tmux)?.pane(&place.pane))
 }
 
 /// The pane of a session that still runs.

@@ -9,6 +9,7 @@ pub mod attach;
 pub mod control;
 pub mod handover;
 pub mod launch;
+mod leftovers;
 pub mod liveness;
 pub mod notice;
 mod prompt_flags;

@@ -20,6 +20,7 @@ use super::server::HookServer;
 use crate::agent::Route;
 use crate::config::Config;
 use crate::paths::{Paths, write_private};
+use crate::process::Process;
 use crate::relay;
 use crate::tmux::{Pane, Server};
 use crate::wire::{self, EXIT_TIMEOUT, Handover, Report, SocketFile};
@@ -85,7 +86,8 @@ fn is_replaceable(name: &OsString) -> bool {
 async fn serve(paths: &Paths, handover: &Handover, report: &dyn Fn(Report)) -> Result<()> {
     let (agent, route, session) = (handover.agent, handover.route, &handover.session);
     let place = session.tmux.as_ref().context("the session has no pane")?;
-    let pane = Server::at(paths, &place.socket)?.pane(&place.pane);
+    let tmux = session.process.as_ref().and_then(Process::parent);
+    let pane = Server::at(paths, &place.socket, tmux)?.pane(&place.pane);
     let mut signals = EndSignals::listen()?;
 
     let (socket, listener) = SocketFile::bind(paths)?;

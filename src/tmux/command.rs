@@ -1,22 +1,26 @@
 //! Finding the tmux program, wording commands for it, and running it.
 
-use std::io::Write;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::Command;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use tmux_interface::TmuxCommand;
 
 use crate::paths::Paths;
+use crate::process::{self, TimedOut};
+
+/// tmux answers within milliseconds, unless its server is stopped or hung.
+const TIMEOUT: Duration = Duration::from_secs(8);
 
 pub fn program(paths: &Paths) -> Result<PathBuf> {
     paths.program("tmux").context(
         "tmux is not installed, or not on PATH\n\
-         hint: install tmux 3.3a or later (`apt install tmux`, `brew install tmux`)",
+         hint: install tmux 3.2a or later (`apt install tmux`, `brew install tmux`)",
     )
 }
 
-/// The installed version, such as `tmux 3.3a`, if it is recent enough.
+/// The installed version, such as `tmux 3.2a`, if it is recent enough.
 pub fn check_version(paths: &Paths) -> Result<String> {
     let mut command = Command::new(program(paths)?);
     command.arg("-V");
@@ -26,8 +30,8 @@ pub fn check_version(paths: &Paths) -> Result<String> {
         .filter_map(|part| part.parse().ok())
         .collect();
     // A build from source may have no number.
-    if numbers.len() >= 2 && numbers[..2] < [3, 3][..] {
-        bail!("{version} is too old\nhint: install tmux 3.3a or later");
+    if numbers.len() >= 2 && numbers[..2] < [3, 2][..] {
+        bail!("{version} is too old\nhint: install tmux 3.2a or later");
     }
     Ok(version)
 }
@@ -44,19 +48,13 @@ pub(super) fn raw<'a>(words: &[&str]) -> TmuxCommand<'a> {
 
 /// Runs a tmux client with `input` on its stdin, and returns what it printed.
 pub(super) fn run_client(mut command: Command, input: Option<&[u8]>) -> Result<String> {
-    if input.is_some() {
-        command.stdin(Stdio::piped());
-    }
-    let mut child = command
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .context("cannot run tmux")?;
-    if let (Some(mut stdin), Some(input)) = (child.stdin.take(), input) {
-        // The write fails if tmux has exited early, and then its own message says why.
-        let _ = stdin.write_all(input);
-    }
-    let output = child.wait_with_output()?;
+    let deadline = Instant::now() + TIMEOUT;
+    let output = match process::output_by(&mut command, input.unwrap_or_default(), deadline) {
+        Err(error) if error.is::<TimedOut>() => {
+            return Err(error.context("tmux's server is stopped or hung"));
+        }
+        output => output.context("cannot run tmux")?,
+    };
     if !output.status.success() {
         bail!("tmux: {}", String::from_utf8_lossy(&output.stderr).trim());
     }

@@ -8,5 +8,5 @@ mod start;
 
 pub use command::{check_version, program};
 pub use pane::{AttachEnd, Pane};
-pub use server::{LivePane, Server};
+pub use server::Server;
 pub use start::{PaneSize, PaneSpec, open};

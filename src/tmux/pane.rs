@@ -97,7 +97,8 @@ impl Pane {
     /// repeated in synchronised panes.
     pub fn write(&self, bytes: &[u8]) -> Result<()> {
         let buffer = format!("ctxsup-{}", text::random_id(8));
-        let paste = format!("paste-buffer -dr -b {buffer} -t {}", self.id);
+        let flags = self.server.raw_paste_flags()?;
+        let paste = format!("paste-buffer {flags} -b {buffer} -t {}", self.id);
         let discard = format!("delete-buffer -b {buffer}");
         let commands = [
             LoadBuffer::new().buffer_name(&buffer).path("-").build(),
@@ -242,10 +243,8 @@ mod tests {
     #[test]
     fn a_paste_into_a_dead_pane_leaves_the_server_alive_and_no_buffer_behind() {
         let dir = tempfile::tempdir().unwrap();
-        let server = Server {
-            program: "tmux".into(),
-            socket: Some(dir.path().join("socket").display().to_string()),
-        };
+        let socket = dir.path().join("socket").display().to_string();
+        let server = Server::new("tmux".into(), Some(socket));
         let keep = raw(&["set-option", "-g", "remain-on-exit", "on"]);
         server
             .run(&[
@@ -253,7 +252,8 @@ mod tests {
                 keep,
             ])
             .unwrap();
-        for _ in (0..1000).take_while(|_| !server.live_panes().unwrap().is_empty()) {
+        let is_dead = [raw(&["display-message", "-p", "#{pane_dead}"])];
+        for _ in (0..1000).take_while(|_| server.run(&is_dead).unwrap() != "1\n") {
             std::thread::sleep(std::time::Duration::from_millis(10));
         }
         let pasted = server.pane("%0").paste("docs");

@@ -1,52 +1,54 @@
 //! A tmux server, either ctxsup's own or the user's, and sending commands to it.
 
-use std::path::PathBuf;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::{Arc, OnceLock};
 
-use anyhow::{Context, Result, bail};
-use tmux_interface::{ListPanes, TmuxCommand};
+use anyhow::Result;
+use tmux_interface::TmuxCommand;
 
 use super::command::{program, raw, run_client};
 use crate::paths::Paths;
+use crate::process;
 
 /// The socket name of ctxsup's own server.
 const OWN_SOCKET_NAME: &str = "ctxsup";
 
-/// Parts of the messages with which tmux says that a server is gone, or has no session left.
-const SERVER_GONE_MESSAGES: [&str; 6] = [
-    "no server running",
-    "No such file",
-    "server exited",
-    "lost server",
-    "no current target",
-    "refused",
-];
-
-/// A pane whose program still runs.
-pub struct LivePane {
-    pub id: String,
-    pub pid: u32,
-}
-
 #[derive(Clone, Debug)]
 pub struct Server {
-    pub(super) program: PathBuf,
+    program: PathBuf,
     /// `None` for our own server, wherever tmux keeps its socket.
     pub(super) socket: Option<String>,
+    /// Found out at the first paste.
+    raw_paste_flags: Arc<OnceLock<&'static str>>,
 }
 
 impl Server {
-    pub fn at(paths: &Paths, socket: &str) -> Result<Self> {
-        Ok(Self {
-            program: program(paths)?,
-            socket: Some(socket.to_owned()),
-        })
+    pub(super) fn new(program: PathBuf, socket: Option<String>) -> Self {
+        Self {
+            program,
+            socket,
+            raw_paste_flags: Arc::default(),
+        }
+    }
+
+    /// The server at `socket`, whose process is `process` if that is known.
+    pub fn at(paths: &Paths, socket: &str, process: Option<u32>) -> Result<Self> {
+        let installed = program(paths);
+        let own = process.and_then(|process| outdated_program(process, installed.as_deref().ok()));
+        Ok(Self::new(
+            own.map_or(installed, Ok)?,
+            Some(socket.to_owned()),
+        ))
     }
 
     /// The server that the caller's terminal is a pane of.
     pub fn around(paths: &Paths) -> Option<Self> {
         // The variable is `socket,pid,session`, and the socket's path may hold commas.
-        Self::at(paths, paths.var("TMUX")?.rsplitn(3, ',').last()?).ok()
+        let mut parts = paths.var("TMUX")?.rsplitn(3, ',').skip(1);
+        let process = parts.next()?.parse().ok();
+        Self::at(paths, parts.next()?, process).ok()
     }
 
     pub fn is_own(&self) -> bool {
@@ -55,33 +57,22 @@ impl Server {
             .is_none_or(|socket| socket.rsplit('/').next() == Some(OWN_SOCKET_NAME))
     }
 
-    /// Lists the server's live panes. A server that is gone has none.
-    pub fn live_panes(&self) -> Result<Vec<LivePane>> {
-        let list = ListPanes::new()
-            .all()
-            .format("#{pane_id} #{pane_pid} #{pane_dead}")
-            .build();
-        let output = self.command(&[list]).output().context("cannot run tmux")?;
-        let message = String::from_utf8_lossy(&output.stderr);
-        let is_gone = SERVER_GONE_MESSAGES
-            .iter()
-            .any(|part| message.contains(part));
-        if !output.status.success() && !is_gone {
-            bail!("tmux: {}", message.trim());
+    /// The flags with which `paste-buffer` passes bytes on as they are. From 3.7 on, tmux writes an
+    /// escape character as the text `^[` unless it gets `-S`, which earlier versions reject.
+    pub(super) fn raw_paste_flags(&self) -> Result<&'static str> {
+        if let Some(flags) = self.raw_paste_flags.get() {
+            return Ok(flags);
         }
-        let mut panes = Vec::new();
-        for line in String::from_utf8_lossy(&output.stdout).lines() {
-            let fields: Vec<&str> = line.split(' ').collect();
-            if let [id, pid, "0"] = fields[..]
-                && let Ok(pid) = pid.parse()
-            {
-                panes.push(LivePane {
-                    id: id.to_owned(),
-                    pid,
-                });
-            }
-        }
-        Ok(panes)
+        // The usage starts with the switches, as in `[-dprS]`.
+        let format = "#{command_list_usage}";
+        let usage = self.run(&[raw(&["list-commands", "-F", format, "paste-buffer"])])?;
+        let has_flag = usage
+            .split(']')
+            .next()
+            .is_some_and(|switches| switches.contains('S'));
+        Ok(self
+            .raw_paste_flags
+            .get_or_init(|| if has_flag { "-drS" } else { "-dr" }))
     }
 
     /// The value of a server option.
@@ -124,4 +115,27 @@ impl Server {
     pub(super) fn run(&self, commands: &[TmuxCommand]) -> Result<String> {
         run_client(self.command(commands), None)
     }
+}
+
+/// The program that a server's process runs, if tmux has been upgraded or removed since it started.
+/// A client of another version may be unable to talk to that server, or to attach to it.
+fn outdated_program(server: u32, installed: Option<&Path>) -> Option<PathBuf> {
+    let file_id = |file: &Path| file.metadata().ok().map(|meta| (meta.dev(), meta.ino()));
+    let running = process::executable(server)?;
+    if file_id(&running) == installed.and_then(file_id) {
+        return None;
+    }
+    // The process id may have passed to another program, which must not be run.
+    let real_path = running.read_link().unwrap_or_else(|_| running.clone());
+    if !real_path
+        .file_name()?
+        .as_encoded_bytes()
+        .starts_with(b"tmux")
+    {
+        return None;
+    }
+    // The upgrade may also have removed the libraries that it needs.
+    let mut version = Command::new(&running);
+    version.arg("-V");
+    run_client(version, None).is_ok().then_some(running)
 }

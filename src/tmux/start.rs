@@ -1,11 +1,12 @@
 //! Opening a pane: a window on the server that the user is in, or else a session on our own.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use tmux_interface::{NewSession, NewWindow, TmuxCommand};
 
 use super::command::{check_version, escape_format, program, raw, run_client};
 use super::server::Server;
 use crate::paths::Paths;
+use crate::process::TimedOut;
 
 /// The pane to open.
 pub struct PaneSpec<'a> {
@@ -35,11 +36,13 @@ const REPORT_FORMAT: &str = "#{pane_id} #{pane_pid} #{socket_path}";
 
 /// The options with which an agent behaves as it does in a plain terminal. Several of them apply to
 /// the whole server, which is why ctxsup has a server of its own.
-const OPTIONS: [[&str; 3]; 19] = [
+const OPTIONS: [[&str; 3]; 20] = [
     ["-s", "escape-time", "10"],
     ["-s", "focus-events", "on"],
     // With `on`, Shift+Enter is dropped for a program that asks for it in kitty's way.
     ["-s", "extended-keys", "always"],
+    // From 3.5 on, the default is xterm's form, in which Codex 0.98 does not know Shift+Enter.
+    ["-s", "extended-keys-format", "csi-u"],
     ["-s", "terminal-features[90]", "*:RGB:extkeys:clipboard"],
     ["-s", "set-clipboard", "on"],
     ["-g", "history-limit", "50000"],
@@ -115,11 +118,21 @@ fn users_server_and_session(paths: &Paths) -> Option<(Server, String)> {
 /// A server whose last session has just ended turns a client away, so a failure gets a second try,
 /// unless tmux turns out to be too old.
 fn new_session_with_retry(paths: &Paths, spec: &PaneSpec) -> Result<String> {
-    if let Ok(report) = new_session(paths, spec) {
-        return Ok(report);
+    match new_session(paths, spec) {
+        Err(error) if !error.is::<TimedOut>() => {}
+        outcome => return outcome,
     }
     check_version(paths)?;
-    new_session(paths, spec)
+    new_session(paths, spec).map_err(|error| {
+        // This is also what an older client says to a server of 3.6 or later.
+        if error.to_string().contains("server exited") {
+            anyhow!(
+                "{error}\nhint: if another version of tmux runs your other sessions, put that one first on PATH, or stop them"
+            )
+        } else {
+            error
+        }
+    })
 }
 
 fn with_program<'a>(mut command: TmuxCommand<'a>, spec: &PaneSpec<'a>) -> TmuxCommand<'a> {
@@ -159,10 +172,7 @@ fn new_window(server: &Server, session: &str, spec: &PaneSpec) -> Result<String>
 }
 
 fn new_session(paths: &Paths, spec: &PaneSpec) -> Result<String> {
-    let server = Server {
-        program: program(paths)?,
-        socket: None,
-    };
+    let server = Server::new(program(paths)?, None);
     let mut commands: Vec<TmuxCommand> = OPTIONS
         .iter()
         .map(|[scope, name, value]| raw(&["set-option", "-q", scope, name, value]))

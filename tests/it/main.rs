@@ -14,6 +14,7 @@ mod install;
 mod llm;
 mod packaging;
 mod project;
+mod promises;
 mod relay;
 mod run;
 mod sandbox;

@@ -59,7 +59,7 @@ fn browse(
     let mut checked = Instant::now();
     loop {
         if checked.elapsed() > LIVENESS_INTERVAL {
-            liveness::check(paths, store)?;
+            liveness::check(store)?;
             checked = Instant::now();
         }
         load(view, store, paths)?;

@@ -1,27 +1,28 @@
 //! The locations of the project and of ctxsup's own files. They are worked out once from the
 //! environment and the working directory, and then passed to whatever needs them.
 
-use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::fs::{DirBuilder, File};
-use std::io::Write;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+
+use super::root::{self, Environment};
 
 #[derive(Clone, Debug)]
 pub struct Paths {
     pub home: PathBuf,
     /// The working directory, with symlinks resolved.
     pub cwd: PathBuf,
-    /// The nearest folder from `cwd` upward that holds `.ctxsup/` or `.git`; else `cwd`.
+    /// The nearest folder from `cwd` upward that is marked as a project of the user's; else `cwd`.
     pub project: PathBuf,
+    /// False if no such folder was found, so that `project` is just the working directory.
+    pub is_marked_project: bool,
     pub config: PathBuf,
     pub state: PathBuf,
     pub cache: PathBuf,
-    env: Arc<BTreeMap<OsString, OsString>>,
+    env: Arc<Environment>,
 }
 
 impl Paths {
@@ -32,7 +33,7 @@ impl Paths {
     }
 
     pub fn new(env: impl IntoIterator<Item = (OsString, OsString)>, cwd: &Path) -> Result<Self> {
-        let env: BTreeMap<OsString, OsString> = env.into_iter().collect();
+        let env: Environment = env.into_iter().collect();
         let folder = |name: &str| {
             env.get(OsStr::new(name))
                 .map(PathBuf::from)
@@ -55,6 +56,7 @@ impl Paths {
             home,
             cwd: PathBuf::new(),
             project: PathBuf::new(),
+            is_marked_project: false,
             config,
             state,
             cache,
@@ -68,12 +70,11 @@ impl Paths {
         let cwd = cwd
             .canonicalize()
             .with_context(|| format!("cannot enter {}", cwd.display()))?;
-        let is_root =
-            |folder: &&Path| folder.join(".git").exists() || folder.join(".ctxsup").is_dir();
-        let project = cwd.ancestors().find(is_root).unwrap_or(&cwd).to_owned();
+        let root = root::find(&cwd, &self.home, &self.env);
         Ok(Self {
+            project: root.unwrap_or(&cwd).to_owned(),
+            is_marked_project: root.is_some(),
             cwd,
-            project,
             ..self.clone()
         })
     }
@@ -110,9 +111,14 @@ impl Paths {
         self.state.join("ctxsup.log")
     }
 
+    /// Holds a folder for each session that has files.
+    pub fn session_folders(&self) -> PathBuf {
+        self.state.join("sessions")
+    }
+
     /// The folder for the files that one session's processes pass to each other.
     pub fn session_files(&self, session: &str) -> PathBuf {
-        self.state.join("sessions").join(session)
+        self.session_folders().join(session)
     }
 
     /// Holds the last screen of a session whose agent failed before its first prompt.
@@ -149,59 +155,5 @@ impl Paths {
         )
         .unwrap();
         (dir, paths)
-    }
-}
-
-/// Opens a file to read, if it is a regular one. A FIFO in its place is not waited for.
-pub fn open_regular(path: &Path) -> Option<File> {
-    let file = File::options()
-        .read(true)
-        .custom_flags(libc::O_NONBLOCK)
-        .open(path)
-        .ok()?;
-    file.metadata().ok()?.is_file().then_some(file)
-}
-
-/// Creates a folder, and any missing parents, for the owner alone.
-pub fn create_private(folder: &Path) -> Result<()> {
-    let created = DirBuilder::new().recursive(true).mode(0o700).create(folder);
-    created.with_context(|| format!("cannot create {}", folder.display()))
-}
-
-/// Replaces an owner-only file in one step, so that a reader sees the old content or the new, never
-/// a part.
-pub fn write_private(file: &Path, content: &[u8]) -> Result<()> {
-    let folder = file.parent().unwrap_or(Path::new("."));
-    create_private(folder)?;
-    let write = || -> Result<()> {
-        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-        draft.write_all(content)?;
-        draft.persist(file)?;
-        Ok(())
-    };
-    write().with_context(|| format!("cannot write {}", file.display()))
-}
-
-/// As [`write_private`], but leaves a file that already has this content alone. Says whether it
-/// wrote.
-pub fn update_private(file: &Path, content: &[u8]) -> Result<bool> {
-    if std::fs::read(file).is_ok_and(|old| old == content) {
-        return Ok(false);
-    }
-    write_private(file, content).map(|()| true)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_project_is_the_nearest_marked_folder() {
-        let (_dir, paths) = Paths::scratch();
-        let inner = paths.project.join("packages/web");
-        std::fs::create_dir_all(inner.join("src")).unwrap();
-        assert_eq!(paths.at(&inner.join("src")).unwrap().project, paths.project);
-        std::fs::create_dir(inner.join(".ctxsup")).unwrap();
-        assert_eq!(paths.at(&inner.join("src")).unwrap().project, inner);
     }
 }
