@@ -136,3 +136,51 @@ fn shared_instructions(paths: &Paths, loaded: &Loaded, docs: &[Doc]) -> Option<u
             && doc.mode == Mode::Ranked
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::config::Config;
+    use crate::paths::write_private;
+
+    #[test]
+    fn each_cli_loads_its_own_nested_files_and_scoped_rules_on_touch() {
+        let (_dir, paths) = Paths::scratch();
+        for (path, text) in [
+            (".git/HEAD", "ref: refs/heads/main\n"),
+            (
+                ".claude/rules/go.md",
+                "---\npaths: ['*.go']\n---\nWrap errors.",
+            ),
+            (".claude/rules/ts.md", "---\npaths: ['*.ts']\n---\nNo any."),
+            (
+                ".cursor/rules/ts.mdc",
+                "---\ndescription: Types\nglobs: *.ts\n---\nNo any.",
+            ),
+            ("api/AGENTS.md", "Version each route."),
+            ("api/CLAUDE.md", "@AGENTS.md"),
+            ("cli/AGENTS.md", "Exit with 2 on misuse."),
+            ("web/GEMINI.md", "One component a file."),
+        ] {
+            write_private(&paths.project.join(path), text.as_bytes()).unwrap();
+        }
+        let catalog = Catalog::open(&paths, &Config::default(), None, None).unwrap();
+        let on_touch = |agent: Agent| {
+            let view = CliView::new(agent, &paths, &catalog);
+            let docs = catalog.docs().iter().filter(|doc| !view.has_already(doc));
+            let loaded = docs.filter(|doc| view.loads_on_touch(doc));
+            loaded.map(|doc| doc.path.as_str()).collect::<Vec<_>>()
+        };
+        assert_eq!(
+            on_touch(Agent::Claude),
+            [
+                ".claude/rules/go.md",
+                ".cursor/rules/ts.mdc",
+                "api/AGENTS.md",
+                "api/CLAUDE.md"
+            ]
+        );
+        assert_eq!(on_touch(Agent::Gemini), ["web/GEMINI.md"]);
+        assert_eq!(on_touch(Agent::Codex), [""; 0]);
+    }
+}

@@ -189,3 +189,29 @@ fn is_code_or_comment(element: &Event, source: &str) -> bool {
         _ => false,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rule_for_no_paths_or_all_of_them_is_loaded_at_the_start() {
+        for (keys, expected) in [
+            ("paths: src/**", true),
+            ("paths:\n  - \"**\"\n  - src/**", true),
+            ("paths: [\"**\"]", false),
+            ("paths:\nname: other", false),
+        ] {
+            assert_eq!(
+                is_conditional(&format!("---\n{keys}\n---\nText")),
+                expected,
+                "{keys}"
+            );
+        }
+    }
+
+    #[test]
+    fn the_text_of_a_link_may_be_an_import() {
+        assert_eq!(imports("See [@docs/e.md](docs/e.md)."), ["docs/e.md"]);
+    }
+}

@@ -11,6 +11,8 @@ mod roles;
 pub mod signs;
 mod sites;
 mod status;
+#[cfg(test)]
+mod tests;
 mod translations;
 mod versions;
 mod wording;

@@ -105,10 +105,12 @@ impl Status {
             }
             let is_heading = written.starts_with('#');
             heading_count += usize::from(is_heading);
-            // A status under a later heading belongs to that section's subject.
+            // A status field under a later heading belongs to that section's subject.
             let is_about_doc = heading_count <= 2;
             match after(line, "status") {
-                Some(rest) if undecorated(rest).is_empty() => under_status_heading = is_about_doc,
+                Some(rest) if undecorated(rest).is_empty() => {
+                    under_status_heading = is_about_doc || written.starts_with("## ")
+                }
                 Some(rest) if is_field_value(rest) && is_about_doc => self.read_value(rest),
                 _ if is_heading => under_status_heading = false,
                 _ if under_status_heading => self.read_value(line),
@@ -227,6 +229,15 @@ fn mentions(value: &str) -> Vec<Mention> {
         {
             found.push(Mention::Path(word.to_owned()));
         } else if let Some(number) = serial_number(word) {
+            // "Replaces 3 cron jobs" counts things, and names no doc.
+            let counts_things = found.is_empty()
+                && value.trim_start().starts_with(|c: char| c.is_ascii_digit())
+                && rest
+                    .strip_prefix(' ')
+                    .is_some_and(|next| next.starts_with(char::is_lowercase));
+            if counts_things {
+                break;
+            }
             found.push(Mention::Number(number));
         } else if !FILLERS.contains(&lower.as_str()) {
             break;
