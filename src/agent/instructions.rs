@@ -24,7 +24,7 @@ pub struct InstructionSpec {
     pub loads_rule_on_touch: fn(&Paths, &Path) -> bool,
     /// The targets of the imports in a file's text.
     #[cfg_attr(
-        not(fuzzing),
+        not(any(fuzzing, test)),
         expect(dead_code, reason = "only the fuzzer calls it by itself")
     )]
     pub imports: fn(&str) -> Vec<String>,

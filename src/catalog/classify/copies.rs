@@ -5,12 +5,13 @@
 
 use std::cmp::Reverse;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::names;
 use super::overrides::Overrides;
 use crate::catalog::doc::{Doc, LeftOut, Mode, Scope};
 use crate::catalog::role::Role;
+use crate::catalog::rules;
 
 /// How many copies of one text each further copy is compared with, so that thousands of copies with
 /// different globs do not take quadratic time.
@@ -25,9 +26,17 @@ pub struct Copy {
 pub(super) fn remove(docs: &mut Vec<Doc>, overrides: &Overrides) -> Vec<LeftOut> {
     let mut left_out = Vec::new();
     let mut is_removed = vec![false; docs.len()];
+    let mut mentioned = FxHashSet::default();
+    for doc in docs.iter() {
+        mentioned.extend(doc.translation.as_ref().map(|it| &it.original));
+        mentioned.extend(doc.retired.as_ref().and_then(|it| it.successor.as_ref()));
+    }
     for copy in find(docs, |index| docs[index].mode) {
         let doc = &docs[copy.redundant];
-        if !may_be_loaded_by_a_cli(doc) && !overrides.includes(&doc.path) {
+        let must_stay = may_be_loaded_by_a_cli(doc)
+            || mentioned.contains(&doc.path)
+            || overrides.includes(&doc.path);
+        if !must_stay {
             is_removed[copy.redundant] = true;
             left_out.push(LeftOut {
                 path: doc.path.clone(),
@@ -47,6 +56,7 @@ pub fn find(docs: &[Doc], mode_of: impl Fn(usize) -> Mode) -> Vec<Copy> {
     for (index, doc) in docs.iter().enumerate() {
         if doc.role == Role::Rule
             && doc.scope == Scope::Project
+            && doc.translation.is_none()
             && let Some(wording) = doc.signs.wording
         {
             groups
@@ -91,6 +101,7 @@ fn preference(doc: &Doc, mode: Mode) -> impl Ord + use<> {
         reach,
         doc.globs.len(),
         may_be_loaded_by_a_cli(doc),
+        rules::place_of(&doc.path).is_some(),
         doc.description.len(),
     ))
 }

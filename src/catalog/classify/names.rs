@@ -77,6 +77,19 @@ impl Words {
         }
     }
 
+    /// Whether it names a stage of some work, as `phase-2` and `WEEK5` do.
+    pub fn has_stage(&self) -> bool {
+        ["phase", "week", "sprint", "milestone"]
+            .iter()
+            .any(|stage| {
+                let after = self
+                    .0
+                    .split_once(stage)
+                    .map_or("", |(_, after)| after.trim_start());
+                after.starts_with(|c: char| c.is_ascii_digit())
+            })
+    }
+
     /// Whether it holds a date such as `2025-03-14` or `20250314`.
     pub fn has_date(&self) -> bool {
         let is_number = |word: &str, digits: usize| {

@@ -1,6 +1,6 @@
 //! Giving each doc its role. [`Evidence::role`] has the signs, from the strongest down.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::names::{self, Words};
 use super::overrides::Overrides;
@@ -26,10 +26,20 @@ const NORMS: &[&str] = &[
     "code style",
     "coding style",
     "code review",
-    "best practices",
     "principles",
     "constitution",
     "house rules",
+];
+/// These say how things are to be done only as a doc's whole name.
+const PROCEDURES: &[&str] = &[
+    "rules",
+    "style",
+    "review",
+    "reviewing",
+    "hacking",
+    "releasing",
+    "release process",
+    "commit messages",
 ];
 const DECISIONS: &[&str] = &[
     "adr",
@@ -84,7 +94,7 @@ const PAST_FOLDERS: &[&str] = &[
     "minutes",
     "postmortems",
 ];
-const PAST_NAMES: &[&str] = &["roadmap", "release notes", "whats new", "postmortem"];
+const PAST_NAMES: &[&str] = &["roadmap", "whats new", "postmortem"];
 /// Folders of working papers. On a site, such words are the product's subjects instead.
 const WORK_FOLDERS: &[&str] = &[
     "plans",
@@ -134,6 +144,10 @@ const WORK_NAMES: &[&str] = &[
     "fixes",
     "handoff",
     "retrospective",
+    "completion",
+    "spike",
+    "current status",
+    "project status",
 ];
 const FOR_USERS: &[&str] = &[
     "tutorial",
@@ -143,7 +157,6 @@ const FOR_USERS: &[&str] = &[
     "user guide",
     "user docs",
     "user manual",
-    "manual",
     "man",
     "cookbook",
     "api reference",
@@ -153,21 +166,22 @@ const FOR_USERS: &[&str] = &[
     "usage",
 ];
 /// A docs folder with fewer pages than this is not judged as a whole.
-const MIN_MANUAL_PAGES: usize = 5;
+const MIN_PAGES: usize = 5;
 
 pub fn assign(docs: &mut [Doc], sites: &Sites, overrides: &Overrides) {
     let set_role = |doc: &Doc| {
         let declared = doc.signs.declared_role.clone().and_then(Result::ok);
         overrides.role(&doc.path).or(declared)
     };
+    let internal_sites = internal_sites(docs, sites);
     let mut roles = Vec::with_capacity(docs.len());
     for doc in docs.iter() {
-        roles.push(set_role(doc).or_else(|| Evidence::new(doc, sites).role()));
+        roles.push(set_role(doc).or_else(|| Evidence::new(doc, sites, &internal_sites).role()));
     }
     let manuals = unpublished_manuals(docs, &roles);
     for (doc, role) in docs.iter().zip(&mut roles) {
         let is_in_manual = docs_folder(doc).is_some_and(|folder| manuals.contains(&folder));
-        if role.is_none() && is_in_manual && !doc.signs.speaks_of_source {
+        if role.is_none() && is_in_manual && !doc.signs.speaks_of_source && !is_bare_readme(doc) {
             *role = Some(Role::Manual);
         }
     }
@@ -182,29 +196,61 @@ pub fn assign(docs: &mut [Doc], sites: &Sites, overrides: &Overrides) {
 
 /// The docs folders that no generator publishes, but in which most of the undecided pages speak to
 /// a user and not of the source. One page alone shows that too unreliably.
-fn unpublished_manuals<'a>(
-    docs: &'a [Doc],
-    roles: &[Option<Role>],
-) -> rustc_hash::FxHashSet<&'a str> {
-    #[derive(Default)]
-    struct Tally {
-        pages: usize,
-        for_users: usize,
-    }
-    let mut tallies: FxHashMap<&str, Tally> = FxHashMap::default();
+fn unpublished_manuals<'a>(docs: &'a [Doc], roles: &[Option<Role>]) -> FxHashSet<&'a str> {
+    let mut votes = Votes::default();
     for (doc, role) in docs.iter().zip(roles) {
         if let Some(folder) = docs_folder(doc)
             && matches!(role, None | Some(Role::Manual))
             && doc.translation.is_none()
         {
             let reads_as_manual = doc.signs.addresses_reader && !doc.signs.speaks_of_source;
-            let tally = tallies.entry(folder).or_default();
-            tally.pages += 1;
-            tally.for_users += usize::from(role.is_some() || reads_as_manual);
+            votes.add(folder, role.is_some() || reads_as_manual);
         }
     }
-    tallies.retain(|_, tally| tally.pages >= MIN_MANUAL_PAGES && tally.for_users * 2 > tally.pages);
-    tallies.into_keys().collect()
+    votes.majorities()
+}
+
+/// A README that does not speak to its reader says how its folder is built, also inside a manual.
+fn is_bare_readme(doc: &Doc) -> bool {
+    names::stem(&doc.path) == "README" && !doc.signs.addresses_reader
+}
+
+/// The sites that a team publishes for itself: most of their pages speak of the source.
+fn internal_sites<'a>(docs: &'a [Doc], sites: &Sites) -> FxHashSet<&'a str> {
+    let mut votes = Votes::default();
+    for doc in docs.iter().filter(|doc| doc.translation.is_none()) {
+        if let Some(site) = sites.around(&doc.path) {
+            votes.add(
+                site,
+                doc.signs.speaks_of_source && !doc.signs.addresses_reader,
+            );
+        }
+    }
+    votes.majorities()
+}
+
+/// For each folder, how many of its pages show some sign.
+#[derive(Default)]
+struct Votes<'a>(FxHashMap<&'a str, Tally>);
+
+#[derive(Default)]
+struct Tally {
+    pages: usize,
+    with_sign: usize,
+}
+
+impl<'a> Votes<'a> {
+    fn add(&mut self, folder: &'a str, has_sign: bool) {
+        let tally = self.0.entry(folder).or_default();
+        tally.pages += 1;
+        tally.with_sign += usize::from(has_sign);
+    }
+
+    fn majorities(mut self) -> FxHashSet<&'a str> {
+        self.0
+            .retain(|_, tally| tally.pages >= MIN_PAGES && tally.with_sign * 2 > tally.pages);
+        self.0.into_keys().collect()
+    }
 }
 
 /// The outermost folder of documentation that a project's doc lies in.
@@ -220,22 +266,26 @@ struct Evidence<'a> {
     folders: Vec<Words>,
     /// The folder of the site that publishes it.
     site: Option<&'a str>,
+    /// Whether that site is the team's own, so that its pages are judged as any other doc is.
+    is_site_internal: bool,
 }
 
 impl<'a> Evidence<'a> {
-    fn new(doc: &'a Doc, sites: &Sites) -> Self {
+    fn new(doc: &'a Doc, sites: &Sites, internal_sites: &FxHashSet<&str>) -> Self {
         // The folders above a global doc are the user's home, and say nothing about it.
         let path = match doc.scope {
             Scope::Global => names::split(&doc.path).1,
             Scope::Project => &doc.path,
         };
+        let site = sites.around(path);
         Self {
             doc,
             name: Words::of(names::stem(path)),
             folders: names::folders(path)
                 .map(|(_, name, _)| Words::of(name))
                 .collect(),
-            site: sites.around(path),
+            site,
+            is_site_internal: site.is_some_and(|site| internal_sites.contains(site)),
         }
     }
 
@@ -258,13 +308,19 @@ impl<'a> Evidence<'a> {
                 Role::Guide
             });
         }
-        if self.name.has_date() || self.name.ends_with(PAST_NAMES) || self.lies_in(PAST_FOLDERS) {
+        if self.name.has_date()
+            || self.name.starts_with(&["release notes"])
+            || self.name.ends_with(PAST_NAMES)
+            || self.lies_in(PAST_FOLDERS) && !self.is_readme()
+        {
             return Some(Role::Record);
         }
         if self.name.has(CONTRIBUTING) {
             return Some(Role::Rule);
         }
-        if self.site.is_some() || self.doc.signs.has_site_keys || self.doc.path.ends_with(".mdx") {
+        let is_page =
+            self.site.is_some() || self.doc.signs.has_site_keys || self.doc.path.ends_with(".mdx");
+        if is_page && !self.is_site_internal {
             return Some(self.role_of_page());
         }
         self.role_of_plain_doc()
@@ -286,6 +342,7 @@ impl<'a> Evidence<'a> {
     fn role_of_plain_doc(&self) -> Option<Role> {
         let signs = &self.doc.signs;
         let is_working_paper = self.name.ends_with(WORK_NAMES)
+            || self.name.has_stage()
             || self.lies_in(WORK_FOLDERS)
             || self.folders.iter().any(Words::has_date)
             || self.is_in_feature_folder()
@@ -340,7 +397,8 @@ impl<'a> Evidence<'a> {
 
     fn states_norms(&self) -> bool {
         self.name.has(NORMS)
-            || self.name.is(&["rules", "style", "review", "reviewing"])
+            || self.name.is(PROCEDURES)
+            || self.name.has(&["best practices"]) && !self.doc.signs.addresses_reader
             || self.folders.last().is_some_and(|folder| folder.is(NORMS))
             || self.doc.signs.gives_orders
     }

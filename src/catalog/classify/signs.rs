@@ -56,7 +56,7 @@ impl Signs {
             gives_orders: counts.orders >= 4 && counts.orders * 4 >= counts.lines,
             addresses_reader: counts.yous >= 3 && counts.yous * 100 >= counts.words,
             speaks_of_source: counts.source_words >= 2 && counts.source_words * 250 >= counts.words,
-            is_english: counts.english_words * 20 >= counts.words,
+            is_english: counts.english_words >= counts.foreign_words,
         }
     }
 }
@@ -70,6 +70,7 @@ struct Counts {
     orders: usize,
     words: usize,
     english_words: usize,
+    foreign_words: usize,
     yous: usize,
     source_words: usize,
 }
@@ -108,6 +109,12 @@ impl Counts {
         match word {
             "the" | "and" | "of" | "to" | "with" | "for" | "is" | "are" | "this" | "that" => {
                 self.english_words += 1;
+            }
+            // Short words of the languages that can be written without any accent.
+            "de" | "la" | "le" | "el" | "que" | "para" | "der" | "die" | "und" | "di" | "il"
+            | "che" | "het" | "een" | "dan" | "yang" => self.foreign_words += 1,
+            _ if word.chars().any(|c| !c.is_ascii() && c.is_alphabetic()) => {
+                self.foreign_words += 1
             }
             "you" | "your" | "you'll" | "you're" => self.yous += 1,
             "codebase" | "tests" | "pr" | "prs" | "contributors" | "maintainers" | "refactor" => {

@@ -125,6 +125,22 @@ fn a_folder_of_pages_for_users_is_a_manual_without_a_generator() {
 }
 
 #[test]
+fn a_site_that_speaks_of_the_source_is_for_contributors() {
+    let pages = [
+        "docs/a.md",
+        "docs/b.md",
+        "docs/c.md",
+        "docs/d.md",
+        "docs/e.md",
+    ];
+    let mut files = pages
+        .map(|it| (it, "See src/parse.rs, and tests/parse.rs."))
+        .to_vec();
+    files.push(("mkdocs.yml", ""));
+    assert_eq!(classify(&files).0[0].role.name(), "guide");
+}
+
+#[test]
 fn translations_are_found_in_each_layout() {
     for (path, language, original) in [
         ("docs/de/docs/a.md", "de", "docs/en/docs/a.md"),
@@ -158,7 +174,7 @@ fn a_name_that_only_looks_like_a_language_is_none() {
         "user.md",
         "user-id.md",
     ];
-    let (docs, _) = classify(&files.map(|path| (path, ENGLISH)));
+    let (docs, _) = classify(&files.map(|path| (path, "# Tests\n\nRun `make it`.")));
     assert!(docs.iter().all(|doc| doc.translation.is_none()));
 }
 
