@@ -1,4 +1,4 @@
-//! Roles as the user sets them, and which copy of a rule each CLI is sent.
+//! Which copy of a rule each CLI is sent.
 
 use std::os::unix::fs::symlink;
 
@@ -17,36 +17,6 @@ fn copies_sent(sandbox: &Sandbox, agent: &str, prompt: &str) -> usize {
 fn copies_by_cli(sandbox: &Sandbox) -> [usize; 3] {
     ["claude", "gemini", "codex"]
         .map(|agent| copies_sent(sandbox, agent, "cache the carrier prices"))
-}
-
-#[test]
-fn the_config_and_frontmatter_set_a_role_and_a_wrong_one_warns() {
-    let sandbox = Sandbox::new();
-    sandbox.write("docs/a.md", "---\nrole: record\n---\n# A\n\nText.");
-    sandbox.write("docs/b.md", "---\nrole: boss\n---\n# B\n\nText.");
-    sandbox.write("docs/team/c.md", "---\nrole: manual\n---\n# C\n\nText.");
-    sandbox.write(
-        ".ctxsup/config.toml",
-        "[docs.roles]\nrule = ['docs/team']\nmanual = ['a[']",
-    );
-    let listed = sandbox.json(&["docs"]);
-    let docs = listed["docs"].as_array().unwrap();
-    let role = |path: &str| docs.iter().find(|doc| doc["path"] == path).unwrap()["role"].clone();
-    assert_eq!(
-        ["docs/a.md", "docs/b.md", "docs/team/c.md"].map(role),
-        ["record", "guide", "rule"]
-    );
-
-    let outcome = sandbox.run(&["docs"]);
-    let shown = outcome.stdout + &outcome.stderr;
-    assert!(
-        shown.contains("docs/b.md: `role: boss` is ignored"),
-        "{shown}"
-    );
-    assert!(
-        shown.contains("`docs.roles.manual`: invalid glob `a[`"),
-        "{shown}"
-    );
 }
 
 #[test]

@@ -349,3 +349,24 @@ fn copies_stay_that_apply_to_other_files_or_more_often() {
         2
     );
 }
+
+#[test]
+fn the_config_and_frontmatter_set_a_role_and_a_wrong_one_warns() {
+    let mut config = Config::default();
+    config.docs.roles.rule = vec!["docs/team".into()];
+    config.docs.roles.manual = vec!["a[".into()];
+    let files = [
+        ("docs/a.md", "---\nrole: record\n---\nText."),
+        ("docs/b.md", "---\nrole: boss\n---\nText."),
+        ("docs/team/c.md", "---\nrole: manual\n---\nText."),
+    ];
+    let (docs, _) = classify_with(&files, &config);
+    assert_eq!(
+        [0, 1, 2].map(|index| docs[index].role.name()),
+        ["record", "guide", "rule"]
+    );
+    let warnings = warnings(&docs, &config);
+    assert_eq!(warnings.len(), 2);
+    assert!(warnings[0].starts_with("`docs.roles.manual`: invalid glob `a[`"));
+    assert!(warnings[1].starts_with("docs/b.md: `role: boss` is ignored"));
+}
