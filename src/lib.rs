@@ -15,7 +15,7 @@
 //! | `session` | Starting and resuming a session, and steering it from outside |
 //! | `supervisor`, `hook` | The process in the pane, and the client that each hook runs |
 //! | `relay` | The route through tmux, for a Codex without hooks |
-//! | `wire`, `cache_builder` | Messages between our processes, and background indexing |
+//! | `wire`, `cache_builder`, `git_refresher` | Messages between our processes, and background work |
 //! | `engine` | The one path from an event to a delivery, and the ledger |
 //! | `sources` | What could be sent: docs, resources and appends |
 //! | `select` | Ranking docs and resources for a prompt |
@@ -38,6 +38,7 @@ mod engine;
 #[doc(hidden)]
 pub mod fuzz;
 mod git;
+mod git_refresher;
 mod hook;
 mod logfile;
 mod parallel;

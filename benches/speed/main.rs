@@ -3,6 +3,7 @@
 mod append;
 mod corpus;
 mod hook;
+mod monorepo;
 mod relay;
 mod scale;
 mod stage;
@@ -15,7 +16,7 @@ use clap::Parser;
 #[derive(Parser)]
 struct Args {
     /// Run only these parts
-    #[arg(value_parser = ["hook", "paste", "resources", "transcript", "index", "launch", "append", "relay"])]
+    #[arg(value_parser = ["hook", "paste", "resources", "transcript", "index", "monorepo", "launch", "append", "relay"])]
     parts: Vec<String>,
     /// The Markdown that the docs are cut from
     #[arg(long, default_value = "docs")]
@@ -39,12 +40,13 @@ fn main() {
         let found = binary.canonicalize();
         found.unwrap_or_else(|error| panic!("--baseline {}: {error}", binary.display()))
     });
-    let parts: [(&str, &dyn Fn()); 8] = [
+    let parts: [(&str, &dyn Fn()); 9] = [
         ("hook", &|| hook::against_node(corpus, baseline.as_deref())),
         ("paste", &|| hook::long_paste(corpus)),
         ("resources", &|| hook::many_resources(corpus)),
         ("transcript", &|| scale::long_session(corpus)),
         ("index", &|| scale::indexing(corpus)),
+        ("monorepo", &|| monorepo::run(corpus)),
         ("launch", &|| scale::launch(corpus)),
         ("append", &append::run),
         ("relay", &relay::run),

@@ -122,7 +122,7 @@ impl Stage {
     }
 
     pub fn indexed(self) -> Self {
-        time(&mut self.ctxsup(&["index", "--output", "-"]), "");
+        time(&mut self.ctxsup(&["index", "--output", "/dev/null"]), "");
         self
     }
 

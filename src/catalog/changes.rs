@@ -1,7 +1,7 @@
 //! The files that differ from the last commit, from a cached `git status`.
 //!
 //! In a small repository, file times show whether the cached answer still holds, and git is asked
-//! again if it does not. In a large one, a prompt gets the last answer, and [`refresh`] renews it
+//! again if it does not. In a large one, a prompt gets the last answer, and a [`Refresh`] renews it
 //! in the background.
 
 use std::collections::BTreeSet;
@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::candidate::folders_above;
 use super::docs::Catalog;
 use super::snapshot::cache_format;
-use super::tree::{self, GIT_TIMEOUT, Tree};
+use super::tree::{self, GIT_TIMEOUT};
 use crate::cache;
 use crate::config::Config;
 use crate::git::{Checkout, Git};
@@ -73,11 +73,16 @@ fn is_wanted(config: &Config, catalog: &Catalog) -> bool {
 /// What git has to be asked in the background.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Refresh {
-    status: bool,
+    pub status: bool,
     tree: bool,
 }
 
 impl Refresh {
+    pub const STATUS: Self = Self {
+        status: true,
+        tree: false,
+    };
+
     /// All that later prompts will need, or `None` if that is nothing.
     pub fn wanted(config: &Config, catalog: &Catalog) -> Option<Self> {
         let refresh = Self {
@@ -93,27 +98,15 @@ impl Refresh {
             || load(&cache_file(paths)).is_some_and(|status| status.inputs.is_none())
     }
 
-    /// Renews the caches. It returns at once if another process is doing that for this project.
-    pub fn run(self, paths: &Paths) -> Result<()> {
+    /// Renews the caches, and returns whether git now lists other docs.
+    pub fn run(self, paths: &Paths) -> Result<bool> {
         let Some(checkout) = tree::checkout(paths) else {
-            return Ok(());
+            return Ok(false);
         };
-        let Some(_lock) = cache::try_lock(&cache::search_folder(paths), "git.lock")? else {
-            return Ok(());
-        };
-        if self.tree {
-            let file = tree::cache_file(paths);
-            let tree = Tree::list(paths, &checkout, None)?;
-            if Tree::load(&file)
-                .is_none_or(|old| old.started < tree.started && !old.has_same_docs(&tree))
-            {
-                tree.save(&file);
-            }
-        }
         let file = cache_file(paths);
         let is_checked =
-            |status: &Status| status.inputs.is_some() && status.holds(&paths.project, &checkout);
-        if self.status && !load(&file).is_some_and(|status| is_checked(&status)) {
+            |status: Status| status.inputs.is_some() && status.holds(&paths.project, &checkout);
+        if self.status && !load(&file).is_some_and(is_checked) {
             cache::save(
                 &file,
                 cache_format(),
@@ -121,7 +114,7 @@ impl Refresh {
                 &[],
             )?;
         }
-        Ok(())
+        Ok(self.tree && tree::renew_cache(paths, &checkout)?)
     }
 }
 
@@ -136,7 +129,17 @@ fn load(file: &Path) -> Option<Status> {
 fn ask_git(paths: &Paths, checkout: &Checkout, timeout: Duration) -> Result<Status> {
     let (started, clock) = (SystemTime::now(), Instant::now());
     let git = Git::new(paths, &paths.project, clock + timeout)?;
-    let tracked = git.tracked_files()?;
+    // An entry takes less than 200 bytes as a rule, so a larger index is not worth listing.
+    let index_bytes = checkout
+        .git_dir
+        .join("index")
+        .metadata()
+        .map_or(0, |meta| meta.len());
+    let tracked = if index_bytes <= 200 * MAX_CHECKED as u64 {
+        Some(git.tracked_files()?)
+    } else {
+        None
+    };
     let project = paths.project.strip_prefix(&checkout.top)?;
     let mut changed = Vec::new();
     for path in git.changed_files()? {
@@ -150,7 +153,9 @@ fn ask_git(paths: &Paths, checkout: &Checkout, timeout: Duration) -> Result<Stat
     changed.sort_unstable();
     changed.dedup();
     let is_quick = clock.elapsed() < PROMPT_TIMEOUT;
-    let inputs = inputs(&tracked, &changed).filter(|_| is_quick);
+    let inputs = tracked
+        .filter(|_| is_quick)
+        .and_then(|tracked| inputs(&tracked, &changed));
     changed.truncate(MAX_CHANGED);
     Ok(Status {
         changed,

@@ -85,16 +85,27 @@ impl Catalog {
             state: state.unwrap_or_default(),
             bodies: bodies.into(),
         };
-        catalog.update(None, deadline)?;
+        catalog.note_changes(None);
+        // With no prompt waiting, there is time to ask git about the folders that are not checked.
+        if deadline.is_none()
+            && catalog.is_large()
+            && catalog.staleness != Staleness::Files
+            && let Some(checkout) = &catalog.plan.checkout
+            && tree::renew_cache(paths, checkout)?
+        {
+            catalog.staleness = Staleness::Texts;
+        }
+        catalog.update(deadline)?;
         Ok(catalog)
     }
 
     /// Checks all files for changes, or with `changed` only the paths that a file watcher reported.
     pub fn refresh(&mut self, changed: Option<&[PathBuf]>) -> Result<()> {
-        self.update(changed, None)
+        self.note_changes(changed);
+        self.update(None)
     }
 
-    fn update(&mut self, changed: Option<&[PathBuf]>, deadline: Option<Instant>) -> Result<()> {
+    fn note_changes(&mut self, changed: Option<&[PathBuf]>) {
         for path in self.state.snapshot.take_expired(changed) {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             let was_edited = candidate::is_document(&name) && path.is_file();
@@ -110,6 +121,9 @@ impl Catalog {
         } else if self.has_newer_tree() {
             self.staleness = self.staleness.max(Staleness::Texts);
         }
+    }
+
+    fn update(&mut self, deadline: Option<Instant>) -> Result<()> {
         if self.staleness != Staleness::Fresh {
             self.rebuild(deadline)?;
         }
@@ -169,8 +183,13 @@ impl Catalog {
         Ok(Some(tree))
     }
 
-    /// Whether git, asked in the background, has found docs that no checked folder gave away.
-    pub fn has_newer_tree(&self) -> bool {
+    /// Whether [`Self::refresh`] has work to do that no file watcher would report.
+    pub fn is_behind_git(&self) -> bool {
+        self.state.outcome.tree_is_outdated || self.has_newer_tree()
+    }
+
+    /// Whether git, asked in the background, has found docs in a folder that is not checked.
+    fn has_newer_tree(&self) -> bool {
         self.is_large()
             && tree::version(&self.tree_cache)
                 .is_some_and(|now| Some(now) != self.state.tree_version)

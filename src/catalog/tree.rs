@@ -69,6 +69,18 @@ pub fn cache_file(paths: &Paths) -> PathBuf {
     cache::file(paths, cache::CATALOG, &"tree")
 }
 
+/// Asks git again, and replaces the cached tree if it lacks a doc or has one too many. Returns
+/// whether it did.
+pub fn renew_cache(paths: &Paths, checkout: &Checkout) -> Result<bool, OutOfTime> {
+    let file = cache_file(paths);
+    let tree = Tree::list(paths, checkout, None)?;
+    let differs = Tree::load(&file).is_none_or(|old| !old.has_same_docs(&tree));
+    if differs {
+        tree.save(&file);
+    }
+    Ok(differs)
+}
+
 /// A number that changes whenever the cache file is replaced.
 pub fn version(file: &Path) -> Option<u64> {
     let meta = file.metadata().ok()?;
@@ -191,7 +203,7 @@ impl Tree {
     }
 
     /// Whether both would give the same docs. Most new files are source code, which changes nothing.
-    pub fn has_same_docs(&self, other: &Self) -> bool {
+    fn has_same_docs(&self, other: &Self) -> bool {
         let matters = |path: &&String| {
             let name = candidate::file_name(path);
             candidate::is_document(name) || packages::is_manifest(name)

@@ -149,7 +149,7 @@ pub fn record_all_folders(findings: &mut Findings, tree: &Tree, filter: &Filter)
     }
     // Git lists no empty folder, so the disk has the last word on which folders there are.
     let mut folders = vec![String::new()];
-    for _ in 0..2 * MAX_CHECKED_FOLDERS {
+    for _ in 0..MAX_CHECKED_FOLDERS + MAX_CHECKED_FOLDERS / 2 {
         let Some(folder) = folders.pop() else {
             return true;
         };

@@ -16,10 +16,10 @@ use crate::{select, text};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Files, folders or globs to start from, in place of the usual roots
+    /// Files, folders or globs to start from, in place of the whole repository
     #[arg(value_name = "ROOT")]
     roots: Vec<String>,
-    /// Where to write the index, or - for standard output [default: .ctxsup/index.json]
+    /// Where to write the index, or - to print it and build no cache [default: .ctxsup/index.json]
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Write nothing, and fail if the index is out of date
@@ -39,6 +39,7 @@ pub fn run(args: Args, paths: &Paths, config: &Config) -> Result<()> {
             roots.push(relative_to_project(root, paths)?);
         }
         index_config.docs.roots = Some(roots);
+        index_config.docs.include.clear();
         index_config.integrations.memory = false;
         Catalog::open(paths, &index_config, None, None)?
     };
@@ -58,20 +59,19 @@ pub fn run(args: Args, paths: &Paths, config: &Config) -> Result<()> {
             !args.check,
             "--check needs a file to compare with, and `-` is none"
         );
-        output::json(&Index::new(docs, &paths.project, &paths.cwd))?;
-    } else {
-        let folder = resolve_links(paths.cwd.join(&file).parent().unwrap_or(&paths.cwd));
-        let index = Index::new(docs, &paths.project, &folder);
-        let shown = file.strip_prefix(&paths.cwd).unwrap_or(&file).display();
-        if args.check {
-            check(&index, &file)?;
-            return output::line(format!("{shown} is up to date"));
-        }
-        write(&index, &file).with_context(|| format!("cannot write {shown}"))?;
-        let count = index.docs.len();
-        let noun = if count == 1 { "doc" } else { "docs" };
-        output::line(format!("{count} {noun} in {shown}"))?;
+        return output::json(&Index::new(docs, &paths.project, &paths.cwd));
     }
+    let folder = resolve_links(paths.cwd.join(&file).parent().unwrap_or(&paths.cwd));
+    let index = Index::new(docs, &paths.project, &folder);
+    let shown = file.strip_prefix(&paths.cwd).unwrap_or(&file).display();
+    if args.check {
+        check(&index, &file)?;
+        return output::line(format!("{shown} is up to date"));
+    }
+    write(&index, &file).with_context(|| format!("cannot write {shown}"))?;
+    let count = index.docs.len();
+    let noun = if count == 1 { "doc" } else { "docs" };
+    output::line(format!("{count} {noun} in {shown}"))?;
     build_caches(paths, config, &catalog)
 }
 

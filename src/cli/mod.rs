@@ -4,6 +4,7 @@ mod arguments;
 mod attach;
 mod completions;
 mod discover;
+mod docs;
 mod doctor;
 mod eval;
 #[cfg(test)]
@@ -34,9 +35,10 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use self::arguments::Target;
+use crate::catalog::Refresh;
 use crate::config::Config;
 use crate::paths::Paths;
-use crate::{cache_builder, logfile, supervisor};
+use crate::{cache_builder, git_refresher, logfile, supervisor};
 
 /// Run Claude Code, Gemini CLI or Codex in tmux, and give each prompt the project docs it needs,
 /// once
@@ -73,6 +75,8 @@ enum Command {
     Mute(steer::Args),
     /// Show what a prompt would be given in a new conversation
     Select(select::Args),
+    /// Show the project's docs by role, and what was left out and why
+    Docs(docs::Args),
     /// List the project's docs in index.json, and build the search caches
     Index(index::Args),
     /// Score doc selection against a file of labelled prompts
@@ -101,6 +105,9 @@ enum Internal {
         kept: bool,
         handover: PathBuf,
     },
+    RefreshGit {
+        index: Option<PathBuf>,
+    },
     BuildCaches {
         index: Option<PathBuf>,
     },
@@ -116,7 +123,7 @@ pub fn main() -> ExitCode {
             hook::main();
             Ok(ExitCode::SUCCESS)
         }
-        Some("supervise" | "build-caches") => {
+        Some("supervise" | "build-caches" | "refresh-git") => {
             internal(Internal::parse()).map(|()| ExitCode::SUCCESS)
         }
         _ => dispatch(Cli::parse().command),
@@ -148,6 +155,13 @@ fn internal(command: Internal) -> Result<()> {
             kept: true,
             handover,
         } => supervisor::pane::supervise(&handover),
+        Internal::RefreshGit { index } => {
+            let paths = &Paths::current()?;
+            logfile::install(paths);
+            let refreshed = Config::load(paths)
+                .and_then(|config| git_refresher::refresh(paths, &config, index.as_deref()));
+            refreshed.inspect_err(|error| log::warn!("cannot ask git: {error:#}"))
+        }
         Internal::BuildCaches { index } => {
             let paths = &Paths::current()?;
             logfile::install(paths);
@@ -178,7 +192,16 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Wait(args) => wait::run(&args, paths),
         Command::Pin(args) => steer::run(&args, true, paths),
         Command::Mute(args) => steer::run(&args, false, paths),
-        Command::Select(args) => select::run(args, paths, &config()?),
+        Command::Select(args) => {
+            // No hook may have run lately to keep a large repository's changed files current.
+            if Refresh::is_relied_on(paths, None)
+                && let Err(error) = Refresh::STATUS.run(paths)
+            {
+                output::warn(format!("cannot tell which files have changed: {error:#}"));
+            }
+            select::run(args, paths, &config()?)
+        }
+        Command::Docs(args) => docs::run(&args, paths, &config()?),
         Command::Index(args) => index::run(args, paths, &config()?),
         Command::Eval(args) => eval::run(args, paths, &config()?),
         Command::Model(args) => model::run(args, paths, &config()?),

@@ -65,9 +65,9 @@ fn find<'a>(catalog: &'a Catalog, word: &str, paths: &Paths) -> Result<&'a Doc> 
         .collect();
     match (named, &ending[..]) {
         (Some(doc), _) | (None, &[doc]) => Ok(doc),
-        (None, []) => bail!(
-            "{word} is not one of the session's docs\nhint: `ctxsup index --output -` lists them"
-        ),
+        (None, []) => {
+            bail!("{word} is not one of the session's docs\nhint: `ctxsup docs` lists them")
+        }
         (None, [first, second, ..]) => bail!("{word} could be {} or {}", first.path, second.path),
     }
 }

@@ -66,6 +66,7 @@ impl ProjectLoader {
             && let State::Ready(warm) = &mut self.state
         {
             warm.catch_up(check)?;
+            warm.refresh_git();
             warm.prepare_model(&self.settings)?;
         }
         Ok(())

@@ -8,8 +8,10 @@ use anyhow::Result;
 use super::watch::Watch;
 use crate::agent::Agent;
 use crate::cache_builder;
+use crate::catalog::Refresh;
 use crate::config::Config;
 use crate::engine::Project;
+use crate::git_refresher::GitRefresher;
 use crate::paths::Paths;
 use crate::text;
 
@@ -42,6 +44,12 @@ pub struct WarmProject {
     pub watch: Option<Watch>,
     /// The generation of the catalog for which embedding was last started.
     embedding_started_for: Option<u64>,
+    config: Config,
+    /// The top folder of the project.
+    root: PathBuf,
+    git: GitRefresher,
+    /// Whether the project may have changed since git was last asked.
+    git_is_due: bool,
 }
 
 impl WarmProject {
@@ -63,7 +71,12 @@ impl WarmProject {
         if let Err(error) = &watch {
             log::warn!("cannot watch files, so each prompt checks them all: {error:#}");
         }
+        let wake = settings.wake.clone();
         let mut warm = Self {
+            root: settings.paths.project.clone(),
+            git: GitRefresher::start(settings.paths.clone(), move || wake()),
+            git_is_due: true,
+            config,
             project,
             watch: watch.ok(),
             embedding_started_for: None,
@@ -74,7 +87,14 @@ impl WarmProject {
 
     pub fn catch_up(&mut self, check: Check) -> Result<()> {
         let reported = self.watch.as_mut().and_then(Watch::changes);
-        let changed = reported.filter(|_| check == Check::ReportedFiles);
+        let mut changed = reported.filter(|_| check == Check::ReportedFiles);
+        let is_in_project = |path: &PathBuf| path.starts_with(&self.root);
+        self.git_is_due |= changed
+            .as_ref()
+            .is_none_or(|changed| changed.iter().any(is_in_project));
+        if self.project.docs.catalog.is_behind_git() {
+            changed = None;
+        }
         if let Err(error) = self.project.refresh(changed.as_deref()) {
             // The watcher will not report those changes again, so it can no longer be relied on.
             self.watch = None;
@@ -100,6 +120,15 @@ impl WarmProject {
             }
         }
         Ok(())
+    }
+
+    /// Has git asked in the background for what the next prompt will need.
+    pub fn refresh_git(&mut self) {
+        if std::mem::take(&mut self.git_is_due)
+            && let Some(refresh) = Refresh::wanted(&self.config, &self.project.docs.catalog)
+        {
+            self.git.request(refresh);
+        }
     }
 
     /// Has new docs embedded in the background, and loads the model so that no prompt waits for it.

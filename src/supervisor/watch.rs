@@ -15,6 +15,7 @@ use anyhow::Result;
 use notify::event::ModifyKind;
 use notify::{Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
+use crate::parallel::lock;
 use crate::paths::create_private;
 
 /// After this many changes, as in a branch switch, checking every file is as quick as checking the
@@ -24,9 +25,17 @@ const MAX_CHANGES: usize = 2000;
 /// How long a prompt waits for the probe's event before it checks every file instead.
 const PROBE_TIMEOUT: Duration = Duration::from_millis(100);
 
+/// Linux may allow a user as few as 8,192 watches, for all programs together. Folders beyond this
+/// number, the deepest ones, are checked only after each turn.
+const MAX_FOLDERS: usize = 2048;
+
 pub struct Watch {
     watcher: RecommendedWatcher,
-    watched_folders: HashSet<PathBuf>,
+    /// What the system was asked to watch.
+    roots: HashSet<PathBuf>,
+    /// macOS allows only about twenty roots, but each may be a whole tree at no cost. There, one
+    /// root serves all the folders below it.
+    mode: RecursiveMode,
     inbox: Arc<Inbox>,
     /// A private folder that holds nothing but the probe files.
     probe_folder: PathBuf,
@@ -39,6 +48,8 @@ pub struct Watch {
 struct Inbox {
     seen: Mutex<Seen>,
     probe_arrived: Condvar,
+    /// The folders whose events count.
+    folders: Mutex<HashSet<PathBuf>>,
 }
 
 /// What the system has reported since the last call of [`Watch::changes`].
@@ -70,7 +81,12 @@ impl Watch {
         watcher.watch(&probe_folder, RecursiveMode::NonRecursive)?;
         Ok(Self {
             watcher,
-            watched_folders: HashSet::new(),
+            roots: HashSet::new(),
+            mode: if cfg!(target_os = "macos") {
+                RecursiveMode::Recursive
+            } else {
+                RecursiveMode::NonRecursive
+            },
             inbox,
             probe_folder,
             probe_count: 0,
@@ -80,14 +96,24 @@ impl Watch {
 
     /// Watches these folders too, and says whether any of them was not watched before. It fails
     /// when the system's limit on watches is reached.
-    pub fn cover(&mut self, folders: Vec<PathBuf>) -> Result<bool> {
+    pub fn cover(&mut self, mut folders: Vec<PathBuf>) -> Result<bool> {
+        folders.sort_by_cached_key(|folder| folder.components().count());
         let mut added = false;
         for folder in folders {
-            if !self.watched_folders.contains(&folder) && folder.exists() {
-                self.watcher.watch(&folder, RecursiveMode::NonRecursive)?;
-                self.watched_folders.insert(folder);
-                added = true;
+            let is_wanted = {
+                let covered = lock(&self.inbox.folders);
+                covered.len() < MAX_FOLDERS && !covered.contains(&folder)
+            };
+            if !is_wanted || !folder.exists() {
+                continue;
             }
+            let is_below_root = folder.ancestors().any(|above| self.roots.contains(above));
+            if self.mode == RecursiveMode::NonRecursive || !is_below_root {
+                self.watcher.watch(&folder, self.mode)?;
+                self.roots.insert(folder.clone());
+            }
+            lock(&self.inbox.folders).insert(folder);
+            added = true;
         }
         Ok(added)
     }
@@ -103,7 +129,7 @@ impl Watch {
             return None;
         }
         for gone in &seen.gone {
-            if self.watched_folders.contains(gone) {
+            if lock(&self.inbox.folders).contains(gone) {
                 self.unwatch_where(|folder| folder.starts_with(gone));
             }
         }
@@ -128,7 +154,8 @@ impl Watch {
 
     /// Forgets the matching folders, so that the next [`Watch::cover`] watches them afresh.
     fn unwatch_where(&mut self, matches: impl Fn(&Path) -> bool) {
-        for folder in self.watched_folders.extract_if(|folder| matches(folder)) {
+        lock(&self.inbox.folders).retain(|folder| !matches(folder));
+        for folder in self.roots.extract_if(|folder| matches(folder)) {
             // This fails for a deleted folder, whose watch the system has already dropped.
             let _ = self.watcher.unwatch(&folder);
         }
@@ -138,6 +165,12 @@ impl Watch {
 impl Inbox {
     fn lock(&self) -> MutexGuard<'_, Seen> {
         self.seen.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn concerns_a_folder(&self, event: &Event) -> bool {
+        let folders = lock(&self.folders);
+        let is_covered = |path: &PathBuf| path.ancestors().take(2).any(|it| folders.contains(it));
+        event.need_rescan() || event.paths.iter().any(is_covered)
     }
 
     /// Takes one event from the system, on the watcher's thread.
@@ -154,6 +187,12 @@ impl Inbox {
             return;
         }
 
+        if event
+            .as_ref()
+            .is_ok_and(|event| !self.concerns_a_folder(event))
+        {
+            return;
+        }
         let is_first_change = seen.changed.is_empty() && !seen.missed_some;
         match event {
             Ok(event) => seen.record(event),
@@ -204,6 +243,42 @@ mod tests {
             assert_eq!(watch.changes(), Some(vec![file]));
         }
         assert_eq!(watch.changes(), Some(Vec::new()));
+    }
+
+    #[test]
+    fn one_recursive_root_serves_the_folders_below_it_and_reports_no_others() {
+        let (dir, _docs, mut watch) = watching();
+        let top = dir.path().canonicalize().unwrap().join("tree");
+        let mut folders: Vec<PathBuf> =
+            (0..50).map(|number| top.join(number.to_string())).collect();
+        folders
+            .iter()
+            .for_each(|folder| fs::create_dir_all(folder).unwrap());
+        let uncovered = folders.pop().unwrap();
+        folders.push(top.clone());
+        watch.unwatch_where(|_| true);
+        watch.mode = RecursiveMode::Recursive;
+        assert!(watch.cover(folders).unwrap());
+        assert_eq!(watch.roots.len(), 1);
+        fs::write(uncovered.join("a.md"), "x").unwrap();
+        fs::write(top.join("7/a.md"), "x").unwrap();
+        assert_eq!(watch.changes(), Some(vec![top.join("7/a.md")]));
+    }
+
+    #[test]
+    fn the_deepest_folders_are_left_unwatched_at_the_limit() {
+        let (_dir, docs, mut watch) = watching();
+        let mut folders: Vec<PathBuf> = (0..MAX_FOLDERS)
+            .map(|number| docs.join(format!("deep/{number}")))
+            .collect();
+        folders.push(docs.join("shallow"));
+        folders
+            .iter()
+            .for_each(|folder| fs::create_dir_all(folder).unwrap());
+        assert!(watch.cover(folders.clone()).unwrap());
+        assert!(!watch.cover(folders).unwrap());
+        assert!(watch.roots.len() <= MAX_FOLDERS);
+        assert!(lock(&watch.inbox.folders).contains(&docs.join("shallow")));
     }
 
     #[test]

@@ -28,9 +28,16 @@ pub fn check(report: &mut Report, paths: &Paths, config: &Config) {
         [] => report.warn(
             "catalog",
             found,
-            "put Markdown under docs/, or name its place in `docs.roots`",
+            "`ctxsup docs` shows what was left out, and the setting that adds it",
         ),
-        _ => report.ok("catalog", found),
+        _ => report.ok("catalog", format!("{found}; `ctxsup docs` lists them")),
+    }
+    if let Some(cause) = catalog.git_failure() {
+        report.warn(
+            "catalog",
+            format!("the folders were searched without git: {cause}"),
+            "make `git status` work here, so that changed files bring their rules",
+        );
     }
     for warning in catalog.warnings().iter().take(MAX_WARNINGS) {
         report.warn(
