@@ -165,6 +165,8 @@ const FOR_USERS: &[&str] = &[
     "faq",
     "usage",
 ];
+/// Folders of what a product copies into its users' projects.
+const STARTERS: &[&str] = &["template", "templates", "starter", "starters"];
 /// A docs folder with fewer pages than this is not judged as a whole.
 const MIN_PAGES: usize = 5;
 
@@ -348,7 +350,12 @@ impl<'a> Evidence<'a> {
             || self.is_in_feature_folder()
             || matches!(signs.status.stage, Stage::Proposed | Stage::Progress)
             || signs.tracks_work;
-        let is_for_users = self.name.ends_with(FOR_USERS) || self.lies_in(FOR_USERS);
+        let is_for_users = self.name.ends_with(FOR_USERS)
+            || self.lies_in(FOR_USERS)
+            || self
+                .folders
+                .iter()
+                .any(|folder| folder.starts_with(STARTERS));
         // A README describes its folder, and a package may be called `tasks` or `reports`.
         if is_working_paper && !self.is_readme() {
             Some(Role::Record)

@@ -51,6 +51,7 @@ fn place_and_name_give_a_role() {
         ("MIGRATION_PLAN.md", "record"),
         ("specs/004-albums/data-model.md", "record"),
         ("examples/shop/README.md", "manual"),
+        ("create/template-vue/README.md", "manual"),
         ("site/README.md", "guide"),
         ("site/docs/tasks/schedule.md", "manual"),
         ("site/docs/guidelines.md", "manual"),
