@@ -11,7 +11,6 @@ const TOKENS_PER_TILE: usize = 4;
 const OUTPUTS_PER_TILE: usize = 16;
 /// One instruction multiplies and adds this many neighbouring inputs.
 const INPUTS_PER_STEP: usize = 4;
-const BYTES_PER_STEP: usize = OUTPUTS_PER_TILE * INPUTS_PER_STEP;
 /// The kernel adds two products in 16 bits, which larger weights could overflow.
 const MAX_WEIGHT: u8 = 64;
 
@@ -177,6 +176,7 @@ fn multiply_with_avx2(rows: &[u8], panel: &[u8]) -> Tile {
     use std::arch::x86_64::*;
     use std::mem::transmute;
 
+    const BYTES_PER_STEP: usize = OUTPUTS_PER_TILE * INPUTS_PER_STEP;
     let (steps, _) = panel.as_chunks::<BYTES_PER_STEP>();
     let (inputs, _) = rows.as_chunks::<INPUTS_PER_STEP>();
     // Slices of a known length spare the loop its bounds checks.

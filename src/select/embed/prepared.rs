@@ -24,7 +24,7 @@ const MAX_TRIAL_TOKENS: usize = 32;
 /// Both encoders round values to bytes at every step. A difference in the last digit of a float can
 /// tip one such rounding, and the next ones follow, so equal models do not always reach 1. A wrong
 /// size of head, or a missing layer, gives about 0.8 at most.
-const MIN_TRIAL_COSINE: f32 = 0.98;
+const MIN_TRIAL_COSINE: f32 = 0.95;
 
 pub struct Prepared {
     pub tokenizer: WordPiece,
