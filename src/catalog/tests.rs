@@ -10,6 +10,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config as Runs, RngSeed};
 
 use super::deadline::OutOfTime;
+use super::doc::Mode;
 use super::docs::Catalog;
 use super::snapshot::Stamp;
 use crate::config::Config;
@@ -194,14 +195,14 @@ fn a_doc_whose_folder_has_become_a_link_to_outside_is_not_read() {
 fn global_docs_may_be_links_to_anywhere_but_only_to_documents() {
     let (_dir, paths) = Paths::scratch();
     fs::create_dir_all(paths.global_docs()).unwrap();
+    write(&paths, "~/c.md", "x");
     for (link, target) in [("a.md", "~/dotfiles/a.md"), ("b.md", "~/.env")] {
         symlink(
-            write(&paths, target, "[elsewhere](../project/c.md)"),
+            write(&paths, target, "[elsewhere](../c.md)"),
             paths.global_docs().join(link),
         )
         .unwrap();
     }
-    write(&paths, "c.md", "x");
     assert_eq!(
         listed(&open(&paths)),
         [paths.global_docs().join("a.md").to_str().unwrap()]
@@ -272,11 +273,19 @@ fn the_branchs_spec_and_the_memory_notes_join_unless_switched_off() {
     ] {
         write(&paths, file, "x");
     }
+    write(&paths, ".specify/specs/002-albums/spec.md", "x");
     write(&paths, ".git/HEAD", "ref: refs/heads/001-login\n");
     let mut catalog = open(&paths);
+    let is_ranked =
+        |catalog: &Catalog, path| catalog.docs()[catalog.find(path).unwrap()].mode == Mode::Ranked;
+    let docs = [
+        ".claude/memory/note.md",
+        ".specify/specs/002-albums/plan.md",
+        "specs/001-login/spec.md",
+    ];
     assert_eq!(
-        listed(&catalog),
-        [".claude/memory/note.md", "specs/001-login/spec.md"]
+        docs.map(|doc| is_ranked(&catalog, doc)),
+        [true, false, true]
     );
     let head = write(
         &paths,
@@ -286,11 +295,8 @@ fn the_branchs_spec_and_the_memory_notes_join_unless_switched_off() {
     assert!(catalog.watched().contains(&paths.project.join(".git")));
     catalog.refresh(Some(&[head])).unwrap();
     assert_eq!(
-        listed(&catalog),
-        [
-            ".claude/memory/note.md",
-            ".specify/specs/002-albums/plan.md"
-        ]
+        docs.map(|doc| is_ranked(&catalog, doc)),
+        [true, true, false]
     );
     let mut config = Config::default();
     (config.integrations.spec, config.integrations.memory) = (false, false);
@@ -301,7 +307,7 @@ fn the_branchs_spec_and_the_memory_notes_join_unless_switched_off() {
 }
 
 #[test]
-fn the_home_folder_and_a_monorepo_are_not_walked() {
+fn the_home_folder_is_not_walked() {
     let (_dir, paths) = Paths::scratch();
     for file in [
         "~/.config/ctxsup/docs/mine.md",

@@ -1,6 +1,6 @@
 //! Taking the docs from git's list of the whole repository.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::Result;
@@ -159,35 +159,44 @@ pub fn record_all_folders(findings: &mut Findings, tree: &Tree, filter: &Filter)
                 .push(LeftOut::folder(&folder, junk::REPOSITORY));
             continue;
         }
-        let place = findings
-            .project
-            .join(&folder)
-            .components()
-            .collect::<std::path::PathBuf>();
-        for name in findings
-            .snapshot
-            .list(&place)
+        let place: PathBuf = findings.project.join(&folder).components().collect();
+        let names = findings.snapshot.list(&place);
+        for name in names
             .inspect_err(|cause| findings.skip(&folder, cause))
             .unwrap_or_default()
         {
             let path = candidate::join(&folder, &name);
-            let entry = place.join(&name);
-            if candidate::is_document(&name) && !entry.is_dir() {
-                // This notices a file that appeared after git had listed the folder.
-                findings.gate.git_ignores(findings.snapshot, &path, false);
-            } else if entry.symlink_metadata().is_ok_and(|meta| meta.is_dir())
-                && filter.junk.of_folder(&path).is_none()
-                && !findings.gate.excludes(&path, true)
-                && !findings.gate.git_ignores(findings.snapshot, &path, true)
-            {
+            if is_folder_to_record(findings, filter, &path) {
                 folders.push(path);
-            } else if entry.is_symlink()
-                && entry.is_dir()
-                && !is_inside(&entry, findings.project)
-                && tree.has(&path)
-            {
-                findings.skip(&path, OUTSIDE);
             }
+        }
+    }
+    false
+}
+
+/// Looks at one entry of a recorded folder, and warns of what git's list does not show.
+fn is_folder_to_record(findings: &mut Findings, filter: &Filter, path: &str) -> bool {
+    let entry = findings.project.join(path);
+    let Ok(meta) = entry.symlink_metadata() else {
+        return false;
+    };
+    if findings.gate.excludes(path, meta.is_dir()) {
+        return false;
+    }
+    if meta.is_dir() {
+        return filter.junk.of_folder(path).is_none()
+            && !findings.gate.git_ignores(findings.snapshot, path, true);
+    }
+    if meta.is_symlink() && entry.is_dir() {
+        if filter.tree.has(path) && !is_inside(&entry, findings.project) {
+            findings.skip(path, OUTSIDE);
+        }
+    } else if candidate::is_document(file_name(path)) {
+        if meta.is_file() || meta.is_symlink() {
+            // Asking makes the gate notice a file that appeared after git had listed the folder.
+            findings.gate.git_ignores(findings.snapshot, path, false);
+        } else {
+            findings.skip(path, "it is not a regular file");
         }
     }
     false

@@ -96,7 +96,8 @@ fn references_are_followed_from_the_roots_without_looping() {
         "notes/import.txt",
         "packages/web/README.md",
     ];
-    assert_eq!(paths(&sandbox, &[]), [&rules[..], &docs].concat());
+    let roots = ["Readme.md", "AGENTS.md", ".cursor", ".github", ".kiro"];
+    assert_eq!(paths(&sandbox, &roots), [&rules[..], &docs].concat());
 }
 
 #[test]
@@ -124,6 +125,7 @@ fn what_git_ignores_or_the_config_excludes_is_left_out() {
     ] {
         sandbox.write(&format!("docs/{file}"), "x");
     }
+    assert_eq!(finish(sandbox.command("git").arg("init"), b"").code, 0);
     assert_eq!(paths(&sandbox, &[]), ["README.md", "docs/keep.local.md"]);
 }
 
@@ -285,24 +287,21 @@ fn each_unreadable_file_is_skipped_with_its_cause_and_the_rest_are_listed() {
 fn the_cache_is_private_and_may_be_damaged_or_deleted() {
     let sandbox = project(&[("docs/a.md", "# A")]);
     let expected = index(&sandbox, &[]);
-    let cache = fs::read_dir(sandbox.path("~/.cache/ctxsup/catalog"))
-        .unwrap()
-        .next()
-        .unwrap()
-        .unwrap()
-        .path();
-    assert_eq!(
-        cache.metadata().unwrap().permissions().mode() & 0o777,
-        0o600
-    );
-    let good = fs::read(&cache).unwrap();
-    let flipped = good
-        .iter()
-        .map(|&byte| if byte == b'A' { b'B' } else { byte })
-        .collect();
-    for damaged in [flipped, good[..good.len() / 2].to_vec(), Vec::new()] {
-        fs::write(&cache, damaged).unwrap();
-        assert_eq!(index(&sandbox, &[]), expected);
+    for cache in fs::read_dir(sandbox.path("~/.cache/ctxsup/catalog")).unwrap() {
+        let cache = cache.unwrap().path();
+        assert_eq!(
+            cache.metadata().unwrap().permissions().mode() & 0o777,
+            0o600
+        );
+        let good = fs::read(&cache).unwrap();
+        let flipped = good
+            .iter()
+            .map(|&byte| if byte == b'A' { b'B' } else { byte })
+            .collect();
+        for damaged in [flipped, good[..good.len() / 2].to_vec(), Vec::new()] {
+            fs::write(&cache, damaged).unwrap();
+            assert_eq!(index(&sandbox, &[]), expected);
+        }
     }
     fs::remove_dir_all(sandbox.path("~/.cache")).unwrap();
     assert_eq!(index(&sandbox, &[]), expected);

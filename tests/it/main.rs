@@ -16,6 +16,7 @@ mod packaging;
 mod project;
 mod promises;
 mod relay;
+mod repository;
 mod roles;
 mod run;
 mod sandbox;

@@ -27,7 +27,7 @@ fn read(paths: &Paths) -> Vec<(PathBuf, String)> {
     found.add(&Path::new(home::MANAGED).join("CLAUDE.md"), &anywhere);
     found.excluded = exclusions(paths);
     found.add(&home.join("CLAUDE.md"), &anywhere);
-    add_rules(&mut found, &home.join("rules"), &anywhere);
+    add_rules(&mut found, &home.join("rules"), Path::new("/"), &anywhere);
 
     let approved = LazyCell::new(|| may_import_from_elsewhere(paths));
     let may_import = |file: &Path| file.starts_with(&paths.cwd) || *approved;
@@ -38,7 +38,7 @@ fn read(paths: &Paths) -> Vec<(PathBuf, String)> {
         let dot_claude = folder.join(".claude");
         if dot_claude.is_dir() {
             has_claude_md |= found.add(&dot_claude.join("CLAUDE.md"), &may_import);
-            add_rules(&mut found, &dot_claude.join("rules"), &may_import);
+            add_rules(&mut found, &dot_claude.join("rules"), folder, &may_import);
         }
         has_claude_md |= found.add(&folder.join("CLAUDE.local.md"), &may_import);
     }
@@ -127,12 +127,20 @@ fn may_import_from_elsewhere(paths: &Paths) -> bool {
 }
 
 /// Adds the rule files that Claude loads at the start. A rule with `paths:` is loaded only when a
-/// matching file is read, so it is left out.
-fn add_rules(found: &mut Collector, folder: &Path, may_import: MayImport) {
+/// matching file is read, so it is left out. No link to a folder outside `bound` is followed.
+fn add_rules(found: &mut Collector, folder: &Path, bound: &Path, may_import: MayImport) {
     if !folder.is_dir() {
         return;
     }
+    // A clone's link could lead to any tree on the machine, such as the whole home folder.
+    let bound = bound.to_owned();
+    let stays_inside =
+        move |path: &Path| path.canonicalize().is_ok_and(|it| it.starts_with(&bound));
+    if !stays_inside(folder) {
+        return;
+    }
     let walk = ignore::WalkBuilder::new(folder)
+        .filter_entry(move |entry| !entry.path().is_dir() || stays_inside(entry.path()))
         .standard_filters(false)
         .follow_links(true)
         .sort_by_file_name(Ord::cmp)
