@@ -13,6 +13,7 @@ use super::tree::Tree;
 pub const VENDORED: &str = "it is another project's code";
 pub const GENERATED: &str = "it is generated";
 pub const FIXTURE: &str = "it is test data";
+const SAMPLE: &str = "it is an example app's content";
 pub const REPOSITORY: &str = "it is another repository or worktree";
 pub const CHAT_LOG: &str = "it is a chat log";
 pub const TEMPLATE: &str = "it is an issue, pull request or spec template";
@@ -100,6 +101,7 @@ const FOLDERS: [(&str, &[&str]); 6] = [
             ".changes",
             ".changelog",
             "changelog.d",
+            "changelog",
             "changelogs",
             "newsfragments",
             "news.d",
@@ -108,9 +110,14 @@ const FOLDERS: [(&str, &[&str]); 6] = [
         ],
     ),
 ];
-const TEST_FOLDERS: [&str; 6] = ["test", "tests", "__tests__", "testing", "testsuite", "e2e"];
-/// These hold test data when they lie in one of the [`TEST_FOLDERS`].
-const TEST_DATA_FOLDERS: [&str; 14] = [
+/// A folder holds tests if its name ends with one of these words, as `integration-tests` does.
+const TEST_WORDS: [&str; 5] = ["test", "tests", "testing", "testsuite", "e2e"];
+/// Below a folder of tests, a folder holds their data if its name ends with one of these words.
+const TEST_DATA_WORDS: [&str; 18] = [
+    "project",
+    "projects",
+    "repo",
+    "workspace",
     "data",
     "resources",
     "files",
@@ -222,7 +229,14 @@ impl<'a> Junk<'a> {
         if !reason.is_empty() && !is_chapter {
             return Some(reason);
         }
-        let is_test_data = TEST_DATA_FOLDERS.contains(&name) && has_folder(folder, &TEST_FOLDERS);
+        // An example app's blog posts are filler.
+        if folder.ends_with("/src/content")
+            && has_folder(folder, &["example", "examples", "templates"])
+        {
+            return Some(SAMPLE);
+        }
+        let is_test_data = ends_with_word(name, &TEST_DATA_WORDS)
+            && above.split('/').any(|it| ends_with_word(it, &TEST_WORDS));
         (is_test_data && !is_in_docs(folder)).then_some(FIXTURE)
     }
 
@@ -279,6 +293,15 @@ impl<'a> Junk<'a> {
             None
         }
     }
+}
+
+fn ends_with_word(name: &str, words: &[&str]) -> bool {
+    let last = name
+        .trim_end_matches('_')
+        .rsplit(['-', '_', '.'])
+        .next()
+        .unwrap_or_default();
+    words.iter().any(|word| last.eq_ignore_ascii_case(word))
 }
 
 fn is_in_docs(path: &str) -> bool {

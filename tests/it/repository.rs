@@ -78,6 +78,11 @@ fn guidance_is_found_anywhere_and_junk_is_left_out_with_its_reason() {
         ),
         (".specstory/history/a.md", ".specstory/", "chat log"),
         ("api/client.md", "api/client.md", "generated"),
+        (
+            "examples/blog/src/content/a.md",
+            "examples/blog/src/content/",
+            "example",
+        ),
         ("ext/zlib.md", "ext/zlib.md", "another project"),
         ("kit/pdf/forms.md", "kit/pdf/", "skill"),
         ("other/README.md", "other/", "another repository"),
@@ -86,6 +91,11 @@ fn guidance_is_found_anywhere_and_junk_is_left_out_with_its_reason() {
         (
             "tests/fixtures/one/README.md",
             "tests/fixtures/",
+            "test data",
+        ),
+        (
+            "ui-tests/old-project/docs/a.md",
+            "ui-tests/old-project/",
             "test data",
         ),
         ("vendor/a/README.md", "vendor/", "another project"),
