@@ -11,7 +11,7 @@ use std::time::{Duration, Instant, SystemTime};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::candidate::folders_above;
+use super::candidate::{file_name, folders_above, is_instruction_file, rule_owner};
 use super::docs::Catalog;
 use super::snapshot::cache_format;
 use super::tree::{self, GIT_TIMEOUT};
@@ -156,6 +156,8 @@ fn ask_git(paths: &Paths, checkout: &Checkout, timeout: Duration) -> Result<Stat
     let inputs = tracked
         .filter(|_| is_quick)
         .and_then(|tracked| inputs(&tracked, &changed));
+    // A new rule for a folder would otherwise apply because of itself.
+    changed.retain(|path| rule_owner(path).is_none() && !is_instruction_file(file_name(path)));
     changed.truncate(MAX_CHANGED);
     Ok(Status {
         changed,

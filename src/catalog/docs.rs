@@ -63,6 +63,9 @@ impl Catalog {
         index: Option<&Path>,
         deadline: Option<Instant>,
     ) -> Result<Self> {
+        if let Some(index) = index {
+            paths.check_links(index)?;
+        }
         let plan = Plan::new(paths, config, index);
         let cache = cache::file(paths, cache::CATALOG, &plan);
         let state: Option<State> = cache::load(&cache, cache_format()).map(|(state, _)| state);

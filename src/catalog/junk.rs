@@ -82,6 +82,7 @@ const FOLDERS: [(&str, &[&str]); 6] = [
             "chat-logs",
             "chat_logs",
             "chatlogs",
+            "chats",
         ],
     ),
     (
@@ -224,15 +225,15 @@ impl<'a> Junk<'a> {
             .find(|(_, names)| names.contains(&name))
             .unwrap_or(&("", &[]));
         // In a manual, `fixtures` or `vendor` is a chapter about that subject.
-        let is_chapter =
-            is_in_docs(folder) && [FIXTURE, VENDORED].contains(reason) && name != "node_modules";
+        let is_chapter = is_in_docs(folder)
+            && ([FIXTURE, VENDORED].contains(reason) || name == "chats")
+            && name != "node_modules";
         if !reason.is_empty() && !is_chapter {
             return Some(reason);
         }
         // An example app's blog posts are filler.
-        if folder.ends_with("/src/content")
-            && has_folder(folder, &["example", "examples", "templates"])
-        {
+        let is_content = folder.ends_with("/src/content") || folder.ends_with("/src/pages");
+        if is_content && has_folder(folder, &["example", "examples", "templates"]) {
             return Some(SAMPLE);
         }
         let is_test_data = ends_with_word(name, &TEST_DATA_WORDS)
@@ -274,6 +275,8 @@ impl<'a> Junk<'a> {
             Some(RESOURCE)
         } else if ["issue_template", "pull_request_template"].contains(&stem) {
             Some(TEMPLATE)
+        } else if stem.replace('-', "_") == "code_of_conduct" {
+            Some("it is a code of conduct")
         } else if name.starts_with(".aider.") {
             Some(CHAT_LOG)
         } else if stem.ends_with(".snap")

@@ -43,18 +43,11 @@ pub struct Tree {
 /// The checkout whose files are searched for docs. The home folder is never searched, even if it is
 /// a repository of dotfiles.
 pub fn checkout(paths: &Paths) -> Option<Checkout> {
-    let has_marker = [".git", ".ctxsup"]
-        .iter()
-        .any(|it| paths.project.join(it).exists());
     let top = paths
         .project
         .ancestors()
         .find(|it| it.join(".git").exists())?;
-    let home = paths
-        .home
-        .canonicalize()
-        .unwrap_or_else(|_| paths.home.clone());
-    if !has_marker || home.starts_with(top) && (top == home || home.starts_with(&paths.project)) {
+    if !paths.is_marked_project || paths.home.canonicalize().is_ok_and(|home| home == top) {
         return None;
     }
     // A `.git` file that leads nowhere still marks the top of somebody's project.

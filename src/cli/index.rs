@@ -61,6 +61,7 @@ pub fn run(args: Args, paths: &Paths, config: &Config) -> Result<()> {
         );
         return output::json(&Index::new(docs, &paths.project, &paths.cwd));
     }
+    paths.check_links(&file)?;
     let folder = resolve_links(paths.cwd.join(&file).parent().unwrap_or(&paths.cwd));
     let index = Index::new(docs, &paths.project, &folder);
     let shown = file.strip_prefix(&paths.cwd).unwrap_or(&file).display();
@@ -152,8 +153,7 @@ fn write(index: &Index, file: &Path) -> Result<()> {
         .permissions(permissions)
         .tempfile_in(folder)?;
     fs::write(&draft, content)?;
-    // If the file is a link, the link itself is replaced. One that came with a clone could
-    // otherwise send the write to any file of the user's.
+    // If the file is a link to another file of the project, the link itself is replaced.
     draft.persist(file)?;
     Ok(())
 }

@@ -172,8 +172,30 @@ fn internal(command: Internal) -> Result<()> {
     }
 }
 
+impl Command {
+    /// Whether it works on sessions alone, and so also in a folder that has been deleted.
+    fn needs_no_project(&self) -> bool {
+        matches!(
+            self,
+            Self::Sessions(_)
+                | Self::Top
+                | Self::Attach(_)
+                | Self::Stop(_)
+                | Self::Rm(_)
+                | Self::Send(_)
+                | Self::Wait(_)
+                | Self::Resume(_)
+                | Self::Pin(_)
+                | Self::Mute(_)
+        )
+    }
+}
+
 fn dispatch(command: Command) -> Result<ExitCode> {
-    let paths = &Paths::current()?;
+    let paths = &match Paths::current() {
+        Err(_) if command.needs_no_project() => Paths::new(std::env::vars_os(), "/".as_ref())?,
+        paths => paths?,
+    };
     logfile::install(paths);
     // Only the verbs that need the config load it, so that a broken one does not keep the user from
     // listing, attaching to or stopping their sessions.

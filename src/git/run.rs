@@ -6,17 +6,14 @@
 //! user's own git command fail.
 
 use std::ffi::OsString;
-use std::io::{Seek, Write};
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus, Stdio};
-use std::sync::mpsc;
+use std::process::{Command, ExitStatus};
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
-use rustix::process::{Pid, Signal, kill_process_group};
 
 use crate::paths::Paths;
+use crate::process;
 
 const SAFE_OPTIONS: [&str; 6] = [
     "--no-pager",
@@ -105,25 +102,8 @@ impl<'a> Git<'a> {
     ) -> Result<Vec<u8>> {
         let name = args.first().unwrap_or(&"");
         let mut command = self.command();
-        command.args(args);
-        if !input.is_empty() {
-            // A file, unlike a pipe, cannot fill up while git waits for its output to be read.
-            let mut file = tempfile::tempfile()?;
-            file.write_all(input)?;
-            file.rewind()?;
-            command.stdin(file);
-        }
-        let child = command.spawn().context("cannot start git")?;
-        let group = Pid::from_child(&child);
-        let (sender, finished) = mpsc::channel();
-        std::thread::Builder::new().spawn(move || sender.send(child.wait_with_output()))?;
-        let time_left = self.deadline.saturating_duration_since(Instant::now());
-        let Ok(output) = finished.recv_timeout(time_left) else {
-            // The thread collects the killed process.
-            let _ = kill_process_group(group, Signal::KILL);
-            bail!("git {name} took too long");
-        };
-        let output = output?;
+        let output = process::output_by(command.args(args), input, self.deadline)
+            .with_context(|| format!("git {name}"))?;
         if !is_fine(&output.status) {
             let message = String::from_utf8_lossy(&output.stderr);
             bail!("git {name}: {}", message.lines().next().unwrap_or("failed"));
@@ -145,13 +125,7 @@ impl<'a> Git<'a> {
         if let Some(above) = top.and_then(Path::parent) {
             command.env("GIT_CEILING_DIRECTORIES", above);
         }
-        command
-            .args(&self.options)
-            .current_dir(self.folder)
-            .process_group(0)
-            .stdin(Stdio::null())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
+        command.args(&self.options).current_dir(self.folder);
         command
     }
 }

@@ -216,7 +216,11 @@ fn check_fails_on_a_stale_index_and_not_on_its_layout_or_the_branch() {
 fn a_link_in_place_of_the_index_is_not_written_through() {
     let sandbox = project(&[("~/.profile", "mine"), (".ctxsup/config.toml", "")]);
     symlink("../../.profile", sandbox.path(".ctxsup/index.json")).unwrap();
-    sandbox.ok(&["index"]);
+    let outcome = sandbox.run(&["index"]);
+    assert!(
+        outcome.code == 1 && outcome.stderr.contains("a link leads it out"),
+        "{outcome:?}"
+    );
     assert_eq!(sandbox.read("~/.profile"), "mine");
 }
 

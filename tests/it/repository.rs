@@ -211,6 +211,7 @@ fn each_kind_of_change_brings_its_rule_until_the_commit() {
         sandbox.write("docs/sql.md", SQL_RULE);
         commit(&sandbox);
         git(&sandbox, "update-index --split-index");
+        write_all(&sandbox, &["web/AGENTS.md"]);
         assert_eq!(sent(&sandbox, "polish the wording"), [""; 0]);
         match change.strip_prefix("edit ") {
             Some(file) => drop(sandbox.write(file, "other")),
@@ -267,7 +268,7 @@ fn a_git_that_hangs_is_ended_and_the_prompt_goes_on() {
     assert!(
         sandbox
             .read("~/.local/state/ctxsup/ctxsup.log")
-            .contains("took too long")
+            .contains("did not answer in time")
     );
 }
 
