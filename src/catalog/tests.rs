@@ -97,7 +97,7 @@ fn every_change_happens_in_a_watched_folder_and_its_event_is_enough() {
         fs::remove_file(project.join("docs/a.md")).unwrap()
     });
     step(project.join("guides"), &|| {
-        fs::rename(project.join("guides"), project.join("old")).unwrap();
+        fs::rename(project.join("guides"), paths.home.join("old")).unwrap();
         write(&paths, "guides/deep/later.md", "Swapped");
     });
 }
