@@ -12,10 +12,13 @@ use crate::agent::{Agent, Event, EventKind, Route};
 use crate::cache_builder;
 use crate::catalog::OutOfTime;
 use crate::config::{self, Config};
-use crate::engine::{Engine, LOCK_TIMEOUT, Owner, Project, Projects, TIME_PER_EVENT, Timing};
+use crate::engine::{
+    CatalogSettings, Engine, LOCK_TIMEOUT, Owner, Project, Projects, TIME_PER_EVENT, Timing,
+};
 use crate::paths::Paths;
 use crate::process::{self, Process};
 use crate::store::Store;
+use crate::watchdog;
 use crate::wire::{self, Answer, Callback};
 
 /// A supervisor that takes longer than this to accept an event is taken to be hung.
@@ -23,8 +26,8 @@ const ACCEPT_TIMEOUT: Duration = Duration::from_millis(700);
 /// Opening the project must leave this much of an event's time for ranking.
 const RANKING_RESERVE: Duration = Duration::from_millis(500);
 
-/// Writes the reply to the agent and flushes it.
-pub type Print<'a> = &'a dyn Fn(&str) -> Result<()>;
+/// Writes a reply with this context and this receipt to the agent, and flushes it.
+pub type Print<'a> = &'a dyn Fn(&str, Option<&str>) -> Result<()>;
 
 pub fn handle(
     paths: &Paths,
@@ -34,14 +37,20 @@ pub fn handle(
     start: Instant,
     print: Print,
 ) -> Result<()> {
-    let mut located_index = None;
-    if let EventKind::Prompt(prompt) = &mut event.kind {
-        // The variable may be set for the agent alone, where its supervisor cannot see it.
-        if config::switched_off(paths) {
-            prompt.clear();
+    // The variable may be set for the agent alone, where its supervisor cannot see it.
+    if config::switched_off(paths) {
+        match &mut event.kind {
+            EventKind::Prompt(prompt) => prompt.clear(),
+            EventKind::Tools(_) | EventKind::Briefing(_) => event.kind = EventKind::Working,
+            _ => {}
         }
-        located_index = index.map(|index| locate_index(index, paths)).transpose()?;
     }
+    let may_get_docs = matches!(
+        event.kind,
+        EventKind::Prompt(_) | EventKind::Tools(_) | EventKind::Briefing(_)
+    );
+    let index = index.filter(|_| may_get_docs);
+    let located_index = index.map(|index| locate_index(index, paths)).transpose()?;
     let callback = Callback {
         version: wire::VERSION,
         agent,
@@ -49,8 +58,13 @@ pub fn handle(
         event,
     };
     match hand_to_supervisor(paths, &callback) {
-        Some(supervisor) => relay_reply(supervisor, print).context("the supervisor did not finish"),
-        None => work_alone(paths, callback, start + TIME_PER_EVENT, print),
+        Some(supervisor) => {
+            relay_reply(supervisor, start, print).context("the supervisor did not finish")
+        }
+        None => {
+            watchdog::start_thread(start);
+            work_alone(paths, callback, start + TIME_PER_EVENT, print)
+        }
     }
 }
 
@@ -86,16 +100,17 @@ fn send_callback(stream: UnixStream, callback: &Callback) -> Result<Option<BufRe
 }
 
 /// Prints the supervisor's reply, if it has one, and tells it that the agent has the text.
-fn relay_reply(mut supervisor: BufReader<UnixStream>, print: Print) -> Result<()> {
-    // macOS refuses this once the other side has closed, and reading then does not block anyway.
-    let _ = supervisor
-        .get_ref()
-        .set_read_timeout(Some(TIME_PER_EVENT + ACCEPT_TIMEOUT));
-    while let Answer::Reply(reply) = wire::receive(&mut supervisor)? {
-        print(&reply)?;
+fn relay_reply(mut supervisor: BufReader<UnixStream>, start: Instant, print: Print) -> Result<()> {
+    loop {
+        if supervisor.buffer().is_empty() {
+            watchdog::await_input(supervisor.get_ref(), start)?;
+        }
+        let Answer::Reply { context, receipt } = wire::receive(&mut supervisor)? else {
+            return Ok(());
+        };
+        print(&context, receipt.as_deref())?;
         wire::send(supervisor.get_ref(), &())?;
     }
-    Ok(())
 }
 
 fn work_alone(paths: &Paths, callback: Callback, deadline: Instant, print: Print) -> Result<()> {
@@ -118,7 +133,7 @@ fn work_alone(paths: &Paths, callback: Callback, deadline: Instant, print: Print
 
     let outcome = engine.handle(&event, &mut projects, Timing::until(deadline))?;
     if let Some(delivery) = outcome.delivery {
-        print(&agent.prompt_reply(&delivery.text, delivery.receipt.as_deref()))?;
+        print(&delivery.text, delivery.receipt.as_deref())?;
         engine.confirm(&delivery)?;
     }
     engine.into_store().close_quickly();
@@ -164,5 +179,12 @@ impl Projects for OneProject {
             self.build_caches_later()?;
         }
         Ok(Some(self.project.insert(opened?)))
+    }
+
+    fn settings(&mut self, _place: &Paths) -> Result<CatalogSettings> {
+        Ok(CatalogSettings {
+            config: self.config.clone(),
+            index: self.index.clone(),
+        })
     }
 }

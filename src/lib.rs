@@ -24,6 +24,7 @@
 //! | `agent` | All that we know about the CLIs, with a folder for each |
 //! | `append`, `store`, `tmux` | One-off instructions, the sessions DB, and talking to tmux |
 //! | `cache`, `git`, `logfile`, `process` | Cache files, repositories, the log, other processes |
+//! | `watchdog` | Ending a hook in time |
 //! | `parallel`, `paths`, `text` | The thread pool, where things are, and how files become text |
 
 mod agent;
@@ -52,6 +53,7 @@ mod store;
 mod supervisor;
 mod text;
 mod tmux;
+mod watchdog;
 mod wire;
 
 pub use cli::main;

@@ -25,7 +25,7 @@ pub fn socket_vars() -> impl Iterator<Item = &'static str> {
 
 /// Raise this with any change to [`Callback`] or [`Answer`]. After an upgrade, a supervisor that is
 /// still running then declines the new hook's calls, and the hook works alone.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 
 /// From the launcher to the supervisor. It goes over a socket and not through tmux, which would
 /// mangle the arguments and substitute its own environment.
@@ -61,12 +61,15 @@ pub struct Callback {
 }
 
 /// From the supervisor to a hook: either `Declined`, or `Accepted` and in the end `Done`. The hook
-/// prints a `Reply` that comes in between, and acknowledges it with a line.
+/// prints a `Reply` that comes in between, in its CLI's format, and acknowledges it with a line.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Answer {
     Declined,
     Accepted,
-    Reply(String),
+    Reply {
+        context: String,
+        receipt: Option<String>,
+    },
     Done,
 }
 

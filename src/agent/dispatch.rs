@@ -60,9 +60,10 @@ impl Agent {
         (self.spec().payload.parse)(bytes)
     }
 
-    /// What a prompt hook prints to give `context` to the model and show `receipt` to the user.
-    pub fn prompt_reply(self, context: &str, receipt: Option<&str>) -> String {
-        (self.spec().payload.prompt_reply)(context, receipt)
+    /// What a hook prints in answer to `payload`, to give `context` to the model and show `receipt`
+    /// to the user.
+    pub fn reply(self, payload: &[u8], context: &str, receipt: Option<&str>) -> Result<String> {
+        (self.spec().payload.reply)(payload, context, receipt)
     }
 
     /// The environment variables, besides `CTXSUP_SOCKET`, under which some CLI's hooks find the
@@ -197,6 +198,12 @@ impl Agent {
         deadline: Instant,
     ) -> Option<Evidence> {
         trace.read_on(self.spec().transcript.apply_row, path, deadline)
+    }
+
+    /// Notes in a trace that the tool result which comes next holds a doc. That result has no id of
+    /// ours in it, so it is known by its place.
+    pub fn mark_next_result(self, trace: &mut Trace, delivery: &str) {
+        (self.spec().transcript.mark_next_result)(trace, delivery);
     }
 
     /// Whether something moves on the screen all through a turn.

@@ -7,6 +7,11 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::text;
+
+/// How the id starts that stands in for a subagent's own.
+pub const UNNAMED_SUBAGENT: &str = "call-";
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Event {
     pub context: ContextId,
@@ -17,6 +22,14 @@ pub struct Event {
     /// The folder that the agent is in now. It moves when the agent changes directory.
     pub cwd: Option<PathBuf>,
     pub kind: EventKind,
+}
+
+impl Event {
+    /// Whether it is a step within a turn, or a subagent's. Such an event can come from any folder,
+    /// and the session does not follow it there.
+    pub fn is_within_turn(&self) -> bool {
+        matches!(self.kind, EventKind::Tools(_)) || self.context.subagent.is_some()
+    }
 }
 
 /// Whose context window an event is about. A subagent shares its parent's conversation id, but it
@@ -37,6 +50,16 @@ impl ContextId {
             subagent: None,
         }
     }
+
+    /// Makes this the context of a subagent whose id is not known, such as one that has yet to
+    /// start. `call` tells it from the others. Its transcript later shows what it was given.
+    pub(super) fn for_unnamed_subagent(self, call: &str) -> Self {
+        let subagent = format!("{UNNAMED_SUBAGENT}{:08x}", text::hash(call) >> 32);
+        Self {
+            subagent: Some(subagent),
+            ..self
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -46,8 +69,12 @@ pub enum EventKind {
     Prompt(String),
     /// The history has been replaced by a summary.
     Compacted,
-    /// The user asked for a summary, which may keep the newest turns or fail.
+    /// A summary replaces some of the history, and only the transcript can show how much.
     Compacting,
+    /// One or more tool calls have ended, and the model is about to see their results.
+    Tools(ToolCalls),
+    /// A subagent is about to make its first request. The event's context is the subagent's.
+    Briefing(Briefing),
     /// A turn goes on, for example after the user approved a tool call.
     Working,
     /// The agent needs the user's answer.
@@ -64,6 +91,37 @@ pub enum EventKind {
     Renamed {
         from: String,
     },
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ToolCalls {
+    /// The files that were read, edited or created.
+    pub files: Vec<TouchedFile>,
+    /// The text of a plan that the user has just approved.
+    pub plan: Option<String>,
+    /// The most bytes that a reply can add, where the CLI would cut or drop a longer one.
+    pub room: Option<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TouchedFile {
+    /// It is absolute unless the payload names no working directory.
+    pub path: PathBuf,
+    /// The hash of the file's text, if it may be a doc and the model was shown all of it.
+    pub shown_whole: Option<u64>,
+}
+
+/// A CLI may brief one subagent in two events, of which one has the task.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Briefing {
+    /// What the subagent is asked to do. It is empty if this event does not say.
+    pub task: String,
+    /// Whether another event follows that brings the rules which always apply. It has a ledger of
+    /// its own, so they must be left to it.
+    pub rules_follow: bool,
+    /// Whether the subagent starts with a copy of the main agent's history, and its own transcript
+    /// will not show that.
+    pub inherits: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

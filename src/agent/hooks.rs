@@ -14,6 +14,9 @@ pub struct HookSpec {
     /// The events that keep the ledger right: the prompt, whatever resets a conversation, and the
     /// end of a turn. Both `install` and a supervised launch declare them.
     pub ledger_events: &'static [&'static str],
+    /// The events for tool calls and subagents. Both declare these too, but an install by an
+    /// earlier release lacks them.
+    pub turn_events: &'static [&'static str],
     /// The event for the CLI's exit. Only `install` declares it, because a supervisor sees the
     /// process end.
     pub exit_event: &'static str,
@@ -28,11 +31,13 @@ pub struct HookSpec {
 
 impl HookSpec {
     pub fn installed_events(&self) -> impl Iterator<Item = &'static str> {
-        self.ledger_events.iter().copied().chain([self.exit_event])
+        let shared = self.ledger_events.iter().chain(self.turn_events);
+        shared.copied().chain([self.exit_event])
     }
 
     pub fn supervised_events(&self) -> impl Iterator<Item = &'static str> {
-        self.ledger_events.iter().chain(self.status_events).copied()
+        let shared = self.ledger_events.iter().chain(self.turn_events);
+        shared.chain(self.status_events).copied()
     }
 
     /// The text of a `hooks.json` for a supervised launch.

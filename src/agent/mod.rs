@@ -24,8 +24,11 @@ pub mod settings;
 mod spec;
 #[cfg(test)]
 mod tests;
+pub mod tools;
 pub mod transcript;
 
 pub use dispatch::Agent;
-pub use event::{ContextId, Event, EventKind, StartReason};
+#[cfg(test)]
+pub use event::{Briefing, TouchedFile};
+pub use event::{ContextId, Event, EventKind, StartReason, ToolCalls, UNNAMED_SUBAGENT};
 pub use launch::{Launch, Route};

@@ -1,11 +1,13 @@
 //! What the CLIs' hook payloads and replies have in common. Each CLI has its own payload type.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow};
-use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use serde::Deserialize;
+use serde_json::json;
+use serde_json::value::RawValue;
 
 use super::event::{ContextId, Event, EventKind, StartReason};
 
@@ -13,8 +15,13 @@ use super::event::{ContextId, Event, EventKind, StartReason};
 pub struct PayloadSpec {
     /// The event in a payload, or `None` for an event that ctxsup has no use for.
     pub parse: fn(&[u8]) -> Result<Option<Event>>,
-    /// What a prompt hook prints to give `context` to the model and show `receipt` to the user.
-    pub prompt_reply: fn(context: &str, receipt: Option<&str>) -> String,
+    /// What a hook prints in answer to `payload`, to give `context` to the model and show `receipt`
+    /// to the user.
+    pub reply: fn(payload: &[u8], context: &str, receipt: Option<&str>) -> Result<String>,
+    /// The most UTF-16 units that a reply's context may have, if the CLI has such a limit.
+    pub max_context: Option<usize>,
+    /// Whether the CLI gives a subagent the instructions that were appended at launch.
+    pub passes_appends_on: bool,
 }
 
 /// The tags that open a prompt which the CLI wrote itself.
@@ -29,12 +36,18 @@ const MACHINE_TAGS: [&str; 8] = [
     "<user_shell_command",
 ];
 
-/// Reads a payload, allowing for a byte order mark and for text that is not valid Unicode.
-pub(super) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
-    let text = String::from_utf8_lossy(bytes);
-    let text = text.trim_start_matches('\u{feff}');
-    let decoded =
-        serde_json::from_str(text).or_else(|_| serde_json::from_str(&without_surrogates(text)));
+/// Reads a payload, allowing for a byte order mark and for text that is not valid Unicode. The
+/// result borrows from `bytes`, so a tool's large output is not copied. Only a payload that had to
+/// be mended is put into `mended`.
+pub(super) fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8], mended: &'a mut String) -> Result<T> {
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    if let Ok(text) = str::from_utf8(bytes)
+        && let Ok(decoded) = serde_json::from_str(text)
+    {
+        return Ok(decoded);
+    }
+    *mended = without_surrogates(&String::from_utf8_lossy(bytes));
+    let decoded = serde_json::from_str(mended);
     // The error gives only the position, because serde's own message can quote the prompt.
     decoded.map_err(|error| {
         anyhow!(
@@ -43,6 +56,20 @@ pub(super) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
             error.column()
         )
     })
+}
+
+/// The text in one field of a tool's input or result. The shapes of those differ from tool to tool,
+/// so anything unexpected reads as `None`.
+pub(super) fn text_field(object: Option<&RawValue>, name: &str) -> Option<String> {
+    let json = field(object, name)?.get();
+    let text = serde_json::from_str(json);
+    text.or_else(|_| serde_json::from_str(&without_surrogates(json)))
+        .ok()
+}
+
+pub(super) fn field<'a>(object: Option<&'a RawValue>, name: &str) -> Option<&'a RawValue> {
+    let mut fields: BTreeMap<String, &RawValue> = serde_json::from_str(object?.get()).ok()?;
+    fields.remove(name)
 }
 
 /// The context of the main agent in the conversation that a payload names.
@@ -112,20 +139,50 @@ fn without_surrogates(json: &str) -> String {
     String::from_utf8_lossy(&bytes).into_owned()
 }
 
-/// A reply to `event` that gives `context` to the model and shows `receipt` to the user.
-pub(super) fn context_reply(event: &str, context: &str, receipt: Option<&str>) -> String {
-    let output = json!({"hookEventName": event, "additionalContext": context});
-    let mut reply = json!({ "hookSpecificOutput": output });
-    if let Some(receipt) = receipt {
-        reply["systemMessage"] = receipt.into();
-    }
-    ascii_json(&reply)
+/// The parts of a payload that its reply depends on.
+#[derive(Deserialize)]
+pub(super) struct Question<'a> {
+    pub hook_event_name: String,
+    #[serde(borrow)]
+    tool_input: Option<&'a RawValue>,
 }
 
-/// JSON with every other character escaped. Gemini decodes a hook's output chunk by chunk, which
-/// would break a character that lies across two chunks.
-fn ascii_json(value: &Value) -> String {
-    let json = value.to_string();
+impl Question<'_> {
+    /// A reply that gives `context` to the model and shows `receipt` to the user.
+    pub fn reply(&self, context: &str, receipt: Option<&str>) -> String {
+        self.reply_with("additionalContext", &json!(context).to_string(), receipt)
+    }
+
+    /// A reply to a call that starts a subagent, which hands the call's input back under `key` with
+    /// `context` after its `prompt`. The input is not decoded, so all of it stays as it was written.
+    /// The reply holds no decision, so the CLI asks for permission as it would have.
+    pub fn reply_in_task(&self, key: &str, context: &str, receipt: Option<&str>) -> Result<String> {
+        let input = self.tool_input.context("the call has no input")?;
+        let mut fields: BTreeMap<String, Box<RawValue>> = serde_json::from_str(input.get())?;
+        let task = fields.get_mut("prompt").context("the call has no task")?;
+        let unclosed = task
+            .get()
+            .strip_suffix('"')
+            .context("the task is no text")?;
+        let addition = json!(format!("\n\n{context}")).to_string();
+        *task = RawValue::from_string(format!("{unclosed}{}", &addition[1..]))?;
+        Ok(self.reply_with(key, &serde_json::to_string(&fields)?, receipt))
+    }
+
+    fn reply_with(&self, key: &str, json: &str, receipt: Option<&str>) -> String {
+        let event = json!(self.hook_event_name);
+        let message = receipt.map_or(String::new(), |receipt| {
+            format!(r#","systemMessage":{}"#, json!(receipt))
+        });
+        escape_non_ascii(&format!(
+            r#"{{"hookSpecificOutput":{{"hookEventName":{event},"{key}":{json}}}{message}}}"#
+        ))
+    }
+}
+
+/// Gemini decodes a hook's output chunk by chunk, which would break a character that lies across
+/// two chunks. So a reply has only ASCII.
+fn escape_non_ascii(json: &str) -> String {
     let mut ascii = String::with_capacity(json.len());
     for c in json.chars() {
         if c.is_ascii() {

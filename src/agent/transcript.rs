@@ -17,6 +17,8 @@ use crate::paths::open_regular;
 
 /// What stands before a delivery's id in its text.
 pub const MARKER: &str = "ctxsup:";
+/// How the last line of a delivery starts.
+pub const END_MARKER: &str = "[end of ctxsup";
 pub const ID_DIGITS: usize = 12;
 
 /// A longer row is a tool's output or an image, and is passed over.
@@ -28,6 +30,8 @@ pub type ApplyRow = fn(&mut Trace, row: &[u8], at: u64) -> serde_json::Result<()
 /// How a CLI's transcript is read.
 pub struct TranscriptSpec {
     pub apply_row: ApplyRow,
+    /// Marks a delivery as held by the tool result that the transcript is about to get.
+    pub mark_next_result: fn(&mut Trace, delivery: &str),
     /// Whether the CLI drops context without any event, so that only its transcript can show that
     /// it still holds a doc.
     pub forgets_silently: bool,
@@ -40,7 +44,7 @@ pub struct TranscriptSpec {
 pub struct Trace {
     pub(super) file: PathBuf,
     inode: u64,
-    offset: u64,
+    pub(super) offset: u64,
     /// Whether the file has shown rows of a conversation in a format that we know.
     pub(super) recognised: bool,
     pub(super) marks: Vec<Mark>,
@@ -118,15 +122,19 @@ impl Trace {
     /// Records each delivery in `text` as held by the row with the id `row`.
     pub(super) fn mark(&mut self, text: &str, row: &str, at: u64) {
         for delivery in deliveries(text) {
-            self.marks.retain(|mark| mark.delivery != delivery);
-            self.lost.retain(|lost| lost != delivery);
-            self.marks.push(Mark {
-                delivery: delivery.to_owned(),
-                row: row.to_owned(),
-                at,
-                doubted: false,
-            });
+            self.mark_one(delivery, row, at);
         }
+    }
+
+    pub(super) fn mark_one(&mut self, delivery: &str, row: &str, at: u64) {
+        self.marks.retain(|mark| mark.delivery != delivery);
+        self.lost.retain(|lost| lost != delivery);
+        self.marks.push(Mark {
+            delivery: delivery.to_owned(),
+            row: row.to_owned(),
+            at,
+            doubted: false,
+        });
     }
 
     /// Counts every delivery as lost whose mark `stays` rejects.

@@ -223,6 +223,11 @@ impl Catalog {
         self.state.generation
     }
 
+    /// The file that is rewritten whenever any process finds a change.
+    pub fn cache_file(&self) -> &Path {
+        &self.cache
+    }
+
     /// The global docs and then the project's, each sorted by path.
     pub fn docs(&self) -> &[Doc] {
         &self.state.outcome.docs

@@ -46,3 +46,4 @@ pub use globs::DocGlobs;
 pub use resources::{Resource, Resources};
 pub use role::Role;
 pub use sections::Section;
+pub use snapshot::{Stamp, cache_format};

@@ -1,23 +1,23 @@
-//! `ctxsup hook`. It runs before every prompt, so it does as little as it can. Whatever happens it
+//! `ctxsup hook`. It runs at every prompt and tool call, so it does as little as it can. Whatever happens it
 //! exits 0, because any other status can make an agent show an error or block the prompt.
 
-use std::io::{self, IsTerminal, Read, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
+use rustix::buffer::spare_capacity;
+use rustix::io::Errno;
 
 use super::output;
 use crate::agent::Agent;
 use crate::hook;
 use crate::logfile;
 use crate::paths::Paths;
+use crate::watchdog;
 
-const MAX_PAYLOAD: u64 = 16 << 20;
-
-/// The hook promises to end within 3 s as the agent measures it, which includes starting it.
-const TIME_LIMIT: Duration = Duration::from_millis(2700);
+const MAX_PAYLOAD: usize = 16 << 20;
 
 /// Answer an agent's hook: the payload on stdin, the reply on stdout
 #[derive(Parser)]
@@ -43,22 +43,14 @@ pub fn main() {
     // With this signal ignored, a write past a file size limit is an error and does not kill us.
     // SAFETY: ignoring a signal installs no handler.
     unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
-    let _ = std::thread::Builder::new()
-        .stack_size(128 << 10)
-        .spawn(move || {
-            std::thread::sleep(TIME_LIMIT.saturating_sub(start.elapsed()));
-            log::error!("hook: out of time; the prompt goes on without context");
-            // SAFETY: this ends the process at once, without running any destructor that could
-            // wait for a lock of the stuck thread.
-            unsafe { libc::_exit(0) }
-        });
+    watchdog::set_alarm(start);
     if let Ok(Err(error)) = std::panic::catch_unwind(|| run(&paths, start)) {
         log::error!("hook: {error:#}");
     }
 }
 
 fn run(paths: &Paths, start: Instant) -> Result<()> {
-    let args = match Args::try_parse_from(std::env::args_os().skip(1)) {
+    let args = match parse_args() {
         Ok(args) => args,
         Err(help) if !help.use_stderr() => return Ok(help.print()?),
         Err(error) => {
@@ -69,35 +61,59 @@ fn run(paths: &Paths, start: Instant) -> Result<()> {
             return Err(error).context("wrong usage");
         }
     };
-    let mut bytes = Vec::with_capacity(4096);
-    io::stdin()
-        .take(MAX_PAYLOAD + 1)
-        .read_to_end(&mut bytes)
-        .context("cannot read the payload")?;
-    if bytes.len() as u64 > MAX_PAYLOAD {
-        // The agent is still writing, and would take a closed pipe for a failed hook.
-        io::copy(&mut io::stdin(), &mut io::sink())?;
-    }
-    ensure!(
-        bytes.len() as u64 <= MAX_PAYLOAD,
-        "the payload is larger than {} MiB",
-        MAX_PAYLOAD >> 20
-    );
+    let bytes = read_payload(start).context("cannot read the payload")?;
     let Some(event) = args.agent.parse_payload(&bytes)? else {
         return Ok(());
     };
-    drop(bytes);
     hook::handle(
         paths,
         args.agent,
         args.index.as_deref(),
         event,
         start,
-        &|reply| {
+        &|context, receipt| {
+            let reply = args.agent.reply(&bytes, context, receipt)?;
             let mut stdout = io::stdout().lock();
             Ok(stdout
                 .write_all(format!("{reply}\n").as_bytes())
                 .and_then(|()| stdout.flush())?)
         },
     )
+}
+
+/// The usual form, `hook AGENT`, is recognised without building clap's parser.
+fn parse_args() -> Result<Args, clap::Error> {
+    let words: Vec<_> = std::env::args_os().skip(1).collect();
+    if let [_, name] = &words[..]
+        && let Some(agent) = Agent::ALL.into_iter().find(|agent| name == agent.name())
+    {
+        return Ok(Args { agent, index: None });
+    }
+    Args::try_parse_from(words)
+}
+
+fn read_payload(start: Instant) -> Result<Vec<u8>> {
+    let stdin = rustix::stdio::stdin();
+    // Memory that is never written to costs nothing, and a large result is not moved as it grows.
+    let mut bytes = Vec::with_capacity(MAX_PAYLOAD + 1);
+    let mut is_too_large = false;
+    loop {
+        watchdog::await_input(stdin, start)?;
+        match rustix::io::read(stdin, spare_capacity(&mut bytes)) {
+            Ok(0) => break,
+            Ok(_) | Err(Errno::INTR | Errno::AGAIN) => {}
+            Err(error) => return Err(error.into()),
+        }
+        // The rest is read all the same, or the agent would take a closed pipe for a failed hook.
+        if bytes.len() > MAX_PAYLOAD {
+            is_too_large = true;
+            bytes.clear();
+        }
+    }
+    ensure!(
+        !is_too_large,
+        "the payload is larger than {} MiB",
+        MAX_PAYLOAD >> 20
+    );
+    Ok(bytes)
 }

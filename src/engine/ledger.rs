@@ -7,13 +7,15 @@ use anyhow::Result;
 use super::timing::Timing;
 use super::window::RepeatWindow;
 use crate::agent::transcript::{Evidence, Trace};
-use crate::agent::{Agent, Event, EventKind, StartReason};
+use crate::agent::{Agent, Event, EventKind, StartReason, UNNAMED_SUBAGENT};
 use crate::sources::Held;
 use crate::store::{Conversation, Holding, ItemKind, Proof, Store, Tx};
 
 /// The outcome of reading what a transcript has gained since the last event.
 #[derive(Default)]
 pub struct TranscriptNews {
+    /// The stored reading position that this look started from.
+    started_from: String,
     /// The reading position to store, as JSON, if it has moved.
     trace: Option<String>,
     /// `None` if the transcript proves nothing, for example because it is missing.
@@ -35,9 +37,8 @@ impl TranscriptNews {
                 context.subagent.as_deref(),
             )
         })?;
-        let before: Trace = known
-            .and_then(|known| serde_json::from_str(&known.trace).ok())
-            .unwrap_or_default();
+        let started_from = known.map(|known| known.trace).unwrap_or_default();
+        let before: Trace = serde_json::from_str(&started_from).unwrap_or_default();
 
         let mut trace = before.clone();
         // A long transcript gets half of the time at most, and is caught up with over several
@@ -51,7 +52,11 @@ impl TranscriptNews {
         } else {
             Some(serde_json::to_string(&trace)?)
         };
-        Ok(Self { trace, evidence })
+        Ok(Self {
+            started_from,
+            trace,
+            evidence,
+        })
     }
 
     fn shows(&self, delivery: &String) -> bool {
@@ -65,7 +70,16 @@ pub fn enter(tx: &Tx, session: &str, agent: Agent, event: &Event) -> Result<Conv
     let conversation = &event.context.conversation;
     match (&event.context.subagent, &event.kind) {
         (Some(subagent), _) => {
-            return tx.enter_subagent(session, agent.name(), conversation, subagent);
+            let row = tx.enter_subagent(session, agent.name(), conversation, subagent)?;
+            if matches!(&event.kind, EventKind::Briefing(briefing) if briefing.inherits)
+                && let Some(parent) = tx.conversation(agent.name(), conversation)?
+            {
+                // Its own transcript will not show these, so they must not depend on it.
+                for holding in tx.holdings(parent.id)? {
+                    tx.hold(row.id, &holding.delivery, Proof::Turn)?;
+                }
+            }
+            return Ok(row);
         }
         (None, EventKind::Started(StartReason::Forked)) => {
             inherit(tx, session, agent, conversation)?
@@ -96,7 +110,13 @@ fn inherit(tx: &Tx, session: &str, agent: Agent, fork: &str) -> Result<()> {
 }
 
 /// Brings the ledger of `context` in line with an event and with the transcript.
-pub fn update(tx: &Tx, context: i64, event: &Event, news: &TranscriptNews) -> Result<()> {
+pub fn update(tx: &Tx, row: &Conversation, event: &Event, news: &TranscriptNews) -> Result<()> {
+    // A parallel hook has read on in the meantime, and what this one saw may be out of date.
+    let is_overtaken = news.evidence.is_some() && row.trace != news.started_from;
+    if is_overtaken && event.is_within_turn() && reconciles(&event.kind) {
+        return Ok(());
+    }
+    let context = row.id;
     if let Some(trace) = &news.trace {
         tx.set_trace(context, trace)?;
     }
@@ -130,6 +150,8 @@ fn reconciles(kind: &EventKind) -> bool {
     matches!(
         kind,
         EventKind::Prompt(_)
+            | EventKind::Tools(_)
+            | EventKind::Briefing(_)
             | EventKind::Finished
             | EventKind::Idle
             | EventKind::TranscriptGrew
@@ -161,6 +183,10 @@ fn reconcile(tx: &Tx, context: i64, event: &Event, evidence: Option<&Evidence>) 
     for delivery in &newly_shown {
         tx.hold(context, delivery, Proof::Transcript)?;
         tx.confirm(delivery)?;
+        let subagent = event.context.subagent.as_deref();
+        if subagent.is_some_and(|id| !id.starts_with(UNNAMED_SUBAGENT)) {
+            tx.readdress(delivery, context, UNNAMED_SUBAGENT)?;
+        }
     }
     if withdrew_any || !newly_shown.is_empty() {
         tx.publish(context)?;
@@ -176,10 +202,19 @@ fn is_gone(holding: &Holding, event: &Event, evidence: &Evidence) -> bool {
     match holding.proof {
         Proof::Transcript => true,
         Proof::Turn => false,
+        // The transcript gets a tool's result only once the calls beside it have ended too.
+        Proof::None if event.is_within_turn() => false,
         // Its turn left no trace and never ended, and another turn has begun. So its prompt was
         // blocked or cancelled.
         Proof::None => holding.confirmed && !event.turn.is_empty() && holding.turn_id != event.turn,
     }
+}
+
+/// What the ledger lists for `context`, counting claims that are still on their way. Within a turn
+/// that is all there is to go by, because the transcript lags behind the tool calls.
+pub fn held_by_record(tx: &Tx, context: i64) -> Result<Held> {
+    let items = tx.held_items(context)?;
+    Ok(items.into_iter().map(|(_, item)| item).collect())
 }
 
 /// What the model of `context` has now, counting claims that are still on their way.
@@ -191,10 +226,10 @@ pub fn held(
     window: &RepeatWindow,
     now: i64,
 ) -> Result<Held> {
-    let items = tx.held_items(context)?;
     if !agent.forgets_silently() {
-        return Ok(items.into_iter().map(|(_, item)| item).collect());
+        return held_by_record(tx, context);
     }
+    let items = tx.held_items(context)?;
     // This CLI drops context without an event, so a doc counts only while something vouches for it.
     let mut claims = tx.holdings(context)?;
     claims.retain(|holding| !holding.confirmed);

@@ -13,6 +13,9 @@ mod ledger;
 mod location;
 #[cfg(test)]
 mod model_test;
+mod moment;
+mod offer;
+mod opened;
 mod owner;
 mod pack;
 mod pipeline;
@@ -20,13 +23,16 @@ mod preview;
 mod project;
 mod record;
 mod render;
+mod scopes;
 mod timing;
+mod touched;
 mod trigger;
+mod turn;
 mod window;
 
 pub use delivery::Delivery;
 pub use owner::Owner;
 pub use pipeline::Engine;
 pub use preview::{Preview, Shown};
-pub use project::{Project, Projects};
+pub use project::{CatalogSettings, Project, Projects};
 pub use timing::{LOCK_TIMEOUT, TIME_PER_EVENT, Timing};

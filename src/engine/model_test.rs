@@ -8,7 +8,9 @@ use proptest::prelude::*;
 use serde_json::json;
 
 use super::*;
-use crate::agent::{Agent, ContextId, Event, EventKind, Route, StartReason};
+use crate::agent::{
+    Agent, Briefing, ContextId, Event, EventKind, Route, StartReason, ToolCalls, TouchedFile,
+};
 use crate::config::Config;
 use crate::paths::Paths;
 use crate::store::{ItemKind, Session, Store};
@@ -38,7 +40,9 @@ impl Rig {
         };
         let store = Store::open(&paths.database(), Duration::from_secs(5)).unwrap();
         let engine = Engine::new(&paths, agent, store, owner, Route::Hook);
-        let project = Project::open(&paths, &Config::default(), agent, None, None).unwrap();
+        let mut config = Config::default();
+        config.injection.map_tokens = 0;
+        let project = Project::open(&paths, &config, agent, None, None).unwrap();
         Self {
             _dir: dir,
             paths,
@@ -76,7 +80,7 @@ impl Rig {
                 subagent: self.subagent.clone(),
             },
             turn,
-            transcript: Some(self.transcript()),
+            transcript: self.subagent.is_none().then(|| self.transcript()),
             cwd: None,
             kind,
         };
@@ -90,7 +94,14 @@ impl Rig {
 
     /// Asks about a doc, and returns the delivery if that doc is in it.
     fn ask(&mut self, doc: usize) -> Option<Delivery> {
-        let delivery = self.event(EventKind::Prompt(format!("update the {}", TOPICS[doc])))?;
+        let task = format!("update the {}", TOPICS[doc]);
+        let delivery = self.event(match self.subagent {
+            Some(_) => EventKind::Briefing(Briefing {
+                task,
+                ..Briefing::default()
+            }),
+            None => EventKind::Prompt(task),
+        })?;
         let docs = delivery
             .items
             .iter()
@@ -104,6 +115,22 @@ impl Rig {
 
     fn ask_and_confirm(&mut self, doc: usize) -> Option<Delivery> {
         self.ask(doc)
+            .inspect(|delivery| self.engine.confirm(delivery).unwrap())
+    }
+
+    /// Reports a tool call that touched `file`, and confirms what it was given.
+    fn touch(&mut self, file: &str, is_shown_whole: bool) -> Option<Delivery> {
+        let path = self.paths.project.join(file);
+        let text = is_shown_whole.then(|| std::fs::read_to_string(&path).unwrap());
+        let files = vec![TouchedFile {
+            path,
+            shown_whole: text.map(crate::text::hash),
+        }];
+        let calls = ToolCalls {
+            files,
+            ..ToolCalls::default()
+        };
+        self.event(EventKind::Tools(calls))
             .inspect(|delivery| self.engine.confirm(delivery).unwrap())
     }
 
@@ -124,7 +151,7 @@ fn path(doc: usize) -> String {
 
 fn write_doc(paths: &Paths, doc: usize, version: u32) {
     let text = format!(
-        "# {0}\n\nThe rule for {0} is number {version}.\n",
+        "---\ndescription: About {0}\npaths: [\"src/{doc}/**\"]\n---\n# {0}\n\nThe rule for {0} is number {version}.\n",
         TOPICS[doc]
     );
     crate::paths::write_private(&paths.project.join(path(doc)), text.as_bytes()).unwrap();
@@ -137,6 +164,12 @@ enum Step {
     Blocked(usize),
     /// The hook dies between its claim and its reply.
     Killed(usize),
+    /// In a turn of its own, the agent makes two parallel calls on files that the doc applies to.
+    Touch(usize),
+    /// In a turn of its own, the agent reads the doc.
+    Open(usize),
+    /// One of two subagents touches a file that the doc applies to.
+    SubagentTouches(usize, usize),
     Edit(usize),
     Rewind(usize),
     Compact,
@@ -151,6 +184,9 @@ fn step() -> impl Strategy<Value = Step> {
         8 => doc().prop_map(Step::Ask),
         1 => doc().prop_map(Step::Blocked),
         1 => doc().prop_map(Step::Killed),
+        4 => doc().prop_map(Step::Touch),
+        2 => doc().prop_map(Step::Open),
+        2 => (0..2usize, doc()).prop_map(|(subagent, doc)| Step::SubagentTouches(subagent, doc)),
         2 => doc().prop_map(Step::Edit),
         2 => (1..4usize).prop_map(Step::Rewind),
         3 => prop::sample::select(vec![Step::Compact, Step::Clear, Step::Fork, Step::Resume]),
@@ -162,6 +198,8 @@ fn step() -> impl Strategy<Value = Step> {
 struct Model {
     turns: Vec<(String, Option<(usize, u32)>)>,
     rows: u32,
+    /// The last rows of the turns in which the agent read a doc by itself.
+    opened: Vec<String>,
 }
 
 impl Model {
@@ -171,17 +209,29 @@ impl Model {
 
     /// Adds a turn, and writes it as Claude would.
     fn add(&mut self, rig: &Rig, sent: Option<(&Delivery, usize, u32)>) {
+        self.begin(rig);
+        self.end(
+            rig,
+            sent.map(|sent| sent.0),
+            sent.map(|(_, doc, version)| (doc, version)),
+        );
+    }
+
+    fn begin(&mut self, rig: &Rig) {
         self.rows += 1;
+        let prompt = format!("prompt-{}", self.rows);
+        rig.transcribe(json!({"type": "user", "uuid": prompt, "parentUuid": self.turns.last().map(|turn| &turn.0)}));
+    }
+
+    /// Ends a turn in which the model got this doc and version, by `delivery` or by reading it.
+    fn end(&mut self, rig: &Rig, delivery: Option<&Delivery>, got: Option<(usize, u32)>) {
         let (prompt, last) = (
             format!("prompt-{}", self.rows),
             format!("context-{}", self.rows),
         );
-        rig.transcribe(json!({"type": "user", "uuid": prompt, "parentUuid": self.turns.last().map(|turn| &turn.0)}));
-        let attachment =
-            json!({"type": "hook_additional_context", "content": [sent.map(|sent| &sent.0.text)]});
+        let attachment = json!({"type": "hook_additional_context", "content": [delivery.map(|delivery| &delivery.text)]});
         rig.transcribe(json!({"type": "attachment", "uuid": last, "parentUuid": prompt, "attachment": attachment}));
-        self.turns
-            .push((last, sent.map(|(_, doc, version)| (doc, version))));
+        self.turns.push((last, got));
     }
 
     fn small_talk(&mut self, rig: &mut Rig) {
@@ -198,6 +248,7 @@ proptest! {
     fn a_doc_is_sent_exactly_when_the_model_lacks_it(steps in prop::collection::vec(step(), 1..30), supervised: bool) {
         let (mut rig, mut model, mut versions) = (Rig::new(Agent::Claude, supervised), Model::default(), [0; 3]);
         model.small_talk(&mut rig);
+        let mut subagents_hold = BTreeMap::new();
         for step in steps {
             rig.now += 6000;
             match step {
@@ -210,6 +261,31 @@ proptest! {
                     listed.sort();
                     held.sort();
                     prop_assert_eq!(listed, held);
+                }
+                Step::Touch(doc) => {
+                    rig.event(EventKind::Prompt("carry on".into()));
+                    model.begin(&rig);
+                    let delivery = rig.touch(&format!("src/{doc}/a.rs"), false);
+                    prop_assert_eq!(delivery.is_some(), model.latest().get(&doc) != Some(&versions[doc]));
+                    let beside_it = rig.touch(&format!("src/{doc}/b.rs"), false);
+                    prop_assert!(beside_it.is_none());
+                    model.end(&rig, delivery.as_ref(), delivery.as_ref().map(|_| (doc, versions[doc])));
+                    rig.event(EventKind::Finished);
+                }
+                Step::Open(doc) => {
+                    rig.event(EventKind::Prompt("carry on".into()));
+                    model.begin(&rig);
+                    prop_assert!(rig.touch(&path(doc), true).is_none());
+                    model.end(&rig, None, Some((doc, versions[doc])));
+                    model.opened.push(model.turns.last().unwrap().0.clone());
+                    rig.event(EventKind::Finished);
+                }
+                Step::SubagentTouches(subagent, doc) => {
+                    rig.subagent = Some(format!("helper-{subagent}"));
+                    let held = subagents_hold.insert((rig.conversation, subagent, doc), versions[doc]);
+                    let delivery = rig.touch(&format!("src/{doc}/a.rs"), false);
+                    prop_assert_eq!(delivery.is_some(), held != Some(versions[doc]));
+                    rig.subagent = None;
                 }
                 Step::Blocked(doc) => drop(rig.ask_and_confirm(doc)),
                 Step::Killed(doc) => drop(rig.ask(doc)),
@@ -237,6 +313,10 @@ proptest! {
                     model.small_talk(&mut rig);
                 }
                 Step::Fork => {
+                    // A fork's transcript has no id that would show an opened doc, so it may be sent.
+                    for turn in model.turns.iter_mut().filter(|turn| model.opened.contains(&turn.0)) {
+                        turn.1 = None;
+                    }
                     let parent = rig.transcript();
                     rig.conversation += 1;
                     std::fs::copy(parent, rig.transcript()).unwrap();

@@ -5,24 +5,30 @@ use std::time::Instant;
 
 use anyhow::Result;
 
+use super::offer::{Offer, Terms};
 use crate::agent::{Agent, Event};
 use crate::config::Config;
-use crate::git::Checkout;
 use crate::paths::Paths;
-use crate::sources::{CliView, DocSource, ResourceSource, Source};
+use crate::sources::{CliView, DocSource, ResourceSource};
 
 pub struct Project {
-    pub(super) paths: Paths,
-    pub(super) config: Config,
+    paths: Paths,
+    config: Config,
     agent: Agent,
     pub docs: DocSource,
     pub resources: ResourceSource,
     /// False in a folder that the user has told the CLI not to trust.
-    pub(super) is_trusted: bool,
+    is_trusted: bool,
     /// What sending every doc would cost.
-    pub(super) total_tokens: usize,
-    /// What the history is filed under. It is the same in every worktree.
-    pub(super) repository: String,
+    total_tokens: usize,
+}
+
+/// What decides which docs a project has.
+#[derive(Debug)]
+pub struct CatalogSettings {
+    pub config: Config,
+    /// The index.json that lists its docs, if a hook passed one.
+    pub index: Option<PathBuf>,
 }
 
 /// Where the engine gets its projects from. A supervisor keeps them warm, and a lone hook opens
@@ -35,6 +41,9 @@ pub trait Projects {
     /// The project at the place that was last prepared, up to date with its files. It is `None`
     /// while ctxsup is switched off there.
     fn current(&mut self, deadline: Instant) -> Result<Option<&mut Project>>;
+
+    /// The settings at `place`. A tool call needs them, and must not wait for a project to open.
+    fn settings(&mut self, place: &Paths) -> Result<CatalogSettings>;
 }
 
 /// A project that is already open serves every event, as for `ctxsup select`.
@@ -45,6 +54,13 @@ impl Projects for Project {
 
     fn current(&mut self, _deadline: Instant) -> Result<Option<&mut Project>> {
         Ok(Some(self))
+    }
+
+    fn settings(&mut self, _place: &Paths) -> Result<CatalogSettings> {
+        Ok(CatalogSettings {
+            config: self.config.clone(),
+            index: None,
+        })
     }
 }
 
@@ -65,16 +81,23 @@ impl Project {
             resources: ResourceSource::open(paths, config, agent, deadline),
             is_trusted: true,
             total_tokens: 0,
-            repository: Checkout::repository_key(&paths.project),
         };
         project.read_agent_settings();
         project.count_tokens();
         Ok(project)
     }
 
-    /// Within one stage of the packer, an earlier source's candidates get room first.
-    pub(super) fn sources(&mut self) -> Vec<&mut dyn Source> {
-        vec![&mut self.docs, &mut self.resources]
+    pub(super) fn offer(&mut self) -> Offer<'_> {
+        let terms = Terms {
+            is_trusted: self.is_trusted,
+            catalog: Some((self.docs.catalog.generation(), self.total_tokens)),
+            ..Terms::new(&self.paths, &self.config)
+        };
+        Offer {
+            sources: vec![&mut self.docs, &mut self.resources],
+            terms: Some(terms),
+            files: Vec::new(),
+        }
     }
 
     /// Catches up with the files: all of them, or those that a watcher reported.

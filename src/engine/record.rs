@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::ledger::{self, TranscriptNews};
 use super::owner::Owner;
+use super::trigger::has_skip_tag;
 use super::window::RepeatWindow;
 use crate::agent::{Agent, Event, EventKind};
 use crate::paths::Paths;
@@ -31,6 +32,8 @@ pub struct Recorded {
     pub context: Conversation,
     /// The session's new status, if the event implies one.
     pub status: Option<Status>,
+    /// Whether the user's last prompt asked to be left alone.
+    pub is_skipping: bool,
 }
 
 impl Occurrence<'_> {
@@ -38,21 +41,34 @@ impl Occurrence<'_> {
         let Self { agent, event, .. } = *self;
         let session = owner.session(tx, agent, event, &self.place)?;
         let context = ledger::enter(tx, &session, agent, event)?;
-        ledger::update(tx, context.id, event, &self.news)?;
+        ledger::update(tx, &context, event, &self.news)?;
         if ledger::loses_history(&event.kind) {
             window.reset(tx, context.id, self.now)?;
         }
 
         // A subagent neither moves its session nor starts or ends the user's turn.
-        let mut status = None;
-        if event.context.subagent.is_none() {
+        if !event.is_within_turn() {
             tx.set_folder(&session, &self.place.cwd)?;
+        }
+        let mut status = None;
+        let mut is_skipping = context.is_skipping;
+        if event.context.subagent.is_none() {
             status = status_after(&event.kind);
             match &event.kind {
-                EventKind::Prompt(_) => self.count_turn(tx, &context)?,
+                EventKind::Prompt(prompt) => {
+                    self.count_turn(tx, &context)?;
+                    // A prompt that the CLI wrote itself goes on with the user's last one.
+                    if !prompt.is_empty() && has_skip_tag(prompt) != is_skipping {
+                        is_skipping = !is_skipping;
+                        tx.set_skipping(context.id, is_skipping)?;
+                    }
+                }
                 EventKind::Renamed { from } => self.carry_subject_over(tx, from, &context)?,
                 _ => {}
             }
+        } else {
+            let parent = tx.conversation(agent.name(), &event.context.conversation)?;
+            is_skipping = parent.is_some_and(|parent| parent.is_skipping);
         }
         if let Some(status) = status {
             tx.set_status(&session, status)?;
@@ -61,11 +77,15 @@ impl Occurrence<'_> {
             session,
             context,
             status,
+            is_skipping,
         })
     }
 
     /// What the event's context holds now.
     pub fn held(&self, tx: &Tx, recorded: &Recorded, window: &RepeatWindow) -> Result<Held> {
+        if self.event.is_within_turn() {
+            return ledger::held_by_record(tx, recorded.context.id);
+        }
         ledger::held(
             tx,
             self.agent,
@@ -93,6 +113,7 @@ impl Occurrence<'_> {
         let turn = text::hash([event.context.conversation.as_str(), &event.turn].concat());
         match &event.kind {
             EventKind::Prompt(prompt) => turn ^ text::hash(prompt),
+            EventKind::Briefing(briefing) => turn ^ text::hash(&briefing.task),
             _ => turn,
         }
     }
@@ -122,11 +143,12 @@ impl Occurrence<'_> {
 fn status_after(kind: &EventKind) -> Option<Status> {
     match kind {
         EventKind::Started(_) | EventKind::Finished | EventKind::Idle => Some(Status::Idle),
-        EventKind::Prompt(_) | EventKind::Working => Some(Status::Working),
+        EventKind::Prompt(_) | EventKind::Working | EventKind::Tools(_) => Some(Status::Working),
         EventKind::Waiting => Some(Status::Waiting),
         EventKind::Ended => Some(Status::Exited),
         EventKind::Compacted
         | EventKind::Compacting
+        | EventKind::Briefing(_)
         | EventKind::TranscriptGrew
         | EventKind::Renamed { .. } => None,
     }

@@ -35,7 +35,7 @@ pub fn frame(opening: &str, content: &str) -> String {
 }
 
 /// The one line that the user sees.
-pub fn receipt(items: &[Item]) -> String {
+pub fn receipt(items: &[Item], is_for_subagent: bool) -> String {
     let (mut added, mut pointed_to, mut suggested) = (Vec::new(), Vec::new(), Vec::new());
     for item in items {
         match item.kind {
@@ -55,8 +55,13 @@ pub fn receipt(items: &[Item]) -> String {
     if clauses.is_empty() {
         clauses.push("added guidance".into());
     }
+    let whom = if is_for_subagent {
+        "for a subagent, "
+    } else {
+        ""
+    };
     text::one_line(
-        &format!("ctxsup: {}", clauses.join("; ")),
+        &format!("ctxsup: {whom}{}", clauses.join("; ")),
         MAX_RECEIPT_CHARS,
     )
 }

@@ -11,12 +11,23 @@ pub fn of(event: &Event) -> Option<Trigger<'_>> {
             Some(Trigger::SkippedPrompt)
         }
         EventKind::Prompt(prompt) => Some(Trigger::Prompt(prompt)),
+        EventKind::Tools(calls) => Some(
+            calls
+                .plan
+                .as_deref()
+                .map_or(Trigger::ToolCall, Trigger::Plan),
+        ),
+        EventKind::Briefing(briefing) if !briefing.task.trim().is_empty() => Some(Trigger::Task {
+            text: &briefing.task,
+            with_rules: !briefing.rules_follow,
+        }),
+        EventKind::Briefing(briefing) if !briefing.rules_follow => Some(Trigger::SubagentStart),
         _ => None,
     }
 }
 
 /// Whether the prompt holds `#skip` as a word of its own.
-fn has_skip_tag(prompt: &str) -> bool {
+pub fn has_skip_tag(prompt: &str) -> bool {
     let continues_word = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-' | '/');
     memchr::memmem::find_iter(prompt.as_bytes(), SKIP_TAG).any(|start| {
         let (before, after) = (&prompt[..start], &prompt[start + SKIP_TAG.len()..]);

@@ -5,23 +5,29 @@
 
 use anyhow::Result;
 
-use super::delivery::Delivery;
 use crate::store::{Item, Tx};
 
 const WINDOW_MS: i64 = 10_000;
 
 pub enum RepeatWindow {
     /// A supervisor remembers its recent deliveries.
-    Memory(Vec<Delivery>),
+    Memory(Vec<Sent>),
     /// A lone hook has only the history to go by.
     History,
 }
 
+pub struct Sent {
+    context: i64,
+    at: i64,
+    items: Vec<Item>,
+}
+
 impl RepeatWindow {
-    pub fn note(&mut self, delivery: &Delivery) {
+    pub fn note(&mut self, context: i64, at: i64, items: &[Item]) {
         if let Self::Memory(recent) = self {
-            recent.retain(|earlier| earlier.claimed_at > delivery.claimed_at - WINDOW_MS);
-            recent.push(delivery.clone());
+            recent.retain(|earlier| earlier.at > at - WINDOW_MS);
+            let items = items.to_vec();
+            recent.push(Sent { context, at, items });
         }
     }
 
@@ -42,7 +48,7 @@ impl RepeatWindow {
         };
         let mut items = Vec::new();
         for delivery in recent {
-            if delivery.context == context && delivery.claimed_at > since {
+            if delivery.context == context && delivery.at > since {
                 items.extend_from_slice(&delivery.items);
             }
         }

@@ -25,7 +25,9 @@ const POINTERS: Group = Group {
     heading: doc_text::POINTERS_HEADING,
 };
 /// One delivery has no room for more standing rules than this, so no more of them are read.
-const MAX_STANDING_AT_ONCE: usize = 32;
+pub const MAX_STANDING_AT_ONCE: usize = 32;
+/// The reason that the history gives for a standing rule.
+pub const ALWAYS_APPLIES: &str = "always applies";
 
 pub struct DocSource {
     paths: Paths,
@@ -65,11 +67,16 @@ impl DocSource {
         let is_eligible = |doc: &Doc| may_send(doc, &self.cli_view, request);
         let is_held =
             |doc: &Doc| request.held.share(ItemKind::Doc, &doc.path, doc.hash) == Share::Whole;
+        // A subagent has a task of its own, and gets a file's docs when it touches that file.
+        let changed_files = match request.trigger {
+            Trigger::Task { .. } => Vec::new(),
+            _ => changed_files(&self.paths, &self.config, &self.catalog),
+        };
         let question = select::Request {
             prompt,
             cwd: request.cwd,
             previous: request.previous_subject,
-            changed_files: &changed_files(&self.paths, &self.config, &self.catalog),
+            changed_files: &changed_files,
             eligible: &is_eligible,
             held: &is_held,
             deadline: request.deadline,
@@ -95,6 +102,18 @@ impl DocSource {
             }
         }
         selection
+    }
+
+    /// Drops each chosen doc that the CLI will load by itself as soon as the agent
+    /// touches a file that it applies to. The model would otherwise get it twice.
+    fn leave_rules_to_the_cli(&self, selection: &mut Selection, request: &Request) {
+        let is_left_to_the_cli = |pick: &Pick| {
+            let doc = &self.catalog.docs()[pick.doc];
+            !doc.globs.is_empty()
+                && !request.steering.pinned.contains(&doc.path)
+                && self.cli_view.loads_on_touch(doc)
+        };
+        selection.docs.retain(|pick| !is_left_to_the_cli(pick));
     }
 
     /// The doc's text, unless the model has all of it or it cannot be read.
@@ -140,7 +159,7 @@ impl DocSource {
             let pick = Pick {
                 doc: index,
                 score: 1.0,
-                reason: "always applies".into(),
+                reason: ALWAYS_APPLIES.into(),
             };
             if let Some(unsent) = self.unsent(&pick, request)
                 && let Some(candidate) = unsent.in_order(Stage::Leftover, request.budget)
@@ -152,14 +171,7 @@ impl DocSource {
     }
 
     fn pointer_candidate(&self, pick: &Pick, group_limit: usize) -> Candidate {
-        let doc = &self.catalog.docs()[pick.doc];
-        let item = Item::new(ItemKind::Pointer, &doc.path, &pick.reason);
-        let line = Form::new(&doc_text::pointer(doc), item);
-        Candidate {
-            is_global: doc.scope == Scope::Global,
-            group_limit,
-            ..Candidate::new(Stage::Lines, POINTERS, vec![line])
-        }
+        pointer_to(&self.catalog.docs()[pick.doc], &pick.reason, group_limit)
     }
 
     /// The map, if the prompt asks for something and the model does not have one.
@@ -196,10 +208,17 @@ impl DocSource {
 
 impl Source for DocSource {
     fn propose(&mut self, request: &Request) -> Proposal {
-        let Trigger::Prompt(prompt) = request.trigger else {
-            return Proposal::default();
+        let (text, with_rules, with_map) = match *request.trigger {
+            Trigger::Prompt(text) | Trigger::Plan(text) => (text, true, true),
+            Trigger::Task { text, with_rules } => (text, with_rules, false),
+            _ => return Proposal::default(),
         };
-        let mut selection = self.select(prompt, request);
+        let mut selection = self.select(text, request);
+        if !with_rules {
+            let standing = self.cli_view.standing();
+            selection.docs.retain(|pick| !standing.contains(&pick.doc));
+        }
+        self.leave_rules_to_the_cli(&mut selection, request);
         let mut candidates = Vec::new();
         for pick in &selection.docs {
             candidates.extend(self.chosen_candidate(pick, &selection, request));
@@ -207,10 +226,14 @@ impl Source for DocSource {
         for pick in &selection.pointers {
             candidates.push(self.pointer_candidate(pick, self.config.injection.max_pointers));
         }
-        candidates.extend(self.map_candidate(&selection, request));
-        for (pick, candidate) in self.standing_candidates(&selection.docs, request) {
-            selection.docs.push(pick);
-            candidates.push(candidate);
+        if with_map {
+            candidates.extend(self.map_candidate(&selection, request));
+        }
+        if with_rules {
+            for (pick, candidate) in self.standing_candidates(&selection.docs, request) {
+                selection.docs.push(pick);
+                candidates.push(candidate);
+            }
         }
         let subject = selection.terms.clone();
         self.last_selection = selection;
@@ -218,6 +241,17 @@ impl Source for DocSource {
             candidates,
             subject,
         }
+    }
+}
+
+/// The line that names a doc. It is left out once there are `group_limit` such lines.
+pub fn pointer_to(doc: &Doc, reason: &str, group_limit: usize) -> Candidate {
+    let item = Item::new(ItemKind::Pointer, &doc.path, reason);
+    let line = Form::new(&doc_text::pointer(doc), item);
+    Candidate {
+        is_global: doc.scope == Scope::Global,
+        group_limit,
+        ..Candidate::new(Stage::Lines, POINTERS, vec![line])
     }
 }
 

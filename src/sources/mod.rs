@@ -14,6 +14,7 @@ mod map;
 mod request;
 mod resource_text;
 mod resources;
+mod scopes;
 mod unsent_doc;
 
 pub use appends::AppendSource;
@@ -26,3 +27,4 @@ pub use held::Held;
 pub use map::listed_in as docs_in_map;
 pub use request::{Proposal, Request, Source, Trigger};
 pub use resources::ResourceSource;
+pub use scopes::ScopeSource;

@@ -15,6 +15,15 @@ pub enum Trigger<'a> {
     /// A prompt that must get nothing from the project: it is empty, the CLI wrote it, or the user
     /// put `#skip` in it.
     SkippedPrompt,
+    /// Tool calls have ended. [`Request::files`] has what they touched.
+    ToolCall,
+    /// The user approved a plan with this text.
+    Plan(&'a str),
+    /// A subagent is given this task. Without `with_rules`, the rules that always apply are left to
+    /// the [`Trigger::SubagentStart`] that follows.
+    Task { text: &'a str, with_rules: bool },
+    /// A subagent starts, and the CLI does not say what for.
+    SubagentStart,
 }
 
 /// A trigger, together with what its conversation and session bring to it.
@@ -22,6 +31,8 @@ pub struct Request<'a> {
     pub trigger: &'a Trigger<'a>,
     /// The folder that the agent is in at this moment.
     pub cwd: &'a Path,
+    /// The files that the agent has just touched, from the project's root.
+    pub files: &'a [String],
     /// What the model already has. A source uses it to avoid needless work; the packer checks
     /// again, because a parallel hook may have sent something in the meantime.
     pub held: &'a Held,

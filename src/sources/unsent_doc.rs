@@ -31,18 +31,31 @@ impl<'a> UnsentDoc<'a> {
     /// `None` if the model has the whole doc, or if it cannot be read, which is logged.
     pub fn read(catalog: &'a Catalog, pick: &Pick, held: &'a Held) -> Option<Self> {
         let doc = &catalog.docs()[pick.doc];
+        Self::read_with(doc, &pick.reason, held, || catalog.body(doc))
+    }
+
+    /// As [`Self::read`], without a catalog and its cache of texts.
+    pub fn read_from_disk(doc: &'a Doc, reason: &str, held: &'a Held) -> Option<Self> {
+        Self::read_with(doc, reason, held, || Body::read(doc).map(Arc::new))
+    }
+
+    fn read_with(
+        doc: &'a Doc,
+        reason: &str,
+        held: &'a Held,
+        read_body: impl FnOnce() -> anyhow::Result<Arc<Body>>,
+    ) -> Option<Self> {
         if held.share(ItemKind::Doc, &doc.path, doc.hash) == Share::Whole {
             return None;
         }
-        let body = catalog
-            .body(doc)
+        let body = read_body()
             .inspect_err(|error| log::error!("{error:#}"))
             .ok()?;
         // The file may have changed since the catalog saw it, so its own hash decides.
         let share = held.share(ItemKind::Doc, &doc.path, body.hash);
         let item = Item {
             hash: body.hash,
-            ..Item::new(ItemKind::Doc, &doc.path, &pick.reason)
+            ..Item::new(ItemKind::Doc, &doc.path, reason)
         };
         (share != Share::Whole).then_some(Self {
             doc,
@@ -65,16 +78,22 @@ impl<'a> UnsentDoc<'a> {
     /// The doc in one piece or else, once the stage's other candidates have had their turn, as much
     /// of what the model lacks as fits, from the front. It is `None` once all parts have been sent.
     pub fn in_order(&self, stage: Stage, budget: usize) -> Option<Candidate> {
-        let sections: Vec<usize> = (0..self.body.sections.len()).collect();
-        let mut excerpts = self.excerpts(&sections, budget)?;
-        excerpts.in_order = true;
         let parts = Candidate {
-            excerpts: Some(excerpts),
+            excerpts: Some(self.excerpts_in_order(budget)?),
             ..self.candidate(stage, Vec::new())
         };
         Some(Candidate {
             fallback: Some(Box::new(parts)),
             ..self.whole(stage, budget)
+        })
+    }
+
+    /// The sections that the model lacks, to be taken from the front.
+    pub fn excerpts_in_order(&self, budget: usize) -> Option<Excerpts> {
+        let sections: Vec<usize> = (0..self.body.sections.len()).collect();
+        Some(Excerpts {
+            in_order: true,
+            ..self.excerpts(&sections, budget)?
         })
     }
 

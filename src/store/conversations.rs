@@ -16,6 +16,10 @@ pub struct Conversation {
     pub terms: Vec<String>,
     /// The last prompt's hash and time.
     pub prompt: Option<(i64, i64)>,
+    /// Whether its last prompt asked to be left alone.
+    pub is_skipping: bool,
+    /// Files that were touched in a call whose result could not take their docs.
+    pub owed_files: Vec<String>,
 }
 
 /// What the column `agent_id` holds. Despite its name, that is the CLI's id of the conversation.
@@ -43,12 +47,15 @@ impl Tx<'_> {
         self.one(sql, [agent, &context_key(conversation, subagent)], |row| {
             let terms: String = row.get("terms")?;
             let prompt: Option<i64> = row.get("prompt")?;
+            let owed_files: String = row.get("owed_files")?;
             Ok(Conversation {
                 id: row.get("id")?,
                 session: row.get("session")?,
                 trace: row.get("trace")?,
                 terms: terms.lines().map(str::to_owned).collect(),
                 prompt: prompt.zip(row.get("prompt_at")?),
+                is_skipping: row.get("is_skipping")?,
+                owed_files: owed_files.lines().map(str::to_owned).collect(),
             })
         })
     }
@@ -111,6 +118,24 @@ impl Tx<'_> {
         let sql = "SELECT 1 FROM conversations WHERE agent = ?1 AND agent_id = ?2
                    AND (prompt IS NOT NULL OR json_extract(nullif(trace, ''), '$.recognised'))";
         Ok(self.one(sql, [agent, conversation], |_| Ok(()))?.is_some())
+    }
+
+    /// How far a context's transcript has been read, as JSON. It is empty if there is none.
+    pub fn trace(&self, context: i64) -> Result<String> {
+        let sql = "SELECT trace FROM conversations WHERE id = ?1";
+        Ok(self
+            .one(sql, [context], |row| row.get(0))?
+            .unwrap_or_default())
+    }
+
+    pub fn set_skipping(&self, context: i64, is_skipping: bool) -> Result<()> {
+        let sql = "UPDATE conversations SET is_skipping = ?2 WHERE id = ?1";
+        self.run(sql, params![context, is_skipping]).map(drop)
+    }
+
+    pub fn set_owed_files(&self, context: i64, files: &[String]) -> Result<()> {
+        let sql = "UPDATE conversations SET owed_files = ?2 WHERE id = ?1";
+        self.run(sql, params![context, files.join("\n")]).map(drop)
     }
 
     pub fn set_trace(&self, context: i64, trace: &str) -> Result<()> {

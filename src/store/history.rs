@@ -164,6 +164,24 @@ impl Tx<'_> {
         self.all(sql, [session], |row| row.get(0))
     }
 
+    /// Whether a context has been sent anything of this kind, even if it has lost it since.
+    pub fn was_ever_sent(&self, context: i64, kind: ItemKind) -> Result<bool> {
+        let sql = "SELECT 1 FROM deliveries d JOIN injections i ON i.delivery = d.id
+                   WHERE d.conversation = ?1 AND i.kind = ?2";
+        let found = self.one(sql, params![context, kind.name()], |_| Ok(()))?;
+        Ok(found.is_some())
+    }
+
+    /// Files a delivery under `context`, if it was made to a subagent whose id starts with
+    /// `stand_in` because its real one was not known yet.
+    pub fn readdress(&self, delivery: &str, context: i64, stand_in: &str) -> Result<()> {
+        let sql = "UPDATE deliveries SET conversation = ?2 WHERE id = ?1 AND EXISTS (
+                       SELECT 1 FROM conversations c
+                       WHERE c.id = deliveries.conversation AND c.subagent GLOB ?3 || '*')";
+        self.run(sql, params![delivery, context, stand_in])
+            .map(drop)
+    }
+
     pub fn tokens_sent(&self, session: &str) -> Result<u32> {
         let sql = "SELECT total(i.tokens) FROM deliveries d JOIN injections i ON i.delivery = d.id
                    WHERE d.session = ?1 AND d.expires_at IS NULL";

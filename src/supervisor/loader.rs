@@ -9,7 +9,8 @@ use anyhow::{Result, anyhow, bail};
 
 use super::warm_project::{Check, Settings, WarmProject};
 use crate::agent::{Event, EventKind};
-use crate::engine::{Project, Projects};
+use crate::config::Config;
+use crate::engine::{CatalogSettings, Project, Projects};
 use crate::paths::Paths;
 
 /// Waiting for the project to load must leave this much of an event's time for ranking.
@@ -112,6 +113,10 @@ impl ProjectLoader {
 impl Projects for ProjectLoader {
     fn prepare(&mut self, place: &Paths, event: &Event) -> Result<bool> {
         let index = self.requested_index.take();
+        // A subagent may work in another worktree, and Codex runs each command in any folder.
+        if event.is_within_turn() {
+            return Ok(true);
+        }
         let may_change_index = index.is_some() || matches!(self.state, State::Failed);
         if place.project != self.settings.paths.project
             || (may_change_index && index != self.settings.index)
@@ -135,6 +140,14 @@ impl Projects for ProjectLoader {
         };
         warm.catch_up(Check::ReportedFiles)?;
         Ok(Some(&mut warm.project))
+    }
+
+    fn settings(&mut self, place: &Paths) -> Result<CatalogSettings> {
+        let is_own_project = place.project == self.settings.paths.project;
+        Ok(CatalogSettings {
+            config: Config::load(place)?,
+            index: self.settings.index.clone().filter(|_| is_own_project),
+        })
     }
 }
 

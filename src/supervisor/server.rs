@@ -86,9 +86,10 @@ impl HookServer {
             .supervisor
             .call(move |supervisor| supervisor.handle(&event, index, timing));
         if let Some(delivery) = handled.await? {
-            let reply = self
-                .agent
-                .prompt_reply(&delivery.text, delivery.receipt.as_deref());
+            let reply = Answer::Reply {
+                context: delivery.text.clone(),
+                receipt: delivery.receipt.clone(),
+            };
             let got_through = send_reply(&mut stream, reply).await.unwrap_or(false);
             let settled = self
                 .supervisor
@@ -117,8 +118,8 @@ impl HookServer {
 }
 
 /// Has the hook print a reply, and returns whether it says that it did.
-async fn send_reply(stream: &mut BufReader<UnixStream>, reply: String) -> Result<bool> {
-    send(stream, &Answer::Reply(reply)).await?;
+async fn send_reply(stream: &mut BufReader<UnixStream>, reply: Answer) -> Result<bool> {
+    send(stream, &reply).await?;
     Ok(stream.read_until(b'\n', &mut Vec::new()).await? > 0)
 }
 

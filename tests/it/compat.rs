@@ -121,7 +121,7 @@ fn a_lone_conversation_keeps_its_held_doc_and_gets_its_pinned_one() {
 #[test]
 fn a_lone_conversation_is_not_given_its_muted_doc() {
     let sandbox = old_home();
-    assert_eq!(continue_lone(&sandbox, "gemini", 1, MIGRATE), "");
+    assert!(!continue_lone(&sandbox, "gemini", 1, MIGRATE).contains(DB_DOC));
     sandbox.ok(&["mute", "--undo", "gemini-1", DB_DOC]);
     assert_eq!(
         docs(&continue_lone(&sandbox, "gemini", 2, MIGRATE)),

@@ -451,7 +451,7 @@ fn a_fifo_as_doc_transcript_or_config_does_not_hold_a_prompt_up() {
     std::os::unix::fs::symlink(".", sandbox.path("docs/loop")).unwrap();
     let mut hooks = Hooks::new(&sandbox, "claude");
     assert_eq!(docs(&hooks.prompt(MIGRATE)), [DB_DOC]);
-    fs::create_dir(sandbox.path(".ctxsup")).unwrap();
+    fs::remove_file(sandbox.path(".ctxsup/config.toml")).unwrap();
     fifo(".ctxsup/config.toml");
     assert_eq!(hooks.prompt(RELEASE), "");
     assert!(log(&sandbox).contains("not a regular file"));
@@ -554,4 +554,14 @@ fn names_reach_terminals_and_sql_as_text() {
         sandbox.json(&["sessions"])[0]["cwd"],
         Value::from(sandbox.project.to_str())
     );
+}
+
+#[test]
+fn a_payload_that_never_ends_is_given_up() {
+    let sandbox = project();
+    let mut command = Hooks::new(&sandbox, "claude").command();
+    let mut hook = command.stdin(std::process::Stdio::piped()).spawn().unwrap();
+    let _still_open = hook.stdin.take();
+    assert!(hook.wait().unwrap().success());
+    assert!(log(&sandbox).contains("out of time"), "{}", log(&sandbox));
 }

@@ -22,4 +22,5 @@ mod run;
 mod sandbox;
 mod select;
 mod tiers;
+mod tools;
 mod worktrees;

@@ -5,15 +5,25 @@ use serde_json::{Value, json};
 use crate::agent::hooks::{HookSpec, TIMEOUT_SECONDS};
 
 pub const PROMPT_EVENT: &str = "UserPromptSubmit";
+pub const DELEGATION_EVENT: &str = "PreToolUse";
+/// The tool that starts a subagent, under its present name and its former one.
+pub const DELEGATION_TOOLS: [&str; 2] = ["Agent", "Task"];
 
 pub const SPEC: HookSpec = HookSpec {
     ledger_events: &[PROMPT_EVENT, "SessionStart", "Stop"],
+    // PostToolBatch comes once for all parallel calls, and also after a call that failed.
+    turn_events: &["PostToolBatch", DELEGATION_EVENT, "SubagentStart"],
     exit_event: "SessionEnd",
-    status_events: &["PermissionRequest", "Notification", "PostToolUse"],
+    status_events: &["PermissionRequest", "Notification"],
     group,
     extra_socket_var: None,
 };
 
-fn group(_event: &str, command: &str) -> Value {
-    json!({"hooks": [{"type": "command", "command": command, "timeout": TIMEOUT_SECONDS}]})
+fn group(event: &str, command: &str) -> Value {
+    let handler = json!({"type": "command", "command": command, "timeout": TIMEOUT_SECONDS});
+    let mut group = json!({"hooks": [handler]});
+    if event == DELEGATION_EVENT {
+        group["matcher"] = DELEGATION_TOOLS.join("|").into();
+    }
+    group
 }

@@ -4,18 +4,23 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::Deserialize;
+use serde_json::value::RawValue;
 
-use super::hooks::PROMPT_EVENT;
-use crate::agent::event::{Event, EventKind};
-use crate::agent::payload::{self, PayloadSpec};
+use super::hooks::{DELEGATION_EVENT, DELEGATION_TOOLS, PROMPT_EVENT};
+use super::transcript;
+use crate::agent::event::{Briefing, Event, EventKind, ToolCalls};
+use crate::agent::payload::{self, PayloadSpec, Question, text_field};
+use crate::agent::tools::Touched;
 
 pub const SPEC: PayloadSpec = PayloadSpec {
     parse,
-    prompt_reply,
+    reply,
+    max_context: Some(10_000),
+    passes_appends_on: false,
 };
 
 #[derive(Deserialize)]
-struct Payload {
+struct Payload<'a> {
     hook_event_name: String,
     session_id: Option<String>,
     transcript_path: Option<PathBuf>,
@@ -27,17 +32,53 @@ struct Payload {
     notification_type: Option<String>,
     /// Set if the event comes from a subagent.
     agent_id: Option<String>,
+    agent_type: Option<String>,
+    tool_use_id: Option<String>,
+    tool_name: Option<String>,
+    #[serde(borrow)]
+    tool_input: Option<&'a RawValue>,
+    #[serde(borrow)]
+    tool_response: Option<&'a RawValue>,
+    /// The calls of a batch. An event for one call has the three fields above.
+    #[serde(borrow)]
+    tool_calls: Option<Vec<Call<'a>>>,
 }
 
+#[derive(Deserialize)]
+struct Call<'a> {
+    tool_name: Option<String>,
+    #[serde(borrow)]
+    tool_input: Option<&'a RawValue>,
+    #[serde(borrow)]
+    tool_response: Option<&'a RawValue>,
+}
+
+/// The type of subagent that starts with a copy of its parent's history.
+const FORK: &str = "fork";
+
 fn parse(bytes: &[u8]) -> Result<Option<Event>> {
-    let input: Payload = payload::decode(bytes)?;
+    let mut mended = String::new();
+    let input: Payload = payload::decode(bytes, &mut mended)?;
     let Some(kind) = kind(&input) else {
         return Ok(None);
     };
+    let mut context = payload::main_context(input.session_id)?;
+    let mut transcript = payload::transcript(input.transcript_path);
+    if input.hook_event_name == DELEGATION_EVENT {
+        let call = input.tool_use_id.as_deref();
+        let call = call.or(input.tool_input.map(RawValue::get));
+        context = context.for_unnamed_subagent(call.unwrap_or_default());
+        transcript = None;
+    } else if let (Some(subagent), EventKind::Tools(_) | EventKind::Briefing(_)) =
+        (input.agent_id, &kind)
+    {
+        transcript = transcript.map(|main| transcript::of_subagent(&main, &subagent));
+        context.subagent = Some(subagent);
+    }
     Ok(Some(Event {
-        context: payload::main_context(input.session_id)?,
+        context,
         turn: input.prompt_id.unwrap_or_default(),
-        transcript: payload::transcript(input.transcript_path),
+        transcript,
         cwd: input.cwd,
         kind,
     }))
@@ -45,6 +86,20 @@ fn parse(bytes: &[u8]) -> Result<Option<Event>> {
 
 fn kind(input: &Payload) -> Option<EventKind> {
     Some(match input.hook_event_name.as_str() {
+        "PostToolBatch" | "PostToolUse" | "PostToolUseFailure" => {
+            EventKind::Tools(tool_calls(input))
+        }
+        DELEGATION_EVENT if DELEGATION_TOOLS.contains(&input.tool_name.as_deref()?) => {
+            EventKind::Briefing(Briefing {
+                task: text_field(input.tool_input, "prompt")?,
+                rules_follow: true,
+                inherits: text_field(input.tool_input, "subagent_type").as_deref() == Some(FORK),
+            })
+        }
+        "SubagentStart" if input.agent_id.is_some() => EventKind::Briefing(Briefing {
+            inherits: input.agent_type.as_deref() == Some(FORK),
+            ..Briefing::default()
+        }),
         "PermissionRequest" => EventKind::Waiting,
         "Notification" => match input.notification_type.as_deref()? {
             "permission_prompt" | "elicitation_dialog" => EventKind::Waiting,
@@ -55,12 +110,46 @@ fn kind(input: &Payload) -> Option<EventKind> {
         _ if input.agent_id.is_some() => return None,
         PROMPT_EVENT => payload::prompt(&typed(input.prompt.as_deref().unwrap_or_default())),
         "SessionStart" => payload::session_start(input.source.as_deref()),
-        "PostToolUse" | "PostToolUseFailure" => EventKind::Working,
         "Stop" => EventKind::Finished,
         "StopFailure" => EventKind::Idle,
         "SessionEnd" => EventKind::Ended,
         _ => return None,
     })
+}
+
+fn tool_calls(input: &Payload) -> ToolCalls {
+    let single = [Call {
+        tool_name: input.tool_name.clone(),
+        tool_input: input.tool_input,
+        tool_response: input.tool_response,
+    }];
+    let mut touched = Touched::new(input.cwd.as_deref());
+    let mut plan = None;
+    for call in input.tool_calls.as_deref().unwrap_or(&single) {
+        let argument = |name| text_field(call.tool_input, name);
+        match call.tool_name.as_deref().unwrap_or_default() {
+            "Read" => touched.read(argument("file_path"), call.tool_response),
+            "Edit" | "MultiEdit" | "Write" => touched.written(argument("file_path")),
+            "NotebookEdit" => touched.written(argument("notebook_path")),
+            "Bash" => touched.ran(argument("command"), call.tool_response),
+            "ExitPlanMode" => plan = approved_plan(call),
+            _ => {}
+        }
+    }
+    ToolCalls {
+        plan,
+        ..touched.finish()
+    }
+}
+
+/// A batch also lists a plan that the user turned down, and only the result's words tell.
+fn approved_plan(call: &Call) -> Option<String> {
+    if let Some(plan) = text_field(call.tool_response, "plan") {
+        return Some(plan);
+    }
+    let mut lines = call.tool_response?.get().split("\\n");
+    let is_approved = lines.next()?.contains("has approved");
+    text_field(call.tool_input, "plan").filter(|_| is_approved)
 }
 
 /// The prompt without the tags that Claude puts around a long paste.
@@ -69,6 +158,11 @@ fn typed(prompt: &str) -> String {
     payload::without(&prompt, "</pasted_content", ">")
 }
 
-fn prompt_reply(context: &str, receipt: Option<&str>) -> String {
-    payload::context_reply(PROMPT_EVENT, context, receipt)
+fn reply(bytes: &[u8], context: &str, receipt: Option<&str>) -> Result<String> {
+    let mut mended = String::new();
+    let question: Question = payload::decode(bytes, &mut mended)?;
+    if question.hook_event_name == DELEGATION_EVENT {
+        return question.reply_in_task("updatedInput", context, receipt);
+    }
+    Ok(question.reply(context, receipt))
 }

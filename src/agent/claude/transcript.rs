@@ -1,6 +1,8 @@
 //! Claude's transcript: rows chained by `parentUuid`. A rewind shows only as a later prompt whose
 //! parent is an earlier row; a compaction as a boundary that lists the rows it kept.
 
+use std::path::{Path, PathBuf};
+
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -9,8 +11,11 @@ use crate::agent::transcript::{Trace, TranscriptSpec};
 
 pub const SPEC: TranscriptSpec = TranscriptSpec {
     apply_row,
+    mark_next_result,
     forgets_silently: false,
 };
+
+const SUBAGENTS: &str = "subagents";
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -37,7 +42,13 @@ struct Attachment<'a> {
 
 fn apply_row(trace: &mut Trace, row: &[u8], at: u64) -> serde_json::Result<()> {
     let row: Row = serde_json::from_slice(row)?;
-    if row.is_sidechain {
+    // Every row of a subagent's own file is a side chain.
+    if row.is_sidechain
+        && !trace
+            .file
+            .parent()
+            .is_some_and(|folder| folder.ends_with(SUBAGENTS))
+    {
         return Ok(());
     }
     trace.recognised = true;
@@ -58,7 +69,22 @@ fn apply_row(trace: &mut Trace, row: &[u8], at: u64) -> serde_json::Result<()> {
     {
         trace.mark(attachment.get(), row.uuid, at);
     }
+    let is_task = row.is_sidechain && row.kind == "user" && row.parent_uuid.is_none();
+    if let Some(task) = row.message.filter(|_| is_task) {
+        trace.mark(task.get(), row.uuid, at);
+    }
     Ok(())
+}
+
+/// A compaction that keeps the newest row keeps the result after it as well.
+fn mark_next_result(trace: &mut Trace, delivery: &str) {
+    trace.mark_one(delivery, &trace.leaf.clone(), trace.offset);
+}
+
+/// A subagent's own transcript. Its payloads name only the main agent's.
+pub fn of_subagent(main: &Path, subagent: &str) -> PathBuf {
+    let folder = main.with_extension("").join(SUBAGENTS);
+    folder.join(format!("agent-{subagent}.jsonl"))
 }
 
 /// Drops the deliveries after the row `parent`, or all of them if the row at `at` has no parent.

@@ -4,18 +4,23 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::Deserialize;
+use serde_json::value::RawValue;
 
 use super::hooks::PROMPT_EVENT;
-use crate::agent::event::{Event, EventKind};
-use crate::agent::payload::{self, PayloadSpec};
+use super::transcript;
+use crate::agent::event::{Briefing, Event, EventKind, ToolCalls};
+use crate::agent::payload::{self, PayloadSpec, Question, text_field};
+use crate::agent::tools::{Touched, patch};
 
 pub const SPEC: PayloadSpec = PayloadSpec {
     parse,
-    prompt_reply,
+    reply,
+    max_context: None,
+    passes_appends_on: true,
 };
 
 #[derive(Deserialize)]
-struct Payload {
+struct Payload<'a> {
     hook_event_name: String,
     session_id: Option<String>,
     transcript_path: Option<PathBuf>,
@@ -28,15 +33,24 @@ struct Payload {
     prompt_id: Option<String>,
     /// Set if the event comes from a subagent.
     agent_id: Option<String>,
+    tool_name: Option<String>,
+    #[serde(borrow)]
+    tool_input: Option<&'a RawValue>,
+    #[serde(borrow)]
+    tool_response: Option<&'a RawValue>,
 }
 
 fn parse(bytes: &[u8]) -> Result<Option<Event>> {
-    let input: Payload = payload::decode(bytes)?;
+    let mut mended = String::new();
+    let input: Payload = payload::decode(bytes, &mut mended)?;
     let Some(kind) = kind(&input) else {
         return Ok(None);
     };
+    let mut context = payload::main_context(input.session_id)?;
+    // A subagent that needs an answer makes the whole session wait.
+    context.subagent = input.agent_id.filter(|_| kind != EventKind::Waiting);
     Ok(Some(Event {
-        context: payload::main_context(input.session_id)?,
+        context,
         turn: input.prompt_id.or(input.turn_id).unwrap_or_default(),
         transcript: payload::transcript(input.transcript_path),
         cwd: input.cwd,
@@ -47,13 +61,21 @@ fn parse(bytes: &[u8]) -> Result<Option<Event>> {
 fn kind(input: &Payload) -> Option<EventKind> {
     Some(match input.hook_event_name.as_str() {
         "PermissionRequest" => EventKind::Waiting,
-        // A subagent can make the session wait, but its other events are not the main agent's.
+        "PostToolUse" => EventKind::Tools(tool_call(input)),
+        "PostCompact" => EventKind::Compacted,
+        "SubagentStart" if input.agent_id.is_some() => briefing(
+            input
+                .transcript_path
+                .as_deref()
+                .and_then(transcript::task_name),
+        ),
+        PROMPT_EVENT if input.agent_id.is_some() => briefing(input.prompt.clone()),
         _ if input.agent_id.is_some() => return None,
         PROMPT_EVENT => payload::prompt(input.prompt.as_deref().unwrap_or_default()),
+        // Codex holds this back until the next prompt. The tool calls in between may have been
+        // given docs, so the transcript decides what is left.
+        "SessionStart" if input.source.as_deref() == Some("compact") => EventKind::Compacting,
         "SessionStart" => payload::session_start(input.source.as_deref()),
-        // After a compaction, Codex holds SessionStart back until the next prompt.
-        "PostCompact" => EventKind::Compacted,
-        "PostToolUse" => EventKind::Working,
         "Stop" => EventKind::Finished,
         "Interrupt" => EventKind::Idle,
         "SessionEnd" => EventKind::Ended,
@@ -61,6 +83,30 @@ fn kind(input: &Payload) -> Option<EventKind> {
     })
 }
 
-fn prompt_reply(context: &str, receipt: Option<&str>) -> String {
-    payload::context_reply(PROMPT_EVENT, context, receipt)
+fn briefing(task: Option<String>) -> EventKind {
+    EventKind::Briefing(Briefing {
+        task: task.unwrap_or_default(),
+        ..Briefing::default()
+    })
+}
+
+fn tool_call(input: &Payload) -> ToolCalls {
+    let mut touched = Touched::new(input.cwd.as_deref());
+    let command = || text_field(input.tool_input, "command");
+    match input.tool_name.as_deref().unwrap_or_default() {
+        "Bash" => touched.ran(command(), input.tool_response),
+        "apply_patch" => {
+            for path in patch::files(&command().unwrap_or_default()) {
+                touched.written(Some(path));
+            }
+        }
+        _ => {}
+    }
+    touched.finish()
+}
+
+fn reply(bytes: &[u8], context: &str, receipt: Option<&str>) -> Result<String> {
+    let mut mended = String::new();
+    let question: Question = payload::decode(bytes, &mut mended)?;
+    Ok(question.reply(context, receipt))
 }

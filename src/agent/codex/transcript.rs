@@ -11,6 +11,7 @@ use crate::agent::transcript::{MARKER, Trace, TranscriptSpec, rows};
 
 pub const SPEC: TranscriptSpec = TranscriptSpec {
     apply_row,
+    mark_next_result,
     forgets_silently: false,
 };
 
@@ -60,6 +61,22 @@ const KEPT_TOKENS: usize = 20_000;
 
 fn apply_row(trace: &mut Trace, row: &[u8], _at: u64) -> serde_json::Result<()> {
     apply_within(trace, row, MAX_FILE_CHAIN)
+}
+
+fn mark_next_result(trace: &mut Trace, delivery: &str) {
+    trace.mark_one(delivery, "", trace.prompts);
+}
+
+/// The name that a subagent was given, such as `add_migration`, as words. With OpenAI's current
+/// models the task itself is encrypted, and this is all that can be known of it.
+pub fn task_name(rollout: &Path) -> Option<String> {
+    let mut meta = serde_json::Value::Null;
+    rows(rollout, 0..u64::MAX, |row, _| {
+        meta = serde_json::from_slice(row).unwrap_or_default();
+        ControlFlow::Break(())
+    })?;
+    let name = meta["payload"]["agent_path"].as_str()?.rsplit('/').next()?;
+    Some(name.replace('_', " "))
 }
 
 /// `depth` bounds a chain of files that point into one another.

@@ -5,11 +5,14 @@ use serde_json::{Value, json};
 use crate::agent::hooks::{HookSpec, TIMEOUT_SECONDS};
 
 pub const PROMPT_EVENT: &str = "BeforeAgent";
+pub const DELEGATION_EVENT: &str = "BeforeTool";
+pub const DELEGATION_TOOL: &str = "invoke_agent";
 
 pub const SPEC: HookSpec = HookSpec {
     ledger_events: &[PROMPT_EVENT, "SessionStart", "PreCompress", "AfterAgent"],
+    turn_events: &["AfterTool", DELEGATION_EVENT],
     exit_event: "SessionEnd",
-    status_events: &["Notification", "AfterTool"],
+    status_events: &["Notification"],
     group,
     // Gemini can strip a hook's environment, but it keeps the names that start with `GEMINI_CLI_`.
     extra_socket_var: Some("GEMINI_CLI_CTXSUP_SOCKET"),
@@ -27,6 +30,8 @@ fn group(event: &str, command: &str) -> Value {
     if event == "PreCompress" {
         // Without a matcher, Gemini would start our hook before every model call.
         group["matcher"] = "manual".into();
+    } else if event == DELEGATION_EVENT {
+        group["matcher"] = format!("^{DELEGATION_TOOL}$").into();
     }
     group
 }

@@ -1,5 +1,6 @@
 //! Gemini CLI.
 
+mod caller;
 mod home;
 mod hooks;
 mod install;

@@ -1,21 +1,27 @@
 //! The JSON that Gemini CLI gives to a hook, and the JSON that it takes back.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde::Deserialize;
+use serde_json::value::RawValue;
 
-use super::hooks::PROMPT_EVENT;
-use crate::agent::event::{Event, EventKind};
-use crate::agent::payload::{self, PayloadSpec};
+use super::caller::{self, Caller};
+use super::hooks::{DELEGATION_EVENT, DELEGATION_TOOL, PROMPT_EVENT};
+use crate::agent::event::{Briefing, Event, EventKind, ToolCalls};
+use crate::agent::payload::{self, PayloadSpec, Question, text_field};
+use crate::agent::tools::Touched;
+use crate::text;
 
 pub const SPEC: PayloadSpec = PayloadSpec {
     parse,
-    prompt_reply,
+    reply,
+    max_context: None,
+    passes_appends_on: true,
 };
 
 #[derive(Deserialize)]
-struct Payload {
+struct Payload<'a> {
     hook_event_name: String,
     session_id: Option<String>,
     transcript_path: Option<PathBuf>,
@@ -30,20 +36,74 @@ struct Payload {
     /// What set off a compression.
     trigger: Option<String>,
     notification_type: Option<String>,
+    tool_name: Option<String>,
+    #[serde(borrow)]
+    tool_input: Option<&'a RawValue>,
+    #[serde(borrow)]
+    tool_response: Option<&'a RawValue>,
 }
 
+#[derive(Default, Deserialize)]
+struct Response<'a> {
+    /// The part of a tool's result that the model gets.
+    #[serde(borrow, rename = "llmContent")]
+    content: Option<&'a RawValue>,
+    #[serde(borrow)]
+    error: Option<&'a RawValue>,
+}
+
+/// Gemini adds our text to the end of a tool's result, and cuts that at 64 KiB. The rest is left
+/// for its tags and escapes.
+const MAX_RESULT_BYTES: usize = 62_000;
+/// Of a shell command's long output it keeps the end, so there is always room.
+const SHELL_TOOL: &str = "run_shell_command";
+
 fn parse(bytes: &[u8]) -> Result<Option<Event>> {
-    let input: Payload = payload::decode(bytes)?;
+    let mut mended = String::new();
+    let input: Payload = payload::decode(bytes, &mut mended)?;
     let Some(kind) = kind(&input) else {
         return Ok(None);
     };
-    Ok(Some(Event {
+    let mut event = Event {
         context: payload::main_context(input.session_id)?,
         turn: input.prompt_id.or(input.timestamp).unwrap_or_default(),
         transcript: payload::transcript(input.transcript_path),
         cwd: input.cwd,
         kind,
-    }))
+    };
+    let tool = input.tool_name.unwrap_or_default();
+    address(
+        &mut event,
+        &tool,
+        input.tool_input.map_or("", RawValue::get),
+    );
+    Ok(Some(event))
+}
+
+/// Gives an event the context and the transcript of the subagent that it is about, if any.
+fn address(event: &mut Event, tool: &str, arguments: &str) {
+    // Gemini has no id for a call, but every hook of one call gets the same time.
+    let unnamed = |event: &Event| {
+        let call = [&event.turn, arguments].concat();
+        event.context.clone().for_unnamed_subagent(&call)
+    };
+    match (&event.kind, &event.transcript) {
+        (EventKind::Briefing(_), _) => (event.context, event.transcript) = (unnamed(event), None),
+        (EventKind::Tools(_), Some(main)) => {
+            match caller::find(main, &event.context.conversation, tool, arguments) {
+                Caller::Main => {}
+                Caller::Subagent(file) => {
+                    let id = file.file_stem().unwrap_or_default().to_string_lossy();
+                    event.context.subagent = Some(id.into_owned());
+                    event.transcript = Some(file);
+                }
+                Caller::OneOfSeveral(file) => {
+                    (event.context, event.transcript) = (unnamed(event), Some(file));
+                }
+            }
+        }
+        _ => {}
+    }
 }
 
 fn kind(input: &Payload) -> Option<EventKind> {
@@ -52,7 +112,13 @@ fn kind(input: &Payload) -> Option<EventKind> {
         "SessionStart" => payload::session_start(input.source.as_deref()),
         // With the trigger "auto", Gemini fires this before every model call, compressing or not.
         "PreCompress" if input.trigger.as_deref() == Some("manual") => EventKind::Compacting,
-        "AfterTool" => EventKind::Working,
+        "AfterTool" => EventKind::Tools(tool_call(input)),
+        DELEGATION_EVENT if input.tool_name.as_deref() == Some(DELEGATION_TOOL) => {
+            EventKind::Briefing(Briefing {
+                task: text_field(input.tool_input, "prompt")?,
+                ..Briefing::default()
+            })
+        }
         "Notification" if input.notification_type.as_deref() == Some("ToolPermission") => {
             EventKind::Waiting
         }
@@ -62,6 +128,57 @@ fn kind(input: &Payload) -> Option<EventKind> {
     })
 }
 
+fn tool_call(input: &Payload) -> ToolCalls {
+    let response = input.tool_response.map(RawValue::get);
+    let response = response.and_then(|json| serde_json::from_str(json).ok());
+    let Response { content, error } = response.unwrap_or_default();
+    if error.is_some() {
+        // Gemini drops what a hook adds to a call that failed.
+        return ToolCalls {
+            room: Some(0),
+            ..ToolCalls::default()
+        };
+    }
+    let result_bytes = content.map_or(0, |content| content.get().len());
+    let room = MAX_RESULT_BYTES.saturating_sub(result_bytes);
+    let uncut = content.filter(|_| room > 0);
+
+    let tool = input.tool_name.as_deref().unwrap_or_default();
+    let argument = |name| text_field(input.tool_input, name);
+    let mut folder = input.cwd.clone().unwrap_or_default();
+    folder.extend(argument("dir_path").filter(|_| tool == SHELL_TOOL));
+    let mut touched = Touched::new(Some(&folder));
+    let mut plan = None;
+    match tool {
+        "read_file" => touched.read(argument("file_path"), uncut),
+        "read_many_files" => {
+            let list = payload::field(input.tool_input, "include").map(RawValue::get);
+            let paths = list.and_then(|list| serde_json::from_str::<Vec<String>>(list).ok());
+            for path in paths.unwrap_or_default() {
+                touched.read(Some(path), uncut);
+            }
+        }
+        "replace" | "write_file" => touched.written(argument("file_path")),
+        SHELL_TOOL => touched.ran(argument("command"), uncut),
+        "exit_plan_mode" => plan = content.and_then(approved_plan),
+        _ => {}
+    }
+    ToolCalls {
+        plan,
+        room: (tool != SHELL_TOOL).then_some(room),
+        ..touched.finish()
+    }
+}
+
+/// The result says whether the user approved, and in which file the plan is.
+fn approved_plan(result: &RawValue) -> Option<String> {
+    let result: String = serde_json::from_str(result.get()).ok()?;
+    let (_, rest) = result
+        .strip_prefix("Plan approved")?
+        .split_once("stored at: ")?;
+    text::read(Path::new(rest.lines().next()?), text::MAX_FILE).ok()
+}
+
 /// The prompt without what Gemini adds to it: the contents of `@file`s, and other hooks' context.
 fn typed(prompt: &str) -> String {
     let mut parts = prompt.split("--- Content from referenced files ---");
@@ -69,6 +186,11 @@ fn typed(prompt: &str) -> String {
     payload::without(before_files, "<hook_context>", "</hook_context>")
 }
 
-fn prompt_reply(context: &str, receipt: Option<&str>) -> String {
-    payload::context_reply(PROMPT_EVENT, context, receipt)
+fn reply(bytes: &[u8], context: &str, receipt: Option<&str>) -> Result<String> {
+    let mut mended = String::new();
+    let question: Question = payload::decode(bytes, &mut mended)?;
+    if question.hook_event_name == DELEGATION_EVENT {
+        return question.reply_in_task("tool_input", context, receipt);
+    }
+    Ok(question.reply(context, receipt))
 }

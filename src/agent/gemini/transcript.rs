@@ -3,13 +3,16 @@
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::agent::transcript::{Trace, TranscriptSpec};
+use crate::agent::transcript::{END_MARKER, MARKER, Trace, TranscriptSpec, deliveries};
 
 pub const SPEC: TranscriptSpec = TranscriptSpec {
     apply_row,
+    mark_next_result,
     // Gemini compresses its history without any event.
     forgets_silently: true,
 };
+
+const SUMMARY_TAG: &str = "<state_snapshot>";
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -40,7 +43,7 @@ fn apply_row(trace: &mut Trace, row: &[u8], at: u64) -> serde_json::Result<()> {
     } else if let Some(patch) = row.patch {
         for update in patch.updates.iter().chain([&*patch]) {
             if let (Some(id), Some(content)) = (update.id, update.content) {
-                trace.keep(|mark| mark.row != id || content.get().contains(&mark.delivery));
+                rewrite(trace, id, content.get());
             }
         }
         trace.keep(|mark| !patch.remove_ids.contains(&mark.row.as_str()));
@@ -53,19 +56,65 @@ fn apply_row(trace: &mut Trace, row: &[u8], at: u64) -> serde_json::Result<()> {
     Ok(())
 }
 
+/// Gives the message `row` a new content.
+fn rewrite(trace: &mut Trace, row: &str, content: &str) {
+    trace.keep(|mark| mark.row != row || holds_whole(content, &mark.delivery));
+    // Gemini may merge neighbouring messages into one, and then removes the others.
+    for mark in &mut trace.marks {
+        if holds_whole(content, &mark.delivery) && !content.contains(SUMMARY_TAG) {
+            row.clone_into(&mut mark.row);
+        }
+    }
+}
+
 fn add(trace: &mut Trace, message: &Row, at: u64) {
     let (Some(id), Some(kind)) = (message.id, message.kind) else {
         return;
     };
     trace.recognised = true;
-    // A summary or a tool's output can quote an id without holding the docs.
-    if kind == "user"
-        && let Some(content) = message.content.map(RawValue::get)
-        && !content.contains("<state_snapshot>")
-        && !content.contains("\"functionResponse\"")
-    {
+    let Some(content) = message.content.filter(|_| kind == "user") else {
+        return;
+    };
+    let content = content.get();
+    if content.contains("\"functionResponse\"") {
+        add_tool_results(trace, content, id, at);
+    } else if !content.contains(SUMMARY_TAG) {
+        // A summary can quote an id without holding the docs.
         trace.mark(content, id, at);
     }
+}
+
+fn add_tool_results(trace: &mut Trace, content: &str, row: &str, at: u64) {
+    for mark in &mut trace.marks {
+        if mark.row.is_empty() {
+            (mark.row, mark.at) = (row.to_owned(), at);
+        }
+    }
+    // A tool's own output can quote an id too, but ours stand in the part that hooks added.
+    for added in content.split("<hook_context>").skip(1) {
+        let added = added.split("</hook_context>").next().unwrap_or_default();
+        trace.mark(added, row, at);
+        for delivery in deliveries(added) {
+            if !holds_whole(added, delivery) {
+                trace.keep(|mark| mark.delivery != delivery);
+            }
+        }
+    }
+}
+
+/// Gemini cuts the end off a long result, and later shrinks old ones to their first lines. So a
+/// delivery counts only if its end comes after its id, and before the id of the next.
+fn holds_whole(content: &str, delivery: &str) -> bool {
+    let Some((_, after)) = content.split_once(&format!("{MARKER}{delivery}")) else {
+        return false;
+    };
+    let body = after.split_once(END_MARKER);
+    body.is_some_and(|(body, _)| deliveries(body).next().is_none())
+}
+
+/// The mark has no row until the next results arrive. It is lost as soon as Gemini rewrites them.
+fn mark_next_result(trace: &mut Trace, delivery: &str) {
+    trace.mark_one(delivery, "", trace.offset);
 }
 
 #[cfg(test)]
@@ -107,6 +156,37 @@ mod tests {
         assert_eq!(
             script.add(&[json!({"$set": {"messages": [prompt(5)]}})]),
             [5]
+        );
+    }
+
+    fn results(row: &str, outputs: &[String]) -> Value {
+        let part = |output| json!({"functionResponse": {"response": {"output": output}}});
+        json!({"id": row, "type": "user", "content": outputs.iter().map(part).collect::<Vec<_>>()})
+    }
+
+    #[test]
+    fn a_tool_result_holds_a_delivery_only_while_its_end_is_there() {
+        let cut = |n| format!("x = 1<hook_context>{}", delivery(n));
+        let whole = |n| format!("{}{END_MARKER}]</hook_context>", cut(n));
+        let mut script = Script::new(apply_row);
+        script.add(&[prompt(9)]);
+        mark_next_result(&mut script.trace, "000000000005");
+        let quoted = format!("{}{END_MARKER}]", delivery(4));
+        let first = results("r", &[quoted, cut(1), whole(2), whole(3)]);
+        assert_eq!(script.add(&[first]), [9, 5, 2, 3]);
+        let shrunk = json!({"$patch": {"updates": [results("r", &[cut(2), whole(3)])]}});
+        assert_eq!(script.add(&[shrunk]), [9, 3]);
+    }
+
+    #[test]
+    fn a_prompt_that_is_merged_into_an_earlier_message_keeps_its_delivery() {
+        let merged = json!({"id": "first", "content": format!("{}{END_MARKER}]", delivery(1))});
+        let patch = json!({"$patch": {"updates": [merged], "removeIds": ["u1"]}});
+        let mut script = Script::new(apply_row);
+        assert_eq!(script.add(&[prompt(1), patch]), [1]);
+        assert_eq!(
+            script.add(&[json!({"$patch": {"removeIds": ["first"]}})]),
+            [0; 0]
         );
     }
 

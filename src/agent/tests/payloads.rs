@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use crate::agent::dispatch::Agent::{self, Claude, Codex, Gemini};
-use crate::agent::event::{EventKind, StartReason};
+use crate::agent::event::{Briefing, EventKind, StartReason, ToolCalls};
 
 fn kind_of(agent: Agent, name: &str, mut fields: serde_json::Value) -> Option<EventKind> {
     fields["hook_event_name"] = name.into();
@@ -19,6 +19,13 @@ fn every_payload_kind_of_each_cli_has_its_meaning() {
     let trigger = |trigger| json!({ "trigger": trigger });
     let notice = |kind| json!({ "notification_type": kind });
     let (none, prompt) = (|| json!({}), || json!({"prompt": "hi"}));
+    let tools = || Some(EventKind::Tools(ToolCalls::default()));
+    let briefing = |task: &str| {
+        Some(EventKind::Briefing(Briefing {
+            task: task.into(),
+            ..Briefing::default()
+        }))
+    };
     let mut table = vec![
         (
             Claude,
@@ -42,9 +49,14 @@ fn every_payload_kind_of_each_cli_has_its_meaning() {
         ),
         (Claude, "Notification", notice("auth_success"), None),
         (Claude, "PostCompact", trigger("auto"), None),
-        (Claude, "SubagentStart", json!({"agent_id": "a"}), None),
+        (
+            Claude,
+            "SubagentStart",
+            json!({"agent_id": "a"}),
+            briefing(""),
+        ),
         (Claude, "SubagentStop", json!({"agent_id": "a"}), None),
-        (Claude, "PostToolUse", json!({"agent_id": "a"}), None),
+        (Claude, "PostToolBatch", json!({"agent_id": "a"}), tools()),
         (
             Gemini,
             "BeforeAgent",
@@ -53,7 +65,7 @@ fn every_payload_kind_of_each_cli_has_its_meaning() {
         ),
         (Gemini, "UserPromptSubmit", prompt(), None),
         (Gemini, "AfterAgent", prompt(), Some(EventKind::Finished)),
-        (Gemini, "AfterTool", none(), Some(EventKind::Working)),
+        (Gemini, "BeforeTool", json!({"tool_name": "replace"}), None),
         (
             Gemini,
             "Notification",
@@ -77,7 +89,7 @@ fn every_payload_kind_of_each_cli_has_its_meaning() {
             Codex,
             "UserPromptSubmit",
             json!({"prompt": "hi", "agent_id": "a"}),
-            None,
+            briefing("hi"),
         ),
         (
             Codex,
@@ -85,16 +97,22 @@ fn every_payload_kind_of_each_cli_has_its_meaning() {
             trigger("manual"),
             Some(EventKind::Compacted),
         ),
+        (
+            Claude,
+            "SessionStart",
+            source("compact"),
+            Some(EventKind::Compacted),
+        ),
+        (
+            Codex,
+            "SessionStart",
+            source("compact"),
+            Some(EventKind::Compacting),
+        ),
         (Codex, "Interrupt", none(), Some(EventKind::Idle)),
     ];
     for agent in [Claude, Codex] {
         table.extend([
-            (
-                agent,
-                "SessionStart",
-                source("compact"),
-                Some(EventKind::Compacted),
-            ),
             (
                 agent,
                 "SessionStart",
@@ -104,7 +122,7 @@ fn every_payload_kind_of_each_cli_has_its_meaning() {
             (agent, "PreCompact", trigger("auto"), None),
             (agent, "PreToolUse", none(), None),
             (agent, "PermissionRequest", none(), Some(EventKind::Waiting)),
-            (agent, "PostToolUse", none(), Some(EventKind::Working)),
+            (agent, "PostToolUse", none(), tools()),
             (agent, "Stop", none(), Some(EventKind::Finished)),
         ]);
     }
@@ -197,11 +215,23 @@ fn an_error_never_quotes_the_payload() {
 
 #[test]
 fn a_reply_is_ascii_and_reads_back_whole() {
-    let reply = Gemini.prompt_reply("語 😀", Some("é"));
+    let reply = Gemini
+        .reply(br#"{"hook_event_name":"BeforeAgent"}"#, "語 😀", Some("é"))
+        .unwrap();
     assert!(reply.is_ascii());
     let expected = json!({"hookSpecificOutput": {"hookEventName": "BeforeAgent", "additionalContext": "語 😀"}, "systemMessage": "é"});
     assert_eq!(
         serde_json::from_str::<serde_json::Value>(&reply).unwrap(),
         expected
+    );
+}
+
+#[test]
+fn a_task_is_handed_back_byte_for_byte_and_with_no_decision() {
+    let payload =
+        br#"{"hook_event_name":"PreToolUse","tool_input":{"n":1.50,"prompt":"a \ud83d \"b\" "}}"#;
+    assert_eq!(
+        Claude.reply(payload, "docs", None).unwrap(),
+        r#"{"hookSpecificOutput":{"hookEventName":"PreToolUse","updatedInput":{"n":1.50,"prompt":"a \ud83d \"b\" \n\ndocs"}}}"#
     );
 }

@@ -39,7 +39,8 @@ fn check_installed(
     let name = agent.name();
     let program = command[0].display();
     let mut installed = String::new();
-    for file in install::installed(agent, paths) {
+    let files = install::installed(agent, paths);
+    for file in &files {
         installed += &format!("; hook installed in {}", file.display());
     }
     match agent.hook_support(paths, command, &std::env::current_exe()?)? {
@@ -52,6 +53,17 @@ fn check_installed(
             format!("it cannot run our hook: {cause}"),
             "remove that setting",
         ),
+    }
+    let user_file = install::settings_file(agent, install::Scope::User, paths);
+    for file in files {
+        if install::lacks_turn_events(agent, &file) {
+            let flag = if file == user_file { "" } else { " --project" };
+            report.warn(
+                name,
+                format!("the hook in {} gives docs at prompts only", file.display()),
+                format!("run `ctxsup install {name}{flag}` again to add tool calls and subagents"),
+            );
+        }
     }
     if agent.distrusts(paths) {
         report.warn(

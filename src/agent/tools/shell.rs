@@ -1,0 +1,229 @@
+//! The files that a shell command reads or writes, as far as its text shows.
+//!
+//! Only well-known programs and redirections count. A path that is merely mentioned, as after
+//! `echo` or `ls`, brings no doc, and neither does one that needs a variable to be expanded.
+
+use std::path::{Path, PathBuf};
+
+use super::patch;
+use super::shell_syntax::{self, Command, Piece};
+
+/// How many levels of `bash -c '…'` are looked into.
+const MAX_NESTING: usize = 2;
+const MAX_FILES: usize = 256;
+const MAX_PATH_BYTES: usize = 1024;
+
+#[derive(Debug, PartialEq)]
+pub struct ShellFile {
+    /// Absolute, or relative to the folder in which the command started.
+    pub path: PathBuf,
+    pub access: Access,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Access {
+    Read,
+    Write,
+    /// It may be a folder, and a search through a folder is no work on any one file.
+    Search,
+}
+
+/// How a program takes its files.
+struct Program {
+    names: &'static [&'static str],
+    access: Access,
+    /// The options whose value is the next word.
+    valued: &'static [&'static str],
+    /// The options that give the script or pattern, which is otherwise the first operand. The list
+    /// is empty for a program that has none.
+    script: &'static [&'static str],
+}
+
+#[rustfmt::skip]
+const PROGRAMS: [Program; 9] = [
+    Program { names: &["cat", "tac", "less", "more", "diff"], access: Access::Read, valued: &["-U"], script: &[] },
+    Program { names: &["head", "tail"], access: Access::Read, valued: &["-n", "-c"], script: &[] },
+    Program { names: &["nl", "bat"], access: Access::Read, valued: &["-b", "-w", "-s", "-v", "-r", "-l"], script: &[] },
+    Program { names: &["sed", "gsed"], access: Access::Read, valued: &[], script: &["-e", "-f", "--expression"] },
+    Program { names: &["awk", "gawk"], access: Access::Read, valued: &["-F", "-v"], script: &["-f"] },
+    Program { names: &["perl"], access: Access::Read, valued: &[], script: &["-e", "-pe", "-ne"] },
+    Program { names: &["tee", "touch"], access: Access::Write, valued: &["-d", "-t", "-r"], script: &[] },
+    Program { names: &["cp", "mv"], access: Access::Write, valued: &[], script: &[] },
+    Program {
+        names: &["grep", "egrep", "rg"],
+        access: Access::Search,
+        valued: &["-A", "-B", "-C", "-m", "-g", "-t", "--glob", "--type", "--include", "--exclude"],
+        script: &["-e", "-f", "--regexp"],
+    },
+];
+
+/// Words that can stand before a program's name.
+const PREFIXES: [&str; 13] = [
+    "if", "then", "else", "elif", "while", "do", "{", "!", "time", "command", "env", "sudo", "exec",
+];
+
+pub fn files(script: &str) -> Vec<ShellFile> {
+    let mut found = Vec::new();
+    read_script(script, Some(PathBuf::new()), 0, &mut found);
+    found
+}
+
+/// `folder` is where the script is, or `None` once a `cd` has gone to a place that we cannot know.
+fn read_script(
+    script: &str,
+    mut folder: Option<PathBuf>,
+    depth: usize,
+    found: &mut Vec<ShellFile>,
+) {
+    let mut outer_folders = Vec::new();
+    for piece in shell_syntax::split(script) {
+        match piece {
+            Piece::SubshellStart => outer_folders.push(folder.clone()),
+            Piece::SubshellEnd => folder = outer_folders.pop().unwrap_or(folder),
+            Piece::Command(command) => read_command(&command, &mut folder, depth, found),
+        }
+    }
+}
+
+fn read_command(
+    command: &Command,
+    folder: &mut Option<PathBuf>,
+    depth: usize,
+    found: &mut Vec<ShellFile>,
+) {
+    let mut words = command.words.iter().map(String::as_str);
+    let program = words.find(|word| !PREFIXES.contains(word) && !word.contains('='));
+    let name = program.and_then(|path| path.rsplit('/').next());
+    let arguments: Vec<&str> = words.collect();
+
+    let mut named: Vec<(&str, Access)> = Vec::new();
+    named.extend(command.inputs.iter().map(|path| (&**path, Access::Read)));
+    named.extend(command.outputs.iter().map(|path| (&**path, Access::Write)));
+    match (name.unwrap_or_default(), &arguments[..]) {
+        ("cd" | "pushd", [.., target]) => *folder = resolve(folder.as_deref(), target),
+        ("cd" | "popd", _) => *folder = None,
+        ("sh" | "bash" | "zsh", [flag, script, ..]) if flag.ends_with('c') => {
+            if depth < MAX_NESTING {
+                read_script(script, folder.clone(), depth + 1, found);
+            }
+        }
+        ("apply_patch", _) => {
+            for text in arguments.iter().chain(&command.here_documents) {
+                let paths = patch::files(text).into_iter();
+                named.extend(paths.map(|path| (path, Access::Write)));
+            }
+        }
+        (name, _) => {
+            if let Some(program) = PROGRAMS.iter().find(|known| known.names.contains(&name)) {
+                let paths = program.files_among(&arguments).into_iter();
+                named.extend(paths.map(|path| (path, program.access)));
+            }
+        }
+    }
+    for (word, access) in named {
+        if found.len() < MAX_FILES
+            && !word.starts_with("/dev/")
+            && let Some(path) = resolve(folder.as_deref(), word)
+        {
+            found.push(ShellFile { path, access });
+        }
+    }
+}
+
+impl Program {
+    fn files_among<'a>(&self, arguments: &[&'a str]) -> Vec<&'a str> {
+        let mut operands = Vec::new();
+        let mut script_is_an_operand = !self.script.is_empty();
+        let mut words = arguments.iter().copied();
+        while let Some(word) = words.next() {
+            if word == "--" {
+                operands.extend(words.by_ref());
+            } else if self.script.contains(&word) {
+                script_is_an_operand = false;
+                words.next();
+            } else if self.valued.contains(&word) {
+                words.next();
+            } else if !word.starts_with('-') && !word.is_empty() {
+                operands.push(word);
+            }
+        }
+        let scripts = usize::from(script_is_an_operand).min(operands.len());
+        operands.split_off(scripts)
+    }
+}
+
+/// The path that `word` names from `folder`, unless only the shell could tell.
+fn resolve(folder: Option<&Path>, word: &str) -> Option<PathBuf> {
+    if word.is_empty() || word == "-" || word.starts_with('~') || word.contains(['$', '`']) {
+        return None;
+    }
+    let path = match folder {
+        _ if word.starts_with('/') => PathBuf::from(word),
+        Some(folder) => folder.join(word),
+        None => return None,
+    };
+    (path.as_os_str().len() <= MAX_PATH_BYTES).then_some(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn a_command_names_the_files_that_it_reads_or_writes() {
+        let table: &[(&str, &[&str])] = &[
+            ("sed -n 1,200p src/a.py", &["src/a.py"]),
+            ("sed -i '' -e 's/a;b/c/' a b", &["a", "b"]),
+            ("nl -ba 'a b.py' | sed -n '1,9p'", &["a b.py"]),
+            ("head -n 20 a && tail -5 b; cat -- -c", &["a", "b", "-c"]),
+            ("rg -n -g '*.py' 'src/x' a.py 2>/dev/null", &["a.py"]),
+            ("LC_ALL=C /bin/cat a 2>&1 >>log", &["log", "a"]),
+            (
+                "cd web && cat a; cd ../api\ncat /b c",
+                &["web/a", "/b", "web/../api/c"],
+            ),
+            ("(cd web; cat a); cat b", &["web/a", "b"]),
+            ("cd $DIR; cat a /b", &["/b"]),
+            ("bash -lc \"cat 'a'\"", &["a"]),
+            (
+                "cat > new.sql <<'EOF'\ncat it's\nEOF\ncat b",
+                &["new.sql", "b"],
+            ),
+            (
+                "cd db && apply_patch <<EOF\n*** Add File: x.sql\n+1\nEOF",
+                &["db/x.sql"],
+            ),
+            ("perl -pi -e 's/a/b/' a", &["a"]),
+            ("cat \\\n  a # cat b", &["a"]),
+            (
+                "echo cat a; ls src/a; git log -- a; cat $F ~/a; echo 'x > y'",
+                &[],
+            ),
+            ("cat <<EOF\n*** Add File: x.sql\nEOF", &[]),
+            ("cat 'unclosed", &[]),
+        ];
+        for (script, expected) in table {
+            let paths: Vec<PathBuf> = files(script).into_iter().map(|file| file.path).collect();
+            let expected: Vec<PathBuf> = expected.iter().map(PathBuf::from).collect();
+            assert_eq!(paths, expected, "{script}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            cases: 2000,
+            rng_seed: prop::test_runner::RngSeed::Fixed(1),
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn no_text_makes_a_reader_panic(
+            text in r#"(cat|cd|sed|bash -c|apply_patch|\*\*\* Add File:|E|<<|[ \n\r'"\\;&|<>()`#$2é語😀/-]){0,30}"#
+        ) {
+            prop_assert!(files(&text).len() <= MAX_FILES);
+            prop_assert!(patch::files(&text).iter().all(|path| !path.is_empty()));
+        }
+    }
+}
