@@ -15,6 +15,7 @@ use crate::config::{self, Config};
 use crate::engine::{
     CatalogSettings, Engine, LOCK_TIMEOUT, Owner, Project, Projects, TIME_PER_EVENT, Timing,
 };
+use crate::git_refresher;
 use crate::paths::Paths;
 use crate::process::{self, Process};
 use crate::store::Store;
@@ -137,6 +138,18 @@ fn work_alone(paths: &Paths, callback: Callback, deadline: Instant, print: Print
         engine.confirm(&delivery)?;
     }
     engine.into_store().close_quickly();
+
+    let is_between_turns = matches!(
+        event.kind,
+        EventKind::Started(_) | EventKind::Prompt(_) | EventKind::Finished
+    );
+    if is_between_turns && projects.config.enabled {
+        let catalog = projects
+            .project
+            .as_ref()
+            .map(|project| &project.docs.catalog);
+        git_refresher::spawn_if_needed(&projects.place, catalog, projects.index.as_deref())?;
+    }
 
     if let Some(project) = &projects.project
         && project.docs.selector.lacks_embeddings()
