@@ -2,6 +2,8 @@
 
 mod arguments;
 mod attach;
+mod capture;
+mod choose;
 mod completions;
 mod discover;
 mod docs;
@@ -69,6 +71,8 @@ enum Command {
     Send(send::Args),
     /// Wait until the turn ends or the agent needs you, and print its status
     Wait(wait::Args),
+    /// Print the last reply of a session's agent
+    Capture(capture::Args),
     /// Send a doc with a session's next prompt, and keep it held
     Pin(steer::Args),
     /// Keep a doc out of a session
@@ -108,6 +112,7 @@ enum Internal {
     RefreshGit {
         index: Option<PathBuf>,
     },
+    Choose,
     BuildCaches {
         index: Option<PathBuf>,
     },
@@ -123,7 +128,7 @@ pub fn main() -> ExitCode {
             hook::main();
             Ok(ExitCode::SUCCESS)
         }
-        Some("supervise" | "build-caches" | "refresh-git") => {
+        Some("supervise" | "build-caches" | "refresh-git" | "choose") => {
             internal(Internal::parse()).map(|()| ExitCode::SUCCESS)
         }
         _ => dispatch(Cli::parse().command),
@@ -155,6 +160,7 @@ fn internal(command: Internal) -> Result<()> {
             kept: true,
             handover,
         } => supervisor::pane::supervise(&handover),
+        Internal::Choose => choose::run(),
         Internal::RefreshGit { index } => {
             let paths = &Paths::current()?;
             logfile::install(paths);
@@ -184,6 +190,7 @@ impl Command {
                 | Self::Rm(_)
                 | Self::Send(_)
                 | Self::Wait(_)
+                | Self::Capture(_)
                 | Self::Resume(_)
                 | Self::Pin(_)
                 | Self::Mute(_)
@@ -212,6 +219,7 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Rm(args) => rm::run(&args, paths),
         Command::Send(args) => send::run(&args, paths),
         Command::Wait(args) => wait::run(&args, paths),
+        Command::Capture(args) => capture::run(&args, paths),
         Command::Pin(args) => steer::run(&args, true, paths),
         Command::Mute(args) => steer::run(&args, false, paths),
         Command::Select(args) => {

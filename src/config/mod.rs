@@ -7,3 +7,4 @@ mod settings;
 
 pub use load::switched_off;
 pub use settings::*;
+pub use settings::{LanguageServer, NotifyEvent};

@@ -1,5 +1,6 @@
 //! Every setting, with its type and its default.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::Deserialize;
@@ -19,6 +20,9 @@ pub struct Config {
     pub model: Model,
     pub append: Append,
     pub notify: Notify,
+    pub worktree: Worktree,
+    /// The language servers, by names that the user chooses.
+    pub lsp: BTreeMap<String, LanguageServer>,
     #[cfg_attr(test, serde(skip_serializing))]
     pub agents: Agents,
     /// Keys that were ignored, each with its file and the reason.
@@ -64,6 +68,7 @@ pub struct Integrations {
     pub git: bool,
     pub spec: bool,
     pub memory: bool,
+    pub lsp: bool,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -130,13 +135,52 @@ pub struct Append {
     pub token_budget: usize,
 }
 
-/// What happens when an agent starts to wait for the user.
-#[derive(Clone, Debug, Default, Deserialize)]
+/// When and how the user is called.
+#[derive(Clone, Debug, Deserialize)]
 #[cfg_attr(test, derive(serde::Serialize))]
 #[serde(default)]
 pub struct Notify {
+    pub on: Vec<NotifyEvent>,
     pub bell: bool,
     pub command: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(serde::Serialize))]
+#[serde(default)]
+pub struct Worktree {
+    /// A program and its arguments, to run in each new worktree.
+    pub setup: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(serde::Serialize))]
+#[serde(default)]
+pub struct LanguageServer {
+    /// The program and its arguments.
+    pub command: Vec<String>,
+    /// Globs for the files that it is shown.
+    pub files: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
+#[cfg_attr(test, derive(serde::Serialize))]
+#[serde(rename_all = "lowercase")]
+pub enum NotifyEvent {
+    /// The agent needs an answer.
+    Waiting,
+    /// A turn has ended.
+    Done,
+}
+
+impl Default for Notify {
+    fn default() -> Self {
+        Self {
+            on: vec![NotifyEvent::Waiting],
+            bell: false,
+            command: Vec::new(),
+        }
+    }
 }
 
 /// For each role, the globs of the docs that have it whatever their place and content suggest.
@@ -162,6 +206,8 @@ impl Default for Config {
             model: Model::default(),
             append: Append::default(),
             notify: Notify::default(),
+            worktree: Worktree::default(),
+            lsp: BTreeMap::new(),
             agents: Agents::default(),
             warnings: Vec::new(),
         }
@@ -201,6 +247,7 @@ impl Default for Integrations {
             git: true,
             spec: true,
             memory: true,
+            lsp: true,
         }
     }
 }

@@ -60,6 +60,7 @@ impl Courier {
         let request = Request {
             trigger,
             cwd: &occurrence.cwd(),
+            place: &occurrence.place,
             files: &offer.files,
             held: &held,
             steering: &steering,

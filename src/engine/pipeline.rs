@@ -18,7 +18,7 @@ use super::window::RepeatWindow;
 use super::{opened, trigger, turn};
 use crate::agent::{Agent, Event, EventKind, Route, ToolCalls};
 use crate::paths::Paths;
-use crate::sources::{AppendSource, Trigger};
+use crate::sources::{Source, Trigger};
 use crate::store::{Status, Store};
 
 pub struct Engine {
@@ -59,11 +59,10 @@ impl Engine {
         }
     }
 
-    /// Has the engine deliver appended instructions that the CLI could not be given at launch.
-    pub fn deliver_append(&mut self, text: &str) {
-        self.courier
-            .session_sources
-            .push(Box::new(AppendSource::new(text)));
+    /// Adds a source that belongs to the session and not to its project. It is asked on every
+    /// trigger, after the project's sources.
+    pub fn add_source(&mut self, source: impl Source + Send + 'static) {
+        self.courier.session_sources.push(Box::new(source));
     }
 
     /// Records an event and, if it is an occasion to send context, claims what is to be sent.

@@ -37,6 +37,7 @@ pub fn frame(opening: &str, content: &str) -> String {
 /// The one line that the user sees.
 pub fn receipt(items: &[Item], is_for_subagent: bool) -> String {
     let (mut added, mut pointed_to, mut suggested) = (Vec::new(), Vec::new(), Vec::new());
+    let mut errors = 0;
     for item in items {
         match item.kind {
             ItemKind::Doc if item.sections.is_some() => {
@@ -44,6 +45,7 @@ pub fn receipt(items: &[Item], is_for_subagent: bool) -> String {
             }
             ItemKind::Doc | ItemKind::Append => added.push(item.path.clone()),
             ItemKind::Map => added.push("a map of the docs".into()),
+            ItemKind::Diagnostic => errors += 1,
             ItemKind::Pointer => pointed_to.push(item.path.clone()),
             ItemKind::Resource => suggested.push(item.path.replacen(':', " ", 1)),
         }
@@ -52,6 +54,11 @@ pub fn receipt(items: &[Item], is_for_subagent: bool) -> String {
     clauses.extend(clause("added", &added, 5));
     clauses.extend(clause("pointed to", &pointed_to, 1));
     clauses.extend(clause("suggested", &suggested, 2));
+    match errors {
+        0 => {}
+        1 => clauses.push("reported an error".into()),
+        _ => clauses.push(format!("reported {errors} errors")),
+    }
     if clauses.is_empty() {
         clauses.push("added guidance".into());
     }

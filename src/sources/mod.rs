@@ -7,6 +7,7 @@
 mod appends;
 mod candidate;
 mod cli_view;
+mod diagnostics;
 mod doc_text;
 mod docs;
 mod held;
@@ -22,6 +23,7 @@ pub use appends::AppendSource;
 pub use candidate::Excerpt;
 pub use candidate::{Candidate, Excerpts, Form, Group, Stage};
 pub use cli_view::CliView;
+pub use diagnostics::DiagnosticSource;
 pub use docs::DocSource;
 pub use held::Held;
 pub use map::listed_in as docs_in_map;

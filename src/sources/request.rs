@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use super::candidate::Candidate;
 use super::held::Held;
+use crate::paths::Paths;
 use crate::store::Steering;
 
 /// The occasion on which context may be sent.
@@ -31,6 +32,8 @@ pub struct Request<'a> {
     pub trigger: &'a Trigger<'a>,
     /// The folder that the agent is in at this moment.
     pub cwd: &'a Path,
+    /// Where the session or subagent works, with the root of its project.
+    pub place: &'a Paths,
     /// The files that the agent has just touched, from the project's root.
     pub files: &'a [String],
     /// What the model already has. A source uses it to avoid needless work; the packer checks

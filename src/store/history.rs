@@ -16,6 +16,8 @@ pub enum ItemKind {
     Map,
     Resource,
     Append,
+    /// An error that a language server found.
+    Diagnostic,
 }
 
 impl ItemKind {
@@ -26,6 +28,7 @@ impl ItemKind {
             Self::Map => "map",
             Self::Resource => "resource",
             Self::Append => "append",
+            Self::Diagnostic => "diagnostic",
         }
     }
 }
@@ -38,6 +41,8 @@ pub enum Occasion {
     Tool,
     /// The start of a subagent.
     Subagent,
+    /// The answer of a selector that was asked in the background.
+    Selector,
     /// Nothing was sent: the agent read the doc by itself.
     Opened,
 }
@@ -48,6 +53,7 @@ impl Occasion {
             Self::Prompt => "prompt",
             Self::Tool => "tool",
             Self::Subagent => "subagent",
+            Self::Selector => "selector",
             Self::Opened => "opened",
         }
     }
@@ -102,6 +108,7 @@ impl Item {
             ItemKind::Pointer,
             ItemKind::Map,
             ItemKind::Append,
+            ItemKind::Diagnostic,
         ]
         .into_iter()
         .find(|known| known.name() == kind);

@@ -6,9 +6,11 @@ mod database;
 mod history;
 mod ledger;
 mod open;
+pub mod selector_calls;
 mod sessions;
 mod transaction;
 mod usage;
+pub mod worktrees;
 
 pub use choices::Steering;
 pub use conversations::Conversation;

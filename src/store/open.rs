@@ -16,7 +16,7 @@ refinery::embed_migrations!("migrations");
 
 /// The number of the last migration. Migrations only ever add, so a DB that a later release has
 /// brought to a higher number is used as it is.
-const VERSION: i32 = 4;
+const VERSION: i32 = 7;
 
 /// Each process that finds the DB unused reads the whole write-ahead log, so it is kept short.
 const MAX_LOG_BYTES: u64 = 512 << 10;

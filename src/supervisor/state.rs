@@ -10,6 +10,7 @@ use super::warm_project::{Check, Settings, Wake};
 use crate::agent::{Event, EventKind};
 use crate::engine::{Delivery, Engine, LOCK_TIMEOUT, Owner, Timing};
 use crate::paths::Paths;
+use crate::sources::{AppendSource, DiagnosticSource};
 use crate::store::{Session, Status, Store};
 use crate::wire::Handover;
 
@@ -46,7 +47,10 @@ impl Supervisor {
         let owner = Owner::Supervisor(Box::new(session.clone()));
         let mut engine = Engine::new(paths, handover.agent, store, owner, handover.route);
         if let Some(append) = &handover.deferred_append {
-            engine.deliver_append(append);
+            engine.add_source(AppendSource::new(append));
+        }
+        if let Some(diagnostics) = DiagnosticSource::new(paths, handover.agent, &session.id) {
+            engine.add_source(diagnostics);
         }
         let loader = ProjectLoader::new(Settings {
             paths: paths.clone(),

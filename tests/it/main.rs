@@ -1,10 +1,12 @@
 //! The product as a user meets it: the real binary, real folders and real tmux.
 
+mod agent_selector;
 mod append;
 mod catalog;
 mod compat;
 mod control;
 mod discover;
+mod done;
 mod embedding;
 mod eval;
 mod faults;
@@ -12,6 +14,7 @@ mod formats;
 mod hook;
 mod install;
 mod llm;
+mod lsp;
 mod packaging;
 mod project;
 mod promises;
@@ -21,6 +24,8 @@ mod roles;
 mod run;
 mod sandbox;
 mod select;
+mod side_by_side;
+mod stress;
 mod tiers;
 mod tools;
 mod worktrees;

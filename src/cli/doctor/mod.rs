@@ -3,6 +3,7 @@
 mod agents;
 mod catalog;
 mod config;
+mod lsp;
 mod ranking;
 mod report;
 mod state;
@@ -29,6 +30,7 @@ pub fn run(args: &Args, paths: &Paths) -> Result<ExitCode> {
     agents::check(&mut report, paths, &config);
     catalog::check(&mut report, paths, &config);
     ranking::check(&mut report, paths, &config);
+    lsp::check(&mut report, paths, &config);
     state::check(&mut report, paths);
 
     if args.json {

@@ -1,0 +1,1 @@
+-- Whether the user has seen the end of a turn.

@@ -1,0 +1,1 @@
+//! A client for the language servers that the user has named.

@@ -1,0 +1,1 @@
+//! Asking a language model which docs a prompt needs.

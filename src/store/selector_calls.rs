@@ -1,0 +1,1 @@
+//! The calls to a selector that runs in the background.

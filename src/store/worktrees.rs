@@ -1,0 +1,1 @@
+//! The worktrees that sessions were started in.
