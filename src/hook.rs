@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
-use crate::agent::{Agent, Event, EventKind, Route};
+use crate::agent::{Agent, Event, EventKind, Route, transcript};
 use crate::cache_builder;
 use crate::catalog::OutOfTime;
 use crate::config::{self, Config};
@@ -18,7 +18,7 @@ use crate::engine::{
 use crate::git_refresher;
 use crate::paths::Paths;
 use crate::process::{self, Process};
-use crate::store::Store;
+use crate::store::{Store, handed_over};
 use crate::watchdog;
 use crate::wire::{self, Answer, Callback};
 
@@ -52,6 +52,13 @@ pub fn handle(
     );
     let index = index.filter(|_| may_get_docs);
     let located_index = index.map(|index| locate_index(index, paths)).transpose()?;
+    let print: Print = &|context, receipt| {
+        print(context, receipt)?;
+        if let Some(delivery) = transcript::deliveries(context).next() {
+            handed_over::note(&paths.database(), delivery);
+        }
+        Ok(())
+    };
     let callback = Callback {
         version: wire::VERSION,
         agent,

@@ -56,7 +56,9 @@ pub fn set_alarm(start: Instant) {
 pub fn start_thread(start: Instant) {
     let watch = move || {
         std::thread::sleep(time_left(start));
-        log::error!("hook: {OUT_OF_TIME}");
+        // The log may be on the file system that hangs, so yet another thread writes to it.
+        let _ = std::thread::Builder::new().spawn(|| log::error!("hook: {OUT_OF_TIME}"));
+        std::thread::sleep(ALARM_DELAY);
         // SAFETY: this ends the process at once, without running any destructor that could wait
         // for a lock of the stuck thread.
         unsafe { libc::_exit(0) }

@@ -69,6 +69,9 @@ pub fn plan(
     let spec = &agent.spec().install;
     let groups = wanted_groups(agent, command);
     let file = settings_file(agent, scope, paths);
+    if scope == Scope::Project {
+        paths.check_links(&file)?;
+    }
     let mut change = Change::open(&file, &file, scope == Scope::Project)?;
 
     let before = (spec.format.parse)(change.text()).with_context(|| unusable(&file))?;

@@ -1,5 +1,6 @@
 //! Collecting the instruction files that a CLI loads by itself, with the files that they import.
 
+use std::collections::HashSet;
 use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -117,10 +118,17 @@ pub(super) fn words_after_at_signs(
         }
     }
     let mut words = Vec::new();
-    for at in signs {
+    let mut seen = HashSet::new();
+    for (position, &at) in signs.iter().enumerate() {
         let next_hidden = hidden.get(hidden.partition_point(|range| range.end <= at));
         if next_hidden.is_none_or(|range| range.start > at) {
-            words.push(first_word(&text[at + 1..]));
+            // A word ends at the next import at the latest. Otherwise a long line of them would be
+            // read again from each one on, in time and memory that grow with its square.
+            let end = signs.get(position + 1).copied().unwrap_or(text.len());
+            let word = first_word(&text[at + 1..end]);
+            if seen.insert(word) {
+                words.push(word);
+            }
         }
     }
     words

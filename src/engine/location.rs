@@ -16,23 +16,22 @@ pub fn moved_to(current: &Paths, event: &Event) -> Option<Paths> {
     }
     // The user chose the folder in which a conversation opens, for example with Codex's `-C`.
     let user_chose_it = event.kind == EventKind::Started(StartReason::Opened);
-    (user_chose_it || takes_the_session_along(&current.project, &there.project)).then_some(there)
+    let follows = user_chose_it
+        || (there.is_marked_project && takes_the_session_along(&current.project, &there.project));
+    follows.then_some(there)
 }
 
 /// An agent that changes directory takes its session into another worktree of its repository, or
 /// into a different project. It does not when it only looks into a submodule, a vendored clone or
 /// a folder such as `/tmp`, because the user's next prompt is still about the project.
 fn takes_the_session_along(from: &Path, to: &Path) -> bool {
-    let Some(target) = Checkout::around(to) else {
-        return to.join(".ctxsup").is_dir() && !to.starts_with(from);
-    };
-    let Some(origin) = Checkout::around(from) else {
+    let (Some(origin), Some(target)) = (Checkout::around(from), Checkout::around(to)) else {
         return !to.starts_with(from);
     };
     if target.common_dir == origin.common_dir {
         // Worktrees often lie inside the main checkout, so this is asked before nesting.
         return target.top != origin.top || !to.starts_with(from);
     }
-    let repository_top = origin.main_checkout().unwrap_or(&origin.top);
-    !to.starts_with(&origin.top) && !to.starts_with(repository_top)
+    let main_checkout = origin.main_checkout();
+    !to.starts_with(from) && !main_checkout.is_some_and(|main| to.starts_with(main))
 }

@@ -25,6 +25,7 @@ mod project;
 mod record;
 mod render;
 mod scopes;
+mod skip_tag;
 mod timing;
 mod touched;
 mod trigger;

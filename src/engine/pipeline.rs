@@ -88,6 +88,7 @@ impl Engine {
             news: TranscriptNews::read(&mut self.courier.store, self.agent, event, timing)?,
             now: timing.now,
         };
+        self.courier.store.confirm_handed_over()?;
         let recorded = self.courier.store.write(|tx| {
             let recorded = occurrence.record(tx, &self.owner, &mut self.courier.window)?;
             tx.release_expired(timing.now)?;
@@ -203,7 +204,7 @@ impl Engine {
                 .window
                 .note(delivery.context, delivery.claimed_at, &delivery.items);
         }
-        self.courier.store.write(|tx| tx.confirm(&delivery.id))
+        self.courier.store.confirm(&delivery.id)
     }
 
     /// Gives up a delivery whose text did not get through, so that its docs can be sent again.

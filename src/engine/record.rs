@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::ledger::{self, TranscriptNews};
 use super::owner::Owner;
-use super::trigger::has_skip_tag;
+use super::skip_tag::has_skip_tag;
 use super::window::RepeatWindow;
 use crate::agent::{Agent, Event, EventKind};
 use crate::paths::Paths;
@@ -123,7 +123,7 @@ impl Occurrence<'_> {
         let key = self.key().cast_signed();
         if let Some((last_key, last_at)) = conversation.prompt
             && last_key == key
-            && self.now - last_at <= SAME_PROMPT_MS
+            && (self.now - last_at).abs() <= SAME_PROMPT_MS
         {
             return Ok(());
         }

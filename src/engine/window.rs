@@ -5,7 +5,7 @@
 
 use anyhow::Result;
 
-use crate::store::{Item, Tx};
+use crate::store::{CLOCK_SLACK_MS, Item, Tx};
 
 const WINDOW_MS: i64 = 10_000;
 
@@ -44,11 +44,14 @@ impl RepeatWindow {
     pub fn recent(&self, tx: &Tx, context: i64, now: i64) -> Result<Vec<Item>> {
         let since = now - WINDOW_MS;
         let Self::Memory(recent) = self else {
-            return tx.sent_since(context, since);
+            return tx.sent_between(context, since, now);
         };
         let mut items = Vec::new();
         for delivery in recent {
-            if delivery.context == context && delivery.at > since {
+            if delivery.context == context
+                && delivery.at > since
+                && delivery.at <= now + CLOCK_SLACK_MS
+            {
                 items.extend_from_slice(&delivery.items);
             }
         }

@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use crate::agent::Agent;
 use crate::catalog::{Catalog, Doc, Mode, Role, Texts, find_copies};
 use crate::paths::Paths;
+use crate::text;
 
 /// The instruction file that is meant for every CLI.
 const SHARED_INSTRUCTIONS: &str = "AGENTS.md";
@@ -21,13 +22,17 @@ pub struct CliView {
     /// The files of rules that have the same text and globs: the one that counts, and its copy.
     twins: Vec<(PathBuf, PathBuf)>,
     standing: Vec<usize>,
+    /// Instruction files of which the CLI loads only so many bytes, as Codex does past 32 KiB.
+    cut_short: Vec<(PathBuf, usize)>,
 }
 
 impl CliView {
     /// Reads the CLI's instruction files, and no doc.
     pub fn new(agent: Agent, paths: &Paths, catalog: &Catalog) -> Self {
         let docs = catalog.docs();
-        let loaded = Loaded::new(agent.instructions(paths));
+        let instructions = agent.instructions(paths);
+        let cut_short = cut_short(&instructions, docs);
+        let loaded = Loaded::new(instructions);
         let adopted = shared_instructions(paths, &loaded, docs);
         let mode_of = |index: usize| {
             if adopted == Some(index) {
@@ -38,10 +43,13 @@ impl CliView {
         };
         let mut view = Self {
             cli: Some((agent, paths.clone())),
+            cut_short,
             ..Self::default()
         };
-        for doc in docs.iter().filter(|doc| loaded.says(doc)) {
-            view.needless.insert(doc.file.clone().into());
+        for doc in docs {
+            if loaded.says(doc) && view.loaded_bytes(doc) == 0 {
+                view.needless.insert(doc.file.clone().into());
+            }
         }
         for copy in find_copies(docs, mode_of) {
             let (kept, redundant) = (&docs[copy.kept], &docs[copy.redundant]);
@@ -62,6 +70,13 @@ impl CliView {
     /// instruction files say it, or another doc does that is sent whenever this one would be.
     pub fn has_already(&self, doc: &Doc) -> bool {
         self.needless.contains(doc.file.as_os_str())
+    }
+
+    /// How much of its start the model has, for an instruction file that the CLI cuts short. It is 0
+    /// for every other doc.
+    pub fn loaded_bytes(&self, doc: &Doc) -> usize {
+        let found = self.cut_short.iter().find(|(file, _)| *file == doc.file);
+        found.map_or(0, |(_, bytes)| *bytes)
     }
 
     /// The docs that apply to every conversation of this CLI, by their index in the catalog.
@@ -90,6 +105,20 @@ impl CliView {
             && folder.starts_with(&paths.cwd)
             && Loaded::new(agent.nested_instructions(paths, &folder)).says(doc)
     }
+}
+
+/// The instruction files whose loaded text is shorter than the doc, each with that text's length.
+fn cut_short(instructions: &[(PathBuf, String)], docs: &[Doc]) -> Vec<(PathBuf, usize)> {
+    let mut cut_short = Vec::new();
+    for (file, loaded) in instructions {
+        let doc = docs
+            .iter()
+            .find(|doc| doc.file.as_os_str() == file.as_os_str());
+        if doc.is_some_and(|doc| doc.tokens > text::tokens(loaded)) {
+            cut_short.push((file.clone(), loaded.len()));
+        }
+    }
+    cut_short
 }
 
 /// Instruction files that a CLI loads.

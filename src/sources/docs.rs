@@ -118,7 +118,9 @@ impl DocSource {
 
     /// The doc's text, unless the model has all of it or it cannot be read.
     fn unsent<'a>(&'a self, pick: &'a Pick, request: &'a Request) -> Option<UnsentDoc<'a>> {
-        UnsentDoc::read(&self.catalog, pick, request.held)
+        let mut unsent = UnsentDoc::read(&self.catalog, pick, request.held)?;
+        unsent.loaded_bytes = self.cli_view.loaded_bytes(unsent.doc);
+        Some(unsent)
     }
 
     /// A doc that the prompt calls for: whole, or else its best sections, or else as a pointer.

@@ -23,6 +23,8 @@ const MAX_BYTES_PER_UNIT: usize = 3;
 pub struct UnsentDoc<'a> {
     pub doc: &'a Doc,
     pub body: Arc<Body>,
+    /// How much of its start the CLI has given the model by itself.
+    pub loaded_bytes: usize,
     share: Share<'a>,
     item: Item,
 }
@@ -60,6 +62,7 @@ impl<'a> UnsentDoc<'a> {
         (share != Share::Whole).then_some(Self {
             doc,
             body,
+            loaded_bytes: 0,
             share,
             item,
         })
@@ -68,7 +71,7 @@ impl<'a> UnsentDoc<'a> {
     /// The doc in one piece. The candidate has no form if the doc is far too long for that.
     pub fn whole(&self, stage: Stage, budget: usize) -> Candidate {
         let mut forms = Vec::new();
-        if self.body.text.len() <= MAX_BYTES_PER_UNIT * budget {
+        if self.loaded_bytes == 0 && self.body.text.len() <= MAX_BYTES_PER_UNIT * budget {
             let text = doc_text::whole(self.doc, &self.body, self.share == Share::Outdated);
             forms.push(Form::new(&text, self.item.clone()));
         }
@@ -107,7 +110,8 @@ impl<'a> UnsentDoc<'a> {
         let (mut parts, mut bytes) = (Vec::new(), 0);
         for &index in sections {
             let range = self.body.sections[index].range.clone();
-            if held_ranges.contains(&range) || self.body.text[range.clone()].trim().is_empty() {
+            let is_held = held_ranges.contains(&range) || range.end <= self.loaded_bytes;
+            if is_held || self.body.text[range.clone()].trim().is_empty() {
                 continue;
             }
             bytes += range.len();

@@ -153,7 +153,7 @@ impl Tx<'_> {
         self.run(sql, params![context, terms.join("\n")]).map(drop)
     }
 
-    /// From now on, [`Tx::sent_since`] leaves out all that was sent before `at`.
+    /// From now on, [`Tx::sent_between`] leaves out all that was sent before `at`.
     pub fn set_reset(&self, context: i64, at: i64) -> Result<()> {
         let sql = "UPDATE conversations SET reset_at = ?2 WHERE id = ?1";
         self.run(sql, [context, at]).map(drop)

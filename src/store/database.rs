@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 
+use super::handed_over;
 use super::open::{self, OpenFile};
 use super::transaction::Tx;
 
@@ -29,6 +30,10 @@ impl Store {
     pub fn open(file: &Path, lock_timeout: Duration) -> Result<Self> {
         let mut store = Self::open_on_first_use(file, lock_timeout);
         store.with_connection(|_| Ok(()))?;
+        // The notes stay for the next process if the DB is locked or read-only now.
+        if let Err(error) = store.confirm_handed_over() {
+            log::warn!("{error:#}");
+        }
         Ok(store)
     }
 
@@ -66,6 +71,26 @@ impl Store {
             tx.0.commit()?;
             Ok(result)
         })
+    }
+
+    /// Makes a delivery history.
+    pub fn confirm(&mut self, delivery: &str) -> Result<()> {
+        self.write(|tx| tx.confirm(delivery))?;
+        if let Backing::File(file) = &self.0 {
+            handed_over::remove(&file.path, delivery);
+        }
+        Ok(())
+    }
+
+    /// Confirms the deliveries that reached an agent while the DB could not be told.
+    pub fn confirm_handed_over(&mut self) -> Result<()> {
+        let Backing::File(file) = &self.0 else {
+            return Ok(());
+        };
+        for delivery in handed_over::list(&file.path) {
+            self.confirm(&delivery)?;
+        }
+        Ok(())
     }
 
     /// Closes without the flush to disk, which would cost a short process more than all its work.

@@ -196,13 +196,4 @@ impl Tx<'_> {
             .one(sql, [session], |row| row.get::<_, f64>(0))?
             .unwrap_or_default() as u32)
     }
-
-    /// What a conversation was sent after `since` and after its last reset, oldest first.
-    pub fn sent_since(&self, conversation: i64, since: i64) -> Result<Vec<Item>> {
-        let sql = "SELECT i.* FROM deliveries d JOIN injections i ON i.delivery = d.id
-                   WHERE d.conversation = ?1 AND d.expires_at IS NULL
-                     AND d.at > max(?2, (SELECT reset_at FROM conversations WHERE id = ?1))
-                   ORDER BY d.rowid, i.position";
-        self.all(sql, [conversation, since], Item::from_row)
-    }
 }

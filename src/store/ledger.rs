@@ -6,6 +6,14 @@ use rusqlite::params;
 use super::history::{Item, Occasion};
 use super::transaction::Tx;
 
+/// A parallel hook reads the clock a little later than we did, so a stored time may lie this far in
+/// our future. One that lies further ahead was stored before the clock was set back, and does not
+/// count as recent.
+pub const CLOCK_SLACK_MS: i64 = 5000;
+
+/// The `expires_at` of a claim that was given up. It is neither history nor in any ledger.
+const LAPSED: i64 = i64::MAX;
+
 /// What shows that a delivery reached the model.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Proof {
@@ -64,9 +72,11 @@ impl Tx<'_> {
     /// Whether the prompt with this key has had a delivery since `since` that the context holds.
     pub fn has_answered(&self, conversation: i64, prompt: i64, since: i64) -> Result<bool> {
         let sql = "SELECT 1 FROM ledger l JOIN deliveries d ON d.id = l.delivery
-                   WHERE l.conversation = ?1 AND d.prompt = ?2 AND d.at > ?3";
+                   WHERE l.conversation = ?1 AND d.prompt = ?2 AND d.at BETWEEN ?3 AND ?3 + 2 * ?4";
         Ok(self
-            .one(sql, [conversation, prompt, since], |_| Ok(()))?
+            .one(sql, [conversation, prompt, since, CLOCK_SLACK_MS], |_| {
+                Ok(())
+            })?
             .is_some())
     }
 
@@ -129,25 +139,40 @@ impl Tx<'_> {
         }
     }
 
-    /// Drops a claim. A confirmed delivery is left alone.
+    /// Gives up a claim, so that its docs can be sent again. Its rows stay, because the text may
+    /// have reached the agent after all, and it becomes history if the transcript shows that. A
+    /// confirmed delivery is left alone.
     pub fn release(&self, delivery: &str) -> Result<()> {
-        let sql = "DELETE FROM deliveries WHERE id = ?1 AND expires_at IS NOT NULL RETURNING conversation";
-        if let Some(conversation) = self.one(sql, [delivery], |row| row.get(0))? {
-            self.run("DELETE FROM injections WHERE delivery = ?1", [delivery])?;
-            self.withdraw(conversation, delivery)?;
+        let sql = "UPDATE deliveries SET expires_at = ?2
+                   WHERE id = ?1 AND expires_at IS NOT NULL RETURNING conversation";
+        match self.one(sql, params![delivery, LAPSED], |row| row.get(0))? {
+            Some(conversation) => self.withdraw(conversation, delivery),
+            None => Ok(()),
+        }
+    }
+
+    pub fn release_expired(&self, now: i64) -> Result<()> {
+        let sql = "SELECT id FROM deliveries
+                   WHERE expires_at < ?3 AND (expires_at <= ?1 OR at > ?1 + ?2)";
+        let expired: Vec<String> =
+            self.all(sql, [now, CLOCK_SLACK_MS, LAPSED], |row| row.get(0))?;
+        for delivery in expired {
+            self.release(&delivery)?;
         }
         Ok(())
     }
 
-    pub fn release_expired(&self, now: i64) -> Result<()> {
-        let expired: Vec<String> = self.all(
-            "SELECT id FROM deliveries WHERE expires_at <= ?1",
-            [now],
-            |row| row.get(0),
-        )?;
-        expired
-            .iter()
-            .try_for_each(|delivery| self.release(delivery))
+    /// What a context was sent from `since` until `now` and after its last reset, oldest first.
+    pub fn sent_between(&self, conversation: i64, since: i64, now: i64) -> Result<Vec<Item>> {
+        let sql = "SELECT i.* FROM deliveries d JOIN injections i ON i.delivery = d.id
+                   WHERE d.conversation = ?1 AND d.expires_at IS NULL AND d.at <= ?3
+                     AND d.at > max(?2, (SELECT reset_at FROM conversations WHERE id = ?1))
+                   ORDER BY d.rowid, i.position";
+        self.all(
+            sql,
+            [conversation, since, now + CLOCK_SLACK_MS],
+            Item::from_row,
+        )
     }
 
     /// Notes that a context holds a delivery. After a fork, that may be one which was made to

@@ -3,6 +3,7 @@
 mod choices;
 mod conversations;
 mod database;
+pub mod handed_over;
 mod history;
 mod ledger;
 mod open;
@@ -16,7 +17,7 @@ pub use choices::Steering;
 pub use conversations::Conversation;
 pub use database::Store;
 pub use history::{Injection, Item, ItemKind, Occasion};
-pub use ledger::{Claim, Holding, Proof};
+pub use ledger::{CLOCK_SLACK_MS, Claim, Holding, Proof};
 pub use sessions::{Pane, Session, Status};
 pub use transaction::Tx;
 pub use usage::DocUsage;

@@ -48,6 +48,54 @@ fn a_projects_config_is_not_read_through_a_link_to_a_private_file() {
 }
 
 #[test]
+fn install_and_index_write_through_no_link_that_leaves_the_project() {
+    let sandbox = project_with_link(".claude/settings.json", "../../new-file");
+    assert_refused(&sandbox, &["install", "claude", "--project"]);
+    assert!(!sandbox.path("~/new-file").exists());
+    let sandbox = project_with_link(".ctxsup/index.json", "../../private");
+    assert_refused(&sandbox, &["index"]);
+}
+
+#[test]
+fn a_log_and_a_db_that_block_do_not_hold_the_hook() {
+    let sandbox = project();
+    let state = sandbox.path("~/.local/state/ctxsup");
+    fs::create_dir_all(&state).unwrap();
+    let mut mkfifo = sandbox.command("mkfifo");
+    mkfifo.args([state.join("sessions.db"), state.join("ctxsup.log")]);
+    assert!(mkfifo.status().unwrap().success());
+    assert_eq!(Hooks::new(&sandbox, "claude").prompt(MIGRATE), "");
+}
+
+#[test]
+fn a_claude_too_old_to_load_agents_md_is_sent_it() {
+    for (version, expected) in [("2.1.257", &["AGENTS.md"][..]), ("2.1.358", &[])] {
+        let sandbox = project();
+        sandbox.write("AGENTS.md", "Never commit to main.\n");
+        let program = sandbox.write(&format!("~/claude/versions/{version}"), "");
+        fs::rename(sandbox.path("~/bin/claude"), &program).unwrap();
+        symlink(program, sandbox.path("~/bin/claude")).unwrap();
+        assert_eq!(
+            docs(&Hooks::new(&sandbox, "claude").prompt("hello")),
+            expected
+        );
+    }
+}
+
+#[test]
+fn the_part_of_agents_md_that_codex_cuts_off_is_offered_and_the_rest_is_not() {
+    let sandbox = project();
+    let section = |title: &str| format!("## {title}\n\n{}\n\n", "Words of no import. ".repeat(40));
+    let start = section("Zebra stripes come first") + &section("Other").repeat(45);
+    sandbox.write("AGENTS.md", start + &section("Zebra stripes come last"));
+    let context = Hooks::new(&sandbox, "codex").prompt("what does AGENTS.md say of zebra stripes?");
+    assert!(
+        context.contains("come last") && !context.contains("come first"),
+        "{context}"
+    );
+}
+
+#[test]
 fn a_marker_in_the_home_folder_does_not_make_it_the_project() {
     let sandbox = project();
     fs::remove_dir_all(sandbox.path(".git")).unwrap();

@@ -7,6 +7,7 @@ use globset::{Glob, GlobMatcher};
 use pulldown_cmark::{Event, Tag};
 
 use super::home;
+use super::version::{self, Version};
 use crate::agent::instructions::{self, Collector, InstructionSpec, MayImport};
 use crate::agent::settings;
 use crate::paths::Paths;
@@ -42,7 +43,10 @@ fn read(paths: &Paths) -> Vec<(PathBuf, String)> {
         }
         has_claude_md |= found.add(&folder.join("CLAUDE.local.md"), &may_import);
     }
-    if reads_agents_md(&home, has_claude_md) {
+    let has_agents_md = folders
+        .iter()
+        .any(|folder| folder.join("AGENTS.md").exists());
+    if has_agents_md && reads_agents_md(&home, has_claude_md) && knows_agents_md(paths) {
         for folder in &folders {
             found.add(&folder.join("AGENTS.md"), &may_import);
         }
@@ -93,6 +97,12 @@ fn reads_agents_md(home: &Path, has_claude_md: bool) -> bool {
         Some("claude-md") => false,
         _ => !has_claude_md,
     }
+}
+
+/// An installed version that cannot be told is taken to be a current one.
+fn knows_agents_md(paths: &Paths) -> bool {
+    const FIRST_WITH_AGENTS_MD: Version = [2, 1, 277];
+    version::installed(paths).is_none_or(|version| version >= FIRST_WITH_AGENTS_MD)
 }
 
 fn exclusions(paths: &Paths) -> Vec<GlobMatcher> {
@@ -216,6 +226,14 @@ mod tests {
                 "{keys}"
             );
         }
+    }
+
+    #[test]
+    fn a_long_line_of_imports_yields_no_more_text_than_it_has() {
+        let line: String = (0..2000).map(|number| format!("*@{number}.md")).collect();
+        let targets = imports(&line);
+        assert_eq!((targets.len(), targets[7].as_str()), (2000, "7.md"));
+        assert!(targets.concat().len() < line.len());
     }
 
     #[test]

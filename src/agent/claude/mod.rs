@@ -10,6 +10,7 @@ mod payload;
 mod resources;
 mod screen;
 mod transcript;
+mod version;
 
 use super::spec::Spec;
 

@@ -1,5 +1,7 @@
 //! Whether the sessions DB can be written, and whether hooks have logged faults.
 
+use std::path::Path;
+
 use anyhow::Result;
 
 use super::report::{Level, Report, count};
@@ -9,6 +11,13 @@ use crate::session::liveness;
 
 pub fn check(report: &mut Report, paths: &Paths) {
     check_database(report, paths);
+    if is_on_nfs(&paths.state) {
+        report.warn(
+            "database",
+            "it is on NFS, where it can be damaged if two machines use it at once",
+            "set XDG_STATE_HOME to a folder on a local disk",
+        );
+    }
     check_faults(report, paths);
 }
 
@@ -26,6 +35,20 @@ fn check_database(report: &mut Report, paths: &Paths) {
             report.failure("database", Level::Error, &error, fix);
         }
     }
+}
+
+/// SQLite's write-ahead log needs shared memory, which machines do not have in common.
+fn is_on_nfs(folder: &Path) -> bool {
+    let Ok(system) = rustix::fs::statfs(folder) else {
+        return false;
+    };
+    #[cfg(target_os = "macos")]
+    return system
+        .f_fstypename
+        .map(|byte| byte as u8)
+        .starts_with(b"nfs");
+    #[cfg(not(target_os = "macos"))]
+    return system.f_type == rustix::fs::NFS_SUPER_MAGIC;
 }
 
 /// This uses a write transaction, so that it fails on a DB that is locked or read-only.
