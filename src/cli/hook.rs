@@ -7,7 +7,6 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
-use rustix::buffer::spare_capacity;
 use rustix::io::Errno;
 
 use super::output;
@@ -62,7 +61,7 @@ fn run(paths: &Paths, start: Instant) -> Result<()> {
         }
     };
     let bytes = read_payload(start).context("cannot read the payload")?;
-    let Some(event) = args.agent.parse_payload(&bytes)? else {
+    let Some(event) = args.agent.parse_payload(bytes)? else {
         return Ok(());
     };
     hook::handle(
@@ -72,7 +71,7 @@ fn run(paths: &Paths, start: Instant) -> Result<()> {
         event,
         start,
         &|context, receipt| {
-            let reply = args.agent.reply(&bytes, context, receipt)?;
+            let reply = args.agent.reply(bytes, context, receipt)?;
             let mut stdout = io::stdout().lock();
             Ok(stdout
                 .write_all(format!("{reply}\n").as_bytes())
@@ -92,22 +91,21 @@ fn parse_args() -> Result<Args, clap::Error> {
     Args::try_parse_from(words)
 }
 
-fn read_payload(start: Instant) -> Result<Vec<u8>> {
+fn read_payload(start: Instant) -> Result<&'static [u8]> {
     let stdin = rustix::stdio::stdin();
-    // Memory that is never written to costs nothing, and a large result is not moved as it grows.
-    let mut bytes = Vec::with_capacity(MAX_PAYLOAD + 1);
-    let mut is_too_large = false;
+    let buffer = payload_buffer();
+    let (mut length, mut is_too_large) = (0, false);
     loop {
         watchdog::await_input(stdin, start)?;
-        match rustix::io::read(stdin, spare_capacity(&mut bytes)) {
+        match rustix::io::read(stdin, &mut buffer[length..]) {
             Ok(0) => break,
-            Ok(_) | Err(Errno::INTR | Errno::AGAIN) => {}
+            Ok(count) => length += count,
+            Err(Errno::INTR | Errno::AGAIN) => {}
             Err(error) => return Err(error.into()),
         }
         // The rest is read all the same, or the agent would take a closed pipe for a failed hook.
-        if bytes.len() > MAX_PAYLOAD {
-            is_too_large = true;
-            bytes.clear();
+        if length > MAX_PAYLOAD {
+            (length, is_too_large) = (0, true);
         }
     }
     ensure!(
@@ -115,5 +113,24 @@ fn read_payload(start: Instant) -> Result<Vec<u8>> {
         "the payload is larger than {} MiB",
         MAX_PAYLOAD >> 20
     );
-    Ok(bytes)
+    Ok(&buffer[..length])
+}
+
+/// Room for more than [`MAX_PAYLOAD`] bytes, which costs nothing until it is written to.
+///
+/// Page faults are much of the cost of a large tool result. So all but the buffer's start lies in
+/// huge pages where the system has them. A small payload never gets that far.
+fn payload_buffer() -> &'static mut [u8] {
+    const HUGE_PAGE: usize = 2 << 20;
+    const SMALL_PAYLOAD: usize = 64 << 10;
+    let memory = vec![0u8; MAX_PAYLOAD + HUGE_PAGE + 1].leak();
+    let past_a_boundary = (memory.as_ptr().addr() + SMALL_PAYLOAD) % HUGE_PAGE;
+    let buffer = &mut memory[HUGE_PAGE - past_a_boundary..];
+    #[cfg(target_os = "linux")]
+    {
+        let huge = &mut buffer[SMALL_PAYLOAD..];
+        // SAFETY: the range lies in our allocation, and this advice does not change its content.
+        unsafe { libc::madvise(huge.as_mut_ptr().cast(), huge.len(), libc::MADV_HUGEPAGE) };
+    }
+    buffer
 }
