@@ -1,9 +1,10 @@
 //! Why each doc was taken or left, for `select --explain`.
 
+use super::place::Nearness;
 use super::prompt::Prompt;
-use super::ranking::{Ranked, Ranking};
+use super::ranking::{Doubt, Ranked, Ranking};
 use super::request::Pick;
-use crate::catalog::{Doc, Mode};
+use crate::catalog::{Doc, Mode, Role};
 
 /// Matching words are looked up for only this many of the best docs, since that is slow.
 const DETAILED: usize = 20;
@@ -35,6 +36,9 @@ pub(super) struct Decision<'a> {
     pub by_llm: bool,
     /// The configured selector gave no answer.
     pub failed: bool,
+    pub is_eligible: &'a dyn Fn(usize) -> bool,
+    /// For each doc, whether its version in another language stood in for it.
+    pub in_other_language: &'a [bool],
 }
 
 impl Explanation {
@@ -47,33 +51,23 @@ impl Explanation {
         docs: &[Doc],
         evidence: impl Fn(usize) -> String,
     ) -> Self {
-        let by_llm = decision.by_llm;
         let mut ranks = vec![None; docs.len()];
-        ranking
-            .order
-            .iter()
-            .enumerate()
-            .for_each(|(place, ranked)| ranks[ranked.doc] = Some((place, ranked)));
-        let short_of = |ranked: &Ranked| match !ranking.takes(ranked) {
-            _ if by_llm && decision.failed => "the LLM selector failed".to_owned(),
-            _ if by_llm => "not chosen by the LLM selector".into(),
-            _ if !prompt.has_substance() => "the prompt has no subject".into(),
-            true => format!("under {:.2}", ranking.take_at),
-            false => "past `injection.max_docs`".into(),
-        };
-        let left = |doc: usize| match (ranks[doc], docs[doc].mode) {
-            (Some((_, ranked)), _) if ranked.score <= 0.0 && !by_llm => {
-                "nothing in common with the prompt".into()
+        for (place, ranked) in ranking.order.iter().enumerate() {
+            ranks[ranked.doc()] = Some((place, ranked));
+        }
+        let left = |doc: usize| {
+            let Some((place, ranked)) = ranks[doc] else {
+                return why_not_ranked(
+                    &docs[doc],
+                    (decision.is_eligible)(doc),
+                    decision.in_other_language[doc],
+                );
+            };
+            let mut why = why_not_sent(ranking.doubt(ranked), decision);
+            if place < DETAILED && ranked.has_evidence() {
+                why += &format!("; {}{}", evidence(doc), circumstances(ranked));
             }
-            (Some((place, ranked)), _) if place < DETAILED => {
-                format!("{}; {}", short_of(ranked), evidence(doc))
-            }
-            (Some((_, ranked)), _) => short_of(ranked),
-            (None, Mode::Globs) => format!("applies only to {}", docs[doc].globs.join(", ")),
-            (None, Mode::Manual) => "applies only when the prompt names it".into(),
-            (None, Mode::Ranked | Mode::Always) => {
-                "the agent loads it by itself, or may not be sent it".into()
-            }
+            why
         };
         let taken = decision
             .docs
@@ -83,7 +77,7 @@ impl Explanation {
             .pointers
             .iter()
             .map(|pick| pick.doc)
-            .chain(ranking.order.iter().map(|ranked| ranked.doc));
+            .chain(ranking.order.iter().map(Ranked::doc));
         let mut seen = rustc_hash::FxHashSet::default();
         let all = taken
             .chain(others.chain(0..docs.len()).map(|doc| (doc, None)))
@@ -92,9 +86,9 @@ impl Explanation {
             let ranked = ranks[doc].map(|(_, ranked)| ranked);
             Verdict {
                 doc,
-                score: ranked.map(|ranked| ranked.score),
-                lexical: ranked.map(|ranked| ranked.lexical),
-                semantic: ranked.and_then(|ranked| ranked.semantic),
+                score: ranked.map(Ranked::chance),
+                lexical: ranked.map(|ranked| ranked.evidence.words.text),
+                semantic: ranked.and_then(|ranked| ranked.evidence.meaning),
                 why: reason.cloned().unwrap_or_else(|| left(doc)),
             }
         });
@@ -110,4 +104,48 @@ impl Explanation {
             verdicts: verdicts.collect(),
         }
     }
+}
+
+fn why_not_ranked(doc: &Doc, is_eligible: bool, in_other_language: bool) -> String {
+    let successor = doc.retired.as_ref().and_then(|it| it.successor.as_ref());
+    if !is_eligible {
+        return "the agent loads it by itself, or may not be sent it".into();
+    }
+    if in_other_language {
+        return "its version in another language suits the prompt better".into();
+    }
+    match (successor, doc.mode) {
+        (_, Mode::Always) => "always applies".into(),
+        (Some(successor), _) => format!("{successor} is in force in its place"),
+        (None, Mode::Globs) => format!("applies only to {}", doc.globs.join(", ")),
+        (None, Mode::Manual | Mode::Ranked) => "applies only when the prompt names it".into(),
+    }
+}
+
+fn why_not_sent(doubt: Option<Doubt>, decision: &Decision) -> String {
+    match doubt {
+        _ if decision.by_llm && decision.failed => "the LLM selector failed".into(),
+        _ if decision.by_llm => "not chosen by the LLM selector".into(),
+        Some(Doubt::NoSubject) => "the prompt has no subject".into(),
+        Some(Doubt::NothingInCommon) => "nothing in common with the prompt".into(),
+        Some(Doubt::UnderBar(bar)) => format!("under {bar:.2}"),
+        Some(Doubt::PassingWord) => "a manual or record needs more than one word in common".into(),
+        Some(Doubt::Outranked) => "well behind the best doc".into(),
+        None => "past `injection.max_docs`".into(),
+    }
+}
+
+/// What moved a doc's score besides the prompt's words and meaning. Each part starts with "; ".
+fn circumstances(ranked: &Ranked) -> String {
+    let role = match ranked.evidence.role {
+        Role::Rule => "; a rule counts for more",
+        Role::Record => "; a record counts for less",
+        Role::Manual | Role::Guide => "",
+    };
+    let package = match ranked.evidence.nearness {
+        Nearness::InPackage => "; the work is in its package",
+        Nearness::InOtherPackage => "; the work is in another package",
+        Nearness::Unknown => "",
+    };
+    format!("{role}{package}")
 }

@@ -11,12 +11,14 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::inverted::InvertedIndex;
-use super::passages::{self, Counter, LABELS, Passage, TermId};
+use super::language::Language;
+use super::passages::{self, Counter, LABELS, Passage, TermId, term_id};
+use super::prompt::Term;
 use crate::catalog::{Body, Catalog, Doc, OutOfTime};
 use crate::{cache, parallel};
 
 /// Raise it when the layout changes, or the way that a doc becomes passages and terms.
-const FORMAT: u64 = 4;
+const FORMAT: u64 = 5;
 
 /// A passage's number in three bytes, then the term's count in that passage in one.
 type Posting = [u8; 4];
@@ -34,6 +36,8 @@ pub struct Index {
     /// In the catalog's order.
     pub docs: Vec<IndexedDoc>,
     pub passages: Vec<IndexedPassage>,
+    /// The languages in which the docs' Latin words were stemmed.
+    languages: Vec<Language>,
     /// The postings are kept as plain bytes, so that they load without being decoded. Within a
     /// term's list, the postings of one doc are next to each other.
     #[serde(skip)]
@@ -45,6 +49,7 @@ pub struct IndexedDoc {
     /// The doc's [`passages::key`]. It is `None` if the file was unreadable or had changed since
     /// the catalog saw it, so that the next update reads it again.
     key: Option<u64>,
+    language: Language,
     /// The numbers of its passages: first the labels, then the sections.
     pub passages: Range<u32>,
     /// The number of terms in its sections.
@@ -61,6 +66,7 @@ pub struct IndexedPassage {
 /// A doc that was read from disk for this update.
 struct CountedDoc {
     key: Option<u64>,
+    language: Language,
     passages: Vec<Passage>,
 }
 
@@ -101,10 +107,18 @@ impl Index {
     }
 
     /// The number of each passage that contains `term`, with how often it does.
-    pub fn postings(&self, term: TermId) -> impl ExactSizeIterator<Item = (usize, f32)> {
-        let (postings, _) = self.inverted.get(&term.to_be_bytes()).as_chunks();
-        postings
-            .iter()
+    /// The passages of one doc are next to each other.
+    pub fn postings(&self, term: &Term) -> impl Iterator<Item = (usize, f32)> + Clone {
+        let mut ids = Vec::new();
+        for &language in &self.languages {
+            if let Some(id) = term.text_in(language).map(|text| term_id(&text))
+                && !ids.contains(&id)
+            {
+                ids.push(id);
+            }
+        }
+        ids.into_iter()
+            .flat_map(|id| self.inverted.get(&id.to_be_bytes()).as_chunks().0)
             .map(|&posting| (passage_of(posting), f32::from(count_of(posting))))
     }
 
@@ -142,7 +156,15 @@ impl Index {
     }
 
     /// Appends a doc whose passages have these `lengths`, and returns its first passage's number.
-    fn push_doc(&mut self, key: Option<u64>, lengths: impl Iterator<Item = u32>) -> Result<u32> {
+    fn push_doc(
+        &mut self,
+        key: Option<u64>,
+        language: Language,
+        lengths: impl Iterator<Item = u32>,
+    ) -> Result<u32> {
+        if !self.languages.contains(&language) {
+            self.languages.push(language);
+        }
         let doc = self.docs.len() as u32;
         let first = self.passages.len();
         for length in lengths {
@@ -155,6 +177,7 @@ impl Index {
         let sections = &self.passages[first + LABELS..];
         self.docs.push(IndexedDoc {
             key,
+            language,
             passages: first as u32..self.passages.len() as u32,
             length: sections.iter().map(|section| section.length).sum(),
         });
@@ -174,9 +197,12 @@ fn count_terms(
         .inspect_err(|error| log::warn!("{error:#}"))
         .ok();
     let is_as_catalogued = body.as_ref().is_some_and(|body| body.hash == doc.hash);
+    let text = body.as_ref().map_or("", |body| &body.text);
+    let language = Language::of(text).of_latin_words();
     Ok(CountedDoc {
+        language,
         key: is_as_catalogued.then(|| passages::key(doc)),
-        passages: counter.doc(doc, body.as_ref()),
+        passages: counter.doc(doc, body.as_ref(), language),
     })
 }
 
@@ -205,9 +231,11 @@ impl<'a> Update<'a> {
     fn keep(&mut self, doc: &IndexedDoc) -> Result<()> {
         let old_numbers = doc.passages.start as usize..doc.passages.end as usize;
         let passages = &self.old.passages[old_numbers.clone()];
-        let first = self
-            .new
-            .push_doc(doc.key, passages.iter().map(|passage| passage.length))?;
+        let first = self.new.push_doc(
+            doc.key,
+            doc.language,
+            passages.iter().map(|passage| passage.length),
+        )?;
         for (old_number, new_number) in old_numbers.zip(first..) {
             self.new_numbers[old_number] = Some(new_number);
         }
@@ -216,7 +244,7 @@ impl<'a> Update<'a> {
 
     fn add(&mut self, doc: &CountedDoc) -> Result<()> {
         let lengths = doc.passages.iter().map(|passage| passage.length);
-        let first = self.new.push_doc(doc.key, lengths)?;
+        let first = self.new.push_doc(doc.key, doc.language, lengths)?;
         for (passage, number) in doc.passages.iter().zip(first..) {
             for &(term, count) in &passage.counts {
                 self.added_postings

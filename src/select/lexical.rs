@@ -1,10 +1,11 @@
-//! Scores docs by their words: BM25 of the whole doc and of its best section, plus a bonus for how
-//! much of the doc's name the prompt says.
+//! Scores docs by their words: BM25 of the whole doc and of its best section, and what the prompt
+//! has in common with the doc's labels.
 
 use super::bm25::{Curve, per_length, rarity, saturate};
 use super::index::{Index, IndexedDoc};
-use super::passages::{Counter, FILE_NAME, LABELS, TAGS, TITLE, TermId, term_id};
-use super::prompt::{Prompt, Term};
+use super::language::Language;
+use super::passages::{Counter, FILE_NAME, LABELS, TAGS, TITLE, term_id};
+use super::prompt::{Prompt, Term, length};
 use crate::catalog::Body;
 
 const DOC_CURVE: Curve = Curve { k1: 3.0, b: 0.85 };
@@ -13,10 +14,8 @@ const LABEL_WEIGHTS: [f32; LABELS] = [3.0, 3.0, 6.0, 2.0];
 const MAX_MENTIONS_IN_LABEL: f32 = 2.0;
 /// The share of the score that comes from the whole doc. The rest comes from its best section.
 const WHOLE_DOC_SHARE: f32 = 0.7;
-const NAME_BONUS: f32 = 0.25;
-/// A prompt names a doc only if a word of the name has this weight. In a project where half of the
-/// docs mention tools, saying "tools" does not name tools.md.
-const MIN_NAMING_WEIGHT: f32 = 0.4;
+/// A word tells of the prompt's subject from this weight on. Those of any request weigh less.
+const MIN_TELLING_WEIGHT: f32 = 0.4;
 
 /// Lengths, in terms, are compared with these and not with the project's means, because one mention
 /// in a ten-line doc is strong evidence even where every doc is that short.
@@ -26,71 +25,90 @@ const TYPICAL_SECTION_LENGTH: f32 = 80.0;
 /// project of three docs, a word that two of them use would count for almost nothing.
 const IMAGINED_DOCS: usize = 10;
 
-/// Each field has one value for each doc of the index.
-pub struct Scores {
-    pub scores: Vec<f32>,
-    /// Whether the prompt says the doc's whole title or file name, or one of its tags.
-    pub named: Vec<bool>,
+/// What one doc has in common with some terms.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Match {
+    /// The BM25 score.
+    pub text: f32,
+    /// The share of the doc's title or file name that the terms say. One tag counts as all of it.
+    pub name: f32,
+    /// The weight of the terms in the one label that has most of them.
+    pub labels: f32,
+    /// Whether the doc has fewer than two of the telling words.
+    pub is_passing: bool,
 }
 
-pub fn score_docs(index: &Index, prompt: &Prompt) -> Scores {
+/// A match for each doc of the index.
+pub fn score_docs(index: &Index, terms: &[Term]) -> Vec<Match> {
     let mut sums = Sums::new(index);
-    for term in &prompt.terms {
+    for term in terms {
         sums.add(term);
     }
     // A long prompt matches more by chance, so its scores are scaled down.
-    let length_penalty = prompt.length.max(1.0).powf(0.25);
-    let mut scores = vec![0.0; index.docs.len()];
-    let mut named = vec![false; index.docs.len()];
-    for (number, doc) in index.docs.iter().enumerate() {
-        let whole = sums.docs[number];
-        if whole > 0.0 {
-            let text = WHOLE_DOC_SHARE * whole + (1.0 - WHOLE_DOC_SHARE) * sums.best_section(doc);
-            let name = sums.share_of_name(doc);
-            scores[number] = text / length_penalty + NAME_BONUS * name;
-            named[number] = sums.has_naming_word[number] && name >= 1.0;
+    let length_penalty = length(terms).max(1.0).powf(0.25);
+    let mut matches = Vec::with_capacity(index.docs.len());
+    for (doc, sum) in index.docs.iter().zip(&sums.docs) {
+        let mut found = Match {
+            is_passing: !sum.has_second_word,
+            ..Match::default()
+        };
+        if sum.whole > 0.0 {
+            let text =
+                WHOLE_DOC_SHARE * sum.whole + (1.0 - WHOLE_DOC_SHARE) * sums.best_section(doc);
+            found.text = text / length_penalty;
+            found.name = sums.share_of_name(doc).min(1.0);
+            found.labels = sum.labels.into_iter().fold(0.0, f32::max) / length_penalty;
         }
+        matches.push(found);
     }
-    Scores { scores, named }
+    matches
 }
 
 /// What the prompt's terms add up to in each doc and each passage.
 struct Sums<'a> {
     index: &'a Index,
-    /// The BM25 score of each doc as a whole.
-    docs: Vec<f32>,
+    docs: Vec<DocSum<'a>>,
     /// For a section, its BM25 score. For a label, how many of its words the prompt has.
     passages: Vec<f32>,
-    /// Whether a word of [`MIN_NAMING_WEIGHT`] matched the doc's title, file name or tags.
-    has_naming_word: Vec<bool>,
+}
+
+#[derive(Clone, Default)]
+struct DocSum<'a> {
+    /// The BM25 score of the doc as a whole.
+    whole: f32,
+    /// For each label, the weight of the terms that it has.
+    labels: [f32; LABELS],
+    /// The first telling word that the doc has, by itself or as a synonym.
+    first_word: Option<&'a str>,
+    has_second_word: bool,
 }
 
 impl<'a> Sums<'a> {
     fn new(index: &'a Index) -> Self {
         Self {
             index,
-            docs: vec![0.0; index.docs.len()],
+            docs: vec![DocSum::default(); index.docs.len()],
             passages: vec![0.0; index.passages.len()],
-            has_naming_word: vec![false; index.docs.len()],
         }
     }
 
-    fn add(&mut self, term: &Term) {
+    fn add(&mut self, term: &'a Term) {
         let index = self.index;
-        let id = term_id(&term.text);
-        let doc_counts = weighted_counts(index, id);
+        let doc_counts = weighted_counts(index, term);
         let weight = term.weight * rarity(doc_counts.len(), index.docs.len() + IMAGINED_DOCS);
         for (doc, count) in doc_counts {
-            self.docs[doc] += weight * DOC_CURVE.saturate(count);
+            let sum = &mut self.docs[doc];
+            sum.whole += weight * DOC_CURVE.saturate(count);
+            if term.weight >= MIN_TELLING_WEIGHT && !sum.has_second_word {
+                sum.has_second_word = *sum.first_word.get_or_insert(&term.word) != term.word;
+            }
         }
-        for (number, count) in index.postings(id) {
+        for (number, count) in index.postings(term) {
             let passage = index.passages[number];
             let doc = passage.doc as usize;
             let position_in_doc = number - index.docs[doc].passages.start as usize;
-            if position_in_doc <= TAGS && weight >= MIN_NAMING_WEIGHT {
-                self.has_naming_word[doc] = true;
-            }
             if position_in_doc < LABELS {
+                self.docs[doc].labels[position_in_doc] += term.weight;
                 // A word with at least half of the full weight counts as a whole word of a name.
                 self.passages[number] += (2.0 * term.weight).min(1.0) * count;
             } else {
@@ -119,9 +137,9 @@ impl<'a> Sums<'a> {
 }
 
 /// Each doc that has `term`, with its mentions weighted by their label or by the doc's length.
-fn weighted_counts(index: &Index, term: TermId) -> Vec<(usize, f32)> {
+fn weighted_counts(index: &Index, term: &Term) -> Vec<(usize, f32)> {
     let postings = index.postings(term);
-    let mut counts: Vec<(usize, f32)> = Vec::with_capacity(postings.len().min(index.docs.len()));
+    let mut counts: Vec<(usize, f32)> = Vec::new();
     for (passage, count) in postings {
         let number = index.passages[passage].doc as usize;
         let doc = &index.docs[number];
@@ -143,8 +161,8 @@ pub fn matched<'a>(index: &Index, doc: usize, prompt: &'a Prompt, limit: usize) 
     let own_passages = &index.docs[doc].passages;
     let mut found = Vec::new();
     for term in &prompt.terms {
-        let postings = index.postings(term_id(&term.text));
-        let weight = term.weight * rarity(postings.len(), index.passages.len());
+        let postings = index.postings(term);
+        let weight = term.weight * rarity(postings.clone().count(), index.passages.len());
         let mut mentions = 0.0;
         for (passage, count) in postings {
             if own_passages.contains(&(passage as u32)) {
@@ -170,15 +188,19 @@ pub fn matched<'a>(index: &Index, doc: usize, prompt: &'a Prompt, limit: usize) 
 /// A score for each section of one doc. Rarity is judged within the doc, because a term that is in
 /// every section says little about which one to send.
 pub fn score_sections(body: &Body, terms: &[Term], counter: &mut Counter) -> Vec<f32> {
+    let language = Language::of(&body.text).of_latin_words();
     let mut sections = Vec::new();
     for section in &body.sections {
-        sections.push(counter.section(body, section));
+        sections.push(counter.section(body, section, language));
     }
     let total_length: f32 = sections.iter().map(|section| section.length as f32).sum();
     let mean_length = total_length / sections.len().max(1) as f32;
     let mut scores = vec![0.0; sections.len()];
     for term in terms {
-        let id = term_id(&term.text);
+        let Some(text) = term.text_in(language) else {
+            continue;
+        };
+        let id = term_id(&text);
         let counts: Vec<u8> = sections.iter().map(|section| section.count(id)).collect();
         let sections_with_term = counts.iter().filter(|&&count| count > 0).count();
         let weight = term.weight * rarity(sections_with_term, sections.len());

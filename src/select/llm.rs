@@ -8,7 +8,8 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 
 use super::http;
-use super::prompt::{ends, normalize_path};
+use super::prompt::ends;
+use super::references::normalize_path;
 use crate::catalog::Doc;
 use crate::config;
 use crate::paths::Paths;

@@ -1,31 +1,43 @@
 //! Chooses the docs and the resources that a prompt needs.
 //!
-//! [`Selector`] parses the `prompt` and checks the `triggers` of the docs that apply by rule. It
-//! scores the other docs by their words (`lexical`, over the `index`) and, if there is an embedding
-//! model, by their meaning (`semantic`, over the vectors that `embed` makes). `ranking` adds the
-//! two scores and decides how high a doc must score; the `llm` selector can choose in its place.
-//! `suggest` matches the user's agents, commands and skills with the same terms and synonyms.
+//! [`Selector`] parses the `prompt`, and takes the docs that it `names` and those whose `triggers`
+//! fire. It scores the other docs by their words (`lexical`, over the `index`) and, if there is an
+//! embedding model, by their meaning (`semantic`, over the vectors that `embed` makes). `ranking`
+//! weighs these and other `signals`, and decides how high a doc must score; the `llm` selector can
+//! choose in its place. `suggest` matches the user's agents, commands and skills with the same terms
+//! and synonyms.
 
 mod bm25;
 mod embed;
 mod explanation;
+mod gather;
 mod http;
 mod index;
 mod inverted;
+mod language;
 mod lexical;
 pub mod llm;
 pub mod measures;
+mod names;
 mod passages;
+mod place;
 pub mod prompt;
 mod ranking;
+mod references;
 mod request;
 mod selection;
 mod selector;
 mod semantic;
+mod signals;
+mod situation;
 pub mod suggest;
 mod synonyms;
 pub mod terms;
+mod topic;
+mod trace;
 mod triggers;
+mod versions;
+mod words;
 
 use anyhow::Result;
 pub use embed::download::pull as pull_model;

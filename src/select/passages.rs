@@ -3,6 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::language::Language;
 use super::terms;
 use crate::catalog::{Body, Doc, Scope, Section};
 use crate::text;
@@ -87,39 +88,43 @@ const MAX_KNOWN_WORDS: usize = 50_000;
 /// Counts terms. It remembers each word's term, because stemming is most of the cost of indexing.
 #[derive(Default)]
 pub struct Counter {
-    known: FxHashMap<Box<str>, Option<TermId>>,
+    known: FxHashMap<Language, FxHashMap<Box<str>, Option<TermId>>>,
     counts: FxHashMap<TermId, u32>,
 }
 
 impl Counter {
-    pub fn doc(&mut self, doc: &Doc, body: Option<&Body>) -> Vec<Passage> {
+    pub fn doc(&mut self, doc: &Doc, body: Option<&Body>, language: Language) -> Vec<Passage> {
         let mut passages: Vec<Passage> = labels(doc)
             .iter()
-            .map(|label| self.passage(&[label]))
+            .map(|label| self.passage(&[label], language))
             .collect();
         if let Some(body) = body {
             passages.extend(
                 body.sections
                     .iter()
-                    .map(|section| self.section(body, section)),
+                    .map(|section| self.section(body, section, language)),
             );
         }
         passages
     }
 
-    pub fn section(&mut self, body: &Body, section: &Section) -> Passage {
-        self.passage(&[&section.trail, &body.text[section.range.clone()]])
+    pub fn section(&mut self, body: &Body, section: &Section, language: Language) -> Passage {
+        self.passage(
+            &[&section.trail, &body.text[section.range.clone()]],
+            language,
+        )
     }
 
-    fn passage(&mut self, texts: &[&str]) -> Passage {
-        if self.known.len() > MAX_KNOWN_WORDS {
-            self.known.clear();
+    fn passage(&mut self, texts: &[&str], language: Language) -> Passage {
+        let known = self.known.entry(language).or_default();
+        if known.len() > MAX_KNOWN_WORDS {
+            known.clear();
         }
         for text in texts {
             terms::words(text, &mut |word| {
-                let id = self.known.get(word).copied().unwrap_or_else(|| {
-                    let id = terms::term(word).map(|term| term_id(&term));
-                    self.known.insert(word.into(), id);
+                let id = known.get(word).copied().unwrap_or_else(|| {
+                    let id = terms::term_in(language, word).map(|term| term_id(&term));
+                    known.insert(word.into(), id);
                     id
                 });
                 if let Some(id) = id {

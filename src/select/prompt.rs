@@ -5,6 +5,8 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashSet;
 
+use super::language::Language;
+use super::references::References;
 use super::{synonyms, terms};
 
 /// Only this much of each end of a long prompt is read, since people ask before or after a paste.
@@ -13,7 +15,6 @@ const END_BYTES: usize = 8 << 10;
 const REQUEST_END_BYTES: usize = 1000;
 const PASTE_END_BYTES: usize = 400;
 const MAX_TERMS: usize = 64;
-const MAX_NAMES: usize = 64;
 const MAX_KEPT_WORDS: usize = 12;
 
 const COMMON_WEIGHT: f32 = 0.35;
@@ -51,6 +52,22 @@ pub struct Term {
     /// As the user wrote it.
     pub word: String,
     pub weight: f32,
+    /// `text` is not the word's own term, but that of a synonym.
+    pub is_synonym: bool,
+}
+
+impl Term {
+    /// What it is searched by in a doc that is written in `language`. A short prompt does not show
+    /// its language reliably, so its words are stemmed as each doc's were.
+    pub fn text_in(&self, language: Language) -> Option<Cow<'_, str>> {
+        if language.of_latin_words() == Language::ENGLISH {
+            Some(Cow::Borrowed(&self.text))
+        } else if self.is_synonym {
+            None
+        } else {
+            terms::term_in(language, &self.word).map(Cow::Owned)
+        }
+    }
 }
 
 #[derive(Debug, Default)]
@@ -63,10 +80,9 @@ pub struct Prompt {
     pub terms: Vec<Term>,
     /// The sum of the terms' weights, without the synonyms.
     pub length: f32,
-    /// Words that could be a file's path.
-    pub files: Vec<String>,
-    /// The words after `@` or `#`.
-    pub mentions: Vec<String>,
+    pub language: Language,
+    has_link: bool,
+    pub references: References,
     /// The words of the previous prompt, if this one continues it.
     pub carried: Vec<String>,
 }
@@ -74,23 +90,32 @@ pub struct Prompt {
 impl Prompt {
     pub fn parse(text: &str, previous: &[String]) -> Self {
         let text = ends(text, END_BYTES);
-        let (request, paste) = split(&text);
+        let (request, paste) = split(without_command(&text));
+        let has_link = text.contains("://");
+        let (request, paste) = (without_links(&request), without_links(&paste));
         let mut prompt = Self {
             request: ends(&request, REQUEST_END_BYTES).into_owned(),
             paste: ends(&paste, PASTE_END_BYTES).into_owned(),
+            has_link,
+            references: References::find(&request, &paste),
             ..Self::default()
         };
-        prompt.find_names(&request, true);
-        prompt.find_names(&paste, false);
-        add_terms(&mut prompt.terms, &prompt.request, 1.0);
+        prompt.language = Language::of(&prompt.request);
+        let language = prompt.language;
+        add_terms(&mut prompt.terms, language, &prompt.request, 1.0);
         if (1..=FOLLOW_UP_TERMS).contains(&prompt.terms.len())
             && !previous.is_empty()
             && prompt.is_follow_up()
         {
-            prompt.carried = add_terms(&mut prompt.terms, &previous.join(" "), PREVIOUS_WEIGHT);
+            prompt.carried = add_terms(
+                &mut prompt.terms,
+                language,
+                &previous.join(" "),
+                PREVIOUS_WEIGHT,
+            );
         }
         let asked = prompt.terms.len();
-        add_terms(&mut prompt.terms, &prompt.paste, PASTE_WEIGHT);
+        add_terms(&mut prompt.terms, language, &prompt.paste, PASTE_WEIGHT);
         // The paste's total weight is capped, so that a long log cannot outweigh the request.
         let pasted: f32 = prompt.terms[asked..].iter().map(|term| term.weight).sum();
         prompt.terms[asked..]
@@ -98,7 +123,7 @@ impl Prompt {
             .for_each(|term| term.weight *= (MAX_PASTE_WEIGHT / pasted).min(1.0));
         prompt.terms.sort_by(|a, b| b.weight.total_cmp(&a.weight));
         prompt.terms.truncate(MAX_TERMS);
-        prompt.length = prompt.terms.iter().map(|term| term.weight).sum();
+        prompt.length = length(&prompt.terms);
         add_synonyms(&mut prompt.terms);
         prompt
     }
@@ -106,13 +131,14 @@ impl Prompt {
     /// Whether it asks for anything: "thanks" and "continue" do not.
     pub fn has_substance(&self) -> bool {
         self.terms.len() > 1
-            || !self.files.is_empty()
+            || self.has_link
+            || !self.references.files.is_empty()
             || self.terms.iter().any(|term| !terms::is_common(&term.text))
     }
 
     /// The words that are stored in case the next prompt is a follow-up. To keep secrets out, they
     /// are few, sorted, and only plain words of the request whose term is `in_docs`.
-    pub fn words_to_keep(&self, in_docs: impl Fn(&str) -> bool) -> Vec<String> {
+    pub fn words_to_keep(&self, in_docs: impl Fn(&Term) -> bool) -> Vec<String> {
         let plain = |term: &&Term| {
             term.weight >= PREVIOUS_WEIGHT && term.word.chars().all(char::is_alphabetic)
         };
@@ -120,7 +146,7 @@ impl Prompt {
             .terms
             .iter()
             .filter(plain)
-            .filter(|term| in_docs(&term.text))
+            .filter(|term| in_docs(term))
             .take(MAX_KEPT_WORDS);
         let mut kept: Vec<String> = kept.map(|term| term.word.to_lowercase()).collect();
         kept.sort_unstable();
@@ -148,58 +174,46 @@ impl Prompt {
             || line.ends_with(" too ")
             || (line.starts_with(" now ") && self.terms.len() == 1)
     }
+}
 
-    fn find_names(&mut self, text: &str, with_mentions: bool) {
-        for word in text.split(|c: char| c.is_whitespace() || "\"'`<>,;=|“”‘’".contains(c))
-        {
-            let word = word.trim_start_matches(['(', '[', '{', '*']);
-            let word = word.trim_end_matches([')', ']', '}', '*', '.', ':', '!', '?']);
-            let bare = word.trim_start_matches(['@', '#']);
-            if bare.len() < 2 || bare.len() > 1024 || bare.contains("://") {
-                continue;
-            }
-            if with_mentions && bare.len() < word.len() {
-                remember(&mut self.mentions, bare);
-            }
-            if let Some(file) = as_file(bare) {
-                remember(&mut self.files, &file);
-            }
-        }
+/// The sum of the terms' weights, without the synonyms.
+pub fn length(terms: &[Term]) -> f32 {
+    let own_terms = terms.iter().filter(|term| !term.is_synonym);
+    own_terms.map(|term| term.weight).sum()
+}
+
+/// The terms of a few words that were stored.
+pub fn terms_of(words: &str) -> Vec<Term> {
+    let mut terms = Vec::new();
+    add_terms(&mut terms, Language::ENGLISH, words, 1.0);
+    terms
+}
+
+/// `text` without a slash command at its start. The CLI expands that into instructions of its own,
+/// so the command's name says nothing of what the docs should add.
+fn without_command(text: &str) -> &str {
+    let text = text.trim_start();
+    let first_word = text.split(char::is_whitespace).next().unwrap_or_default();
+    let is_name = |name: &str| {
+        name.chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-_:".contains(c))
+    };
+    match first_word.strip_prefix('/') {
+        Some(name) if is_name(name) => &text[first_word.len()..],
+        _ => text,
     }
 }
 
-fn remember(names: &mut Vec<String>, name: &str) {
-    if names.len() < MAX_NAMES && names.iter().all(|known| known != name) {
-        names.push(name.to_owned());
+/// `text` without its URLs. Their words, such as a host, the project's name and "issues", match
+/// docs on any subject.
+fn without_links(text: &str) -> String {
+    let mut kept = String::with_capacity(text.len());
+    let mut rest = text;
+    while let Some((before, after)) = rest.split_once("://") {
+        kept += before.trim_end_matches(|c: char| c.is_ascii_alphabetic());
+        rest = after.trim_start_matches(|c: char| c.is_ascii_graphic());
     }
-}
-
-/// `word` as a path with forward slashes, without a line number or an anchor.
-fn as_file(word: &str) -> Option<String> {
-    let word = word
-        .get(1..)
-        .and_then(|rest| rest.strip_prefix(':'))
-        .unwrap_or(word);
-    let path = word.split([':', '#']).next()?;
-    // A bracket that is never closed opened a call or a link. A closed one is part of a route:
-    // `app/(shop)/page.tsx`.
-    let path = path
-        .rsplit_once('(')
-        .filter(|(_, rest)| !rest.contains(')'))
-        .map_or(path, |(_, rest)| rest);
-    let extension = path
-        .rsplit_once('.')
-        .is_some_and(|(_, end)| end.starts_with(|c: char| c.is_ascii_alphabetic()));
-    let named = path.len() > 4
-        && path.ends_with("file")
-        && path.starts_with(|c: char| c.is_ascii_uppercase());
-    (extension || named || path.contains(['/', '\\'])).then(|| normalize_path(path))
-}
-
-/// Spells a path that a person or an LLM wrote as the catalog does: with `/`, and without `./`.
-pub(super) fn normalize_path(path: &str) -> String {
-    let path = path.trim().replace('\\', "/");
-    path.trim_start_matches("./").to_owned()
+    kept + rest
 }
 
 /// `text`, without its middle if it is longer than twice `bytes`. No word is cut where there is a
@@ -276,10 +290,11 @@ fn looks_pasted(line: &str) -> bool {
 }
 
 /// Adds the terms of `text` that are new, and returns their words.
-fn add_terms(found: &mut Vec<Term>, text: &str, weight: f32) -> Vec<String> {
+fn add_terms(found: &mut Vec<Term>, language: Language, text: &str, weight: f32) -> Vec<String> {
     let (mut seen, before) = (FxHashSet::default(), found.len());
     terms::words(text, &mut |word| {
         if seen.insert(word)
+            && (language == Language::ENGLISH || terms::term_in(language, word).is_some())
             && let Some(text) = terms::term(word)
             && found.iter().all(|term| term.text != text)
         {
@@ -292,6 +307,7 @@ fn add_terms(found: &mut Vec<Term>, text: &str, weight: f32) -> Vec<String> {
                 text,
                 word: word.to_owned(),
                 weight,
+                is_synonym: false,
             });
         }
     });
@@ -309,6 +325,7 @@ fn add_synonyms(found: &mut Vec<Term>) {
                     text: text.to_owned(),
                     word: term.word.clone(),
                     weight: term.weight * SYNONYM_WEIGHT,
+                    is_synonym: true,
                 });
             }
         }
@@ -350,25 +367,9 @@ mod tests {
         let prompt = Prompt::parse(&format!("{paste}now write the migration"), &[]);
         assert_eq!(weight(&prompt, "migrat"), 1.0);
         assert!(
-            prompt.length < 10.0 && prompt.files.len() <= MAX_NAMES,
+            prompt.length < 10.0 && prompt.references.files.len() <= 64,
             "{prompt:?}"
         );
-    }
-
-    #[test]
-    fn paths_are_found_however_they_are_quoted() {
-        let text = r"see `src/a.rs:12`, (web\app.tsx), C:\x\y.cs, @docs/db.md#top, Dockerfile, open(lib/b.py) and \
-                     app/(shop)/[id]/page.tsx or https://x.io/y.md.";
-        let files = [
-            "src/a.rs",
-            "web/app.tsx",
-            "/x/y.cs",
-            "docs/db.md",
-            "Dockerfile",
-            "lib/b.py",
-            "app/(shop)/[id]/page.tsx",
-        ];
-        assert_eq!(Prompt::parse(text, &[]).files, files);
     }
 
     #[test]
@@ -393,10 +394,50 @@ mod tests {
     }
 
     #[test]
+    fn links_and_a_leading_command_give_no_terms() {
+        let words = |text| {
+            Vec::from_iter(
+                Prompt::parse(text, &[])
+                    .terms
+                    .into_iter()
+                    .map(|term| term.word),
+            )
+        };
+        assert_eq!(
+            words("/deep:audit billing (https://git.example/shop/pull/7) refunds"),
+            ["billing", "refunds"]
+        );
+        assert_eq!(words("/etc/hosts"), ["hosts"]);
+    }
+
+    #[test]
+    fn small_talk_in_any_language_has_no_substance() {
+        for text in [
+            "carry on",
+            "please proceed",
+            "keep going",
+            "go ahead then",
+            "ja, danke, mach weiter",
+            "merci beaucoup",
+            "perfecto, gracias",
+            "obrigado",
+            "grazie mille",
+            "да, так и сделай",
+            "teşekkürler",
+            "ευχαριστώ πολύ",
+            "ありがとうございます",
+            "谢谢",
+            "감사합니다",
+        ] {
+            assert!(!Prompt::parse(text, &[]).has_substance(), "{text}");
+        }
+    }
+
+    #[test]
     fn only_plain_words_that_the_docs_hold_are_kept() {
         let prompt = Prompt::parse("Rotate the token hunter2 or swordfish for billing", &[]);
         assert_eq!(
-            prompt.words_to_keep(|term| term != "swordfish"),
+            prompt.words_to_keep(|term| term.text != "swordfish"),
             ["billing", "rotate", "token"]
         );
     }

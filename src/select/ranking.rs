@@ -1,138 +1,180 @@
-//! Adds the scores by words and by meaning into one order, and sets the bars: the scores that a doc
-//! needs to be taken or pointed to.
+//! Puts the docs in order by their signals, and decides which are sure enough to be sent and which
+//! likely enough for a pointer. Scores and bars are logs of odds.
 
-use super::lexical::Scores;
+use super::lexical::Match;
+use super::place::Nearness;
 use super::prompt::Prompt;
-use super::semantic::SemanticScores;
+use super::signals::Signals;
+use crate::catalog::Role;
 
-/// For a doc that has no vectors yet, this share of its lexical score stands in for its cosine.
-const STAND_IN: f32 = 0.6;
-/// Enough to offer the LLM its candidates when the conversation already holds many of the best.
+/// The best doc is sent from this score on. The bar is higher once the conversation has a subject,
+/// because most later prompts are corrections and chores.
+const FIRST_TURN_BAR: f32 = -1.5;
+const LATER_TURN_BAR: f32 = -0.7;
+/// Another doc is sent if it is this close to the best, or this far above the bar.
+const NEAR_TIE: f32 = 0.3;
+const CLEAR_OF_BAR: f32 = 0.8;
+const POINTER_BAR: f32 = -2.8;
+/// Added for a package's doc when the work is in that package, and taken off when it is in another.
+const PACKAGE_SHIFT: f32 = 0.7;
+/// Enough to fill the map, and to offer the LLM its candidates when many of the best are held.
 const KEPT: usize = 256;
 
-/// The best doc must reach a bar. It rises with whatever makes a high score come about by chance.
-struct Rule {
-    base: f32,
-    /// Times the log of the number of docs, up to [`MANY_DOCS`].
-    per_docs: f32,
-    /// Times the mean score of the other docs.
-    per_background: f32,
-    /// A best doc that misses the bar by less than this, minus the likeness to a routine prompt, is
-    /// still pointed to.
-    near_miss: f32,
-    /// With this share of the best doc's score, another doc is taken too.
-    close: f32,
+/// What is known of a doc that may be sent.
+#[derive(Clone, Copy, Debug)]
+pub struct Evidence {
+    pub doc: usize,
+    pub role: Role,
+    pub nearness: Nearness,
+    pub words: Match,
+    /// Its BM25 score for the conversation's subject.
+    pub subject: f32,
+    /// Its cosine to the prompt, if there is a model and the doc has vectors.
+    pub meaning: Option<f32>,
 }
-
-const LEXICAL: Rule = Rule {
-    base: 0.49,
-    per_docs: 0.02,
-    per_background: 0.5,
-    near_miss: 0.06,
-    close: 0.92,
-};
-const WITH_MODEL: Rule = Rule {
-    base: 0.13,
-    per_docs: 0.04,
-    per_background: 0.75,
-    near_miss: 0.42,
-    close: 0.95,
-};
-const MANY_DOCS: usize = 200;
-/// Times the likeness to a routine prompt.
-const PER_ROUTINE: f32 = 1.5;
-/// Times the log of the prompt's length. It lowers the bar: a long prompt is seldom small talk.
-const PER_LENGTH: f32 = 0.05;
-
-/// Shares of the best doc's score. With the first, a doc is taken too if the prompt names it and it
-/// reaches the bar by itself ("add an endpoint and its tests"); with the second, a doc is pointed
-/// to.
-const CLOSE_IF_NAMED: f32 = 0.65;
-const LIKELY: f32 = 0.5;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Ranked {
-    pub doc: usize,
+    pub evidence: Evidence,
+    pub signals: Signals,
     pub score: f32,
-    pub lexical: f32,
-    pub semantic: Option<f32>,
-    named: bool,
+}
+
+impl Ranked {
+    pub fn doc(&self) -> usize {
+        self.evidence.doc
+    }
+
+    /// The score as users see it, from 0 to 1.
+    pub fn chance(&self) -> f32 {
+        chance(self.score)
+    }
+
+    /// Whether the prompt bears on the doc at all.
+    pub fn has_evidence(&self) -> bool {
+        self.evidence.words.text > 0.0 || self.evidence.meaning.is_some_and(|cosine| cosine > 0.0)
+    }
+}
+
+/// Why a ranked doc is not sent.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Doubt {
+    NoSubject,
+    NothingInCommon,
+    /// With the chance that it would have needed.
+    UnderBar(f32),
+    PassingWord,
+    Outranked,
 }
 
 #[derive(Debug)]
 pub struct Ranking {
     /// Best first; only the best few, unless all were asked for.
     pub order: Vec<Ranked>,
-    /// The least score with which a doc is taken, and with which it is pointed to.
-    pub take_at: f32,
-    pub point_at: f32,
-    take_named_at: f32,
+    has_substance: bool,
+    bar: f32,
 }
 
 impl Ranking {
-    pub fn new(
-        prompt: &Prompt,
-        by_words: &Scores,
-        reading: Option<&SemanticScores>,
-        in_the_running: impl Fn(usize) -> bool,
-        keep_all: bool,
-    ) -> Self {
-        let rank = |(doc, &lexical): (usize, &f32)| {
-            let semantic = reading.and_then(|reading| reading.scores[doc]);
-            let meaning = reading.map_or(0.0, |_| semantic.unwrap_or(STAND_IN * lexical));
-            Ranked {
-                doc,
-                score: lexical + meaning,
-                lexical,
-                semantic,
-                named: by_words.named[doc],
-            }
+    pub fn new(prompt: &Prompt, is_later_turn: bool, docs: &[Evidence], keep_all: bool) -> Self {
+        let best_text = docs.iter().map(|doc| doc.words.text).fold(0.0, f32::max);
+        let of_prompt = Signals {
+            base: 1.0,
+            best_words: best_text.sqrt(),
+            prompt_length: prompt.length.ln_1p(),
+            later_turn: f32::from(is_later_turn),
+            usual_meaning: usual_meaning(docs),
+            ..Signals::default()
         };
-        let mut order: Vec<Ranked> = by_words.scores.iter().enumerate().map(rank).collect();
-        let (docs, sum) = (
-            order.len(),
-            order.iter().map(|ranked| ranked.score).sum::<f32>(),
-        );
-        let best_of_all = order.iter().map(|ranked| ranked.score).fold(0.0, f32::max);
-        // The mean score of the other docs. It counts one extra doc with a score of zero, so that a
-        // single other doc does not set the bar.
-        let background = (sum - best_of_all) / docs.max(1) as f32;
-
-        let by_score = |a: &Ranked, b: &Ranked| b.score.total_cmp(&a.score).then(a.doc.cmp(&b.doc));
-        order.retain(|ranked| in_the_running(ranked.doc));
+        let mut order: Vec<Ranked> = docs.iter().map(|doc| rank(doc, of_prompt)).collect();
+        let by_score =
+            |a: &Ranked, b: &Ranked| b.score.total_cmp(&a.score).then(a.doc().cmp(&b.doc()));
         if !keep_all && order.len() > KEPT {
             order.select_nth_unstable_by(KEPT, by_score);
             order.truncate(KEPT);
         }
         order.sort_unstable_by(by_score);
-
-        let rule = if reading.is_some() {
-            WITH_MODEL
-        } else {
-            LEXICAL
-        };
-        let routine = reading.map_or(0.0, |reading| reading.routine);
-        let bar = rule.base
-            + rule.per_docs * (docs.clamp(1, MANY_DOCS) as f32).ln()
-            + rule.per_background * background
-            + PER_ROUTINE * routine
-            - PER_LENGTH * prompt.length.ln_1p();
-        let best = order.first().map_or(0.0, |first| first.score);
-        let at_least = |bar: f32, share: f32| match prompt.has_substance() {
-            false => f32::INFINITY,
-            true if best >= bar => share * best,
-            true => bar,
-        };
-        let take_named_at = at_least(bar, CLOSE_IF_NAMED).max(bar);
         Self {
-            take_at: at_least(bar, rule.close),
-            point_at: at_least(bar - (rule.near_miss - routine).max(0.0), LIKELY),
-            take_named_at,
             order,
+            has_substance: prompt.has_substance(),
+            bar: if is_later_turn {
+                LATER_TURN_BAR
+            } else {
+                FIRST_TURN_BAR
+            },
         }
     }
 
-    pub fn takes(&self, ranked: &Ranked) -> bool {
-        ranked.score >= self.take_at || (ranked.named && ranked.score >= self.take_named_at)
+    /// Why the doc's text is not sent, or `None` if it is.
+    pub fn doubt(&self, ranked: &Ranked) -> Option<Doubt> {
+        let Evidence { role, nearness, .. } = ranked.evidence;
+        let best = self.order.first().map_or(ranked.score, |best| best.score);
+        let stands_alone =
+            ranked.score >= self.bar + CLEAR_OF_BAR && nearness != Nearness::InOtherPackage;
+        if !self.has_substance {
+            Some(Doubt::NoSubject)
+        } else if !ranked.has_evidence() {
+            Some(Doubt::NothingInCommon)
+        } else if ranked.score < self.bar {
+            Some(Doubt::UnderBar(chance(self.bar)))
+        } else if role >= Role::Manual && ranked.evidence.words.is_passing {
+            Some(Doubt::PassingWord)
+        } else if ranked.score < best - NEAR_TIE && !stands_alone {
+            Some(Doubt::Outranked)
+        } else {
+            None
+        }
     }
+
+    /// The docs that deserve at least a pointer, best first.
+    pub fn likely(&self) -> impl Iterator<Item = &Ranked> {
+        let over_bar = self
+            .order
+            .iter()
+            .take_while(|ranked| ranked.score >= POINTER_BAR);
+        over_bar.filter(|ranked| self.has_substance && ranked.has_evidence())
+    }
+}
+
+fn rank(evidence: &Evidence, of_prompt: Signals) -> Ranked {
+    // Once work is under way, a prompt that shares words with the product's manual is mostly about
+    // the code of that feature. The manual then needs as much evidence as a record.
+    let counts_as_record = match evidence.role {
+        Role::Record => true,
+        Role::Manual => of_prompt.later_turn > 0.0,
+        Role::Rule | Role::Guide => false,
+    };
+    let signals = Signals {
+        words: evidence.words.text.sqrt(),
+        name: evidence.words.name,
+        labels: evidence.words.labels,
+        passing_word: f32::from(evidence.words.is_passing),
+        subject: evidence.subject,
+        rule: f32::from(evidence.role == Role::Rule),
+        record: f32::from(counts_as_record),
+        meaning: evidence.meaning.unwrap_or_default(),
+        ..of_prompt
+    };
+    let shift = match evidence.nearness {
+        Nearness::Unknown => 0.0,
+        Nearness::InPackage => PACKAGE_SHIFT,
+        Nearness::InOtherPackage => -PACKAGE_SHIFT,
+    };
+    Ranked {
+        evidence: *evidence,
+        signals,
+        score: signals.log_odds(evidence.meaning.is_some()) + shift,
+    }
+}
+
+/// The mean cosine, with the best counted as zero so that a project's only doc is not held against
+/// itself.
+fn usual_meaning(docs: &[Evidence]) -> f32 {
+    let cosines = || docs.iter().filter_map(|doc| doc.meaning);
+    let best = cosines().fold(0.0, f32::max);
+    (cosines().sum::<f32>() - best) / cosines().count().max(1) as f32
+}
+
+fn chance(log_odds: f32) -> f32 {
+    1.0 / (1.0 + (-log_odds).exp())
 }

@@ -17,7 +17,8 @@ pub struct Selection {
     /// The eligible docs from the likeliest down, whether or not they were picked. A doc that is
     /// missing here is less likely than all that are listed.
     pub likeliest: Vec<usize>,
-    /// A few sorted words of the prompt. They are safe to store, because all occur in the docs.
+    /// The conversation's subject from now on, or nothing if it stays as it was: a few sorted words
+    /// of the first request and of this one. They are safe to store, because all occur in the docs.
     pub terms: Vec<String>,
     /// Why the configured selector gave no answer.
     pub failure: Option<String>,

@@ -7,17 +7,23 @@ use std::time::Instant;
 use anyhow::Result;
 
 use super::embed::model::ModelFiles;
+use super::embed::vectors::Vector;
 use super::explanation::{Decision, Explanation};
 use super::index::Index;
-use super::prompt::Prompt;
+use super::names::Named;
+use super::place::Place;
+use super::prompt::{self, Prompt, Term};
 use super::ranking::{Ranked, Ranking};
 use super::request::{Pick, Request};
 use super::selection::Selection;
 use super::semantic::Semantic;
-use super::triggers::Triggers;
-use super::{lexical, llm, passages};
+use super::situation::Situation;
+use super::topic::Topic;
+use super::triggers::{self, Triggers};
+use super::versions::Versions;
+use super::{gather, lexical, llm, passages, trace};
 use crate::cache;
-use crate::catalog::{Body, Catalog, Doc, Mode};
+use crate::catalog::{Body, Catalog, Doc, Mode, Role};
 use crate::config::{Config, OnFailure, SelectorKind};
 use crate::paths::Paths;
 
@@ -32,7 +38,10 @@ pub struct Selector {
     generation: Option<u64>,
     index: Index,
     triggers: Triggers,
+    /// The folders that docs belong to.
+    packages: Vec<String>,
     semantic: Option<Semantic>,
+    trace_file: Option<PathBuf>,
     /// Counts the terms in the sections of chosen docs. It is kept because it remembers stems.
     counter: RefCell<passages::Counter>,
 }
@@ -52,8 +61,10 @@ impl Selector {
             folder: cache::search_folder(paths),
             generation: None,
             index: Index::default(),
-            triggers: Triggers::default(),
+            triggers: Triggers::new(&[]),
+            packages: Vec::new(),
             semantic: None,
+            trace_file: trace::file(),
             counter: RefCell::default(),
         };
         selector.sync_until(catalog, deadline)?;
@@ -70,6 +81,13 @@ impl Selector {
         if self.generation != Some(catalog.generation()) {
             self.index.sync(&self.folder, catalog, deadline)?;
             self.triggers = Triggers::new(catalog.docs());
+            self.packages = catalog
+                .docs()
+                .iter()
+                .filter_map(|doc| doc.folder.clone())
+                .collect();
+            self.packages.sort_unstable();
+            self.packages.dedup();
             self.generation = Some(catalog.generation());
         }
         let model = ModelFiles::in_use(&self.paths, &self.config);
@@ -103,34 +121,99 @@ impl Selector {
                 ..Selection::default()
             };
         }
-        let docs = catalog.docs();
-        let prompt = Prompt::parse(request.prompt, request.previous);
-        let [asked, changed] = self.triggers.fire(&self.paths, catalog, &prompt, request);
-        let by_words = lexical::score_docs(&self.index, &prompt);
-        let semantic = self.semantic.as_mut().filter(|_| prompt.has_substance());
-        let reading = semantic.and_then(|semantic| {
-            semantic.score(&prompt.gist(), &by_words.scores, request.deadline)
-        });
-        let may_rank =
-            |doc: usize| docs[doc].mode == Mode::Ranked && (request.eligible)(&docs[doc]);
-        let ranking = Ranking::new(
-            &prompt,
-            &by_words,
-            reading.as_ref(),
-            may_rank,
-            request.explain,
-        );
-
+        let topic = Topic::from_stored(request.previous);
+        let prompt = Prompt::parse(request.prompt, topic.last);
+        let situation = Situation {
+            catalog,
+            request,
+            place: Place::new(&self.paths.project, request.cwd, &prompt.references.files),
+            versions: Versions::new(catalog, prompt.language),
+            prompt,
+            topic,
+        };
+        let (ranking, meaning) = self.rank(&situation);
         let mut selection = Selection {
-            docs: asked,
+            has_substance: situation.prompt.has_substance(),
+            meaning,
             ..Selection::default()
         };
+        let by_llm = self.choose(&situation, &ranking, &mut selection);
+        if request.explain {
+            selection.explanation = Some(self.explain(&situation, &ranking, &selection, by_llm));
+        }
+
+        for ranked in &ranking.order {
+            if ranked.has_evidence() || ranked.evidence.role == Role::Rule {
+                selection.likeliest.push(ranked.doc());
+            }
+        }
+        selection.awaits_embeddings =
+            self.lacks_embeddings() && !self.semantic.iter().any(Semantic::is_ready);
+        if selection.has_substance {
+            let in_docs = |term: &Term| self.index.postings(term).next().is_some();
+            selection.terms = topic.stored_after(situation.prompt.words_to_keep(in_docs));
+        }
+        selection.query = situation.prompt.terms;
+        selection
+    }
+
+    /// Also returns the prompt's embedding, if the model was used.
+    fn rank(&mut self, situation: &Situation) -> (Ranking, Option<Vector>) {
+        let Situation {
+            prompt,
+            request,
+            topic,
+            ..
+        } = situation;
+        let words = lexical::score_docs(&self.index, &prompt.terms);
+        let subject = lexical::score_docs(&self.index, &prompt::terms_of(&topic.text()));
+        let semantic = self
+            .semantic
+            .as_mut()
+            .filter(|_| !prompt.terms.is_empty() && prompt.has_substance());
+        let reading =
+            semantic.and_then(|model| model.score(&prompt.gist(), &words, request.deadline));
+        let scores = gather::Scores {
+            words: &words,
+            subject: &subject,
+            meaning: reading.as_ref().map(|reading| &reading.scores[..]),
+        };
+        let evidence = gather::evidence(
+            situation.catalog.docs(),
+            &scores,
+            &situation.versions,
+            &situation.place.packages(&self.packages),
+            request.eligible,
+        );
+        let ranking = Ranking::new(prompt, topic.is_set(), &evidence, request.explain);
+        (ranking, reading.map(|reading| reading.vector))
+    }
+
+    /// Fills in the docs and the pointers. Returns whether the LLM selector had the last word.
+    fn choose(&self, situation: &Situation, ranking: &Ranking, selection: &mut Selection) -> bool {
+        let Situation {
+            catalog,
+            request,
+            prompt,
+            place,
+            versions,
+            ..
+        } = situation;
+        let named = Named::find(catalog, &prompt.references, place, |doc| {
+            !versions.in_other_language[doc]
+        });
+        for &doc in &named.sure {
+            situation.add(selection, triggers::pick(doc, "named in the prompt"));
+        }
+        situation.add_in_force(selection, self.triggers.by_prompt(prompt, place));
+        if let Some(file) = &self.trace_file {
+            trace::append(file, catalog.docs(), selection, ranking);
+        }
+
         let mut by_llm = self.config.selector.kind == SelectorKind::OpenAi;
         if by_llm {
-            match self.ask_llm(catalog, request, &prompt, &ranking) {
-                Ok(chosen) => {
-                    self.fill(&mut selection, chosen.into_iter().map(|pick| (pick, true)))
-                }
+            match self.ask_llm(catalog, request, prompt, ranking) {
+                Ok(chosen) => self.fill(selection, chosen.into_iter().map(|pick| (pick, true))),
                 Err(error) => {
                     log::error!("the LLM selector failed: {error:#}");
                     selection.failure = Some(format!("the LLM selector failed: {error:#}"));
@@ -139,59 +222,80 @@ impl Selector {
             }
         }
         if !by_llm {
-            let likely = ranking
-                .order
-                .iter()
-                .take_while(|ranked| ranked.score >= ranking.point_at);
-            let pick = |ranked: &Ranked| Pick {
-                doc: ranked.doc,
-                score: ranked.score,
-                reason: String::new(),
-            };
+            let sure = ranking
+                .likely()
+                .filter(|ranked| ranking.doubt(ranked).is_none());
+            self.fill(selection, sure.map(|ranked| (ranked_pick(ranked), true)));
+        }
+        self.point_to_namesakes(named.maybe, situation, ranking, selection);
+        if !by_llm {
             self.fill(
-                &mut selection,
-                likely.map(|ranked| (pick(ranked), ranking.takes(ranked))),
+                selection,
+                ranking.likely().map(|ranked| (ranked_pick(ranked), false)),
             );
         }
-        // A file that merely has changed is weaker evidence than the prompt, so its docs get what
-        // room is left.
-        for pick in changed {
-            selection.pointers.retain(|pointer| pointer.doc != pick.doc);
-            if !selection.has(pick.doc) {
-                selection.docs.push(pick);
+
+        // Where the agent is and what has changed are weaker evidence than the prompt, so their docs
+        // get what room is left.
+        if selection.has_substance {
+            situation.add_in_force(
+                selection,
+                self.triggers.by_surroundings(place, request.changed_files),
+            );
+        }
+        for pick in &mut selection.docs {
+            if pick.reason.is_empty() {
+                pick.reason = self.evidence(pick.doc, prompt);
             }
         }
-        for pick in selection
-            .docs
-            .iter_mut()
-            .filter(|pick| pick.reason.is_empty())
-        {
-            pick.reason = self.evidence(pick.doc, &prompt);
-        }
-        if request.explain {
-            let method = self.method(by_llm, reading.is_some(), &prompt);
-            let evidence = |doc| self.evidence(doc, &prompt);
-            let decision = Decision {
-                docs: &selection.docs,
-                pointers: &selection.pointers,
-                by_llm,
-                failed: selection.failure.is_some(),
-            };
-            let explanation =
-                Explanation::new(method, &prompt, &ranking, &decision, docs, evidence);
-            selection.explanation = Some(explanation);
-        }
-        selection.has_substance = prompt.has_substance();
-        selection.likeliest = ranking.order.iter().map(|ranked| ranked.doc).collect();
-        selection.awaits_embeddings =
-            self.lacks_embeddings() && !self.semantic.iter().any(Semantic::is_ready);
-        selection.terms =
-            prompt.words_to_keep(|term| self.index.postings(passages::term_id(term)).len() > 0);
-        Selection {
-            query: prompt.terms,
-            meaning: reading.map(|reading| reading.vector),
-            ..selection
-        }
+        by_llm
+    }
+
+    /// Points to the docs that the prompt may have named, the likeliest first.
+    fn point_to_namesakes(
+        &self,
+        mut docs: Vec<usize>,
+        situation: &Situation,
+        ranking: &Ranking,
+        selection: &mut Selection,
+    ) {
+        docs.retain(|&doc| situation.is_eligible(doc));
+        docs.sort_by_cached_key(|&doc| {
+            let place = ranking.order.iter().position(|ranked| ranked.doc() == doc);
+            place.unwrap_or(usize::MAX)
+        });
+        let picks = docs
+            .into_iter()
+            .map(|doc| triggers::pick(doc, "the prompt may name it"));
+        self.fill(selection, picks.map(|pick| (pick, false)));
+    }
+
+    fn explain(
+        &self,
+        situation: &Situation,
+        ranking: &Ranking,
+        selection: &Selection,
+        by_llm: bool,
+    ) -> Explanation {
+        let prompt = &situation.prompt;
+        let method = self.method(by_llm, selection.meaning.is_some(), prompt);
+        let decision = Decision {
+            docs: &selection.docs,
+            pointers: &selection.pointers,
+            by_llm,
+            failed: selection.failure.is_some(),
+            is_eligible: &|doc| situation.is_eligible(doc),
+            in_other_language: &situation.versions.in_other_language,
+        };
+        let evidence = |doc| self.evidence(doc, prompt);
+        Explanation::new(
+            method,
+            prompt,
+            ranking,
+            &decision,
+            situation.catalog.docs(),
+            evidence,
+        )
     }
 
     /// Takes the picks that come with `true` while there is room, and points to the next ones.
@@ -220,7 +324,7 @@ impl Selector {
         let docs = catalog.docs();
         let is_open =
             |doc: &Doc| doc.mode == Mode::Ranked && (request.eligible)(doc) && !(request.held)(doc);
-        let likeliest = ranking.order.iter().map(|ranked| &docs[ranked.doc]);
+        let likeliest = ranking.order.iter().map(|ranked| &docs[ranked.doc()]);
         let candidates: Vec<&Doc> = likeliest
             .filter(|doc| is_open(doc))
             .take(llm::CANDIDATES)
@@ -303,5 +407,14 @@ impl Selector {
         } else {
             chosen
         }
+    }
+}
+
+/// Its reason is filled in only if it is sent, because finding the matching words is slow.
+fn ranked_pick(ranked: &Ranked) -> Pick {
+    Pick {
+        doc: ranked.doc(),
+        score: ranked.chance(),
+        reason: String::new(),
     }
 }

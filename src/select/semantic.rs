@@ -1,5 +1,5 @@
-//! Scores docs by meaning: how near the prompt's embedding is to each doc's summary, to the mean of
-//! its chunks, and to its best chunk.
+//! Scores docs by meaning: the mean of the prompt's cosines to a doc as a whole and to its nearest
+//! text, which is its summary or one of its chunks.
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -8,23 +8,17 @@ use rustc_hash::FxHashMap;
 
 use super::embed::embedder::{Embedder, ModelThread};
 use super::embed::model::ModelFiles;
-use super::embed::subject::{Subject, is_embedded};
+use super::embed::subject::{is_embedded, set_id};
 use super::embed::vectors::{self, Set, Vector, Vectors};
+use super::lexical::Match;
 use crate::cache::{self, Stamp};
-use crate::catalog::{Catalog, Doc};
+use crate::catalog::{Catalog, Doc, Role};
 
-/// The shares of a doc's score.
-const SUMMARY_SHARE: f32 = 0.4;
-const MEAN_SHARE: f32 = 0.3;
-const BEST_CHUNK_SHARE: f32 = 0.3;
-
-/// A prompt's likeness to routine ones is its mean cosine to this many of the nearest examples.
-const ROUTINE_NEIGHBOURS: usize = 3;
 /// The model's time grows with the text, so this limits what a long prompt costs.
 const MAX_PROMPT_TOKENS: usize = 64;
 /// Only this many of the likeliest docs have all their chunks compared with the prompt.
 const SHORTLIST_LENGTH: usize = 100;
-/// The model is used once this share of the ranked docs has vectors.
+/// The model is used once this share of the rules and guides has vectors.
 const MIN_EMBEDDED_SHARE: f32 = 0.9;
 /// The model is not loaded if less time than this is left before the deadline.
 const MODEL_LOAD_TIME: Duration = Duration::from_millis(400);
@@ -41,7 +35,6 @@ pub struct Semantic {
     /// For each doc, the position of its set. An edited doc uses its old set until it has a new
     /// one.
     doc_sets: Vec<Option<usize>>,
-    routine_set: Option<usize>,
     has_enough_vectors: bool,
     has_outdated_vectors: bool,
 }
@@ -59,8 +52,6 @@ pub struct SemanticScores {
     pub vector: Vector,
     /// The score of each doc, or `None` for a doc that has no vectors.
     pub scores: Vec<Option<f32>>,
-    /// How much the prompt is like a routine one, which needs no docs.
-    pub routine: f32,
 }
 
 impl Semantic {
@@ -73,7 +64,6 @@ impl Semantic {
             vectors: Vectors::default(),
             generation: None,
             doc_sets: Vec::new(),
-            routine_set: None,
             has_enough_vectors: false,
             has_outdated_vectors: false,
         }
@@ -104,24 +94,29 @@ impl Semantic {
         let sets = &self.vectors.sets;
         let by_path: FxHashMap<u64, usize> = sets.iter().map(|set| set.id.path).zip(0..).collect();
         let mut any_outdated = false;
-        let mut find = |subject: Subject| {
-            let id = subject.id();
+        let mut find = |doc: &Doc| {
+            let id = set_id(doc);
             let position = by_path.get(&id.path).copied();
             any_outdated |= position.is_none_or(|position| sets[position].id != id);
             position
         };
-        self.routine_set = find(Subject::RoutinePrompts);
-        self.doc_sets = vec![None; docs.len()];
-        let mut wanted = 0;
-        for (number, doc) in docs.iter().enumerate() {
-            if is_embedded(doc) {
-                wanted += 1;
-                self.doc_sets[number] = find(Subject::Doc(doc));
+        self.doc_sets = docs
+            .iter()
+            .map(|doc| is_embedded(doc).then(|| find(doc))?)
+            .collect();
+        self.has_outdated_vectors = any_outdated;
+
+        // Manuals and records are embedded last, and are ranked by their words until then.
+        let is_guidance = |doc: &Doc| is_embedded(doc) && doc.role <= Role::Guide;
+        let has_guidance = docs.iter().any(is_guidance);
+        let (mut wanted, mut found) = (0.0, 0.0);
+        for (doc, set) in docs.iter().zip(&self.doc_sets) {
+            if is_guidance(doc) || (!has_guidance && is_embedded(doc)) {
+                wanted += 1.0;
+                found += f32::from(set.is_some());
             }
         }
-        let found = self.doc_sets.iter().flatten().count();
-        self.has_outdated_vectors = wanted > 0 && any_outdated;
-        self.has_enough_vectors = wanted > 0 && found as f32 >= MIN_EMBEDDED_SHARE * wanted as f32;
+        self.has_enough_vectors = wanted > 0.0 && found >= MIN_EMBEDDED_SHARE * wanted;
     }
 
     /// Whether enough docs have vectors for the model to be used.
@@ -148,11 +143,11 @@ impl Semantic {
     }
 
     /// Scores every doc against `text`. Returns `None` if too few docs have vectors, or the model
-    /// fails or cannot be loaded by `deadline`. The `lexical` scores help to make the shortlist.
+    /// fails or cannot be loaded by `deadline`. The scores `by_words` help to make the shortlist.
     pub fn score(
         &mut self,
         text: &str,
-        lexical: &[f32],
+        by_words: &[Match],
         deadline: Instant,
     ) -> Option<SemanticScores> {
         if !self.has_enough_vectors {
@@ -160,8 +155,7 @@ impl Semantic {
         }
         let vector = self.embed_prompt(text, deadline)?;
         Some(SemanticScores {
-            routine: self.routine_likeness(&vector)?,
-            scores: self.score_docs(&vector, lexical),
+            scores: self.score_docs(&vector, by_words),
             vector,
         })
     }
@@ -182,7 +176,7 @@ impl Semantic {
         }
     }
 
-    fn score_docs(&self, prompt: &Vector, lexical: &[f32]) -> Vec<Option<f32>> {
+    fn score_docs(&self, prompt: &Vector, by_words: &[Match]) -> Vec<Option<f32>> {
         struct Estimate<'a> {
             doc: usize,
             set: &'a Set,
@@ -197,10 +191,9 @@ impl Semantic {
         for (doc, position) in self.doc_sets.iter().enumerate() {
             let Some(position) = position else { continue };
             let set = &self.vectors.sets[*position];
-            let score = SUMMARY_SHARE * cosine(set.summary_row())
-                + (MEAN_SHARE + BEST_CHUNK_SHARE) * cosine(set.mean_row());
+            let score = cosine(set.mean_row());
             scores[doc] = Some(score);
-            let with_lexical = score + lexical[doc];
+            let with_lexical = score + by_words[doc].text;
             shortlist.push(Estimate {
                 doc,
                 set,
@@ -220,30 +213,15 @@ impl Semantic {
             doc, set, score, ..
         } in shortlist
         {
-            let mean = cosine(set.mean_row());
-            let best = set
-                .chunk_rows()
-                .map(cosine)
-                .reduce(f32::max)
-                .unwrap_or(mean);
-            scores[doc] = Some(score + BEST_CHUNK_SHARE * (best - mean));
+            let best = set.text_rows().map(cosine).fold(f32::MIN, f32::max);
+            scores[doc] = Some(score.midpoint(best));
         }
         scores
     }
 
-    fn routine_likeness(&self, prompt: &Vector) -> Option<f32> {
-        let examples = self.vectors.sets[self.routine_set?].text_rows();
-        let mut cosines: Vec<f32> = examples
-            .map(|row| self.vectors.cosine(row, prompt))
-            .collect();
-        cosines.sort_by(|a, b| b.total_cmp(a));
-        let nearest: f32 = cosines.iter().take(ROUTINE_NEIGHBOURS).sum();
-        Some(nearest / ROUTINE_NEIGHBOURS as f32)
-    }
-
     /// The cosine of each section's best chunk, or `None` if the doc's vectors are outdated.
     pub fn score_sections(&self, doc: &Doc, sections: usize, prompt: &Vector) -> Option<Vec<f32>> {
-        let id = Subject::Doc(doc).id();
+        let id = set_id(doc);
         let set = self.vectors.sets.iter().find(|set| set.id == id)?;
         let mut scores = vec![0.0; sections];
         for row in set.chunk_rows() {

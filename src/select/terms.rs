@@ -5,35 +5,16 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashSet;
 use unicode_normalization::UnicodeNormalization;
-use unicode_normalization::char::is_combining_mark;
 
-/// Longer runs of letters and digits are hashes, keys and encoded data.
-const MAX_WORD: usize = 40;
-
-/// Words of grammar and conversation, which say nothing about a topic.
-const STOP: &str = "a about above actually after afternoon again against ago ahead all almost along already also \
-    although always am among an and another any anybody anymore anyone anything anyway are aren around as at away \
-    awesome back basically be because been before being below between bit both btw bunch but by came can cannot \
-    cheers come cool could couldn couple did didn do does doesn doing don done down during each eg either else \
-    enough etc even ever every everyone everything everywhere few fine for from further get gets getting give go \
-    goes going gone gonna good got great guess had hadn has hasn have haven having he hello her here hers hey hi \
-    him his hmm honestly how however ie if in indeed inside instead into is isn it its itself just keep keeps \
-    kinda knew know let lets lgtm like ll look looked looking looks lot lots made make makes making many may \
-    maybe me might mine more morning most mostly much must my myself need needed needs neither never nice no \
-    nobody nope nor not nothing now of off often oh ok okay on once one ones only onto or other others otherwise \
-    our ours out over own per perfect perhaps please pls pretty probably proceed put quite rather re really right \
-    said same saw say says see seem seems seen shall she should shouldn since so some somebody somehow someone \
-    something sometimes somewhere soon sorry sounds still stuff such sure take tell than thank thanks that the \
-    their theirs them then there these they thing things think this those though thought through thx to today \
-    together told tomorrow too took tried try trying twice two three under unless until up upon us use used uses \
-    using ve very via want wanted wants was wasn way we well went were weren what whatever when whenever where \
-    whether which while who whom whose why will with within without won would wouldn wow yeah yep yes yesterday \
-    yet you your yours yourself";
+use super::language::Language;
+pub use super::words::words;
+use super::words::{fold, is_unspaced};
+use crate::text;
 
 /// The words of any programming request. A small set of docs cannot show by itself that they are
 /// common.
 const COMMON: &str = "add added after answer app application argument array bad better big block bottom broken bug \
-    call case change check class clean code constant continue convert copy correct create current data day default \
+    call carry case change check class clean code constant continue convert copy correct create current data day default \
     delete describe difference different edit empty end entry example exist explain extract field file find finish \
     first fix folder follow full function handle happen help helper high idea implement include item large last \
     later latest leave left length line list little long loop low main mean message method minute miss month move \
@@ -43,7 +24,6 @@ const COMMON: &str = "add added after answer app application argument array bad 
     switch text time top turn type typo undo update user value variable wait week whole word work write wrong year \
     lib pkg src";
 
-static STOP_WORDS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| STOP.split(' ').collect());
 static COMMON_TERMS: LazyLock<FxHashSet<String>> =
     LazyLock::new(|| COMMON.split(' ').filter_map(term).collect());
 
@@ -54,78 +34,42 @@ pub fn terms(text: &str) -> Vec<String> {
     terms
 }
 
-/// The term that one of [`words`] is searched by, unless it is a stop word.
+/// The term that one of [`words`] is searched by in English text, unless it is a stop word.
 pub fn term(word: &str) -> Option<String> {
-    let word = match word.is_ascii() {
-        true => word.to_ascii_lowercase(),
-        false if word.starts_with(is_unspaced) => return Some(word.to_owned()),
-        false => word
-            .nfkd()
-            .filter(|&c| !is_combining_mark(c))
-            .flat_map(char::to_lowercase)
-            .collect(),
-    };
-    if word.chars().nth(1).is_none() || STOP_WORDS.contains(word.as_str()) {
+    term_in(Language::ENGLISH, word)
+}
+
+/// The term for a word of a text in `language`. A word in another script than the Latin one is
+/// read in the language of that script, whatever surrounds it.
+///
+/// A Latin word that is not read as English gets its language as a prefix, because one language's
+/// stem can be another's word.
+pub fn term_in(language: Language, word: &str) -> Option<String> {
+    let by_script = Language::of_script(word);
+    let language = by_script.unwrap_or(language.of_latin_words());
+    let folded = fold(word);
+    if language.has_stop_word(&folded) || Language::ENGLISH.has_stop_word(&folded) {
         return None;
     }
-    Some(crate::text::stem(&word))
+    if word.starts_with(is_unspaced) {
+        return Some(folded);
+    }
+    folded.chars().nth(1)?;
+    if language == Language::ENGLISH {
+        return Some(text::stem(&folded));
+    }
+    // These stemmers know their endings with the accents on.
+    let lower_case: String = word.nfc().flat_map(char::to_lowercase).collect();
+    let stem = fold(&text::stem_in(language.code(), &lower_case));
+    match by_script {
+        Some(_) => Some(stem),
+        None => Some(format!("{}:{stem}", language.code())),
+    }
 }
 
 /// Whether a term turns up in requests on any subject.
 pub fn is_common(term: &str) -> bool {
     COMMON_TERMS.contains(term) || term.bytes().all(|byte| byte.is_ascii_digit())
-}
-
-/// Calls `each` with every word. `parseRemote` gives itself, `parse` and `Remote`; Chinese,
-/// Japanese and Thai, which have no spaces, give each pair of neighbouring characters.
-pub fn words<'a>(text: &'a str, each: &mut impl FnMut(&'a str)) {
-    let in_word = |c: char| c.is_alphanumeric() || (!c.is_ascii() && is_combining_mark(c));
-    for mut run in text.split(|c| !in_word(c)) {
-        while let Some(first) = run.chars().next() {
-            let unspaced = is_unspaced(first);
-            let end = if run.is_ascii() {
-                None
-            } else {
-                run.find(|c| is_unspaced(c) != unspaced)
-            };
-            let (word, rest) = run.split_at(end.unwrap_or(run.len()));
-            if unspaced {
-                pairs(word, each);
-            } else if word.len() <= MAX_WORD {
-                each(word);
-                humps(word, each);
-            }
-            run = rest;
-        }
-    }
-}
-
-fn is_unspaced(c: char) -> bool {
-    matches!(c, '\u{e00}'..='\u{eff}' | '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}')
-}
-
-fn pairs<'a>(run: &'a str, each: &mut impl FnMut(&'a str)) {
-    let starts = run.char_indices().map(|(at, _)| at);
-    let ends = starts.clone().skip(2).chain([run.len()]);
-    starts
-        .zip(ends)
-        .for_each(|(start, end)| each(&run[start..end]));
-}
-
-fn humps<'a>(word: &'a str, each: &mut impl FnMut(&'a str)) {
-    let bytes = word.as_bytes();
-    let lower = |at: usize| bytes.get(at).is_some_and(u8::is_ascii_lowercase);
-    let mut start = 0;
-    for at in (1..bytes.len()).filter(|&at| bytes[at].is_ascii_uppercase()) {
-        // Two lower-case letters, so that `HTTPServer` splits and `URLs` does not.
-        if lower(at - 1) || (bytes[at - 1].is_ascii_uppercase() && lower(at + 1) && lower(at + 2)) {
-            each(&word[start..at]);
-            start = at;
-        }
-    }
-    if start > 0 {
-        each(&word[start..]);
-    }
 }
 
 #[cfg(test)]
@@ -152,6 +96,33 @@ mod tests {
     #[test]
     fn accents_do_not_matter_however_they_are_encoded() {
         assert_eq!(terms("Café cafe\u{301}"), terms("cafe cafe"));
+    }
+
+    #[test]
+    fn the_forms_of_a_word_share_a_term_in_each_language() {
+        for (code, one, other) in [
+            ("ar", "الملفات", "ملفات"),
+            ("da", "tabellen", "tabeller"),
+            ("de", "Berechtigungen", "Berechtigung"),
+            ("el", "πίνακας", "πίνακα"),
+            ("es", "migraciones", "migración"),
+            ("fi", "taulussa", "taulun"),
+            ("fr", "déploiements", "déploiement"),
+            ("hu", "táblában", "táblák"),
+            ("it", "migrazioni", "migrazione"),
+            ("nl", "tabellen", "tabel"),
+            ("no", "tabellen", "tabeller"),
+            ("pt", "tabelas", "tabela"),
+            ("ro", "tabelele", "tabelul"),
+            ("ru", "миграцию", "Миграции"),
+            ("sv", "tabellen", "tabeller"),
+            ("ta", "கோப்புகள்", "கோப்பு"),
+            ("tr", "tablolar", "tabloda"),
+        ] {
+            let language = Language::from_code(code);
+            assert!(term_in(language, one).is_some(), "{one}");
+            assert_eq!(term_in(language, one), term_in(language, other), "{one}");
+        }
     }
 
     #[test]

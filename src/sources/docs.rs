@@ -83,9 +83,6 @@ impl DocSource {
             explain: self.explain,
         };
         let mut selection = self.selector.select(&self.catalog, &question);
-        selection
-            .docs
-            .retain(|pick| pick.reason != "always applies");
 
         for path in request.steering.pinned.iter().rev() {
             if let Some(doc) = self.catalog.find(path)

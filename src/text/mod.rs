@@ -4,7 +4,7 @@ mod decode;
 mod stem;
 
 pub use decode::{decode, read};
-pub use stem::stem;
+pub use stem::{stem, stem_in};
 
 /// The size limit for one doc, resource or settings file.
 pub const MAX_FILE: u64 = 2 << 20;

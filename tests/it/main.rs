@@ -5,6 +5,7 @@ mod append;
 mod catalog;
 mod compat;
 mod control;
+mod conversations;
 mod discover;
 mod done;
 mod embedding;

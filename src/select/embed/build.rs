@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::chunks::Chunk;
 use super::embedder::{Embedder, ModelThread, normalize};
 use super::model::ModelFiles;
-use super::subject::{Subject, is_embedded};
+use super::subject::{is_embedded, set_id, texts};
 use super::vectors::{self, Embedding, SetId, Vector, Vectors};
 use crate::catalog::{Catalog, Doc, Role};
 use crate::{parallel, text};
@@ -33,16 +33,14 @@ pub fn embed_missing(
     catalog: &Catalog,
     progress: &mut dyn FnMut(usize, usize),
 ) -> Result<()> {
-    let mut subjects = vec![Subject::RoutinePrompts];
-    subjects.extend(most_useful_first(catalog).into_iter().map(Subject::Doc));
-    let has_docs = subjects.len() > 1;
-    let current_paths: FxHashSet<u64> = subjects.iter().map(|subject| subject.id().path).collect();
+    let mut docs = most_useful_first(catalog);
+    let current_paths: FxHashSet<u64> = docs.iter().map(|doc| set_id(doc).path).collect();
 
     let file = vectors::file(folder, model);
     let old = Vectors::load(&file);
     let cached: FxHashSet<SetId> = old.sets.iter().map(|set| set.id).collect();
-    subjects.retain(|subject| !cached.contains(&subject.id()));
-    if subjects.is_empty() || !has_docs {
+    docs.retain(|doc| !cached.contains(&set_id(doc)));
+    if docs.is_empty() {
         return Ok(());
     }
 
@@ -52,17 +50,17 @@ pub fn embed_missing(
         Vec::new()
     };
     let embedder = ReusingEmbedder::new(model, others.iter().chain([&old]))?;
-    let total_docs = count_docs(&subjects);
+    let total_docs = docs.len();
     progress(0, total_docs);
 
     let mut new = Vectors::default();
     let mut last_saved = Instant::now();
-    let mut remaining = &subjects[..];
+    let mut remaining = &docs[..];
     while !remaining.is_empty() {
         let was_on_guides = is_rule_or_guide(remaining[0]);
         let done = embedder.embed_batch(remaining, &mut new)?;
         remaining = &remaining[done..];
-        progress(total_docs - count_docs(remaining), total_docs);
+        progress(total_docs - remaining.len(), total_docs);
         // Prompts can use the model as soon as the rules and guides are saved.
         let must_save = match remaining.first() {
             Some(&next) => was_on_guides && !is_rule_or_guide(next),
@@ -85,15 +83,8 @@ fn most_useful_first(catalog: &Catalog) -> Vec<&Doc> {
     docs
 }
 
-fn is_rule_or_guide(subject: Subject) -> bool {
-    !matches!(subject, Subject::Doc(doc) if doc.role > Role::Guide)
-}
-
-/// Progress counts only docs. The routine prompts, if they are among `subjects`, come first.
-fn count_docs(subjects: &[Subject]) -> usize {
-    match subjects {
-        [Subject::RoutinePrompts, docs @ ..] | docs => docs.len(),
-    }
+fn is_rule_or_guide(doc: &Doc) -> bool {
+    doc.role <= Role::Guide
 }
 
 /// Runs the model only for the texts that have no vector in the given caches.
@@ -117,12 +108,12 @@ impl<'a> ReusingEmbedder<'a> {
         })
     }
 
-    /// Embeds as many of the first `subjects` as fill a batch, and returns how many those were.
-    fn embed_batch(&self, subjects: &[Subject], into: &mut Vectors) -> Result<usize> {
+    /// Embeds as many of the first `docs` as fill a batch, and returns how many those were.
+    fn embed_batch(&self, docs: &[&Doc], into: &mut Vectors) -> Result<usize> {
         let mut chunks = Vec::new();
         let mut chunk_counts = Vec::new();
-        for subject in subjects {
-            let own_chunks = subject.chunks();
+        for doc in docs {
+            let own_chunks = texts(doc);
             chunk_counts.push(own_chunks.len());
             chunks.extend(own_chunks);
             if chunks.len() >= CHUNKS_PER_BATCH {
@@ -133,7 +124,7 @@ impl<'a> ReusingEmbedder<'a> {
             self.embed(thread, chunk)
         })?;
         let mut embeddings = embeddings.into_iter();
-        for (subject, &count) in subjects.iter().zip(&chunk_counts) {
+        for (doc, &count) in docs.iter().zip(&chunk_counts) {
             let mut rows: Vec<Embedding> = embeddings.by_ref().take(count).collect();
             // The first row is the summary. It is left out of the mean unless it is all there is.
             let body = if rows.len() > 1 {
@@ -142,7 +133,7 @@ impl<'a> ReusingEmbedder<'a> {
                 &rows[..]
             };
             rows.push(mean(body));
-            into.push_set(subject.id(), rows);
+            into.push_set(set_id(doc), rows);
         }
         Ok(chunk_counts.len())
     }

@@ -93,7 +93,7 @@ impl Set {
         self.rows.end - 1
     }
 
-    /// Every row but the mean. The routine prompts have no summary, so these are all examples.
+    /// Every row but the mean.
     pub fn text_rows(&self) -> Range<usize> {
         self.rows.start..self.mean_row()
     }

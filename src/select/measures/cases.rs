@@ -42,7 +42,7 @@ pub fn parse_cases(text: &str) -> Result<Vec<Case>> {
         for paths in [&mut case.required, &mut case.acceptable] {
             *paths = paths
                 .iter()
-                .map(|path| crate::select::prompt::normalize_path(path))
+                .map(|path| crate::select::references::normalize_path(path))
                 .collect();
         }
         if case.id.is_null() {

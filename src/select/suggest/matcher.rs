@@ -159,11 +159,7 @@ fn prompt_words(text: &str, crowding: f32) -> Vec<PromptWord> {
     let prompt = Prompt::parse(&prompt::ends(text, END_BYTES), &[]);
     let mut words = Vec::new();
     for (position, term) in prompt.terms.iter().enumerate() {
-        // The synonyms that were added for docs come after the term whose word they share.
-        let is_synonym = prompt.terms[..position]
-            .iter()
-            .any(|earlier| earlier.word == term.word);
-        if is_synonym {
+        if term.is_synonym {
             continue;
         }
         if stands_alone(&term.word, &prompt.request) || stands_alone(&term.word, &prompt.paste) {

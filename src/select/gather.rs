@@ -1,0 +1,51 @@
+//! Gathers the evidence for each doc that may be ranked.
+
+use super::lexical::Match;
+use super::place::Packages;
+use super::ranking::Evidence;
+use super::versions::Versions;
+use crate::catalog::{Doc, Mode};
+
+/// Each list has one value for each doc of the catalog.
+pub struct Scores<'a> {
+    pub words: &'a [Match],
+    pub subject: &'a [Match],
+    pub meaning: Option<&'a [Option<f32>]>,
+}
+
+pub fn evidence(
+    docs: &[Doc],
+    scores: &Scores,
+    versions: &Versions,
+    packages: &Packages,
+    is_eligible: &dyn Fn(&Doc) -> bool,
+) -> Vec<Evidence> {
+    let meaning_of = |doc: usize| scores.meaning.and_then(|meaning| meaning[doc]);
+    let mut all = Vec::new();
+    for (number, doc) in docs.iter().enumerate() {
+        if doc.mode == Mode::Ranked && versions.is_current(number) && is_eligible(doc) {
+            all.push(Evidence {
+                doc: number,
+                role: doc.role,
+                nearness: packages.nearness(doc),
+                words: scores.words[number],
+                subject: scores.subject[number].text,
+                meaning: meaning_of(number),
+            });
+        }
+    }
+    // A successor often says only what has changed, so it also answers to the retired doc's words.
+    for (&retired, successor) in &versions.successors {
+        let Ok(position) = all.binary_search_by_key(successor, |evidence| evidence.doc) else {
+            continue;
+        };
+        let heir = &mut all[position];
+        if scores.words[retired].text > heir.words.text {
+            heir.words = scores.words[retired];
+        }
+        if meaning_of(retired) > heir.meaning {
+            heir.meaning = meaning_of(retired);
+        }
+    }
+    all
+}
