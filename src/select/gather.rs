@@ -6,6 +6,10 @@ use super::ranking::Evidence;
 use super::versions::Versions;
 use crate::catalog::{Doc, Mode};
 
+/// Instruction files at the project's root that each address one CLI. They cover the whole project
+/// and so match most prompts, but tell little to a CLI that has loaded its own.
+const FILES_OF_ONE_CLI: [&str; 2] = ["CLAUDE.md", "GEMINI.md"];
+
 /// Each list has one value for each doc of the catalog.
 pub struct Scores<'a> {
     pub words: &'a [Match],
@@ -21,8 +25,15 @@ pub fn evidence(
     is_eligible: &dyn Fn(&Doc) -> bool,
 ) -> Vec<Evidence> {
     let meaning_of = |doc: usize| scores.meaning.and_then(|meaning| meaning[doc]);
+    let is_for_one_cli = |doc: &Doc| FILES_OF_ONE_CLI.contains(&doc.path.as_str());
+    let has_own_file = docs
+        .iter()
+        .any(|doc| is_for_one_cli(doc) && !is_eligible(doc));
     let mut all = Vec::new();
     for (number, doc) in docs.iter().enumerate() {
+        if has_own_file && is_for_one_cli(doc) {
+            continue;
+        }
         if doc.mode == Mode::Ranked && versions.is_current(number) && is_eligible(doc) {
             all.push(Evidence {
                 doc: number,

@@ -191,6 +191,7 @@ fn think_topic(prompt: &str) -> Option<String> {
             let after_verb = THINK_VERBS
                 .iter()
                 .find_map(|verb| strip_word(after_think, verb));
+            let before = before.trim_end_matches('/');
             return Some([before, after_verb.unwrap_or(after_think)].concat());
         }
     }

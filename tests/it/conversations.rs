@@ -98,6 +98,21 @@ fn of_two_docs_that_match_alike_the_rule_is_sent_and_not_the_record() {
 }
 
 #[test]
+fn another_clis_instructions_are_ranked_only_for_a_cli_without_its_own() {
+    let sandbox = project();
+    sandbox.write("GEMINI.md", "# Webhooks\n\nSign each webhook payload.\n");
+    let prompt = "sign the webhook payload";
+    let mut hooks = Hooks::new(&sandbox, "claude");
+    assert_eq!(docs(&hooks.prompt(prompt)), ["GEMINI.md"]);
+    sandbox.write(
+        "CLAUDE.md",
+        "# Shop\n\nEvery request carries a signature.\n",
+    );
+    hooks.conversation = "second".into();
+    assert_eq!(docs(&hooks.prompt(prompt)), NONE);
+}
+
+#[test]
 fn a_doc_is_named_by_its_file_name_or_its_number() {
     let sandbox = project();
     let (task, decision, style) = (

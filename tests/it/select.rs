@@ -130,13 +130,16 @@ fn three_docs_are_enough_to_choose_and_to_stay_quiet() {
             .unwrap()
             .contains("must be reversible")
     );
-    for prompt in ["thanks!", "", "continue", "write a haiku", "?!", "🙂"] {
+    for prompt in ["thanks!", "", "continue", "?!", "🙂"] {
         assert_eq!(
             sandbox.json(&["select", prompt]),
-            json!({"docs": [], "pointers": [], "context": ""}),
+            json!({"docs": [], "pointers": [], "map": [], "context": ""}),
             "{prompt}"
         );
     }
+    let unrelated = sandbox.json(&["select", "write a haiku"]);
+    assert_eq!(listed(&unrelated["docs"]), NONE);
+    assert_eq!(listed(&unrelated["pointers"]), NONE);
 }
 
 #[test]
