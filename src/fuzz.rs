@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::sync::LazyLock;
 
 use crate::agent::codex::screen as codex_screen;
+use crate::agent::tools::{patch, shell};
 use crate::agent::transcript::Trace;
 use crate::agent::{Agent, screen};
 use crate::append::{self, Source};
@@ -26,6 +27,7 @@ pub fn feed(target: &str, bytes: &[u8]) {
             .into_iter()
             .for_each(|agent| vendor(agent, bytes)),
         "terminal" => terminal(bytes),
+        "tools" => drop((shell::files(&lossy), patch::files(&lossy))),
         _ => panic!("no target is called {target}"),
     }
 }

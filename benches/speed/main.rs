@@ -4,6 +4,7 @@ mod append;
 mod corpus;
 mod hook;
 mod monorepo;
+mod parsers;
 mod relay;
 mod scale;
 mod stage;
@@ -16,12 +17,12 @@ use clap::Parser;
 #[derive(Parser)]
 struct Args {
     /// Run only these parts
-    #[arg(value_parser = ["hook", "paste", "resources", "transcript", "index", "monorepo", "launch", "append", "relay"])]
+    #[arg(value_parser = ["hook", "paste", "resources", "transcript", "index", "monorepo", "launch", "append", "relay", "parsers"])]
     parts: Vec<String>,
     /// The Markdown that the docs are cut from
     #[arg(long, default_value = "docs")]
     docs: PathBuf,
-    /// The prompts, in the format of `ctxsup eval`
+    /// The prompts, in the format of `ctxsup eval`: a file, or a folder with such files
     #[arg(long, default_value = "benches/speed/prompts.jsonl")]
     cases: PathBuf,
     /// Another ctxsup binary, which the hook part times in turn with this one
@@ -40,7 +41,7 @@ fn main() {
         let found = binary.canonicalize();
         found.unwrap_or_else(|error| panic!("--baseline {}: {error}", binary.display()))
     });
-    let parts: [(&str, &dyn Fn()); 9] = [
+    let parts: [(&str, &dyn Fn()); 10] = [
         ("hook", &|| hook::against_node(corpus, baseline.as_deref())),
         ("paste", &|| hook::long_paste(corpus)),
         ("resources", &|| hook::many_resources(corpus)),
@@ -50,6 +51,7 @@ fn main() {
         ("launch", &|| scale::launch(corpus)),
         ("append", &append::run),
         ("relay", &relay::run),
+        ("parsers", &|| parsers::run(corpus)),
     ];
     for (name, run) in parts {
         if args.parts.is_empty() || args.parts.iter().any(|part| part == name) {

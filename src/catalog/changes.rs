@@ -25,6 +25,9 @@ const MAX_CHECKED: usize = 2000;
 const MAX_CHANGED: usize = 200;
 /// How long a prompt waits for git when there is no answer that holds.
 const PROMPT_TIMEOUT: Duration = Duration::from_millis(500);
+/// How old an unchecked answer may be for a command that a person runs. Someone who tries one
+/// prompt after another should not wait for git each time.
+const RECENT: Duration = Duration::from_secs(5);
 
 #[derive(Serialize, Deserialize)]
 struct Status {
@@ -96,6 +99,19 @@ impl Refresh {
     pub fn is_relied_on(paths: &Paths, catalog: Option<&Catalog>) -> bool {
         catalog.is_some_and(Catalog::is_large)
             || load(&cache_file(paths)).is_some_and(|status| status.inputs.is_none())
+    }
+
+    /// Renews the changed files if a prompt would take them unchecked and they are not recent. No
+    /// hook may have run lately to keep them current.
+    pub fn renew_old_status(paths: &Paths) -> Result<()> {
+        let Some(status) = load(&cache_file(paths)) else {
+            return Ok(());
+        };
+        let is_recent = status.started.elapsed().is_ok_and(|age| age < RECENT);
+        if status.inputs.is_none() && !is_recent {
+            Self::STATUS.run(paths)?;
+        }
+        Ok(())
     }
 
     /// Renews the caches, and returns whether git now lists other docs.

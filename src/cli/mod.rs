@@ -223,10 +223,7 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Pin(args) => steer::run(&args, true, paths),
         Command::Mute(args) => steer::run(&args, false, paths),
         Command::Select(args) => {
-            // No hook may have run lately to keep a large repository's changed files current.
-            if Refresh::is_relied_on(paths, None)
-                && let Err(error) = Refresh::STATUS.run(paths)
-            {
+            if let Err(error) = Refresh::renew_old_status(paths) {
                 output::warn(format!("cannot tell which files have changed: {error:#}"));
             }
             select::run(args, paths, &config()?)

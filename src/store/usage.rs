@@ -69,7 +69,8 @@ impl Tx<'_> {
     }
 }
 
-/// The key of the project around `folder`, unless that folder is gone.
+/// The key of the project around `folder`, unless that folder is gone. The nearest marker counts,
+/// whoever owns it, because that is how the release that wrote these rows found the project.
 fn repository_around(folder: &Path) -> Option<String> {
     let folder = folder.canonicalize().ok()?;
     let is_root = |above: &&Path| above.join(".git").exists() || above.join(".ctxsup").is_dir();
