@@ -43,7 +43,7 @@ pub struct Flags {
     /// Print the dry run as JSON
     #[arg(help_heading = HEADING, long, requires = "dry_run")]
     json: bool,
-    /// Show token estimates, and the duplicates that were left out
+    /// Show token estimates, and the repeated sentences that were left out
     #[arg(help_heading = HEADING, long)]
     verbose: bool,
 }

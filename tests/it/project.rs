@@ -16,7 +16,7 @@ pub const DB_TEXT: &str = "# Database migrations\n\nEvery database migration nee
 pub fn project() -> Sandbox {
     assert!(
         crate::sandbox::tmux().is_some(),
-        "these tests need tmux 3.3a or later: `apt install tmux`, `brew install tmux`"
+        "these tests need tmux 3.2a or later: `apt install tmux`, `brew install tmux`"
     );
     let sandbox = Sandbox::new();
     // Most tests ask whether a prompt got anything at all, which the map would blur.
