@@ -20,6 +20,10 @@ pub struct LaunchSpec {
     pub resume_word: &'static str,
     /// The conversation that a command line reopens or forks, where it names one.
     pub named_conversation: fn(args: &[OsString]) -> Option<String>,
+    /// The whole command line that starts a new conversation from a copy of another.
+    pub fork_args: fn(&Fork) -> Result<Vec<OsString>>,
+    /// Adds a prompt to a command line, for the CLI to submit once it has started.
+    pub add_prompt: fn(args: &mut Vec<OsString>, prompt: &str),
     /// Whether docs can be pasted through tmux when hooks do not work.
     pub has_tmux_route: bool,
     pub prepare: fn(&Launch) -> Result<Invocation>,
@@ -27,6 +31,16 @@ pub struct LaunchSpec {
     pub hook_support: fn(&Paths, command: &[OsString], exe: &Path) -> Result<HookSupport>,
     /// The folder outside ctxsup's own in which `prepare` leaves files for one session.
     pub extra_session_folder: Option<fn(&Paths, session: &str) -> PathBuf>,
+}
+
+/// A conversation to fork.
+pub struct Fork<'a> {
+    pub conversation: &'a str,
+    pub transcript: Option<&'a Path>,
+    /// The folder that the fork works in.
+    pub folder: &'a Path,
+    /// The options that the forked session was started with.
+    pub options: &'a [OsString],
 }
 
 /// Whether a CLI would run our hook. Where it would not, the text gives the cause.
@@ -67,6 +81,8 @@ pub struct Launch<'a> {
     pub route: Option<Route>,
     /// The appended instructions.
     pub append: Option<&'a str>,
+    /// False if the conversation that `args` reopen or fork was given the same append before.
+    pub is_append_new: bool,
     pub system_prompt: Option<&'a str>,
 }
 

@@ -19,6 +19,7 @@ pub mod instructions;
 pub mod launch;
 mod options;
 pub mod payload;
+mod probe;
 pub mod screen;
 pub mod settings;
 mod spec;

@@ -4,9 +4,13 @@
 use std::ffi::{OsStr, OsString};
 use std::ops::Range;
 
-/// The options of one CLI that take values, by their spellings. Any other option is taken to be a
-/// switch.
+/// The options of one CLI, by their spellings. No such list stays complete, so an option that is not
+/// in it is judged by what follows it.
 pub struct Grammar {
+    /// These take no value.
+    pub switches: &'static [&'static str],
+    /// The subcommands that start a conversation.
+    pub commands: &'static [&'static str],
     /// These always take the next word.
     pub one: &'static [&'static str],
     /// These take the next word unless it is an option.
@@ -103,9 +107,19 @@ impl Grammar {
             before_next_option.min(1)
         } else if self.many.contains(&name) {
             before_next_option
-        } else {
+        } else if self.switches.contains(&name) || before_next_option == 0 {
             0
+        } else {
+            usize::from(self.looks_like_a_value(&rest[0]))
         }
+    }
+
+    /// After an unknown option, a single word or a piece of JSON is taken for its value, and a
+    /// sentence for a prompt.
+    fn looks_like_a_value(&self, word: &OsStr) -> bool {
+        let word = word.to_string_lossy();
+        let is_sentence = word.contains(char::is_whitespace) && !word.starts_with(['{', '[', '/']);
+        !is_sentence && !self.commands.contains(&&*word)
     }
 
     /// The value of the first option that has one of these names.
@@ -132,6 +146,14 @@ impl Grammar {
     }
 }
 
+/// Adds a prompt as the last word, after a `--` so that it is not read as an option or a value.
+pub fn add_last_word(args: &mut Vec<OsString>, prompt: &str) {
+    if !args.iter().any(|word| word == "--") {
+        args.push("--".into());
+    }
+    args.push(prompt.into());
+}
+
 /// An option's name has no spaces, so a sentence that opens with a dash counts as a prompt.
 fn is_option(word: &OsStr) -> bool {
     let word = word.to_string_lossy();
@@ -144,6 +166,8 @@ mod tests {
     use super::*;
 
     const GRAMMAR: Grammar = Grammar {
+        switches: &["--fast"],
+        commands: &["fork"],
         one: &["-m", "--model"],
         optional: &["--resume"],
         many: &["--dirs"],
@@ -154,6 +178,14 @@ mod tests {
             &line.iter().map(OsString::from).collect::<Vec<_>>(),
             &["--resume"],
         )
+    }
+
+    #[test]
+    fn an_unknown_option_keeps_its_value_but_no_prompt_or_subcommand() {
+        assert_eq!(options(&["--new", "7", "fix"]), ["--new", "7"]);
+        assert_eq!(options(&["--new", "{\"a\": 1}"]), ["--new", "{\"a\": 1}"]);
+        assert_eq!(options(&["--new", "fix it"]), ["--new"]);
+        assert_eq!(options(&["--new", "fork", "id"]), ["--new"]);
     }
 
     #[test]

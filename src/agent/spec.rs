@@ -18,8 +18,7 @@ pub struct Spec {
     pub name: &'static str,
     /// The npm package that installs the program.
     pub package: &'static str,
-    /// The environment variable that moves the user's settings. The man page lists it.
-    #[cfg_attr(not(test), expect(dead_code, reason = "a test generates the man page"))]
+    /// The environment variable that moves the user's settings and conversations.
     pub home_var: &'static str,
     /// The folder with the user's settings.
     pub home: fn(&Paths) -> PathBuf,

@@ -1,15 +1,42 @@
 //! `ctxsup attach`
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
-use super::arguments::Target;
 use crate::paths::Paths;
 use crate::session::{attach, liveness};
-use crate::store::Session;
+use crate::store::{Session, Status};
 
-pub fn run(target: &Target, paths: &Paths) -> Result<()> {
-    let (_, session) = target.find(paths)?;
+#[derive(clap::Args)]
+pub struct Args {
+    /// An id, a unique start of one, or a name [default: the session that needs you]
+    session: Option<String>,
+}
+
+pub fn run(args: &Args, paths: &Paths) -> Result<()> {
+    let mut store = liveness::open(paths)?;
+    let session = match &args.session {
+        Some(word) => store.read(|tx| tx.find(word))?,
+        None => most_in_need(store.read(|tx| tx.live_sessions())?)?,
+    };
+    drop(store);
     show(paths, &session)
+}
+
+/// The oldest session that waits for an answer, else the oldest with an unread reply, else the only
+/// one. `live` has the newest first.
+fn most_in_need(mut live: Vec<Session>) -> Result<Session> {
+    live.retain(|session| session.tmux.is_some());
+    let waiting = live
+        .iter()
+        .rfind(|session| session.status == Status::Waiting);
+    match (waiting, &live[..]) {
+        (Some(session), _) | (None, [session]) => Ok(session.clone()),
+        (None, []) => bail!("no session is running\nhint: `ctxsup run AGENT` starts one"),
+        (None, _) => bail!(
+            "none of the {} running sessions needs you\nhint: name one; `ctxsup ls` lists them",
+            live.len()
+        ),
+    }
 }
 
 pub fn show(paths: &Paths, session: &Session) -> Result<()> {

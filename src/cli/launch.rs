@@ -9,13 +9,24 @@ use crate::session::handover::{Exit, Launched};
 use crate::session::spec::LaunchSpec;
 use crate::session::{attach, launch};
 
+/// When a detached launch returns.
+#[derive(PartialEq)]
+pub enum Until {
+    Started,
+    /// Once the agent has taken the prompt on its command line.
+    PromptTaken,
+}
+
 /// Starts the session. Unless it is detached, shows it until the agent ends or the user detaches.
-pub fn run(spec: LaunchSpec) -> Result<ExitCode> {
+pub fn run(spec: LaunchSpec, until: Until) -> Result<ExitCode> {
     let paths = spec.paths.clone();
     let detached = spec.detached;
     let mut launched = launch::launch(spec, &output::notice)?;
     if detached {
-        let exit = launched.early_exit()?;
+        let mut exit = launched.early_exit()?;
+        if exit.is_none() && until == Until::PromptTaken {
+            exit = launched.await_first_prompt(&paths)?;
+        }
         report_detached(&launched, exit)
     } else {
         let exit = attach::follow(&paths, &mut launched)?;

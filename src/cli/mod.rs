@@ -5,10 +5,12 @@ mod attach;
 mod capture;
 mod choose;
 mod completions;
+mod diff;
 mod discover;
 mod docs;
 mod doctor;
 mod eval;
+mod fork;
 #[cfg(test)]
 mod generated_test;
 mod hook;
@@ -36,7 +38,6 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
-use self::arguments::Target;
 use crate::catalog::Refresh;
 use crate::config::Config;
 use crate::paths::Paths;
@@ -56,15 +57,20 @@ enum Command {
     /// Run an agent in a managed tmux pane
     Run(run::Args),
     /// List the sessions, or show what one was given, when and why
+    #[command(visible_alias = "ls")]
     Sessions(sessions::Args),
     /// Watch the sessions and their injections; Enter attaches
     Top,
     /// Show a running session in this terminal
-    Attach(Target),
+    Attach(attach::Args),
     /// Reopen a session's conversation, with its appends and its ledger
     Resume(resume::Args),
+    /// Start a new session from another's conversation
+    Fork(fork::Args),
+    /// Show a session's work since it branched, new files included
+    Diff(diff::Args),
     /// End a session's agent
-    Stop(Target),
+    Stop(stop::Args),
     /// Forget a session and its history
     Rm(rm::Args),
     /// Submit a prompt, once the agent can take one
@@ -73,9 +79,9 @@ enum Command {
     Wait(wait::Args),
     /// Print the last reply of a session's agent
     Capture(capture::Args),
-    /// Send a doc with a session's next prompt, and keep it held
+    /// Send docs with a session's next prompt, and keep them held
     Pin(steer::Args),
-    /// Keep a doc out of a session
+    /// Keep docs out of a session
     Mute(steer::Args),
     /// Show what a prompt would be given in a new conversation
     Select(select::Args),
@@ -113,6 +119,7 @@ enum Internal {
         index: Option<PathBuf>,
     },
     Choose,
+    SessionNames,
     BuildCaches {
         index: Option<PathBuf>,
     },
@@ -128,7 +135,7 @@ pub fn main() -> ExitCode {
             hook::main();
             Ok(ExitCode::SUCCESS)
         }
-        Some("supervise" | "build-caches" | "refresh-git" | "choose") => {
+        Some("supervise" | "build-caches" | "refresh-git" | "choose" | "session-names") => {
             internal(Internal::parse()).map(|()| ExitCode::SUCCESS)
         }
         _ => dispatch(Cli::parse().command),
@@ -160,6 +167,7 @@ fn internal(command: Internal) -> Result<()> {
             kept: true,
             handover,
         } => supervisor::pane::supervise(&handover),
+        Internal::SessionNames => completions::print_session_names(&Paths::current()?),
         Internal::Choose => choose::run(),
         Internal::RefreshGit { index } => {
             let paths = &Paths::current()?;
@@ -192,6 +200,8 @@ impl Command {
                 | Self::Wait(_)
                 | Self::Capture(_)
                 | Self::Resume(_)
+                | Self::Fork(_)
+                | Self::Diff(_)
                 | Self::Pin(_)
                 | Self::Mute(_)
         )
@@ -211,11 +221,13 @@ fn dispatch(command: Command) -> Result<ExitCode> {
     match command {
         Command::Run(args) => return run::run(args, paths, &config()?),
         Command::Resume(args) => return resume::run(args, paths),
+        Command::Fork(args) => return fork::run(args, paths),
         Command::Doctor(args) => return doctor::run(&args, paths),
         Command::Top => top::run(paths),
         Command::Sessions(args) => sessions::run(&args, paths),
-        Command::Attach(target) => attach::run(&target, paths),
-        Command::Stop(target) => stop::run(&target, paths),
+        Command::Attach(args) => attach::run(&args, paths),
+        Command::Diff(args) => diff::run(&args, paths),
+        Command::Stop(args) => stop::run(&args, paths),
         Command::Rm(args) => rm::run(&args, paths),
         Command::Send(args) => send::run(&args, paths),
         Command::Wait(args) => wait::run(&args, paths),

@@ -32,5 +32,5 @@ pub fn run(args: Args, paths: &Paths) -> Result<ExitCode> {
 
     let spec = resume::spec(paths, &mut store, session, args.detach)?;
     store.close_quickly();
-    launch::run(spec)
+    launch::run(spec, launch::Until::Started)
 }

@@ -2,30 +2,94 @@
 
 use anyhow::{Result, ensure};
 
-use super::arguments::Target;
+use super::arguments::{SESSION_HELP, shell_word};
+use super::output;
 use crate::agent::Agent;
 use crate::paths::Paths;
 use crate::session::control::Controller;
+use crate::session::{liveness, worktree};
+use crate::store::{Session, Store};
 
 #[derive(clap::Args)]
 pub struct Args {
-    #[command(flatten)]
-    target: Target,
+    #[arg(help = SESSION_HELP, required_unless_present = "ended")]
+    session: Option<String>,
+    /// Forget every session that has ended
+    #[arg(long, conflicts_with_all = ["session", "force"])]
+    ended: bool,
     /// Stop the session first if it is running
     #[arg(short, long)]
     force: bool,
+    /// Also remove its worktree if that is clean, and its branch if that is merged
+    #[arg(long)]
+    worktree: bool,
 }
 
 pub fn run(args: &Args, paths: &Paths) -> Result<()> {
-    let (mut store, session) = args.target.find(paths)?;
+    let mut store = liveness::open(paths)?;
+    let Some(word) = &args.session else {
+        return remove_ended(args, paths, &mut store);
+    };
+    let session = store.read(|tx| tx.find(word))?;
+    if args.worktree && store.read(|tx| tx.worktree_of(&session.id))?.is_none() {
+        // Another session of the same worktree may have taken it along already.
+        ensure!(
+            !session.resume_folder().exists(),
+            "{} has no worktree that ctxsup made\nhint: leave --worktree out",
+            session.name
+        );
+    }
+    remove(args, paths, &mut store, &session)
+}
+
+/// A session that cannot be removed does not keep the others from it.
+fn remove_ended(args: &Args, paths: &Paths, store: &mut Store) -> Result<()> {
+    let (mut removed, mut kept) = (0, 0);
+    for session in store.read(|tx| tx.sessions())? {
+        if session.is_live() {
+            continue;
+        }
+        match remove(args, paths, store, &session) {
+            Ok(()) => removed += 1,
+            Err(error) => {
+                output::warn(format!("kept {}: {error:#}", session.name));
+                kept += 1;
+            }
+        }
+    }
+    output::note(format!("ended sessions removed: {removed}"));
+    ensure!(kept == 0, "ended sessions kept: {kept}");
+    Ok(())
+}
+
+fn remove(args: &Args, paths: &Paths, store: &mut Store, session: &Session) -> Result<()> {
+    let worktree = store.read(|tx| tx.worktree_of(&session.id))?;
     if session.is_live() && session.tmux.is_some() {
-        let name = &session.name;
         ensure!(
             args.force,
-            "{name} is running\n\
-             hint: `ctxsup stop {name}` ends it; `ctxsup rm --force {name}` does both"
+            "{} is running\nhint: `ctxsup stop {1}` ends it; `ctxsup rm --force {1}` does both",
+            session.name,
+            shell_word(&session.name)
         );
-        Controller::new(paths, &mut store, &session).stop()?;
+        // A refusal should leave the agent at work, so this is also checked before it is stopped.
+        if let Some(worktree) = worktree.as_ref().filter(|_| args.worktree) {
+            worktree::check_removable(paths, store, worktree, session)?;
+        }
+        Controller::new(paths, store, session).stop()?;
+    }
+    if let Some(worktree) = &worktree {
+        let (folder, branch) = (worktree.folder.display(), &worktree.branch);
+        if args.worktree {
+            let fate_of_branch = worktree::remove(paths, store, worktree, session)?;
+            output::note(format!("removed the worktree {folder}; {fate_of_branch}"));
+        } else if worktree.folder.exists() {
+            output::note(format!(
+                "kept the worktree {folder} and its branch {branch}; \
+                 `ctxsup run {} --worktree {}` works there again",
+                session.agent,
+                shell_word(branch)
+            ));
+        }
     }
     store.write(|tx| tx.remove(&session.id))?;
     if let Ok(agent) = session.agent.parse::<Agent>() {

@@ -3,24 +3,27 @@
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 
-use super::{launch, prompt};
+use super::arguments::NewSession;
+use super::launch::{self, Until};
+use super::prompt;
 use crate::agent::{Agent, Route};
 use crate::config::Config;
 use crate::paths::Paths;
+use crate::session::launch::check_before_worktree;
 use crate::session::spec::{LaunchSpec, SessionSpec};
+use crate::session::worktree;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The CLI to run
     agent: Agent,
-    /// Leave the session in the background, and print its id
-    #[arg(short, long)]
-    detach: bool,
-    /// A name for the session [default: the agent's, with a number]
-    #[arg(long, value_parser = parse_name)]
-    name: Option<String>,
+    /// A first prompt, which the agent submits once it has started
+    #[arg(value_name = "PROMPT")]
+    first_prompt: Option<String>,
+    #[command(flatten)]
+    new: NewSession,
     /// How docs reach the model
     #[arg(long, value_enum, default_value_t)]
     via: RouteChoice,
@@ -52,37 +55,47 @@ impl RouteChoice {
     }
 }
 
-fn parse_name(name: &str) -> Result<String> {
-    if name.trim().is_empty() || name.chars().any(char::is_control) {
-        bail!("a name needs some text, and no control characters");
-    }
-    Ok(name.to_owned())
-}
-
 pub fn run(mut args: Args, paths: &Paths, config: &Config) -> Result<ExitCode> {
     let mut loaded = args.prompt.load(&mut args.args, paths)?;
-    let mut append = None;
-    if let Some(comparison) = args.prompt.compare(&mut loaded, args.agent, paths, config) {
+    let mut until = Until::Started;
+    if let Some(prompt) = &args.first_prompt {
+        ensure!(!prompt.trim().is_empty(), "the prompt is empty");
+        (args.agent.spec().launch.add_prompt)(&mut args.args, prompt);
+        until = Until::PromptTaken;
+    }
+    let mut spec = LaunchSpec {
+        paths: paths.clone(),
+        config: config.clone(),
+        agent: args.agent,
+        session: SessionSpec::New {
+            name: args.new.name,
+            appends: loaded.appends.clone(),
+            parent: None,
+        },
+        args: args.args,
+        route: args.via.route(),
+        append: None,
+        system_prompt: loaded.system_prompt.as_ref().map(|it| it.text.clone()),
+        notices: Vec::new(),
+        detached: args.new.detach,
+        worktree: None,
+    };
+    if let Some(branch) = args.new.worktree.filter(|_| !args.prompt.dry_run) {
+        check_before_worktree(&spec)?;
+        spec.move_into(worktree::prepare(paths, config, &branch)?)?;
+    }
+    // This comes after the worktree, whose instruction files are those that the agent will load.
+    if let Some(comparison) =
+        args.prompt
+            .compare(&mut loaded, spec.agent, &spec.paths, &spec.config)
+    {
         if args.prompt.dry_run {
             args.prompt.print_dry_run(&loaded, &comparison)?;
             return Ok(ExitCode::SUCCESS);
         }
         args.prompt.print_details(&comparison);
-        append = comparison.append().map(str::to_owned);
+        spec.append = comparison.append().map(str::to_owned);
     }
-    launch::run(LaunchSpec {
-        paths: paths.clone(),
-        config: config.clone(),
-        agent: args.agent,
-        session: SessionSpec::New {
-            name: args.name,
-            appends: loaded.appends,
-        },
-        args: args.args,
-        route: args.via.route(),
-        append,
-        system_prompt: loaded.system_prompt.map(|source| source.text),
-        notices: loaded.notices,
-        detached: args.detach,
-    })
+    spec.notices.extend(loaded.notices);
+    launch::run(spec, until)
 }

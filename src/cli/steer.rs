@@ -1,6 +1,9 @@
 //! `ctxsup pin` and `ctxsup mute`
 
+use std::path::{Path, PathBuf};
+
 use anyhow::{Result, bail, ensure};
+use globset::{GlobBuilder, GlobMatcher};
 
 use super::arguments::Target;
 use super::output;
@@ -8,12 +11,14 @@ use crate::agent::Agent;
 use crate::catalog::{Catalog, Doc};
 use crate::config::Config;
 use crate::paths::Paths;
+use crate::session::origin;
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
     target: Target,
-    /// The doc: its path from here or from the project's root, or a unique end of that path
+    /// A doc, a folder or a glob, from here or from the project's root; or a unique end of a doc's
+    /// path
     doc: String,
     /// Leave the doc to the ranking again
     #[arg(long)]
@@ -22,34 +27,104 @@ pub struct Args {
 
 pub fn run(args: &Args, pinned: bool, paths: &Paths) -> Result<()> {
     let (mut store, session) = args.target.find(paths)?;
-    let theirs = paths.at(session.resume_folder())?;
+    let theirs = origin::paths(paths, &mut store, &session)?;
     let catalog = Catalog::open(&theirs, &Config::load(&theirs)?, None, None)?;
-    let found = find(&catalog, &args.doc, paths);
+    let pattern = Pattern::new(&args.doc, paths);
+    let found = match find(&catalog, &args.doc, paths) {
+        Ok(doc) => Ok(vec![doc]),
+        Err(error) => {
+            let mut docs: Vec<&Doc> = catalog.docs().iter().collect();
+            docs.retain(|doc| pattern.covers(&doc.path));
+            if docs.is_empty() {
+                Err(error)
+            } else {
+                Ok(docs)
+            }
+        }
+    };
+    let state = if pinned { "pinned" } else { "muted" };
     if args.undo {
-        // It may have been deleted since.
-        let path = found.map_or(args.doc.as_str(), |doc| &doc.path);
-        let undone = store.write(|tx| tx.unsteer(&session.id, path, pinned))?;
+        // This goes by what is stored, because a doc may have been deleted since.
+        let steering = store.read(|tx| tx.steering(&session.id))?;
+        let mut stored = if pinned {
+            steering.pinned
+        } else {
+            steering.muted
+        };
+        let docs = found.unwrap_or_default();
+        stored.retain(|path| pattern.covers(path) || docs.iter().any(|doc| doc.path == *path));
         ensure!(
-            undone,
-            "{path} is not {} in {}",
-            if pinned { "pinned" } else { "muted" },
+            !stored.is_empty(),
+            "{} is not {state} in {}",
+            args.doc,
             session.name
         );
-        return Ok(());
+        return store.write(|tx| {
+            for path in &stored {
+                tx.unsteer(&session.id, path, pinned)?;
+            }
+            Ok(())
+        });
     }
-    let doc = found?;
-    if session
-        .agent
-        .parse::<Agent>()?
-        .instruction_files(&theirs)
-        .contains(&doc.file)
+
+    let docs = found?;
+    let loaded_by_agent = session.agent.parse::<Agent>()?.instruction_files(&theirs);
+    for doc in docs
+        .iter()
+        .filter(|doc| loaded_by_agent.contains(&doc.file))
     {
         output::warn(format!(
             "{} loads {} by itself, so this has no effect",
             session.agent, doc.path
         ));
     }
-    store.write(|tx| tx.steer(&session.id, &doc.path, pinned))
+    store.write(|tx| {
+        docs.iter()
+            .try_for_each(|doc| tx.steer(&session.id, &doc.path, pinned))
+    })?;
+    if docs.len() > 1 {
+        output::note(format!("{state} {} docs", docs.len()));
+    }
+    Ok(())
+}
+
+/// A folder or a glob, read both from the project's root and from the working directory.
+struct Pattern {
+    readings: Vec<PathBuf>,
+    globs: Vec<GlobMatcher>,
+}
+
+impl Pattern {
+    fn new(word: &str, paths: &Paths) -> Self {
+        let from_here = paths.cwd.join(word);
+        let from_here = from_here.canonicalize().unwrap_or(from_here);
+        let in_project = from_here.strip_prefix(&paths.project).unwrap_or(&from_here);
+        let mut readings = Vec::new();
+        let mut globs = Vec::new();
+        // An empty word, as from a variable that is not set, would otherwise cover every doc.
+        if !word.is_empty() {
+            readings = vec![PathBuf::from(word), in_project.to_owned()];
+        }
+        for reading in &readings {
+            // What is not a valid glob can still be the name of a folder.
+            let text = reading.to_string_lossy();
+            if let Ok(glob) = GlobBuilder::new(&text).literal_separator(true).build() {
+                globs.push(glob.compile_matcher());
+            }
+        }
+        Self { readings, globs }
+    }
+
+    /// Whether it matches a doc's path, or one of the folders that hold the doc.
+    fn covers(&self, doc: &str) -> bool {
+        let doc = Path::new(doc);
+        let matches = |path: &Path| self.globs.iter().any(|glob| glob.is_match(path));
+        self.readings.iter().any(|folder| doc.starts_with(folder))
+            || doc
+                .ancestors()
+                .filter(|path| *path != Path::new(""))
+                .any(matches)
+    }
 }
 
 fn find<'a>(catalog: &'a Catalog, word: &str, paths: &Paths) -> Result<&'a Doc> {
@@ -61,7 +136,7 @@ fn find<'a>(catalog: &'a Catalog, word: &str, paths: &Paths) -> Result<&'a Doc> 
         .or(catalog.find(word).map(|at| &docs[at]));
     let ending: Vec<&Doc> = docs
         .iter()
-        .filter(|doc| std::path::Path::new(&doc.path).ends_with(word))
+        .filter(|doc| Path::new(&doc.path).ends_with(word))
         .collect();
     match (named, &ending[..]) {
         (Some(doc), _) | (None, &[doc]) => Ok(doc),

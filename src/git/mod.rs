@@ -1,8 +1,12 @@
-//! Repositories: which one a folder belongs to, and what git says about it.
+//! Repositories: which one a folder belongs to, what git says about it, and its worktrees.
 
 mod checkout;
+mod diff;
 mod queries;
 mod run;
+mod worktrees;
 
 pub use checkout::Checkout;
+pub use diff::DiffSize;
 pub use run::Git;
+pub use worktrees::{INCLUDE_FILE, Listed, branch_ref};

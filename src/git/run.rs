@@ -3,11 +3,14 @@
 //! A repository's own config can name programs, which git would start with the user's rights: a
 //! file system monitor, hooks, filters, and the transport for fetching a missing object. [`Git`]
 //! switches all of them off. It also takes no lock that git can do without, so it never makes the
-//! user's own git command fail.
+//! user's own git command fail. Only [`Git::for_user`] behaves like the user's own git.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
+use std::io::{Seek, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus};
+use std::process::{Command, ExitStatus, Output};
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -41,18 +44,31 @@ const FOREIGN_VARIABLES: [&str; 12] = [
     "GIT_ICASE_PATHSPECS",
 ];
 
-/// Runs git commands in one folder. Each is killed if it is still running at the deadline.
+/// Runs git commands in one folder.
 pub struct Git<'a> {
     paths: &'a Paths,
     program: PathBuf,
     folder: &'a Path,
-    deadline: Instant,
+    /// A command is killed if it still runs by then. `None` for commands that the user asked for.
+    deadline: Option<Instant>,
     options: Vec<String>,
+    /// An index to use in place of the checkout's own.
+    index: Option<PathBuf>,
 }
 
 impl<'a> Git<'a> {
     /// Fails if git is not installed.
     pub fn new(paths: &'a Paths, folder: &'a Path, deadline: Instant) -> Result<Self> {
+        Ok(Self {
+            deadline: Some(deadline),
+            options: SAFE_OPTIONS.map(str::to_owned).into(),
+            ..Self::for_user(paths, folder)?
+        })
+    }
+
+    /// For what the user asked for, such as a new worktree. The repository's filters and hooks run,
+    /// as Git LFS needs them to, and a command takes as long as it takes.
+    pub fn for_user(paths: &'a Paths, folder: &'a Path) -> Result<Self> {
         // A relative entry in PATH would find a program called git in the repository itself.
         let program = std::env::split_paths(paths.var("PATH").unwrap_or_default())
             .filter(|folder| folder.is_absolute())
@@ -62,9 +78,28 @@ impl<'a> Git<'a> {
             paths,
             program,
             folder,
-            deadline,
-            options: SAFE_OPTIONS.map(str::to_owned).into(),
+            deadline: None,
+            options: vec!["--no-optional-locks".to_owned()],
+            index: None,
         })
+    }
+
+    pub(super) fn use_index(&mut self, index: PathBuf) {
+        self.index = Some(index);
+        // A split index would leave a part of itself in the repository.
+        self.options
+            .extend(["-c", "core.splitIndex=false"].map(str::to_owned));
+    }
+
+    /// Runs a command on this process's own terminal and output.
+    pub(super) fn show(&self, args: &[&str]) -> Result<()> {
+        let name = args.first().unwrap_or(&"");
+        let status = self.command().args(args).status();
+        let status = status.with_context(|| format!("git {name}"))?;
+        // The reader, such as `head` or a pager, may have all that it wants before the end.
+        let is_fine = status.success() || status.signal() == Some(libc::SIGPIPE);
+        ensure!(is_fine, "git {name} ended with {status}");
+        Ok(())
     }
 
     /// Also switches off every filter. A command that reads or writes the content of working files,
@@ -102,11 +137,20 @@ impl<'a> Git<'a> {
     ) -> Result<Vec<u8>> {
         let name = args.first().unwrap_or(&"");
         let mut command = self.command();
-        let output = process::output_by(command.args(args), input, self.deadline)
-            .with_context(|| format!("git {name}"))?;
+        command.args(args);
+        let output = match self.deadline {
+            Some(deadline) => process::output_by(&mut command, input, deadline),
+            None => output_in_foreground(&mut command, input),
+        };
+        let output = output.with_context(|| format!("git {name}"))?;
         if !is_fine(&output.status) {
             let message = String::from_utf8_lossy(&output.stderr);
-            bail!("git {name}: {}", message.lines().next().unwrap_or("failed"));
+            // The user's own command may fail in a hook or a filter, which git names last.
+            let shown = match self.deadline {
+                Some(_) => message.lines().next(),
+                None => Some(message.trim_end()).filter(|all| !all.is_empty()),
+            };
+            bail!("git {name}: {}", shown.unwrap_or("failed"));
         }
         Ok(output.stdout)
     }
@@ -116,10 +160,16 @@ impl<'a> Git<'a> {
         let is_foreign = |name: &OsString| FOREIGN_VARIABLES.iter().any(|it| name == it);
         command
             .env_clear()
-            .envs(self.paths.env().filter(|(name, _)| !is_foreign(name)))
-            .env("GIT_NO_LAZY_FETCH", "1")
-            .env("GIT_ALLOW_PROTOCOL", "")
-            .env("GIT_TERMINAL_PROMPT", "0");
+            .envs(self.paths.env().filter(|(name, _)| !is_foreign(name)));
+        if self.deadline.is_some() {
+            command
+                .env("GIT_NO_LAZY_FETCH", "1")
+                .env("GIT_ALLOW_PROTOCOL", "")
+                .env("GIT_TERMINAL_PROMPT", "0");
+        }
+        if let Some(index) = &self.index {
+            command.env("GIT_INDEX_FILE", index);
+        }
         // With a broken `.git`, git would go on upward and answer for another repository.
         let top = self.folder.ancestors().find(|it| it.join(".git").exists());
         if let Some(above) = top.and_then(Path::parent) {
@@ -128,4 +178,27 @@ impl<'a> Git<'a> {
         command.args(&self.options).current_dir(self.folder);
         command
     }
+}
+
+/// Runs a command in this process's group, so that it can ask for a password and Ctrl-C reaches it.
+fn output_in_foreground(command: &mut Command, input: &[u8]) -> Result<Output> {
+    if !input.is_empty() {
+        // Unlike a pipe, a file cannot fill up while the command's output is still unread.
+        let mut file = tempfile::tempfile()?;
+        file.write_all(input)?;
+        file.rewind()?;
+        command.stdin(file);
+    }
+    Ok(command.output()?)
+}
+
+/// The parts of what git prints with `-z`, as they are.
+pub(super) fn raw_fields(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+    output
+        .split(|&byte| byte == 0)
+        .filter(|field| !field.is_empty())
+}
+
+pub(super) fn as_path(field: &[u8]) -> &Path {
+    Path::new(OsStr::from_bytes(field))
 }

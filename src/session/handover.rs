@@ -12,7 +12,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use super::liveness;
 use crate::paths::Paths;
 use crate::process::{self, Process};
-use crate::store::{self, Session, Store};
+use crate::store::{self, Session, Status, Store};
 use crate::tmux::{self, Pane, PaneSize, PaneSpec};
 use crate::wire::{self, Handover, Report, SocketFile};
 
@@ -27,6 +27,12 @@ const STARTUP_POLL_INTERVAL: Duration = Duration::from_millis(12);
 
 /// An agent that is asleep in this many polls in a row is taken to be waiting at its input box.
 const IDLE_POLLS_WHEN_STARTED: usize = 4;
+
+/// How long a detached launch waits for the agent to take a prompt from its command line, and how
+/// much of that time the agent may sit idle.
+const FIRST_PROMPT_TIMEOUT: Duration = Duration::from_secs(60);
+const FIRST_PROMPT_IDLE_TIMEOUT: Duration = Duration::from_secs(10);
+const FIRST_PROMPT_POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// The size of a pane that is launched without a terminal.
 const DEFAULT_SIZE: PaneSize = PaneSize {
@@ -141,6 +147,27 @@ impl Launched {
             Report::Failed(reason) => bail!("{reason}"),
             Report::Started(_) => Ok(None),
         }
+    }
+
+    /// Waits until the agent has taken the prompt on its command line, or needs the user first. An
+    /// agent is idle for a moment before that, which `wait` would take for the end of the turn.
+    /// Returns the agent's exit if it died before that.
+    pub fn await_first_prompt(&mut self, paths: &Paths) -> Result<Option<Exit>> {
+        let mut store = liveness::open(paths)?;
+        let mut deadline = Instant::now() + FIRST_PROMPT_TIMEOUT;
+        while Instant::now() < deadline {
+            let session = store.read(|tx| tx.find(&self.session.id))?;
+            if session.turns > 0 || session.status == Status::Waiting {
+                break;
+            }
+            if session.status == Status::Idle {
+                deadline = deadline.min(Instant::now() + FIRST_PROMPT_IDLE_TIMEOUT);
+            }
+            if let Some(exit) = self.exit_within(Some(FIRST_PROMPT_POLL_INTERVAL))? {
+                return Ok(Some(exit));
+            }
+        }
+        Ok(None)
     }
 
     /// Waits until the agent has finished starting. Returns its exit if it died before that.

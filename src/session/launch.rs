@@ -9,12 +9,14 @@ use anyhow::{Result, bail};
 use super::handover::{self, Launched};
 use super::leftovers;
 use super::notice::Notice;
-use super::spec::{LaunchSpec, SessionSpec};
-use super::{attach, liveness};
+use super::spec::{LaunchSpec, Parent, SessionSpec};
+use super::{attach, liveness, program, work};
 use crate::agent::{Agent, Launch};
+use crate::git::Checkout;
 use crate::paths::update_private;
 use crate::process::Process;
-use crate::store::{Session, Status, Store};
+use crate::store::worktrees::FirstLaunch;
+use crate::store::{Session, Status, Store, Tx};
 use crate::wire::EXIT_TIMEOUT;
 use crate::wire::Handover;
 use crate::{select, tmux};
@@ -26,7 +28,8 @@ const MAX_LAUNCHES_WITHOUT_ADVICE: usize = 5;
 ///
 /// `show_notice` is called for each notice before the pane opens, since the pane may take the
 /// user's screen. A new session that cannot be started is forgotten again.
-pub fn launch(spec: LaunchSpec, show_notice: &dyn Fn(&Notice)) -> Result<Launched> {
+pub fn launch(mut spec: LaunchSpec, show_notice: &dyn Fn(&Notice)) -> Result<Launched> {
+    let worktree = spec.worktree.take();
     let paths = &spec.paths;
     // tmux starts a pane in the folder of the client that asks for it.
     std::env::set_current_dir(&paths.cwd)?;
@@ -40,6 +43,8 @@ pub fn launch(spec: LaunchSpec, show_notice: &dyn Fn(&Notice)) -> Result<Launche
         if matches!(spec.session, SessionSpec::New { .. }) {
             store.write(|tx| tx.remove(&session.id))?;
         }
+    } else if let Some(worktree) = worktree {
+        worktree.keep();
     }
     // The agent is starting by now, so this does not delay it.
     if let Err(error) = leftovers::remove(paths, &mut store) {
@@ -47,6 +52,32 @@ pub fn launch(spec: LaunchSpec, show_notice: &dyn Fn(&Notice)) -> Result<Launche
     }
     store.close_quickly();
     launched
+}
+
+/// Fails for what would make the launch fail anyway, before time is spent on a worktree.
+pub fn check_before_worktree(spec: &LaunchSpec) -> Result<()> {
+    check_requirements(spec)?;
+    if let SessionSpec::New {
+        name: Some(name), ..
+    } = &spec.session
+    {
+        let mut store = liveness::open(&spec.paths)?;
+        store.read(|tx| check_not_running(tx, None, name))?;
+        store.close_quickly();
+    }
+    Ok(())
+}
+
+fn check_not_running(tx: &Tx, id: Option<&str>, name: &str) -> Result<()> {
+    for live in tx.live_sessions()? {
+        if Some(live.id.as_str()) == id || live.name == name {
+            bail!(
+                "a session called {0} is running\nhint: `ctxsup attach {0}` shows it",
+                live.name
+            );
+        }
+    }
+    Ok(())
 }
 
 /// Checks that the agent can be run, and returns its command. If both tmux and the agent are
@@ -69,7 +100,11 @@ fn check_requirements(spec: &LaunchSpec) -> Result<Vec<OsString>> {
 /// Records the session as being started by this process, so that no other command starts it too.
 fn reserve(spec: &LaunchSpec, store: &mut Store) -> Result<Session> {
     match &spec.session {
-        SessionSpec::New { name, appends } => {
+        SessionSpec::New {
+            name,
+            appends,
+            parent,
+        } => {
             let name = name.clone().unwrap_or_default();
             let session = Session {
                 options: spec.agent.lasting_options(&spec.args),
@@ -81,10 +116,17 @@ fn reserve(spec: &LaunchSpec, store: &mut Store) -> Result<Session> {
             for append in appends {
                 origins_and_texts.push((append.origin.clone(), append.text.clone()));
             }
-            save_as_starting(store, session, &origins_and_texts)
+            let first_launch = first_launch(spec, parent.as_ref());
+            save_as_starting(store, session, |tx, id| {
+                if let Some(parent) = parent {
+                    tx.copy_steering(&parent.session, id)?;
+                }
+                tx.save_first_launch(id, &first_launch)?;
+                tx.save_appends(id, &origins_and_texts)
+            })
         }
         SessionSpec::Stored(stored) => {
-            let session = save_as_starting(store, Session::clone(stored), &[])?;
+            let session = save_as_starting(store, Session::clone(stored), |_, _| Ok(()))?;
             wait_for_last_supervisor(stored);
             spec.agent.clean_up(&spec.paths, &session.id);
             Ok(session)
@@ -92,10 +134,27 @@ fn reserve(spec: &LaunchSpec, store: &mut Store) -> Result<Session> {
     }
 }
 
+fn first_launch(spec: &LaunchSpec, parent: Option<&Parent>) -> FirstLaunch {
+    let paths = &spec.paths;
+    let account_var = spec.agent.spec().home_var;
+    let account = paths
+        .env()
+        .find(|(name, value)| *name == account_var && !value.is_empty());
+    let checkout = Checkout::around(&paths.cwd).map(|checkout| checkout.top);
+    FirstLaunch {
+        folder: paths.cwd.clone(),
+        account: account.map(|(_, folder)| paths.cwd.join(folder)),
+        start_commit: checkout.as_ref().and_then(|top| work::head(paths, top)),
+        checkout,
+        forked_from: parent.map(|parent| parent.conversation.clone()),
+    }
+}
+
+/// `save_details` gets the session's id, and runs in the same transaction.
 fn save_as_starting(
     store: &mut Store,
     mut session: Session,
-    appends: &[(String, String)],
+    save_details: impl Fn(&Tx, &str) -> Result<()>,
 ) -> Result<Session> {
     session.process = Some(Process::identify(std::process::id()));
     session.status = Status::Starting;
@@ -106,16 +165,9 @@ fn save_as_starting(
         if needs_name {
             session.name = tx.free_name(&session.agent)?;
         }
-        for live in tx.live_sessions()? {
-            if live.id == session.id || live.name == session.name {
-                bail!(
-                    "a session called {0} is running\nhint: `ctxsup attach {0}` shows it",
-                    live.name
-                );
-            }
-        }
+        check_not_running(tx, Some(&session.id), &session.name)?;
         tx.save(&session)?;
-        tx.save_appends(&session.id, appends)
+        save_details(tx, &session.id)
     })?;
     Ok(session)
 }
@@ -145,7 +197,7 @@ fn start(
     notices.extend(advice(spec, store)?);
     name_conversation(spec, store, session)?;
 
-    let exe = std::env::current_exe()?;
+    let exe = program::lasting_path(paths)?;
     let invocation = spec.agent.prepare_launch(&Launch {
         paths,
         session: &session.id,
@@ -154,6 +206,7 @@ fn start(
         args: &spec.args,
         route: spec.route,
         append: spec.append.as_deref(),
+        is_append_new: matches!(spec.session, SessionSpec::New { parent: None, .. }),
         system_prompt: spec.system_prompt.as_deref(),
     })?;
     notices.extend(
@@ -173,6 +226,13 @@ fn start(
     let mut env = Vec::new();
     for (name, value) in paths.env() {
         env.push((name.clone(), value.clone()));
+    }
+    // The shell's record of the folder is wrong for a session that runs somewhere else.
+    let shells_folder = paths
+        .var("PWD")
+        .and_then(|it| std::fs::canonicalize(it).ok());
+    if shells_folder.is_some_and(|folder| folder != paths.cwd) {
+        env.push(("PWD".into(), paths.cwd.clone().into()));
     }
     env.extend(invocation.env);
 
@@ -194,7 +254,14 @@ fn start(
 /// session's current one. A fork inherits that conversation's ledger, and the fork's own payload
 /// does not name its parent.
 fn name_conversation(spec: &LaunchSpec, store: &mut Store, session: &Session) -> Result<()> {
-    let Some(conversation) = spec.agent.named_conversation(&spec.args) else {
+    let named = match &spec.session {
+        SessionSpec::New {
+            parent: Some(parent),
+            ..
+        } => Some(parent.conversation.clone()),
+        _ => spec.agent.named_conversation(&spec.args),
+    };
+    let Some(conversation) = named else {
         return Ok(());
     };
     let agent = spec.agent.name();
@@ -206,10 +273,15 @@ fn name_conversation(spec: &LaunchSpec, store: &mut Store, session: &Session) ->
     })
 }
 
-/// Suggestions for the user's set-up. Only a new session gets them.
+/// Suggestions for the user's set-up. Only a session from `run` gets them.
 fn advice(spec: &LaunchSpec, store: &mut Store) -> Result<Vec<Notice>> {
     let mut notices = Vec::new();
-    if let SessionSpec::New { appends, .. } = &spec.session {
+    if let SessionSpec::New {
+        appends,
+        parent: None,
+        ..
+    } = &spec.session
+    {
         for append in appends {
             let launches = store.read(|tx| tx.launches_with(&append.text))?;
             notices.extend(reuse_advice(spec.agent, &append.origin, launches));

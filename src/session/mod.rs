@@ -7,11 +7,16 @@
 pub mod appends;
 pub mod attach;
 pub mod control;
+pub mod fork;
 pub mod handover;
 pub mod launch;
 mod leftovers;
 pub mod liveness;
 pub mod notice;
+pub mod origin;
+pub mod program;
 mod prompt_flags;
 pub mod resume;
 pub mod spec;
+pub mod work;
+pub mod worktree;

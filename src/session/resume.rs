@@ -6,7 +6,9 @@ use anyhow::Result;
 
 use super::appends::{self, Comparison};
 use super::notice::Notice;
+use super::origin;
 use super::spec::{LaunchSpec, SessionSpec};
+use crate::agent::launch::Fork;
 use crate::agent::{Agent, Route};
 use crate::config::Config;
 use crate::paths::Paths;
@@ -19,7 +21,9 @@ pub fn already_open(store: &mut Store, session: &Session) -> Result<Option<Sessi
     for live in store.read(|tx| tx.live_sessions())? {
         let same_conversation = live.agent == session.agent
             && live.conversation.is_some()
-            && live.conversation == session.conversation;
+            && live.conversation == session.conversation
+            && !is_in_parents_conversation(store, &live)?
+            && !is_in_parents_conversation(store, session)?;
         if live.id == session.id || same_conversation {
             return Ok(Some(live));
         }
@@ -35,29 +39,23 @@ pub fn spec(
     detached: bool,
 ) -> Result<LaunchSpec> {
     let agent: Agent = session.agent.parse()?;
-    let paths = paths.at(session.resume_folder())?;
+    let paths = origin::paths(paths, store, &session)?;
     let config = Config::load(&paths)?;
 
-    // The appends are merged again, because the instruction files may have changed. Conflicts are
-    // only logged: at the first launch the user was told of them, or asked not to be.
-    let appends = appends::from_stored(store.read(|tx| tx.appends(&session.id))?);
-    let mut append = None;
-    if !appends.is_empty() {
-        let comparison = Comparison::new(&appends, None, agent, &paths);
-        comparison.log_conflicts();
-        append = comparison.append().map(str::to_owned);
-    }
+    let append = merged_append(store, &session, agent, &paths)?;
 
-    let mut args: Vec<OsString> = Vec::new();
     let mut notices = Vec::new();
-    match saved_conversation(store, &session)? {
-        Some(conversation) => args.extend(agent.resume_args(conversation)),
-        None => notices.push(Notice::Note(format!(
+    let args = if let Some(conversation) = saved_conversation(store, &session)? {
+        [&agent.resume_args(conversation)[..], &session.options].concat()
+    } else if let Some(parent) = forked_from(store, &session)? {
+        fork_args(store, &session, &parent, &paths)?
+    } else {
+        notices.push(Notice::Note(format!(
             "{} has no saved conversation, so it starts a new one",
             session.name
-        ))),
-    }
-    args.extend_from_slice(&session.options);
+        )));
+        session.options.clone()
+    };
 
     Ok(LaunchSpec {
         paths,
@@ -69,27 +67,79 @@ pub fn spec(
         system_prompt: session.system_prompt.clone(),
         notices,
         detached,
+        worktree: None,
         session: SessionSpec::Stored(Box::new(session)),
     })
 }
 
 /// The id of the session's conversation, if the agent can reopen it. A CLI saves nothing of a
 /// conversation that has had no prompt, and refuses its id.
-fn saved_conversation<'a>(store: &mut Store, session: &'a Session) -> Result<Option<&'a str>> {
+pub(super) fn saved_conversation<'a>(
+    store: &mut Store,
+    session: &'a Session,
+) -> Result<Option<&'a str>> {
     let Some(id) = session.conversation.as_deref() else {
         return Ok(None);
     };
     // A provisional id was made up by the relay, so the agent does not know it.
-    if id.starts_with(PROVISIONAL) {
+    if id.starts_with(PROVISIONAL) || is_in_parents_conversation(store, session)? {
         return Ok(None);
     }
     let is_saved = store.read(|tx| tx.has_history(&session.agent, id))?;
     Ok(is_saved.then_some(id))
 }
 
-fn requested_route(session: &Session) -> Option<Route> {
+pub(super) fn requested_route(session: &Session) -> Option<Route> {
     let name = session.via.as_deref()?;
     [Route::Hook, Route::Tmux]
         .into_iter()
         .find(|route| route.name() == name)
+}
+
+/// The session's appends, merged again because the instruction files may have changed. Conflicts
+/// are only logged: at the first launch the user was told of them, or asked not to be.
+pub(super) fn merged_append(
+    store: &mut Store,
+    session: &Session,
+    agent: Agent,
+    paths: &Paths,
+) -> Result<Option<String>> {
+    let appends = appends::from_stored(store.read(|tx| tx.appends(&session.id))?);
+    if appends.is_empty() {
+        return Ok(None);
+    }
+    let comparison = Comparison::new(&appends, None, agent, paths);
+    comparison.log_conflicts();
+    Ok(comparison.append().map(str::to_owned))
+}
+
+/// The conversation that a fork was made from, as long as the fork has had no prompt. Until then
+/// the CLI may have saved nothing of it, so it is reopened by forking again.
+pub(super) fn forked_from(store: &mut Store, session: &Session) -> Result<Option<String>> {
+    let launch = store.read(|tx| tx.first_launch(&session.id))?;
+    Ok(launch
+        .and_then(|launch| launch.forked_from)
+        .filter(|_| session.turns == 0))
+}
+
+/// A fork is listed in its parent's conversation until the CLI reports the new one, which Codex
+/// does only with the first prompt.
+fn is_in_parents_conversation(store: &mut Store, session: &Session) -> Result<bool> {
+    Ok(forked_from(store, session)?.is_some_and(|parent| Some(parent) == session.conversation))
+}
+
+/// The arguments that fork `conversation` into `paths.cwd`, with the options of `session`.
+pub(super) fn fork_args(
+    store: &mut Store,
+    session: &Session,
+    conversation: &str,
+    paths: &Paths,
+) -> Result<Vec<OsString>> {
+    let transcript = store.read(|tx| tx.transcript_to_fork(&session.agent, conversation))?;
+    (session.agent.parse::<Agent>()?.spec().launch.fork_args)(&Fork {
+        conversation,
+        transcript: transcript.as_deref(),
+        folder: &paths.cwd,
+        options: &session.options,
+    })
 }

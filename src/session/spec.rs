@@ -1,8 +1,11 @@
-//! The description of one launch. It is plain data: building one starts and records nothing.
+//! The description of one launch. Building one starts and records no session.
 
 use std::ffi::OsString;
 
+use anyhow::Result;
+
 use super::notice::Notice;
+use super::worktree::Prepared;
 use crate::agent::{Agent, Route};
 use crate::append::Source;
 use crate::config::Config;
@@ -27,6 +30,32 @@ pub struct LaunchSpec {
     pub notices: Vec<Notice>,
     /// Whether the session stays in the background.
     pub detached: bool,
+    /// The worktree that was prepared for this launch. A new one is removed if the launch fails.
+    pub worktree: Option<Prepared>,
+}
+
+impl LaunchSpec {
+    /// Has the agent run in a worktree, with that worktree's config.
+    pub fn move_into(&mut self, mut worktree: Prepared) -> Result<()> {
+        self.paths = worktree.paths.clone();
+        self.config = Config::load(&self.paths)?;
+        self.notices.append(&mut worktree.notices);
+        let kind = if worktree.is_new() { "new" } else { "existing" };
+        let folder = self.paths.cwd.display();
+        self.notices.push(Notice::Note(format!(
+            "working in the {kind} worktree {folder}"
+        )));
+        self.worktree = Some(worktree);
+        Ok(())
+    }
+}
+
+/// What a fork is made from.
+pub struct Parent {
+    /// The id of the session whose pins and mutes the fork starts with.
+    pub session: String,
+    /// The CLI's id of the conversation.
+    pub conversation: String,
 }
 
 /// The session that a launch belongs to.
@@ -36,6 +65,8 @@ pub enum SessionSpec {
         name: Option<String>,
         /// The appends as they were loaded. They are stored for `resume` and `--session-restore`.
         appends: Vec<Source>,
+        /// `None` unless the session is a fork.
+        parent: Option<Parent>,
     },
     /// A session that has ended. It keeps its id, its history and its ledger.
     Stored(Box<Session>),

@@ -64,6 +64,13 @@ impl Tx<'_> {
         .map(drop)
     }
 
+    /// Gives the session `to` the pins and mutes of the session `from`.
+    pub fn copy_steering(&self, from: &str, to: &str) -> Result<()> {
+        let sql = "INSERT OR REPLACE INTO steering (session, path, pinned)
+                   SELECT ?2, path, pinned FROM steering WHERE session = ?1 ORDER BY rowid";
+        self.run(sql, [from, to]).map(drop)
+    }
+
     /// Undoes [`Tx::steer`], and says whether there was anything to undo.
     pub fn unsteer(&self, session: &str, path: &str, pinned: bool) -> Result<bool> {
         let sql = "DELETE FROM steering WHERE session = ?1 AND path = ?2 AND pinned = ?3";

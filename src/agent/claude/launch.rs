@@ -2,33 +2,44 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use serde_json::Value;
 
+use super::obstacles::{self, Policy};
 use super::options::{self, GRAMMAR};
 use super::{home, hooks};
 use crate::agent::hooks::command as hook_command;
 use crate::agent::launch::{HookSupport, Invocation, Launch, LaunchSpec, Route};
-use crate::agent::settings;
+use crate::agent::options::add_last_word;
+use crate::agent::probe;
 use crate::paths::{Paths, update_private};
-use crate::text;
+use crate::{process, text};
 
 pub const SPEC: LaunchSpec = LaunchSpec {
     grammar: GRAMMAR,
     one_launch_options: options::ONE_LAUNCH,
     resume_word: "--resume",
     named_conversation: options::named_conversation,
+    fork_args: options::fork_args,
+    add_prompt: add_last_word,
     has_tmux_route: false,
     prepare,
     hook_support,
     extra_session_folder: None,
 };
 
+const SNAPSHOT_OPTION: &str = "--system-prompt-snapshot";
+const HELP_TIMEOUT: Duration = Duration::from_secs(8);
+
 fn prepare(launch: &Launch) -> Result<Invocation> {
     let mut invocation = Invocation::new(Route::Hook);
     let mut add = |option: &str, value: OsString| invocation.args.extend([option.into(), value]);
-    add("--plugin-dir", write_plugin(launch)?.into());
+    let policy = Policy::read();
+    if policy.ban_on_plugins().is_none() {
+        add("--plugin-dir", write_plugin(launch)?.into());
+    }
     if let Some(text) = launch.system_prompt {
         let file = launch.hand_over("system.md", text)?;
         add("--system-prompt-file", file.into());
@@ -38,12 +49,13 @@ fn prepare(launch: &Launch) -> Result<Invocation> {
         add("--append-system-prompt-file", file.into());
     }
     let resumes = GRAMMAR.has(launch.args, &["-c", "--continue", "-r", "--resume"]);
-    if resumes && (launch.append.is_some() || launch.system_prompt.is_some()) {
+    let changes_prompt = launch.append.is_some() || launch.system_prompt.is_some();
+    if resumes && changes_prompt && has_snapshot_option(launch) {
         // A resumed conversation otherwise keeps the system prompt that it was recorded with.
-        add("--system-prompt-snapshot", "off".into());
+        add(SNAPSHOT_OPTION, "off".into());
     }
     invocation.args.extend_from_slice(launch.args);
-    if let Some(cause) = obstacle(launch.paths, launch.args) {
+    if let Some(cause) = obstacles::find(policy, launch.paths, launch.args) {
         invocation.warn_of_blocked_hook(home::NAME, &cause, "docs");
     }
     Ok(invocation)
@@ -63,56 +75,28 @@ fn write_plugin(launch: &Launch) -> Result<PathBuf> {
 }
 
 fn hook_support(paths: &Paths, _command: &[OsString], _exe: &Path) -> Result<HookSupport> {
-    Ok(obstacle(paths, &[]).map_or(HookSupport::Works, HookSupport::Blocked))
+    let obstacle = obstacles::find(Policy::read(), paths, &[]);
+    Ok(obstacle.map_or(HookSupport::Works, HookSupport::Blocked))
 }
 
-/// The flag or setting that keeps the CLI from running our hook, if there is one.
-fn obstacle(paths: &Paths, args: &[OsString]) -> Option<String> {
-    for argument in GRAMMAR.read(args) {
-        if argument.is(&["--bare", "--safe-mode"]) {
-            return argument.name;
-        }
-    }
-    let managed = Layer::read(&Path::new(home::MANAGED).join("managed-settings.json"));
-    if managed.settings["allowManagedHooksOnly"] == true {
-        return Some(format!("allowManagedHooksOnly in {}", managed.origin));
-    }
-
-    let mut strongest_first = vec![managed];
-    if let Some(value) = GRAMMAR.last_value(args, &["--settings"]) {
-        // The flag takes either JSON or the name of a file.
-        strongest_first.push(match serde_json::from_str(&value) {
-            Ok(settings) => Layer {
-                settings,
-                origin: "--settings".into(),
-            },
-            Err(_) => Layer::read(&paths.cwd.join(value)),
-        });
-    }
-    strongest_first.extend([
-        Layer::read(&paths.cwd.join(".claude/settings.local.json")),
-        Layer::read(&paths.cwd.join(".claude/settings.json")),
-        Layer::read(&home::folder(paths).join("settings.json")),
-    ]);
-    for layer in strongest_first {
-        if let Some(disabled) = layer.settings["disableAllHooks"].as_bool() {
-            return disabled.then(|| format!("disableAllHooks in {}", layer.origin));
-        }
-    }
-    None
-}
-
-/// One source of settings, with its name for a message.
-struct Layer {
-    settings: Value,
-    origin: String,
-}
-
-impl Layer {
-    fn read(file: &Path) -> Self {
-        Self {
-            settings: settings::json(file),
-            origin: file.display().to_string(),
-        }
-    }
+/// Whether the installed Claude takes [`SNAPSHOT_OPTION`]. Older ones refuse to start with it, and
+/// have no need of it.
+fn has_snapshot_option(launch: &Launch) -> bool {
+    let stamps: Vec<_> = launch.command.iter().map(probe::stamp).collect();
+    let key = text::hash(format!("{:?}", (launch.command, stamps)));
+    let cache = launch
+        .paths
+        .cache
+        .join(format!("claude/{key:016x}-snapshot.json"));
+    let answer = probe::remembered(&cache, || {
+        let mut help = Command::new(&launch.command[0]);
+        help.args(&launch.command[1..]).arg("--help");
+        let output = process::output_by(&mut help, b"", Instant::now() + HELP_TIMEOUT)?;
+        let help = String::from_utf8_lossy(&output.stdout);
+        // A wrapper around Claude may print a help of its own, which says nothing either way.
+        Ok(help.contains(SNAPSHOT_OPTION) || !help.contains("--append-system-prompt"))
+    });
+    answer
+        .inspect_err(|error| log::warn!("cannot ask claude for its options: {error}"))
+        .unwrap_or(true)
 }

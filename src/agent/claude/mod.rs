@@ -5,6 +5,7 @@ mod hooks;
 mod install;
 mod instructions;
 mod launch;
+mod obstacles;
 mod options;
 mod payload;
 mod resources;

@@ -2,10 +2,46 @@
 
 use std::ffi::OsString;
 
+use anyhow::Result;
+
+use crate::agent::launch::Fork;
 use crate::agent::options::Grammar;
 
 pub const GRAMMAR: Grammar = Grammar {
+    switches: &[
+        "--allow-account-switch",
+        "--allow-dangerously-skip-permissions",
+        "--ax-screen-reader",
+        "--background",
+        "--bare",
+        "--bg",
+        "--brief",
+        "-c",
+        "--chrome",
+        "--continue",
+        "--dangerously-skip-permissions",
+        "--desktop",
+        "--disable-slash-commands",
+        "--exclude-dynamic-system-prompt-sections",
+        "--fork-session",
+        "--forward-subagent-text",
+        "--ide",
+        "--include-hook-events",
+        "--include-partial-messages",
+        "--no-chrome",
+        "--no-session-persistence",
+        "-p",
+        "--print",
+        "--replay-user-messages",
+        "--restricted",
+        "--safe-mode",
+        "--strict-mcp-config",
+        "--tmux",
+        "--verbose",
+    ],
+    commands: &[],
     one: &[
+        "--advisor",
         "--agent",
         "--agents",
         "--append-system-prompt",
@@ -18,6 +54,7 @@ pub const GRAMMAR: Grammar = Grammar {
         "--input-format",
         "--json-schema",
         "--max-budget-usd",
+        "--max-thinking-tokens",
         "--max-turns",
         "--model",
         "-n",
@@ -55,6 +92,7 @@ pub const GRAMMAR: Grammar = Grammar {
         "--allowedTools",
         "--allowed-tools",
         "--betas",
+        "--channels",
         "--disallowedTools",
         "--disallowed-tools",
         "--file",
@@ -89,4 +127,9 @@ pub const ONE_LAUNCH: &[&str] = &[
 /// The conversation that these arguments reopen, where they name one.
 pub fn named_conversation(args: &[OsString]) -> Option<String> {
     GRAMMAR.first_value(args, &["-r", "--resume"])
+}
+
+pub fn fork_args(fork: &Fork) -> Result<Vec<OsString>> {
+    let ours = ["--resume", fork.conversation, "--fork-session"].map(OsString::from);
+    Ok([&ours, fork.options].concat())
 }

@@ -12,6 +12,7 @@ use super::overrides::{self, INSTRUCTIONS_KEY, setting};
 use super::{home, hooks, probe, trust};
 use crate::agent::hooks::command as hook_command;
 use crate::agent::launch::{HookSupport, Invocation, Launch, LaunchSpec, Route};
+use crate::agent::options::add_last_word;
 use crate::paths::Paths;
 
 pub const SPEC: LaunchSpec = LaunchSpec {
@@ -19,6 +20,8 @@ pub const SPEC: LaunchSpec = LaunchSpec {
     one_launch_options: options::ONE_LAUNCH,
     resume_word: "resume",
     named_conversation: options::named_conversation,
+    fork_args: options::fork_args,
+    add_prompt: add_last_word,
     has_tmux_route: true,
     prepare,
     hook_support,
@@ -77,13 +80,15 @@ fn prepare(launch: &Launch) -> Result<Invocation> {
     Ok(invocation)
 }
 
-/// The override that puts the append after the user's own `developer_instructions`. With `--via
-/// tmux` there is none, because the append is pasted.
+/// The override that puts the append after the user's own `developer_instructions`. There is none if
+/// the append has to go with a prompt instead.
 fn append_override(launch: &Launch) -> Result<Option<String>> {
     let Some(append) = launch.append else {
         return Ok(None);
     };
-    if launch.route == Some(Route::Tmux) {
+    // A conversation that is reopened or forked keeps the instructions that it started with.
+    let would_be_ignored = launch.is_append_new && options::continues_conversation(launch.args);
+    if would_be_ignored || launch.route == Some(Route::Tmux) {
         return Ok(None);
     }
     let args = [launch.command.get(1..).unwrap_or_default(), launch.args].concat();

@@ -2,9 +2,32 @@
 
 use std::ffi::OsString;
 
+use anyhow::Result;
+
+use crate::agent::launch::Fork;
 use crate::agent::options::Grammar;
 
 pub(super) const GRAMMAR: Grammar = Grammar {
+    switches: &[
+        "--all",
+        "--approve-for-me",
+        "--cloud",
+        "--dangerously-bypass-approvals-and-sandbox",
+        "--dangerously-bypass-hook-trust",
+        "--ephemeral",
+        "--full-auto",
+        "--json",
+        "--last",
+        "--no-alt-screen",
+        "--no-daemon",
+        "--oss",
+        "--search",
+        "--skip-git-repo-check",
+        "--strict-config",
+        "--worktree",
+        "--yolo",
+    ],
+    commands: &["e", "exec", "fork", "resume"],
     one: &[
         "-c",
         "--config",
@@ -85,6 +108,21 @@ pub fn named_conversation(args: &[OsString]) -> Option<String> {
         [command, name, ..] if command == "resume" || command == "fork" => Some(name.clone()),
         _ => None,
     }
+}
+
+/// Whether these arguments go on with an earlier conversation, or with a copy of one.
+pub(super) fn continues_conversation(args: &[OsString]) -> bool {
+    let words = standing_alone(args);
+    let command = words.iter().find(|word| *word != "exec" && *word != "e");
+    command.is_some_and(|word| word == "resume" || word == "fork")
+}
+
+/// Without `-C`, Codex asks which folder to work in, and suggests the old one.
+pub(super) fn fork_args(fork: &Fork) -> Result<Vec<OsString>> {
+    let mut args: Vec<OsString> = vec!["fork".into(), fork.conversation.into()];
+    args.extend(["-C".into(), fork.folder.into()]);
+    args.extend(GRAMMAR.options_only(fork.options, &["-C", "--cd"]));
+    Ok(args)
 }
 
 /// The conversation that these arguments reopen, if they give its id and not a name.

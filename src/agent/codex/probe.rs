@@ -5,7 +5,6 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io::{BufRead, BufReader, Write};
-use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -13,15 +12,14 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process_group};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::home;
 use super::options::{CONFIG, GRAMMAR};
 use crate::agent::options::Argument;
+use crate::agent::probe::{remembered, stamp};
 use crate::agent::settings;
-use crate::paths::{Paths, write_private};
+use crate::paths::Paths;
 use crate::text;
 
 /// Trust hashes by hook key.
@@ -90,35 +88,12 @@ pub fn has_daemon(paths: &Paths, command: &[OsString]) -> bool {
         .unwrap_or(false)
 }
 
-/// The answer in `cache`, or else that of `find`, which is kept there unless it failed.
-fn remembered<T: Serialize + DeserializeOwned>(
-    cache: &Path,
-    find: impl FnOnce() -> anyhow::Result<T>,
-) -> anyhow::Result<T> {
-    if let Some(answer) = std::fs::read(cache)
-        .ok()
-        .and_then(|bytes| serde_json::from_slice(&bytes).ok())
-    {
-        return Ok(answer);
-    }
-    let answer = find()?;
-    write_private(cache, json!(answer).to_string().as_bytes())
-        .unwrap_or_else(|error| log::warn!("{error:#}"));
-    Ok(answer)
-}
-
 /// A hash of everything that could change Codex's answer: the program, its policy and its settings.
 fn fingerprint(paths: &Paths, command: &[OsString], overrides: &[String]) -> u64 {
-    // npm gives every file the same mtime, so an upgrade is noticed by the inode and the ctime.
-    let stamp = |file: &Path| {
-        file.metadata()
-            .ok()
-            .map(|meta| (meta.ino(), meta.len(), meta.ctime(), meta.ctime_nsec()))
-    };
-    let programs: Vec<_> = command.iter().map(|word| stamp(Path::new(word))).collect();
+    let programs: Vec<_> = command.iter().map(stamp).collect();
     let home = home::folder(paths);
     let policy = [Path::new("/etc/codex"), &home].map(|folder| {
-        ["requirements.toml", "managed_config.toml"].map(|name| stamp(&folder.join(name)))
+        ["requirements.toml", "managed_config.toml"].map(|name| stamp(folder.join(name)))
     });
     let features = [
         home.clone(),
@@ -188,6 +163,8 @@ fn ask<T>(
         .args(&command[1..])
         .args(args)
         .current_dir(&paths.cwd)
+        .env_clear()
+        .envs(paths.env())
         .process_group(0)
         .stdin(if input.is_empty() {
             Stdio::null()

@@ -5,13 +5,12 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::options::{self, GRAMMAR};
-use super::{home, hooks};
+use super::{home, hooks, obstacles};
 use crate::agent::hooks::command as hook_command;
 use crate::agent::launch::{HookSupport, Invocation, Launch, LaunchSpec, Route};
-use crate::agent::settings;
 use crate::paths::{Paths, update_private, write_private};
 
 pub const SPEC: LaunchSpec = LaunchSpec {
@@ -19,6 +18,8 @@ pub const SPEC: LaunchSpec = LaunchSpec {
     one_launch_options: options::ONE_LAUNCH,
     resume_word: "--resume",
     named_conversation: options::named_conversation,
+    fork_args: options::fork_args,
+    add_prompt: options::add_prompt,
     has_tmux_route: false,
     prepare,
     hook_support,
@@ -101,7 +102,7 @@ fn prepare(launch: &Launch) -> Result<Invocation> {
         ));
     }
     invocation.args.extend_from_slice(launch.args);
-    if let Some(cause) = obstacle(launch.paths, launch.args) {
+    if let Some(cause) = obstacles::find(launch.paths, launch.args) {
         let lost = match launch.append {
             Some(_) => "docs or appended text",
             None => "docs",
@@ -112,69 +113,5 @@ fn prepare(launch: &Launch) -> Result<Invocation> {
 }
 
 fn hook_support(paths: &Paths, _command: &[OsString], _exe: &Path) -> Result<HookSupport> {
-    Ok(obstacle(paths, &[]).map_or(HookSupport::Works, HookSupport::Blocked))
-}
-
-/// The flag or setting that keeps the CLI from running our hook, if there is one.
-fn obstacle(paths: &Paths, args: &[OsString]) -> Option<String> {
-    if leaves_our_extension_out(args) {
-        return Some("the list of extensions lacks it: add `-e ctxsup`".into());
-    }
-    let strongest_first = [
-        paths.cwd.join(".gemini/settings.json"),
-        home::folder(paths).join("settings.json"),
-    ];
-    let layers = strongest_first.map(|file| (settings::json(&file), file));
-    for (key, blocks) in SWITCHES {
-        let pointer = format!("/{}", key.replace('.', "/"));
-        for (layer, file) in &layers {
-            match layer.pointer(&pointer) {
-                Some(value) if blocks(value) => {
-                    return Some(format!("{key} in {}", file.display()));
-                }
-                Some(_) => break,
-                None => {}
-            }
-        }
-    }
-    None
-}
-
-/// Says whether a setting's value keeps our hook from running.
-type BlocksHook = fn(&Value) -> bool;
-
-/// The settings that can keep our hook from running.
-const SWITCHES: [(&str, BlocksHook); 4] = [
-    ("hooksConfig.enabled", is_false),
-    ("hooksConfig.disabled", lists_ctxsup),
-    ("admin.extensions.enabled", is_false),
-    ("security.allowedExtensions", lists_anything),
-];
-
-fn is_false(value: &Value) -> bool {
-    value == false
-}
-
-fn lists_ctxsup(value: &Value) -> bool {
-    value
-        .as_array()
-        .is_some_and(|names| names.contains(&"ctxsup".into()))
-}
-
-fn lists_anything(value: &Value) -> bool {
-    value.as_array().is_some_and(|items| !items.is_empty())
-}
-
-/// Whether the command line lists the extensions to load, and ours is not among them.
-fn leaves_our_extension_out(args: &[OsString]) -> bool {
-    let arguments = GRAMMAR.read(args);
-    let mut names = Vec::new();
-    for argument in &arguments {
-        if argument.is(&["-e", "--extensions"])
-            && let Some(list) = argument.value()
-        {
-            names.extend(list.split(',').map(str::trim));
-        }
-    }
-    !names.is_empty() && !names.contains(&"ctxsup")
+    Ok(obstacles::find(paths, &[]).map_or(HookSupport::Works, HookSupport::Blocked))
 }

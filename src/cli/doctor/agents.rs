@@ -9,6 +9,7 @@ use crate::agent::launch::HookSupport;
 use crate::agent::{Agent, install};
 use crate::config::Config;
 use crate::paths::Paths;
+use crate::session::program;
 
 pub fn check(report: &mut Report, paths: &Paths, config: &Config) {
     let commands = Agent::ALL.map(|agent| config.agents.command(agent, paths));
@@ -43,7 +44,7 @@ fn check_installed(
     for file in &files {
         installed += &format!("; hook installed in {}", file.display());
     }
-    match agent.hook_support(paths, command, &std::env::current_exe()?)? {
+    match agent.hook_support(paths, command, &program::lasting_path(paths)?)? {
         HookSupport::Works => report.ok(name, format!("{program}, via hook{installed}")),
         HookSupport::FallsBackToTmux(cause) => {
             report.ok(name, format!("{program}, via tmux ({cause}){installed}"))
@@ -51,7 +52,7 @@ fn check_installed(
         HookSupport::Blocked(cause) => report.warn(
             name,
             format!("it cannot run our hook: {cause}"),
-            "remove that setting",
+            "undo that; if it is your company's policy, ask its administrator",
         ),
     }
     let user_file = install::settings_file(agent, install::Scope::User, paths);

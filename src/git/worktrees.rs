@@ -1,0 +1,139 @@
+//! The git commands for worktrees and their branches.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::run::{Git, as_path, raw_fields};
+
+/// The file that lists, as `.gitignore` would, the ignored files that each new worktree needs.
+pub const INCLUDE_FILE: &str = ".worktreeinclude";
+
+/// One of a repository's checkouts, as git lists it.
+pub struct Listed {
+    pub folder: PathBuf,
+    /// `None` on a detached HEAD.
+    pub branch: Option<String>,
+    pub is_locked: bool,
+}
+
+/// The full name of a branch, which git cannot mistake for a tag, a file or an option.
+pub fn branch_ref(branch: &str) -> String {
+    format!("refs/heads/{branch}")
+}
+
+impl Git<'_> {
+    /// The main checkout and all linked worktrees.
+    pub fn worktrees(&self) -> Result<Vec<Listed>> {
+        // `-z` needs git 2.36. Without it, only a folder with a line end in its name is misread.
+        let (output, separator) = match self.output(&["worktree", "list", "--porcelain", "-z"]) {
+            Ok(output) => (output, b'\0'),
+            Err(_) => (self.output(&["worktree", "list", "--porcelain"])?, b'\n'),
+        };
+        let mut listed = Vec::new();
+        for line in output.split(|&byte| byte == separator) {
+            if let Some(folder) = line.strip_prefix(b"worktree ") {
+                listed.push(Listed {
+                    folder: as_path(folder).to_owned(),
+                    branch: None,
+                    is_locked: false,
+                });
+            } else if let Some(last) = listed.last_mut() {
+                last.is_locked |= line.starts_with(b"locked");
+                if let Some(branch) = line.strip_prefix(b"branch refs/heads/") {
+                    last.branch = Some(String::from_utf8_lossy(branch).into_owned());
+                }
+            }
+        }
+        Ok(listed)
+    }
+
+    pub fn is_valid_branch(&self, branch: &str) -> bool {
+        // These are valid in a reference, but git's commands read them as something else.
+        let is_reserved = branch.starts_with('-') || branch == "HEAD" || branch == "@";
+        let check = ["check-ref-format", &branch_ref(branch)];
+        !is_reserved && self.output(&check).is_ok()
+    }
+
+    /// The id of the commit that `revision` names, if there is one.
+    pub fn commit(&self, revision: &str) -> Result<Option<String>> {
+        let commit = format!("{revision}^{{commit}}");
+        self.first_line(&["rev-parse", "--quiet", "--verify", &commit])
+    }
+
+    /// The newest commit that both have in their history.
+    pub fn merge_base(&self, one: &str, other: &str) -> Result<Option<String>> {
+        self.first_line(&["merge-base", one, other])
+    }
+
+    /// The full name of the remote branch that is called `branch`, if exactly one remote has it.
+    pub fn only_remote_branch(&self, branch: &str) -> Result<Option<String>> {
+        let found = self.references(&[&format!("refs/remotes/*/{branch}")])?;
+        Ok(<[String; 1]>::try_from(found).ok().map(|[only]| only))
+    }
+
+    /// The full names of the branches and tags that have `commit` in their history.
+    pub fn references_with(&self, commit: &str) -> Result<Vec<String>> {
+        let kinds = ["refs/heads", "refs/remotes", "refs/tags"];
+        self.references(&[&["--contains", commit][..], &kinds].concat())
+    }
+
+    /// The files that are changed, staged or new, whatever the config says about showing them.
+    pub fn uncommitted_files(&self) -> Result<Vec<PathBuf>> {
+        let status = self.output(&[
+            "status",
+            "--porcelain",
+            "-z",
+            "--untracked-files=normal",
+            "--no-renames",
+            "--ignore-submodules=none",
+        ])?;
+        // Each entry is two letters for the kind of change, a space, and the path.
+        let files = raw_fields(&status).filter_map(|entry| entry.get(3..));
+        Ok(files.map(|file| as_path(file).to_owned()).collect())
+    }
+
+    /// The tracked files whose changes git has been told not to look for.
+    pub fn unwatched_files(&self) -> Result<Vec<PathBuf>> {
+        let output = self.output(&["ls-files", "-z", "-v"])?;
+        let mut files = Vec::new();
+        for entry in raw_fields(&output) {
+            // A small letter marks `assume-unchanged`, and `S` marks `skip-worktree`.
+            if let [b'a'..=b'z' | b'S', b' ', file @ ..] = entry {
+                files.push(as_path(file).to_owned());
+            }
+        }
+        Ok(files)
+    }
+
+    /// The ignored files that [`INCLUDE_FILE`] lists. That file must exist.
+    pub fn included_files(&self) -> Result<Vec<PathBuf>> {
+        let patterns = format!("--exclude-from={INCLUDE_FILE}");
+        let matching = self.output(&["ls-files", "-z", "--others", "--ignored", &patterns])?;
+        let mut input = Vec::new();
+        // An entry that ends with a slash is another repository or worktree.
+        for file in raw_fields(&matching).filter(|file| !file.ends_with(b"/")) {
+            // The `./` keeps a name that starts with a colon from being read as an option.
+            input.extend([b"./", file, b"\0"].concat());
+        }
+        if input.is_empty() {
+            return Ok(Vec::new());
+        }
+        let ignored = self.search(&["check-ignore", "-z", "--stdin"], &input)?;
+        let files = raw_fields(&ignored).map(|file| file.strip_prefix(b"./").unwrap_or(file));
+        Ok(files.map(|file| as_path(file).to_owned()).collect())
+    }
+
+    fn references(&self, filters: &[&str]) -> Result<Vec<String>> {
+        let args = [&["for-each-ref", "--format=%(refname)"], filters].concat();
+        let output = self.output(&args)?;
+        let names = String::from_utf8_lossy(&output);
+        Ok(names.lines().map(str::to_owned).collect())
+    }
+
+    fn first_line(&self, args: &[&str]) -> Result<Option<String>> {
+        let output = self.search(args, b"")?;
+        let output = String::from_utf8_lossy(&output);
+        Ok(output.lines().next().map(str::to_owned))
+    }
+}

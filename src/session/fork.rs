@@ -1,0 +1,94 @@
+//! Starting a new session from another's conversation.
+
+use anyhow::{Context, Result};
+
+use super::appends;
+use super::launch::check_before_worktree;
+use super::notice::Notice;
+use super::spec::{LaunchSpec, Parent, SessionSpec};
+use super::{origin, resume, worktree};
+use crate::agent::Agent;
+use crate::config::Config;
+use crate::git::Git;
+use crate::paths::Paths;
+use crate::store::{Session, Store};
+
+pub struct Request {
+    pub name: Option<String>,
+    /// The branch of the worktree to fork into. With `None`, the fork shares its parent's folder.
+    pub worktree: Option<String>,
+    pub detached: bool,
+}
+
+/// The launch of a fork, with its parent's options, route and instructions. A worktree that the
+/// request names is made here.
+pub fn spec(
+    paths: &Paths,
+    store: &mut Store,
+    parent: &Session,
+    request: Request,
+) -> Result<LaunchSpec> {
+    let agent: Agent = parent.agent.parse()?;
+    let conversation = match resume::saved_conversation(store, parent)? {
+        Some(own) => Some(own.to_owned()),
+        None => resume::forked_from(store, parent)?,
+    };
+    let conversation = conversation.with_context(|| {
+        let name = &parent.name;
+        format!("{name} has no conversation to fork yet\nhint: send it a prompt first")
+    })?;
+    let parents_paths = origin::paths(paths, store, parent)?;
+    let mut spec = LaunchSpec {
+        config: Config::load(&parents_paths)?,
+        paths: parents_paths.clone(),
+        agent,
+        session: SessionSpec::New {
+            name: request.name,
+            appends: appends::from_stored(store.read(|tx| tx.appends(&parent.id))?),
+            parent: Some(Parent {
+                session: parent.id.clone(),
+                conversation: conversation.clone(),
+            }),
+        },
+        args: Vec::new(),
+        route: resume::requested_route(parent),
+        append: None,
+        system_prompt: parent.system_prompt.clone(),
+        notices: Vec::new(),
+        detached: request.detached,
+        worktree: None,
+    };
+    if let Some(branch) = &request.worktree {
+        check_before_worktree(&spec)?;
+        spec.move_into(worktree::prepare(&spec.paths, &spec.config, branch)?)?;
+    }
+    spec.args = resume::fork_args(store, parent, &conversation, &spec.paths)?;
+    spec.append = resume::merged_append(store, parent, agent, &spec.paths)?;
+    if spec.paths.cwd != parents_paths.cwd {
+        tell_of_move(&mut spec, parent, &parents_paths)?;
+    }
+    Ok(spec)
+}
+
+/// The conversation is full of paths in the parent's folder, which the agent must not go on
+/// editing. And the user may expect the parent's uncommitted work to come along.
+fn tell_of_move(spec: &mut LaunchSpec, parent: &Session, parents_paths: &Paths) -> Result<()> {
+    let (old, new) = (parents_paths.cwd.display(), spec.paths.cwd.display());
+    let told = format!(
+        "This conversation has moved from {old} to the git worktree {new}. Work in the new folder, \
+         also on files that earlier messages name by their old path. Changes that were not \
+         committed did not come along."
+    );
+    spec.append = Some(match spec.append.take() {
+        Some(append) => format!("{append}\n\n{told}"),
+        None => told,
+    });
+    let git = Git::for_user(parents_paths, &parents_paths.cwd)?;
+    if !git.uncommitted_files()?.is_empty() {
+        spec.notices.push(Notice::Note(format!(
+            "the uncommitted changes of {} stay in {old}; the fork does not have them",
+            parent.name
+        )));
+    }
+    Ok(())
+}

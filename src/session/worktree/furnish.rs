@@ -1,0 +1,78 @@
+//! Giving a new worktree what git does not check out: the ignored files that it needs, and whatever
+//! the user's set-up command makes.
+
+use std::fs;
+use std::io;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::git::{Git, INCLUDE_FILE};
+use crate::paths::Paths;
+
+/// Copies the ignored files that `.worktreeinclude` lists from the checkout `source`.
+pub fn copy_included(paths: &Paths, source: &Path, worktree: &Path) -> Result<()> {
+    if !source.join(INCLUDE_FILE).is_file() {
+        return Ok(());
+    }
+    let there = paths.at(worktree)?;
+    for file in Git::for_user(paths, source)?.included_files()? {
+        let target = worktree.join(&file);
+        // The worktree's branch may track a file of this name, and then that one is right.
+        if target.symlink_metadata().is_err() {
+            there.check_links(&target)?;
+            copy(&source.join(&file), &target).with_context(|| {
+                format!("cannot copy {}, which {INCLUDE_FILE} lists", file.display())
+            })?;
+        }
+    }
+    Ok(())
+}
+
+/// Copies a link as a link, so that nothing is read from where it leads.
+fn copy(file: &Path, target: &Path) -> io::Result<()> {
+    if let Some(folder) = target.parent() {
+        fs::create_dir_all(folder)?;
+    }
+    match file.read_link() {
+        Ok(destination) => std::os::unix::fs::symlink(destination, target),
+        Err(_) => fs::copy(file, target).map(drop),
+    }
+}
+
+/// Runs `worktree.setup` in the worktree. Its output goes to stderr, as stdout is for results.
+pub fn run_setup(
+    paths: &Paths,
+    setup: &[String],
+    source: &Path,
+    worktree: &Path,
+    branch: &str,
+) -> Result<()> {
+    let Some((name, args)) = setup.split_first() else {
+        return Ok(());
+    };
+    let program = paths.at(worktree)?.program(name).with_context(|| {
+        format!(
+            "worktree.setup: there is no program `{name}`\n\
+             hint: give the program and each of its arguments as an item of the list in {}",
+            paths.user_config().display()
+        )
+    })?;
+    let status = Command::new(program)
+        .args(args)
+        .current_dir(worktree)
+        .env("PWD", worktree)
+        .env("CTXSUP_BRANCH", branch)
+        .env("CTXSUP_SOURCE_CHECKOUT", source)
+        .stdin(Stdio::null())
+        .stdout(io::stderr())
+        .status()
+        .with_context(|| format!("worktree.setup: cannot run `{name}`"))?;
+    ensure!(
+        status.success(),
+        "worktree.setup failed: `{}` ended with {status}",
+        setup.join(" ")
+    );
+    Ok(())
+}

@@ -1,0 +1,234 @@
+//! Making or reusing the worktree for a branch.
+
+use std::fs::File;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::furnish;
+use super::repository::{Repository, lock_folder};
+use crate::config::Config;
+use crate::git::{Checkout, Git, Listed, branch_ref};
+use crate::paths::Paths;
+use crate::session::liveness;
+use crate::session::notice::Notice;
+use crate::store::Store;
+use crate::store::worktrees::Worktree;
+
+/// A worktree that is ready for a session. If it is new, dropping this removes it again, unless
+/// [`Prepared::keep`] was called.
+pub struct Prepared {
+    /// The user's paths, with the session's folder in the worktree as their working directory.
+    pub paths: Paths,
+    pub notices: Vec<Notice>,
+    repository: Repository,
+    worktree: Worktree,
+    is_on_trial: bool,
+    /// Where the branch stood when it was made, if it was made for this worktree.
+    new_branch_at: Option<String>,
+    /// Keeps other commands from using the worktree before it is ready and sure to stay.
+    folder_lock: Option<File>,
+}
+
+/// Makes the worktree for `branch`, or finds the one that ctxsup made before. A new branch starts
+/// at HEAD of the checkout around `paths.cwd`.
+pub fn prepare(paths: &Paths, config: &Config, branch: &str) -> Result<Prepared> {
+    let source = Checkout::around(&paths.cwd).with_context(|| {
+        let here = paths.cwd.display();
+        format!("--worktree needs a git repository, and {here} is in none")
+    })?;
+    let git = Git::for_user(paths, &source.top)?;
+    ensure!(
+        git.is_valid_branch(branch),
+        "`{}` is not a valid name for a git branch",
+        branch.escape_debug()
+    );
+    let base_commit = git.commit("HEAD")?.with_context(|| {
+        format!(
+            "{} has no commit for a worktree to start from\nhint: make a first commit",
+            source.top.display()
+        )
+    })?;
+    let mut store = liveness::open(paths)?;
+    let interruption = Interruption::catch();
+    let mut prepared = Prepared {
+        paths: paths.clone(),
+        notices: Vec::new(),
+        repository: Repository::of(&source),
+        worktree: Worktree {
+            folder: PathBuf::new(),
+            branch: branch.to_owned(),
+            made_branch: false,
+            base_commit,
+            base_branch: git.branch()?,
+        },
+        is_on_trial: false,
+        new_branch_at: None,
+        folder_lock: None,
+    };
+    prepared.find_or_add(paths)?;
+
+    let folder = prepared.worktree.folder.clone();
+    // A worktree without a record was left by a command that was killed before it was ready.
+    if prepared.is_on_trial || store.read(|tx| tx.worktree(&folder))?.is_none() {
+        store.write(|tx| tx.forget_worktree(&folder))?;
+        furnish::copy_included(paths, &source.top, &folder)?;
+        interruption.check()?;
+        furnish::run_setup(paths, &config.worktree.setup, &source.top, &folder, branch)?;
+        interruption.check()?;
+        store.write(|tx| tx.save_worktree(&prepared.worktree))?;
+    }
+    prepared.warn_of_neighbours(&mut store)?;
+
+    // A repository may hold several projects, and the session stays in the one that the user is in.
+    let project = paths.project.strip_prefix(&source.top);
+    let project = project.map(|inside| folder.join(inside)).ok();
+    prepared.paths = paths.at(&project.filter(|it| it.is_dir()).unwrap_or(folder))?;
+    store.close_quickly();
+    Ok(prepared)
+}
+
+impl Prepared {
+    /// Lets the worktree stay, now that a session runs in it.
+    pub fn keep(mut self) {
+        self.is_on_trial = false;
+    }
+
+    pub fn is_new(&self) -> bool {
+        self.is_on_trial
+    }
+
+    fn find_or_add(&mut self, paths: &Paths) -> Result<()> {
+        loop {
+            let repository_lock = self.repository.lock()?;
+            let Some(folder) = self.find(paths)? else {
+                return self.add(paths);
+            };
+            // The command that made it may still be setting it up, and removes it if that fails.
+            drop(repository_lock);
+            let locked = lock_folder(&folder);
+            if folder.is_dir() {
+                self.folder_lock = Some(locked?);
+                self.worktree.folder = folder;
+                return Ok(());
+            }
+        }
+    }
+
+    /// The folder of the worktree that ctxsup has made for the branch already.
+    fn find(&self, paths: &Paths) -> Result<Option<PathBuf>> {
+        let git = self.repository.git(paths)?;
+        let branch = &self.worktree.branch;
+        let has_branch = |listed: &Listed| listed.branch.as_ref() == Some(branch);
+        let Some(Listed { folder, .. }) = git.worktrees()?.into_iter().find(has_branch) else {
+            return Ok(None);
+        };
+        if !self.repository.holds(&folder) {
+            bail!(
+                "the branch {branch} is already checked out in {}\n\
+                 hint: run the agent there without --worktree, or name another branch",
+                folder.display()
+            );
+        }
+        if folder.is_dir() {
+            return Ok(Some(folder));
+        }
+        // Its folder was deleted by hand, and git still counts the branch as checked out there.
+        git.output(&["worktree", "remove", &self.repository.argument(&folder)])?;
+        Ok(None)
+    }
+
+    fn add(&mut self, paths: &Paths) -> Result<()> {
+        let git = self.repository.git(paths)?;
+        let branch = self.worktree.branch.clone();
+        self.repository.create_parent()?;
+        self.worktree.folder = self.repository.free_folder(&branch, &git.worktrees()?);
+        self.is_on_trial = true;
+
+        if git.commit(&branch_ref(&branch))?.is_none() {
+            // As with `git switch`, a name that one remote has stands for that remote's branch.
+            match git.only_remote_branch(&branch)? {
+                Some(remote) => git.output(&["branch", "--track", &branch, &remote])?,
+                None => git.output(&["branch", &branch, &self.worktree.base_commit])?,
+            };
+            self.worktree.made_branch = true;
+            self.new_branch_at = git.commit(&branch_ref(&branch))?;
+        }
+        let folder = self.repository.argument(&self.worktree.folder);
+        git.output(&["worktree", "add", "--quiet", &folder, &branch])?;
+        self.folder_lock = Some(lock_folder(&self.worktree.folder)?);
+        Ok(())
+    }
+
+    fn warn_of_neighbours(&mut self, store: &mut Store) -> Result<()> {
+        let folder = self.worktree.folder.to_string_lossy();
+        for live in store.read(|tx| tx.live_sessions())? {
+            if std::path::Path::new(&live.cwd).starts_with(&*folder) {
+                let text = format!("{} is working in this worktree too", live.name);
+                self.notices.push(Notice::Warning(text));
+            }
+        }
+        Ok(())
+    }
+
+    fn undo(&self) -> Result<()> {
+        let Worktree { folder, branch, .. } = &self.worktree;
+        let _repository_lock = self.repository.lock()?;
+        let git = self.repository.git(&self.paths)?;
+        if folder.exists() {
+            // It holds only what git, the copying and the set-up command have just put there.
+            let argument = self.repository.argument(folder);
+            git.output(&["worktree", "remove", "--force", &argument])?;
+        }
+        self.repository.remove_parent_if_unused();
+        // A commit that the set-up command made keeps the branch.
+        if self.new_branch_at.is_some() && git.commit(&branch_ref(branch))? == self.new_branch_at {
+            git.output(&["branch", "-D", branch])?;
+        }
+        liveness::open(&self.paths)?.write(|tx| tx.forget_worktree(folder))
+    }
+}
+
+impl Drop for Prepared {
+    fn drop(&mut self) {
+        if self.is_on_trial
+            && let Err(error) = self.undo()
+        {
+            let folder = self.worktree.folder.display();
+            log::error!("cannot remove the unused worktree {folder}: {error:#}");
+        }
+    }
+}
+
+static WAS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+/// While this lives, Ctrl-C ends git or the set-up command but not this process, which can then
+/// remove what is half made.
+struct Interruption {
+    handler_before: libc::sighandler_t,
+}
+
+impl Interruption {
+    fn catch() -> Self {
+        extern "C" fn note(_signal: libc::c_int) {
+            WAS_INTERRUPTED.store(true, Ordering::Relaxed);
+        }
+        // SAFETY: the handler only stores to an atomic.
+        let handler_before =
+            unsafe { libc::signal(libc::SIGINT, note as *const () as libc::sighandler_t) };
+        Self { handler_before }
+    }
+
+    fn check(&self) -> Result<()> {
+        ensure!(!WAS_INTERRUPTED.load(Ordering::Relaxed), "interrupted");
+        Ok(())
+    }
+}
+
+impl Drop for Interruption {
+    fn drop(&mut self) {
+        // SAFETY: this restores the handler that was in place before.
+        unsafe { libc::signal(libc::SIGINT, self.handler_before) };
+    }
+}

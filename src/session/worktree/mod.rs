@@ -1,0 +1,9 @@
+//! The worktrees that sessions work in: making one ready, and removing it without losing work.
+
+mod furnish;
+mod make;
+mod remove;
+mod repository;
+
+pub use make::{Prepared, prepare};
+pub use remove::{check_removable, remove};

@@ -1,0 +1,144 @@
+//! Removing a worktree, but only if no work goes with it.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail, ensure};
+
+use super::repository::{Repository, lock_folder};
+use crate::git::{Git, branch_ref};
+use crate::paths::Paths;
+use crate::store::worktrees::Worktree;
+use crate::store::{Session, Store};
+
+const MAX_NAMED_FILES: usize = 3;
+
+/// Fails, with the reason, if removing the worktree would lose work or disturb a session other than
+/// `owner`.
+pub fn check_removable(
+    paths: &Paths,
+    store: &mut Store,
+    worktree: &Worktree,
+    owner: &Session,
+) -> Result<()> {
+    let folder = &worktree.folder;
+    if !folder.exists() {
+        return Ok(());
+    }
+    let shown = folder.display();
+    for live in store.read(|tx| tx.live_sessions())? {
+        let started_in = store.read(|tx| tx.worktree_of(&live.id))?;
+        let is_there = Path::new(&live.cwd).starts_with(folder)
+            || started_in.is_some_and(|theirs| theirs.folder == *folder);
+        let is_stopped_first = live.id == owner.id && live.tmux.is_some();
+        ensure!(
+            !is_there || is_stopped_first,
+            "{0} is still running in the worktree {shown}\nhint: `ctxsup stop {0}` ends it",
+            live.name
+        );
+    }
+    // Without this file, git would answer for the main checkout.
+    ensure!(
+        folder.join(".git").is_file(),
+        "{shown} is no longer a git worktree, so there is no telling what it holds"
+    );
+    let git = Git::for_user(paths, folder)?;
+    check_files(&git, folder)?;
+    if git.branch()?.is_none() && git.references_with("HEAD")?.is_empty() {
+        bail!(
+            "the worktree {shown} has commits that are on no branch\n\
+             hint: `git switch -c NAME` in it keeps them"
+        );
+    }
+    for listed in git.worktrees()? {
+        if listed.folder == *folder {
+            ensure!(
+                !listed.is_locked,
+                "the worktree {shown} is locked\nhint: `git worktree unlock` frees it"
+            );
+        } else if listed.folder.starts_with(folder) && listed.folder.exists() {
+            let inner = listed.folder.display();
+            bail!("the worktree {shown} holds another worktree, {inner}");
+        }
+    }
+    Ok(())
+}
+
+fn check_files(git: &Git, folder: &Path) -> Result<()> {
+    let shown = folder.display();
+    let uncommitted = git.uncommitted_files()?;
+    ensure!(
+        uncommitted.is_empty(),
+        "the worktree {shown} has uncommitted changes: {}\n\
+         hint: commit or discard them; `rm` without --worktree leaves the worktree alone",
+        list(&uncommitted)
+    );
+    let mut unwatched = git.unwatched_files()?;
+    // A sparse checkout marks the files that it leaves out in the same way.
+    unwatched.retain(|file| folder.join(file).exists());
+    ensure!(
+        unwatched.is_empty(),
+        "the worktree {shown} has files whose changes git is told to overlook: {}\n\
+         hint: `git update-index` with --no-assume-unchanged or --no-skip-worktree undoes that",
+        list(&unwatched)
+    );
+    Ok(())
+}
+
+fn list(files: &[PathBuf]) -> String {
+    let mut names = Vec::new();
+    for file in files.iter().take(MAX_NAMED_FILES) {
+        names.push(file.display().to_string());
+    }
+    if files.len() > MAX_NAMED_FILES {
+        names.push(format!("and {} more", files.len() - MAX_NAMED_FILES));
+    }
+    names.join(", ")
+}
+
+/// Removes the worktree of a session that has ended, and its branch if that is ours and is merged.
+/// Returns what became of the branch, in words for the user.
+pub fn remove(
+    paths: &Paths,
+    store: &mut Store,
+    worktree: &Worktree,
+    owner: &Session,
+) -> Result<String> {
+    let folder = &worktree.folder;
+    let repository = Repository::of_worktree(folder)?;
+    // A launch holds this lock until its session is recorded, where the check below finds it.
+    let _folder_lock = folder.exists().then(|| lock_folder(folder)).transpose()?;
+    let _repository_lock = repository.lock()?;
+    check_removable(paths, store, worktree, owner)?;
+
+    let git = repository.git(paths)?;
+    if folder.exists() || git.worktrees()?.iter().any(|it| it.folder == *folder) {
+        git.output(&["worktree", "remove", &repository.argument(folder)])?;
+    }
+    store.write(|tx| tx.forget_worktree(folder))?;
+    repository.remove_parent_if_unused();
+    delete_branch_if_merged(&git, worktree)
+}
+
+fn delete_branch_if_merged(git: &Git, worktree: &Worktree) -> Result<String> {
+    let branch = &worktree.branch;
+    let Some(tip) = git.commit(&branch_ref(branch))? else {
+        return Ok(format!("the branch {branch} was gone already"));
+    };
+    let holders = git.references_with(&tip)?;
+    let mut targets = worktree
+        .base_branch
+        .clone()
+        .into_iter()
+        .chain(git.branch()?);
+    let is_merged =
+        targets.any(|target| target != *branch && holders.contains(&branch_ref(&target)));
+    Ok(if !is_merged {
+        format!("kept the branch {branch}, which is not merged")
+    } else if !worktree.made_branch {
+        format!("kept the branch {branch}, which was there before")
+    } else if let Err(error) = git.output(&["branch", "-D", branch]) {
+        format!("kept the branch {branch}: {error:#}")
+    } else {
+        format!("deleted the branch {branch}, which is merged")
+    })
+}
