@@ -79,8 +79,10 @@ pub enum EventKind {
     Working,
     /// The agent needs the user's answer.
     Waiting,
-    /// A turn ran to its end.
+    /// The agent has given its last answer. A Stop hook of the user's may still send it back.
     Finished,
+    /// The same, but subagents are at work in the background, and it goes on when they report.
+    Delegated,
     /// A turn ended early, or the agent says that it has nothing to do.
     Idle,
     /// The CLI is about to exit.

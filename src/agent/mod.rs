@@ -27,6 +27,7 @@ mod spec;
 mod tests;
 pub mod tools;
 pub mod transcript;
+pub mod turn;
 
 pub use dispatch::Agent;
 #[cfg(test)]

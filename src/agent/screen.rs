@@ -36,6 +36,15 @@ const CUT_SHORT: [&str; 5] = [
     "This request failed",
 ];
 
+/// How a dialog names its keys, and in how many of the screen's last rows of text.
+const KEY_HINTS: [&str; 4] = [
+    "esc to cancel",
+    "esc to close",
+    "enter to select",
+    "enter confirm",
+];
+const KEY_HINT_ROWS: usize = 3;
+
 /// How many rows of text above the input box can be about the latest turn.
 const STATUS_ROWS: usize = 7;
 
@@ -71,9 +80,16 @@ pub(super) fn look_around(rows: &[String], input_box: Option<InputBox>) -> Look 
             .iter()
             .copied()
             .chain(below)
-            .any(|row| contains_any(row, &BUSY)),
+            .any(|row| contains_any(row, &BUSY) || is_hook_spinner(row)),
         cut_short: above.iter().any(|row| contains_any(row, &CUT_SHORT)),
     }
+}
+
+/// Gemini names the hooks that are running, which can push its words for a running turn out of the
+/// row. The names linger afterwards, but without the spinner of Braille dots.
+fn is_hook_spinner(row: &str) -> bool {
+    let after_spinner = row.trim_start().strip_prefix(|c| ('⠁'..='⣿').contains(&c));
+    after_spinner.is_some_and(|words| words.starts_with(" Executing Hook"))
 }
 
 fn look_for_dialog(rows: &[String]) -> Look {
@@ -82,7 +98,20 @@ fn look_for_dialog(rows: &[String]) -> Look {
             return Look::Dialog;
         }
     }
-    Look::Unknown
+    if ends_in_key_hints(rows) {
+        Look::Dialog
+    } else {
+        Look::Unknown
+    }
+}
+
+/// Whether a screen ends as most dialogs do, with the keys that answer it.
+pub(super) fn ends_in_key_hints(rows: &[String]) -> bool {
+    let last_rows = rows.iter().rev().filter(|row| !row.trim().is_empty());
+    last_rows.take(KEY_HINT_ROWS).any(|row| {
+        let row = row.to_lowercase();
+        contains_any(&row, &KEY_HINTS) && !contains_any(&row, &BUSY)
+    })
 }
 
 pub(super) fn contains_any(row: &str, phrases: &[&str]) -> bool {

@@ -11,6 +11,7 @@ use super::launch::LaunchSpec;
 use super::payload::PayloadSpec;
 use super::screen::ScreenSpec;
 use super::transcript::TranscriptSpec;
+use super::turn::TurnSpec;
 use crate::paths::Paths;
 
 pub struct Spec {
@@ -31,5 +32,6 @@ pub struct Spec {
     pub instructions: InstructionSpec,
     pub resources: ResourceSpec,
     pub transcript: TranscriptSpec,
+    pub turn: TurnSpec,
     pub screen: ScreenSpec,
 }

@@ -1,12 +1,46 @@
 //! `ctxsup capture`
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
+use super::arguments::Target;
+use super::output;
+use crate::agent::Agent;
 use crate::paths::Paths;
+use crate::session::liveness;
+use crate::store::{Session, Store};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(flatten)]
+    target: Target,
+    /// Print what the session's pane shows, in place of the reply
+    #[arg(long)]
+    screen: bool,
+}
 
-pub fn run(_args: &Args, _paths: &Paths) -> Result<()> {
-    Ok(())
+pub fn run(args: &Args, paths: &Paths) -> Result<()> {
+    let (mut store, session) = args.target.find(paths)?;
+    let text = if args.screen {
+        liveness::live_pane(paths, &session)?.visible_text()?
+    } else {
+        last_reply(&mut store, &session)?
+    };
+    // A turn that ends during this command has not been seen.
+    if session.unread {
+        store.write(|tx| tx.set_unread(&session.id, false))?;
+    }
+    output::line(text.trim_end())
+}
+
+fn last_reply(store: &mut Store, session: &Session) -> Result<String> {
+    let name = &session.name;
+    let agent: Agent = session.agent.parse()?;
+    let hint = format!("hint: `ctxsup capture {name} --screen` prints its pane");
+    let transcript = store
+        .read(|tx| tx.transcript(&session.id))?
+        .with_context(|| format!("{name} has not replied yet\n{hint}"))?;
+    std::fs::metadata(&transcript)
+        .with_context(|| format!("cannot read the transcript {}", transcript.display()))?;
+    (agent.spec().turn.last_reply)(&transcript)
+        .with_context(|| format!("{name} has no reply in {}\n{hint}", transcript.display()))
 }

@@ -145,6 +145,7 @@ fn to_json(session: &Session, opened: &[String]) -> Value {
         "agent": session.agent,
         "cwd": session.cwd,
         "status": session.status,
+        "unread": session.unread,
         "exit_code": session.exit_code,
         "started_at": session.started_at,
         "via": session.route.as_deref().unwrap_or("hook"),
@@ -159,6 +160,7 @@ fn to_json(session: &Session, opened: &[String]) -> Value {
 pub fn status(session: &Session) -> String {
     match session.exit_code.filter(|_| !session.is_live()) {
         Some(code) => format!("exited ({code})"),
+        None if session.unread && session.is_live() => format!("{}, unread", session.status.name()),
         None => session.status.name().into(),
     }
 }

@@ -4,25 +4,49 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 
-use super::arguments::{Target, parse_seconds};
+use super::arguments::parse_seconds;
 use super::output;
 use crate::paths::Paths;
-use crate::session::control::Controller;
+use crate::session::{control, liveness};
+use crate::store::Session;
 
 #[derive(clap::Args)]
 pub struct Args {
-    #[command(flatten)]
-    target: Target,
-    /// Fail if the agent is still at work after this time
+    /// Each an id, a unique start of one, or a name
+    #[arg(required = true, value_name = "SESSION")]
+    sessions: Vec<String>,
+    /// Return as soon as one of the sessions is no longer at work
+    #[arg(long)]
+    any: bool,
+    /// Fail if an agent is still at work after this time
     #[arg(long, value_name = "SECS", value_parser = parse_seconds)]
     timeout: Option<Duration>,
 }
 
 pub fn run(args: &Args, paths: &Paths) -> Result<()> {
-    let (mut store, session) = args.target.find(paths)?;
-    let mut controller = Controller::new(paths, &mut store, &session);
-    let Some(current) = controller.wait(args.timeout)? else {
-        bail!("timed out: {} is still at work", session.name);
-    };
-    output::line(current.status.name())
+    let mut store = liveness::open(paths)?;
+    let mut ids = Vec::new();
+    for word in &args.sessions {
+        let id = store.read(|tx| tx.find(word))?.id;
+        if !ids.contains(&id) {
+            ids.push(id);
+        }
+    }
+    let needed = if args.any { 1 } else { ids.len() };
+    let sessions = control::wait(&mut store, &ids, needed, args.timeout)?;
+    let (at_work, at_rest): (Vec<_>, Vec<_>) = sessions.into_iter().partition(Session::is_at_work);
+    if at_rest.len() < needed {
+        let names: Vec<_> = at_work.into_iter().map(|session| session.name).collect();
+        let verb = if names.len() == 1 { "is" } else { "are" };
+        bail!("timed out: {} {verb} still at work", names.join(", "));
+    }
+    for session in at_rest {
+        let status = session.status.name();
+        if args.sessions.len() == 1 && !args.any {
+            output::line(status)?;
+        } else {
+            output::line(format!("{} {status}", session.name))?;
+        }
+    }
+    Ok(())
 }

@@ -53,15 +53,19 @@ impl Occurrence<'_> {
         let mut status = None;
         let mut is_skipping = context.is_skipping;
         if event.context.subagent.is_none() {
-            status = status_after(&event.kind);
+            status = status_after(&event.kind, owner);
             match &event.kind {
                 EventKind::Prompt(prompt) => {
                     self.count_turn(tx, &context)?;
+                    tx.set_unread(&session, false)?;
                     // A prompt that the CLI wrote itself goes on with the user's last one.
                     if !prompt.is_empty() && has_skip_tag(prompt) != is_skipping {
                         is_skipping = !is_skipping;
                         tx.set_skipping(context.id, is_skipping)?;
                     }
+                }
+                EventKind::Finished if status == Some(Status::Idle) => {
+                    tx.set_unread(&session, true)?;
                 }
                 EventKind::Renamed { from } => self.carry_subject_over(tx, from, &context)?,
                 _ => {}
@@ -140,10 +144,14 @@ impl Occurrence<'_> {
     }
 }
 
-fn status_after(kind: &EventKind) -> Option<Status> {
+fn status_after(kind: &EventKind, owner: &Owner) -> Option<Status> {
     match kind {
+        // A supervisor ends a turn itself, once it has seen that the agent really has stopped.
+        EventKind::Finished | EventKind::Idle if matches!(owner, Owner::Supervisor(_)) => None,
         EventKind::Started(_) | EventKind::Finished | EventKind::Idle => Some(Status::Idle),
-        EventKind::Prompt(_) | EventKind::Working | EventKind::Tools(_) => Some(Status::Working),
+        EventKind::Prompt(_) | EventKind::Working | EventKind::Tools(_) | EventKind::Delegated => {
+            Some(Status::Working)
+        }
         EventKind::Waiting => Some(Status::Waiting),
         EventKind::Ended => Some(Status::Exited),
         EventKind::Compacted

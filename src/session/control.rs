@@ -42,6 +42,30 @@ const ENTER_TIMEOUT: Duration = Duration::from_secs(3);
 /// How long the agent gets to run one of its own commands before its input box is looked at.
 const COMMAND_DELAY: Duration = Duration::from_secs(1);
 
+/// Waits until `needed` of the sessions with these ids are no longer at work, or until `timeout`
+/// has passed. Returns all of them as they are then.
+pub fn wait(
+    store: &mut Store,
+    ids: &[String],
+    needed: usize,
+    timeout: Option<Duration>,
+) -> Result<Vec<Session>> {
+    let start = Instant::now();
+    let mut liveness_checked = start;
+    loop {
+        if liveness_checked.elapsed() > LIVENESS_INTERVAL {
+            liveness::check(store)?;
+            liveness_checked = Instant::now();
+        }
+        let sessions: Vec<Session> = store.read(|tx| ids.iter().map(|id| tx.find(id)).collect())?;
+        let at_rest = sessions.iter().filter(|session| !session.is_at_work());
+        if at_rest.count() >= needed || timeout.is_some_and(|timeout| start.elapsed() >= timeout) {
+            return Ok(sessions);
+        }
+        std::thread::sleep(POLL_INTERVAL);
+    }
+}
+
 /// Acts on one session, and sees the effect by polling its row in the DB.
 pub struct Controller<'a> {
     paths: &'a Paths,
@@ -85,16 +109,6 @@ impl<'a> Controller<'a> {
             }
             std::thread::sleep(POLL_INTERVAL);
         }
-    }
-
-    /// Waits until the turn ends or the agent needs the user.
-    pub fn wait(&mut self, timeout: Option<Duration>) -> Result<Option<Session>> {
-        self.poll_until(timeout, |session| {
-            Ok(!matches!(
-                session.status,
-                Status::Starting | Status::Working
-            ))
-        })
     }
 
     /// Submits a prompt once the agent can take one, and returns when the agent has accepted it.

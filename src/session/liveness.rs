@@ -21,16 +21,17 @@ pub fn open(paths: &Paths) -> Result<Store> {
 /// asked: it may hang, and after an upgrade it may call a live server dead.
 pub fn check(store: &mut Store) -> Result<()> {
     let mut gone = store.read(|tx| tx.live_sessions())?;
-    gone.retain(|session| {
-        session
-            .process
-            .as_ref()
-            .is_some_and(|process| !process.is_alive())
-    });
+    gone.retain(has_died);
     if gone.is_empty() {
         return Ok(());
     }
     store.write(|tx| gone.iter().try_for_each(|session| tx.end(session, None)))
+}
+
+/// Whether the session's process is known, and is gone.
+pub fn has_died(session: &Session) -> bool {
+    let process = session.process.as_ref();
+    process.is_some_and(|process| !process.is_alive())
 }
 
 /// The pane in which a session was last launched, whether or not it is still open.

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use rusqlite::{Params, Row, params};
@@ -59,6 +59,9 @@ pub struct Session {
     /// Where the agent started, if it has moved since.
     pub launch_cwd: Option<String>,
     pub status: Status,
+    /// Whether a turn has ended that the user has not seen.
+    #[serde(default)]
+    pub unread: bool,
     pub exit_code: Option<i32>,
     pub started_at: String,
     /// `None` for a hook that works alone.
@@ -103,6 +106,10 @@ impl Session {
         self.status != Status::Exited
     }
 
+    pub fn is_at_work(&self) -> bool {
+        matches!(self.status, Status::Starting | Status::Working)
+    }
+
     fn from_row(row: &Row) -> rusqlite::Result<Self> {
         let both = |a: &str, b: &str| {
             Ok::<_, rusqlite::Error>(row.get::<_, Option<String>>(a)?.zip(row.get(b)?))
@@ -115,6 +122,7 @@ impl Session {
             cwd: row.get("cwd")?,
             launch_cwd: row.get("launch_cwd")?,
             status: Status::named(&row.get::<_, String>("status")?),
+            unread: row.get("unread")?,
             exit_code: row.get("exit_code")?,
             started_at: row.get("started_at")?,
             route: row.get("route")?,
@@ -157,6 +165,32 @@ impl Tx<'_> {
 
     pub fn live_sessions(&self) -> Result<Vec<Session>> {
         self.sessions_where("s.status != 'exited'", [])
+    }
+
+    /// The newest `limit` of the sessions that have ended.
+    pub fn ended_sessions(&self, limit: u32) -> Result<Vec<Session>> {
+        let newest = "s.rowid IN (SELECT rowid FROM sessions WHERE status = 'exited'
+                                  ORDER BY started_at DESC LIMIT ?1)";
+        self.sessions_where(newest, [limit])
+    }
+
+    pub fn session_count(&self) -> Result<u32> {
+        let count = self.one("SELECT count(*) FROM sessions", [], |row| row.get(0))?;
+        Ok(count.unwrap_or_default())
+    }
+
+    /// A number that changes whenever another process has written to the DB.
+    pub fn data_version(&self) -> Result<i64> {
+        let version = self.one("PRAGMA data_version", [], |row| row.get(0))?;
+        Ok(version.unwrap_or_default())
+    }
+
+    /// The CLI's transcript of the session's current conversation, once one has been read.
+    pub fn transcript(&self, session: &str) -> Result<Option<PathBuf>> {
+        let sql = "SELECT nullif(json_extract(nullif(c.trace, ''), '$.file'), '')
+                   FROM sessions s JOIN conversations c ON c.id = s.conversation WHERE s.id = ?1";
+        let file: Option<String> = self.one(sql, [session], |row| row.get(0))?.flatten();
+        Ok(file.map(PathBuf::from))
     }
 
     /// The session with this id, name, conversation id or unique id prefix. Of several with one
@@ -264,6 +298,11 @@ impl Tx<'_> {
         self.run(sql, [session, status.name()]).map(drop)
     }
 
+    pub fn set_unread(&self, session: &str, is_unread: bool) -> Result<()> {
+        let sql = "UPDATE sessions SET unread = ?2 WHERE id = ?1 AND unread != ?2";
+        self.run(sql, params![session, is_unread]).map(drop)
+    }
+
     /// Notes which process a lone session's agent is now.
     pub fn set_lone_process(&self, session: &str, process: &Process) -> Result<()> {
         let sql = "UPDATE sessions SET pid = ?2, pid_start = ?3 WHERE id = ?1 AND route IS NULL AND pid IS NOT ?2";
@@ -333,14 +372,27 @@ impl Tx<'_> {
             "DELETE FROM sessions WHERE id = ?1",
             "DELETE FROM appends WHERE session = ?1",
             "DELETE FROM steering WHERE session = ?1",
-            "DELETE FROM conversations WHERE session = ?1 AND id NOT IN (SELECT conversation FROM sessions WHERE conversation)",
         ] {
             self.run(sql, [session])?;
         }
-        Ok(self.0.execute_batch(
-            "DELETE FROM ledger WHERE conversation NOT IN (SELECT id FROM conversations);
-             DELETE FROM deliveries WHERE session NOT IN (SELECT id FROM sessions) AND id NOT IN (SELECT delivery FROM ledger);
-             DELETE FROM injections WHERE delivery NOT IN (SELECT id FROM deliveries);",
-        )?)
+        let sql = "SELECT id FROM deliveries WHERE session = ?1";
+        let mut deliveries: Vec<String> = self.all(sql, [session], |row| row.get(0))?;
+        let sql = "DELETE FROM conversations WHERE session = ?1
+                   AND NOT EXISTS (SELECT 1 FROM sessions WHERE conversation = conversations.id)
+                   RETURNING id";
+        for conversation in self.all::<i64>(sql, [session], |row| row.get(0))? {
+            // It may have been the last to hold a delivery of a session that was removed earlier.
+            let sql = "DELETE FROM ledger WHERE conversation = ?1 RETURNING delivery";
+            deliveries.extend(self.all::<String>(sql, [conversation], |row| row.get(0))?);
+        }
+        for delivery in &deliveries {
+            let sql = "DELETE FROM deliveries WHERE id = ?1
+                       AND NOT EXISTS (SELECT 1 FROM sessions WHERE id = deliveries.session)
+                       AND NOT EXISTS (SELECT 1 FROM ledger WHERE delivery = ?1)";
+            if self.run(sql, [delivery])? > 0 {
+                self.run("DELETE FROM injections WHERE delivery = ?1", [delivery])?;
+            }
+        }
+        Ok(())
     }
 }

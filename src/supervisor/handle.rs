@@ -8,7 +8,8 @@ use std::time::Duration;
 use anyhow::Result;
 use tokio::sync::oneshot;
 
-use super::state::{StatusChange, Supervisor};
+use super::standing::Standing;
+use super::state::Supervisor;
 use crate::agent::Event;
 use crate::engine::{Delivery, Timing};
 use crate::paths::Paths;
@@ -28,7 +29,7 @@ impl Handle {
     pub fn start(
         paths: &Paths,
         handover: &Handover,
-        monitor: mpsc::Sender<StatusChange>,
+        monitor: mpsc::Sender<Standing>,
     ) -> Result<Self> {
         let (sender, jobs) = mpsc::channel();
         let handle = Self(sender);

@@ -1,30 +1,60 @@
-//! Working out a session's status from its screen, where no event tells it.
+//! Working out a session's status from its screen and its transcript, where no event tells it.
 //!
-//! No CLI has an event for a dialog at start-up, and Claude and Gemini have none for a turn that
-//! was cancelled or blocked.
+//! No CLI has an event for every dialog, or for the moment at which its Stop hooks have let go.
+//! Claude and Gemini have none for a turn that was cancelled or blocked.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use super::state::StatusChange;
+use super::standing::{Standing, Turn};
 use crate::agent::screen::Look;
+use crate::agent::turn::Progress;
 use crate::store::Status;
 
-/// Gemini says that it has started before it asks whether to trust the folder, so a new idle
-/// session is looked at this many times.
-const LOOKS_AFTER_START: u32 = 4;
-/// After this many looks in a row at a screen that we cannot read, each pause is twice the last.
-const UNREADABLE_BEFORE_SLOWING: u32 = 3;
-const UNREADABLE_BEFORE_GIVING_UP: u32 = 9;
-const PAUSE: Duration = Duration::from_millis(500);
+const PAUSE: Duration = Duration::from_millis(700);
 const PAUSE_WHILE_STARTING: Duration = Duration::from_millis(300);
-const PAUSE_DURING_A_TURN: Duration = Duration::from_millis(700);
+const PAUSE_WHILE_IDLE: Duration = Duration::from_secs(1);
+/// Most turns end right after they were announced to, so the first looks come quickly.
+const PAUSE_WHILE_STOPPING: Duration = Duration::from_millis(80);
+const QUICK_LOOKS: u32 = 12;
 
-/// What the screen has shown since the last change of status.
+// Each of these is how long a screen must stand still before it is believed.
+/// A spinner moves several times within this.
+const STILL_AFTER_STOP: Duration = Duration::from_millis(300);
+/// When the transcript shows a running turn. Some versions never record its end.
+const STILL_AGAINST_TRANSCRIPT: Duration = Duration::from_secs(5);
+/// A running turn shows a clock, so words about one that stand still are part of a reply.
+const STILL_THOUGH_BUSY: Duration = Duration::from_secs(15);
+/// For a turn that gave no sign at all of its end.
+const STILL_WITHOUT_A_SIGN: Duration = Duration::from_secs(45);
+/// Claude shows a clock for each running subagent, and reports each one's end.
+const STILL_THOUGH_DELEGATED: Duration = Duration::from_secs(120);
+/// For something unknown that stands in place of the input box.
+const STILL_FOR_A_DIALOG: Duration = Duration::from_secs(2);
+const STILL_FOR_A_DIALOG_AT_START: Duration = Duration::from_secs(15);
+/// For an input box, when an event has announced a dialog that was never seen.
+const STILL_THOUGH_ANNOUNCED: Duration = Duration::from_secs(10);
+
+/// What was found at one look.
+#[derive(Clone)]
+pub struct Sight {
+    pub at: Instant,
+    pub look: Look,
+    pub text: String,
+    /// The CLIs hide the cursor in a dialog, whereas an editor or a shell shows it.
+    pub hides_cursor: bool,
+    pub progress: Progress,
+    /// Whether the transcript of a subagent shows it at work.
+    pub subagent_runs: bool,
+}
+
+/// What has been seen since the last change of standing.
 pub struct Lookout {
-    /// The last look, with the screen's text.
-    last: Option<(Look, String)>,
+    last: Option<Sight>,
     looks: u32,
-    unreadable_in_a_row: u32,
+    /// When the screen last changed.
+    moved_at: Instant,
+    /// When its letters and digits last changed. A dialog may have a blinking mark above it.
+    reworded_at: Instant,
     /// Whether the screen has confirmed the status, by showing a dialog or a running turn.
     status_was_seen: bool,
     /// Whether this CLI shows movement all through a turn, so that a still screen means no turn.
@@ -36,73 +66,150 @@ impl Lookout {
         Self {
             last: None,
             looks: 0,
-            unreadable_in_a_row: 0,
+            moved_at: Instant::now(),
+            reworded_at: Instant::now(),
             status_was_seen: false,
             always_shows_work,
         }
     }
 
-    /// How long to wait before the next look. Each look starts a tmux process, so an idle session
-    /// is not looked at.
-    pub fn pause(&self, change: StatusChange) -> Duration {
-        let unreadable = self.unreadable_in_a_row;
-        match change.status {
-            Status::Idle if !change.has_worked && self.looks < LOOKS_AFTER_START => PAUSE,
-            Status::Idle | Status::Exited => Duration::MAX,
-            _ if unreadable > UNREADABLE_BEFORE_GIVING_UP => Duration::MAX,
-            _ if unreadable > UNREADABLE_BEFORE_SLOWING => {
-                PAUSE * (1 << (unreadable - UNREADABLE_BEFORE_SLOWING))
+    /// How long to wait before the next look.
+    pub fn pause(&self, standing: &Standing) -> Duration {
+        match standing.status {
+            _ if standing.turn == Turn::Stopping && self.looks < QUICK_LOOKS => {
+                PAUSE_WHILE_STOPPING
             }
             Status::Starting => PAUSE_WHILE_STARTING,
-            Status::Working | Status::Waiting => PAUSE_DURING_A_TURN,
+            // Gemini says that it has started before it asks whether to trust the folder.
+            Status::Idle if !standing.has_worked && self.looks < QUICK_LOOKS => {
+                PAUSE_WHILE_STARTING
+            }
+            Status::Idle | Status::Exited => PAUSE_WHILE_IDLE,
+            Status::Working | Status::Waiting => PAUSE,
         }
     }
 
-    /// The status that should replace `status`, if any. One look may catch a screen half drawn, so
-    /// it takes two that agree. To call a turn over, their texts must be identical too.
-    pub fn conclude(&mut self, status: Status, look: Look, text: String) -> Option<Status> {
+    /// The status that the session has now, if that is news. One look may catch a screen half
+    /// drawn, or the gap before a queued prompt, so it takes two that agree.
+    pub fn conclude(&mut self, standing: &Standing, sight: Sight) -> Option<Status> {
         self.looks += 1;
-        if look == Look::Unknown {
-            self.unreadable_in_a_row += 1;
-        } else {
-            self.unreadable_in_a_row = 0;
-        }
         self.status_was_seen |= matches!(
-            (status, look),
+            (standing.status, sight.look),
             (Status::Waiting, Look::Dialog) | (_, Look::Input { busy: true, .. })
         );
-        let (earlier_look, earlier_text) = self.last.replace((look, text.clone()))?;
-        if earlier_look != look {
+        let Some(earlier) = self.last.replace(sight.clone()) else {
+            (self.moved_at, self.reworded_at) = (sight.at, sight.at);
+            return None;
+        };
+        if earlier.text != sight.text {
+            self.moved_at = sight.at;
+        }
+        if !words(&earlier.text).eq(words(&sight.text)) {
+            self.reworded_at = sight.at;
+        }
+        let agree = earlier.look == sight.look
+            && earlier.progress == sight.progress
+            && earlier.subagent_runs == sight.subagent_runs;
+        if !agree {
             return None;
         }
-        let concluded = match look {
-            Look::Dialog => Status::Waiting,
-            Look::Input { busy: true, .. } => Status::Working,
-            Look::Input { .. } if status == Status::Starting => Status::Idle,
-            Look::Input {
-                cut_short, draft, ..
-            } => {
-                // A draft counts because Claude puts a cancelled prompt back into the box.
-                let has_stopped = self.always_shows_work && (draft || self.status_was_seen);
-                let is_over = earlier_text == text && (cut_short || has_stopped);
-                if is_over { Status::Idle } else { status }
-            }
-            Look::Unknown => status,
-        };
-        (concluded != status).then_some(concluded)
+        let status = self.status_shown(standing, &sight)?;
+        let closes_turn = status == Status::Idle && standing.turn != Turn::Closed;
+        (status != standing.status || closes_turn).then_some(status)
     }
+
+    fn status_shown(&mut self, standing: &Standing, sight: &Sight) -> Option<Status> {
+        if self.shows_dialog(standing, sight) {
+            self.status_was_seen |= standing.status == Status::Waiting;
+            return Some(Status::Waiting);
+        }
+        let still = sight.at - self.moved_at;
+        let has_box = matches!(sight.look, Look::Input { .. });
+        if matches!(sight.look, Look::Input { busy: true, .. }) {
+            match standing.turn {
+                Turn::Closed if standing.status == Status::Idle && !still.is_zero() => return None,
+                Turn::Closed | Turn::Stopping if still >= STILL_THOUGH_BUSY => {}
+                _ => return Some(Status::Working),
+            }
+        }
+        if sight.subagent_runs {
+            return has_box.then_some(Status::Working);
+        }
+        let is_over = match standing.turn {
+            Turn::Closed => has_box && self.is_free(standing, still),
+            Turn::Running => has_box && self.was_cut_short(sight, still),
+            Turn::Stopping => match sight.progress {
+                Progress::Over => true,
+                Progress::Running => still >= STILL_AGAINST_TRANSCRIPT,
+                Progress::Unknown => still >= STILL_AFTER_STOP,
+            },
+            Turn::Delegated => still >= STILL_THOUGH_DELEGATED,
+        };
+        if is_over {
+            return Some(Status::Idle);
+        }
+        // The turn goes on after a dialog. Some CLIs show that only by their movement.
+        let was_answered = match standing.turn {
+            Turn::Closed => false,
+            Turn::Running => self.status_was_seen && still.is_zero(),
+            Turn::Stopping | Turn::Delegated => true,
+        };
+        (has_box && was_answered).then_some(Status::Working)
+    }
+
+    /// Whatever takes the place of the input box and then stands still is taken for a dialog.
+    fn shows_dialog(&self, standing: &Standing, sight: &Sight) -> bool {
+        let needed = match standing.status {
+            Status::Starting => STILL_FOR_A_DIALOG_AT_START,
+            _ => STILL_FOR_A_DIALOG,
+        };
+        match sight.look {
+            Look::Dialog => true,
+            Look::Input { .. } => false,
+            Look::Unknown => {
+                sight.hides_cursor
+                    && words(&sight.text).next().is_some()
+                    && sight.at - self.reworded_at >= needed
+            }
+        }
+    }
+
+    /// Whether an input box outside any turn means that the agent is idle.
+    fn is_free(&self, standing: &Standing, still: Duration) -> bool {
+        // An event may announce a dialog some time before it is drawn.
+        standing.status != Status::Waiting
+            || self.status_was_seen
+            || still >= STILL_THOUGH_ANNOUNCED
+    }
+
+    /// Whether a turn has ended without an event.
+    fn was_cut_short(&self, sight: &Sight, still: Duration) -> bool {
+        let Look::Input {
+            draft, cut_short, ..
+        } = sight.look
+        else {
+            return false;
+        };
+        // A draft counts because Claude puts a cancelled prompt back into the box.
+        let has_stopped = self.always_shows_work && (draft || self.status_was_seen);
+        let has_a_sign = cut_short || has_stopped || sight.progress == Progress::Over;
+        if !has_a_sign {
+            still >= STILL_WITHOUT_A_SIGN
+        } else if sight.progress == Progress::Running && !cut_short {
+            still >= STILL_AGAINST_TRANSCRIPT
+        } else {
+            !still.is_zero()
+        }
+    }
+}
+
+fn words(text: &str) -> impl Iterator<Item = char> {
+    text.chars().filter(|c| c.is_alphanumeric())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    fn conclusion(status: Status, looks: &[(Look, &str)]) -> Option<Status> {
-        let mut lookout = Lookout::new(true);
-        looks
-            .iter()
-            .find_map(|&(look, text)| lookout.conclude(status, look, text.into()))
-    }
 
     const READY: Look = Look::Input {
         draft: false,
@@ -115,38 +222,96 @@ mod tests {
         cut_short: false,
     };
 
+    /// The first conclusion from looks that are a second apart.
+    fn conclusion(
+        status: Status,
+        turn: Turn,
+        progress: Progress,
+        looks: &[(Look, &str)],
+    ) -> Option<Status> {
+        let standing = Standing {
+            status,
+            turn,
+            ..Standing::default()
+        };
+        let mut lookout = Lookout::new(true);
+        let mut at = Instant::now();
+        looks.iter().find_map(|&(look, text)| {
+            at += Duration::from_secs(1);
+            let sight = Sight {
+                at,
+                look,
+                text: text.into(),
+                hides_cursor: true,
+                progress,
+                subagent_runs: false,
+            };
+            lookout.conclude(&standing, sight)
+        })
+    }
+
+    fn during(turn: Turn, looks: &[(Look, &str)]) -> Option<Status> {
+        conclusion(Status::Working, turn, Progress::Unknown, looks)
+    }
+
     #[test]
     fn a_turn_is_over_only_when_the_screen_showed_it_and_has_come_to_rest() {
-        assert_eq!(conclusion(Status::Working, &[(READY, "a"); 5]), None);
+        let running = |looks: &[(Look, &str)]| during(Turn::Running, looks);
+        assert_eq!(running(&[(READY, "a"); 5]), None);
+        assert_eq!(running(&[(BUSY, "a"), (READY, "b"), (READY, "c")]), None);
         assert_eq!(
-            conclusion(Status::Working, &[(BUSY, "a"), (READY, "b"), (READY, "c")]),
-            None
-        );
-        assert_eq!(
-            conclusion(Status::Working, &[(BUSY, "a"), (READY, "b"), (READY, "b")]),
+            running(&[(BUSY, "a"), (READY, "b"), (READY, "b")]),
             Some(Status::Idle)
         );
     }
 
     #[test]
-    fn dialogs_without_events_open_and_close() {
+    fn a_stop_counts_once_the_users_hooks_have_let_go() {
+        let stopping = |progress, looks: &[(Look, &str)]| {
+            conclusion(Status::Working, Turn::Stopping, progress, looks)
+        };
+        let moving = [(READY, "1s"), (READY, "2s"), (READY, "3s")];
+        assert_eq!(stopping(Progress::Unknown, &moving), None);
+        assert_eq!(stopping(Progress::Over, &[(BUSY, "a"); 5]), None);
+        assert_eq!(stopping(Progress::Running, &[(READY, "a"); 4]), None);
+        assert_eq!(stopping(Progress::Over, &moving), Some(Status::Idle));
         assert_eq!(
-            conclusion(Status::Starting, &[(Look::Dialog, "a"); 2]),
+            stopping(Progress::Unknown, &[(READY, "a"); 2]),
+            Some(Status::Idle)
+        );
+    }
+
+    #[test]
+    fn no_status_outlasts_a_screen_that_stands_still() {
+        assert_eq!(during(Turn::Delegated, &[(READY, "a"); 100]), None);
+        for turn in [Turn::Closed, Turn::Running, Turn::Stopping, Turn::Delegated] {
+            assert_eq!(during(turn, &[(READY, "a"); 130]), Some(Status::Idle));
+        }
+        let quoted = [(BUSY, "press esc to interrupt"); 20];
+        assert_eq!(during(Turn::Stopping, &quoted), Some(Status::Idle));
+    }
+
+    #[test]
+    fn dialogs_without_events_open_and_close() {
+        let waiting = |turn, looks: &[(Look, &str)]| {
+            conclusion(Status::Waiting, turn, Progress::Unknown, looks)
+        };
+        assert_eq!(
+            during(Turn::Running, &[(Look::Dialog, "a"); 2]),
             Some(Status::Waiting)
         );
+        let blinking = [(Look::Unknown, "● Sure?"), (Look::Unknown, "  Sure?")].repeat(2);
+        assert_eq!(during(Turn::Running, &blinking), Some(Status::Waiting));
         assert_eq!(
-            conclusion(
-                Status::Waiting,
+            waiting(
+                Turn::Running,
                 &[(Look::Dialog, "a"), (BUSY, "b"), (BUSY, "c")]
             ),
             Some(Status::Working)
         );
-        assert_eq!(
-            conclusion(
-                Status::Waiting,
-                &[(Look::Dialog, "a"), (READY, "b"), (READY, "b")]
-            ),
-            Some(Status::Idle)
-        );
+        let mut declined = vec![(Look::Unknown, "Sure?"); 100];
+        declined.extend([(READY, "b"); 2]);
+        assert_eq!(waiting(Turn::Running, &declined), Some(Status::Idle));
+        assert_eq!(waiting(Turn::Closed, &declined), Some(Status::Idle));
     }
 }

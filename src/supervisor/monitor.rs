@@ -1,24 +1,30 @@
-//! Showing a session's status in tmux, and calling the user when the agent waits for them.
+//! Keeping a session's status true, showing it in tmux, and deciding when the user is called.
 
-use std::io::Write;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::handle::Handle;
-use super::lookout::Lookout;
-use super::state::StatusChange;
+use super::lookout::{Lookout, Sight};
+use super::notifier;
+use super::standing::{Standing, Turn};
+use super::state::Supervisor;
 use crate::agent::screen::Look;
+use crate::agent::turn::Progress;
 use crate::agent::{Agent, Route};
-use crate::config::Notify;
-use crate::store::{Session, Status};
+use crate::config::{Notify, NotifyEvent};
+use crate::store::{self, Session, Status};
 use crate::tmux::Pane;
 
 /// Showing a status starts tmux, which would compete for the CPU with the hook that brought the
 /// news. The hook has ended after this long.
 const DELAY_AFTER_EVENT: Duration = Duration::from_millis(40);
+
+/// How often tmux is asked whether the user has come to look at an unread turn.
+const VISIT_INTERVAL: Duration = Duration::from_secs(3);
+
+/// Linux renews a terminal's time of last output only every eight seconds.
+const RECENT_OUTPUT_SECONDS: i64 = 12;
 
 pub struct Monitor {
     pub pane: Pane,
@@ -31,100 +37,137 @@ pub struct Monitor {
     pub warnings_file: PathBuf,
 }
 
-impl Monitor {
-    pub fn run(self, changes: &Receiver<StatusChange>) {
-        let mut change = StatusChange::default();
-        self.show(change.status);
-        while let Some(next) = self.next_change(change, changes) {
-            if next.status != change.status {
-                self.show(next.status);
-            }
-            if next.has_worked && next.status == Status::Idle {
-                // Most launches have no warnings, and so no such file.
-                let _ = std::fs::remove_file(&self.warnings_file);
-            }
-            change = next;
-        }
-    }
+/// What tmux shows about the session.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Label {
+    status: Status,
+    is_unread: bool,
+}
 
-    /// Waits for the status after `current`. Meanwhile it reads the screen, in case the change
-    /// comes without an event. It returns `None` once the supervisor has ended.
-    fn next_change(
-        &self,
-        current: StatusChange,
-        changes: &Receiver<StatusChange>,
-    ) -> Option<StatusChange> {
+impl Monitor {
+    /// Runs until the supervisor ends.
+    pub fn run(self, changes: &Receiver<Standing>) {
+        let mut standing = Standing::default();
         let mut lookout = Lookout::new(self.agent.always_shows_work());
+        let mut shown = Label::default();
+        let mut visit_checked = Instant::now();
+        self.show(shown);
         loop {
-            let pause = match self.route {
-                Route::Hook => lookout.pause(current),
-                // The relay sees all of the screen, and reports every status itself.
-                Route::Tmux => Duration::MAX,
-            };
-            match changes.recv_timeout(pause) {
+            let mut is_unread = shown.is_unread;
+            let mut event = None;
+            match changes.recv_timeout(lookout.pause(&standing)) {
                 Ok(next) => {
                     std::thread::sleep(DELAY_AFTER_EVENT);
-                    return Some(changes.try_iter().last().unwrap_or(next));
+                    let next = changes.try_iter().last().unwrap_or(next);
+                    event = self.event_between(&standing, &next);
+                    is_unread |= next.ended_turns > standing.ended_turns;
+                    standing = next;
+                    lookout = Lookout::new(self.agent.always_shows_work());
                 }
-                Err(RecvTimeoutError::Timeout) => self.read_screen(current, &mut lookout),
-                Err(RecvTimeoutError::Disconnected) => return None,
+                Err(RecvTimeoutError::Timeout) => self.look(&standing, &mut lookout),
+                Err(RecvTimeoutError::Disconnected) => return,
+            }
+            if is_unread {
+                if !shown.is_unread || visit_checked.elapsed() >= VISIT_INTERVAL {
+                    visit_checked = Instant::now();
+                    if self.pane.is_watched() {
+                        self.supervisor.send(Supervisor::mark_read);
+                    }
+                }
+                // Other processes mark a turn as read too, so the DB has the answer.
+                let answer = self.supervisor.call(Supervisor::is_unread);
+                is_unread = answer.blocking_recv().unwrap_or(false);
+            }
+            let label = Label {
+                status: standing.status,
+                is_unread,
+            };
+            if label != shown {
+                self.show(label);
+                shown = label;
+            }
+            if let Some(event) = event {
+                self.react_to(event);
             }
         }
     }
 
-    fn read_screen(&self, current: StatusChange, lookout: &mut Lookout) {
-        let (look, text) = match self.pane.screen() {
-            Ok(parser) => (self.agent.look(parser.screen()), parser.screen().contents()),
-            Err(_) => (Look::Unknown, String::new()),
+    fn event_between(&self, before: &Standing, after: &Standing) -> Option<NotifyEvent> {
+        if after.status == Status::Waiting && before.status != Status::Waiting {
+            // The user needs no call to a dialog that they have just opened, such as `/model`.
+            let is_their_own = before.status == Status::Idle
+                && after.turn == Turn::Closed
+                && self.pane.is_watched();
+            return (!is_their_own).then_some(NotifyEvent::Waiting);
+        }
+        (after.ended_turns > before.ended_turns).then_some(NotifyEvent::Done)
+    }
+
+    fn react_to(&self, event: NotifyEvent) {
+        if event == NotifyEvent::Done {
+            // Most launches have no warnings, and so no such file.
+            let _ = std::fs::remove_file(&self.warnings_file);
+        }
+        notifier::call_user(&self.notify, event, &self.session, &self.pane);
+    }
+
+    /// Looks for a change of status that comes without an event.
+    fn look(&self, standing: &Standing, lookout: &mut Lookout) {
+        let is_needed = match (self.route, standing.status) {
+            // The relay sees all of the screen, and reports every status itself.
+            (Route::Tmux, _) => false,
+            // Each look starts a tmux process, which a session at rest should not cost.
+            (Route::Hook, Status::Idle) => standing.turn != Turn::Closed || has_recent_output(),
+            (Route::Hook, _) => true,
         };
-        if let Some(status) = lookout.conclude(current.status, look, text) {
+        if is_needed && let Some(status) = lookout.conclude(standing, self.sight(standing)) {
+            let serial = standing.serial;
             self.supervisor
-                .send(move |supervisor| supervisor.correct_status(current, status));
+                .send(move |supervisor| supervisor.correct_status(serial, status));
         }
     }
 
-    fn show(&self, status: Status) {
-        // This fails if the pane is closing, and then there is nothing to label.
-        let _ = self.pane.label(&self.session.name, status.name());
-        if status == Status::Waiting {
-            if self.notify.bell {
-                self.ring_bell();
-            }
-            self.run_notify_command();
-        }
-    }
-
-    /// tmux passes a pane's bell only to those who are attached to that very session, so the other
-    /// terminals are written to directly.
-    fn ring_bell(&self) {
-        let mut terminals = self.pane.other_terminals().unwrap_or_default();
-        terminals.push("/dev/tty".into());
-        for terminal in terminals {
-            let opened = std::fs::File::options()
-                .write(true)
-                .custom_flags(libc::O_NOCTTY | libc::O_NONBLOCK)
-                .open(terminal);
-            // A terminal that has just closed needs no bell.
-            let _ = opened.and_then(|mut terminal| terminal.write_all(b"\x07"));
-        }
-    }
-
-    fn run_notify_command(&self) {
-        let Some((program, args)) = self.notify.command.split_first() else {
-            return;
+    fn sight(&self, standing: &Standing) -> Sight {
+        let turns = &self.agent.spec().turn;
+        let mut sight = Sight {
+            at: Instant::now(),
+            look: Look::Unknown,
+            text: String::new(),
+            hides_cursor: false,
+            progress: Progress::Unknown,
+            subagent_runs: false,
         };
-        let spawned = Command::new(program)
-            .args(args)
-            .env("CTXSUP_SESSION", &self.session.id)
-            .env("CTXSUP_NAME", &self.session.name)
-            .env("CTXSUP_AGENT", &self.session.agent)
-            .stdin(Stdio::null())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn();
-        match spawned {
-            Ok(mut child) => drop(std::thread::spawn(move || child.wait())),
-            Err(error) => log::error!("cannot run notify.command `{program}`: {error}"),
+        if let Ok(parser) = self.pane.screen() {
+            sight.look = self.agent.look(parser.screen());
+            sight.text = parser.screen().contents();
+            sight.hides_cursor = parser.screen().hide_cursor();
         }
+        let is_busy = matches!(sight.look, Look::Input { busy: true, .. });
+        let may_be_over = match standing.turn {
+            Turn::Closed => false,
+            Turn::Running => !is_busy,
+            Turn::Stopping | Turn::Delegated => true,
+        };
+        if may_be_over {
+            if let Some(transcript) = &standing.transcript {
+                sight.progress = turns.progress(transcript);
+            }
+            let runs = |transcript: &PathBuf| turns.progress(transcript) == Progress::Running;
+            sight.subagent_runs = turns.records_subagents && standing.subagents.iter().any(runs);
+        }
+        sight
     }
+
+    fn show(&self, label: Label) {
+        // This fails if the pane is closing, and then there is nothing to label.
+        let _ = self
+            .pane
+            .label(&self.session.name, label.status.name(), label.is_unread);
+    }
+}
+
+/// Whether the agent has drawn anything lately. It shares the supervisor's terminal.
+fn has_recent_output() -> bool {
+    let terminal = rustix::fs::fstat(std::io::stdin());
+    terminal.is_ok_and(|stat| store::now() / 1000 - stat.st_mtime < RECENT_OUTPUT_SECONDS)
 }

@@ -6,8 +6,9 @@ use std::sync::mpsc;
 use anyhow::Result;
 
 use super::loader::ProjectLoader;
+use super::standing::{Standing, Turn};
 use super::warm_project::{Check, Settings, Wake};
-use crate::agent::{Event, EventKind};
+use crate::agent::{Event, EventKind, Route};
 use crate::engine::{Delivery, Engine, LOCK_TIMEOUT, Owner, Timing};
 use crate::paths::Paths;
 use crate::sources::{AppendSource, DiagnosticSource};
@@ -18,28 +19,18 @@ pub struct Supervisor {
     engine: Engine,
     loader: ProjectLoader,
     session: Session,
-    /// The last change of status that the monitor was told of.
-    last_change: StatusChange,
-    monitor: mpsc::Sender<StatusChange>,
+    route: Route,
+    standing: Standing,
+    monitor: mpsc::Sender<Standing>,
     /// Which files to check at the next quiet moment, if any check is due.
     upkeep: Option<Check>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct StatusChange {
-    /// Changes are numbered, so that a conclusion drawn from the screen cannot overrule an event
-    /// that came after the screen was read.
-    pub serial: u64,
-    pub status: Status,
-    /// Whether the session has had a turn since its launch.
-    pub has_worked: bool,
 }
 
 impl Supervisor {
     pub fn new(
         paths: &Paths,
         handover: &Handover,
-        monitor: mpsc::Sender<StatusChange>,
+        monitor: mpsc::Sender<Standing>,
         wake: Wake,
     ) -> Result<Self> {
         let session = handover.session.clone();
@@ -64,7 +55,8 @@ impl Supervisor {
             engine,
             loader,
             session,
-            last_change: StatusChange::default(),
+            route: handover.route,
+            standing: Standing::default(),
             monitor,
             upkeep: None,
         })
@@ -82,13 +74,18 @@ impl Supervisor {
             // the agent's parent, and records the end when the process really exits.
             EventKind::Ended => return None,
             // A file watcher reports nothing on some file systems, such as NFS.
-            EventKind::Finished => self.upkeep = Some(Check::EveryFile),
+            EventKind::Finished | EventKind::Delegated => self.upkeep = Some(Check::EveryFile),
             _ => {}
         }
         self.loader.request_index(index);
         let outcome = log_error(self.engine.handle(event, &mut self.loader, timing))?;
-        if let Some(status) = outcome.status {
-            self.announce(status);
+        if self.standing.note(event, outcome.status) {
+            // The relay reports the end of a turn only once it has seen it.
+            if self.route == Route::Tmux && self.standing.turn == Turn::Stopping {
+                self.set_status(Status::Idle);
+            } else {
+                self.announce();
+            }
         }
         outcome.delivery
     }
@@ -102,20 +99,37 @@ impl Supervisor {
         });
     }
 
-    /// Sets a status that was read off the screen, unless an event has come since `seen`.
-    pub fn correct_status(&mut self, seen: StatusChange, status: Status) {
-        if seen == self.last_change {
-            log_error(
-                self.engine
-                    .store()
-                    .write(|tx| tx.set_status(&self.session.id, status)),
-            );
-            self.announce(status);
+    /// Sets a status that the lookout found, unless the standing has changed since `serial`.
+    pub fn correct_status(&mut self, serial: u64, status: Status) {
+        if serial == self.standing.serial {
+            self.set_status(status);
         }
     }
 
+    fn set_status(&mut self, status: Status) {
+        let ends_turn = self.standing.conclude(status);
+        let id = &self.session.id;
+        log_error(self.engine.store().write(|tx| {
+            if ends_turn {
+                tx.set_unread(id, true)?;
+            }
+            tx.set_status(id, status)
+        }));
+        self.announce();
+    }
+
+    pub fn is_unread(&mut self) -> bool {
+        let session = self.engine.store().read(|tx| tx.find(&self.session.id));
+        session.is_ok_and(|session| session.unread)
+    }
+
+    pub fn mark_read(&mut self) {
+        let id = &self.session.id;
+        log_error(self.engine.store().write(|tx| tx.set_unread(id, false)));
+    }
+
     pub fn has_worked(&self) -> bool {
-        self.last_change.has_worked
+        self.standing.has_worked
     }
 
     pub fn record_exit(&mut self, code: i32) {
@@ -132,14 +146,9 @@ impl Supervisor {
         self.engine.store().flush();
     }
 
-    fn announce(&mut self, status: Status) {
-        self.last_change = StatusChange {
-            serial: self.last_change.serial + 1,
-            status,
-            has_worked: self.last_change.has_worked || status == Status::Working,
-        };
+    fn announce(&self) {
         // This fails only once the monitor has ended with the pane.
-        let _ = self.monitor.send(self.last_change);
+        let _ = self.monitor.send(self.standing.clone());
     }
 
     pub fn request_upkeep(&mut self) {

@@ -76,6 +76,12 @@ impl Pane {
         Ok(parser)
     }
 
+    /// The text that the pane shows now.
+    pub fn visible_text(&self) -> Result<String> {
+        let capture = CapturePane::new().stdout().target_pane(&self.id);
+        self.server.run(&[capture.build()])
+    }
+
     /// The pane's text, with the end of its history.
     pub fn text(&self) -> Result<String> {
         self.server.run(&[CapturePane::new()
@@ -122,19 +128,30 @@ impl Pane {
 
     /// Shows a session's status. Our own server has it in the status line, and the user's server in
     /// the window's name.
-    pub fn label(&self, name: &str, status: &str) -> Result<()> {
+    pub fn label(&self, name: &str, status: &str, is_unread: bool) -> Result<()> {
         let set = |option: &str, value: &str| {
             raw(&["set-option", "-p", "-t", &self.id, "--", option, value])
         };
-        let title = format!("{}:{status}", escape_format(name));
+        let mark = if is_unread { ",unread" } else { "" };
+        let title = format!("{}:{status}{mark}", escape_format(name));
         let rename = raw(&["rename-window", "-t", &self.id, "--", &title]);
         self.server
             .run(&[
                 set("@ctxsup_name", &escape_format(name)),
                 set("@ctxsup_status", status),
+                set("@ctxsup_unread", if is_unread { "1" } else { "0" }),
                 rename,
             ])
             .map(drop)
+    }
+
+    /// Whether the pane's window is on show in somebody's terminal.
+    pub fn is_watched(&self) -> bool {
+        let format = "#{window_active_clients}";
+        let clients = self
+            .server
+            .run(&[raw(&["display-message", "-p", "-t", &self.id, format])]);
+        clients.is_ok_and(|clients| clients.trim().parse::<u32>().is_ok_and(|count| count > 0))
     }
 
     /// Opens a pane above this one that runs `command`, and leaves the focus where it is.

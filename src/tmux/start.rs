@@ -53,12 +53,18 @@ const OPTIONS: [[&str; 3]; 20] = [
     // The agents use Ctrl-B.
     ["-g", "prefix", "C-\\"],
     ["-g", "status-style", "bg=default,fg=colour245"],
-    ["-g", "status-left", " #{@ctxsup_name} · #{@ctxsup_status}"],
+    [
+        "-g",
+        "status-left",
+        " #{@ctxsup_name} · #{@ctxsup_status}#{?@ctxsup_unread, · unread,}",
+    ],
     ["-g", "status-left-length", "80"],
     [
         "-g",
         "status-right",
-        "#[fg=yellow,bold]#{S:#{?#{==:#{@ctxsup_status},waiting},#{@ctxsup_name} is waiting  ,}}#[default]#{prefix} d: detach ",
+        "#[fg=yellow,bold]#{S:#{?#{==:#{@ctxsup_status},waiting},#{@ctxsup_name} is waiting  ,}}\
+         #[default]#[bold]#{S:#{?@ctxsup_unread,#{@ctxsup_name} is unread  ,}}\
+         #[default]#{prefix} d: detach ",
     ],
     ["-g", "status-right-length", "120"],
     ["-g", "status-interval", "0"],

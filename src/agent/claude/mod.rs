@@ -11,6 +11,7 @@ mod payload;
 mod resources;
 mod screen;
 mod transcript;
+mod turn;
 mod version;
 
 use super::spec::Spec;
@@ -28,5 +29,6 @@ pub(super) const SPEC: Spec = Spec {
     instructions: instructions::SPEC,
     resources: resources::SPEC,
     transcript: transcript::SPEC,
+    turn: turn::SPEC,
     screen: screen::SPEC,
 };

@@ -42,6 +42,8 @@ struct Payload<'a> {
     /// The calls of a batch. An event for one call has the three fields above.
     #[serde(borrow)]
     tool_calls: Option<Vec<Call<'a>>>,
+    #[serde(borrow)]
+    background_tasks: Option<Vec<&'a RawValue>>,
 }
 
 #[derive(Deserialize)]
@@ -110,10 +112,21 @@ fn kind(input: &Payload) -> Option<EventKind> {
         _ if input.agent_id.is_some() => return None,
         PROMPT_EVENT => payload::prompt(&typed(input.prompt.as_deref().unwrap_or_default())),
         "SessionStart" => payload::session_start(input.source.as_deref()),
+        "Stop" if has_running_subagent(input) => EventKind::Delegated,
         "Stop" => EventKind::Finished,
         "StopFailure" => EventKind::Idle,
         "SessionEnd" => EventKind::Ended,
         _ => return None,
+    })
+}
+
+/// A shell command in the background does not count, because it may be a server that never ends.
+fn has_running_subagent(input: &Payload) -> bool {
+    input.background_tasks.iter().flatten().any(|&task| {
+        let kind = text_field(Some(task), "type");
+        let status = text_field(Some(task), "status");
+        matches!(kind.as_deref(), Some("subagent" | "workflow"))
+            && matches!(status.as_deref(), Some("running" | "pending"))
     })
 }
 

@@ -16,6 +16,7 @@ pub mod rollout;
 pub mod screen;
 mod transcript;
 mod trust;
+mod turn;
 
 pub use launch::MAX_ARGUMENT;
 pub use mentions::{skill_names, without_mentions};
@@ -36,5 +37,6 @@ pub(super) const SPEC: Spec = Spec {
     instructions: instructions::SPEC,
     resources: resources::SPEC,
     transcript: transcript::SPEC,
+    turn: turn::SPEC,
     screen: screen::SPEC,
 };

@@ -17,7 +17,7 @@ use std::time::Duration;
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use crate::agent::screen::{Look, ScreenSpec};
+use crate::agent::screen::{Look, ScreenSpec, ends_in_key_hints};
 
 pub(super) const SPEC: ScreenSpec = ScreenSpec {
     look,
@@ -139,7 +139,7 @@ pub fn read(screen: &vt100::Screen) -> View {
         let asks =
             |row: &String| is_chosen_option(row) || row.trim_start().starts_with("Press enter to");
         return View {
-            dialog: screen.hide_cursor() && rows.iter().any(asks),
+            dialog: screen.hide_cursor() && (rows.iter().any(asks) || ends_in_key_hints(&rows)),
             ..View::default()
         };
     };

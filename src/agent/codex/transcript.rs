@@ -51,7 +51,7 @@ const NOT_PROMPTS: [&str; 5] = [
 ];
 
 /// How many files that point into one another are followed.
-const MAX_FILE_CHAIN: u32 = 32;
+pub const MAX_FILE_CHAIN: u32 = 32;
 
 /// How the summary starts that a compaction writes.
 const SUMMARY: &str = "\"Another language model started";
@@ -229,7 +229,7 @@ fn compact(prompts: &mut Vec<Prompt>) {
 }
 
 /// The rollout of `thread`, looked for in the `YYYY/MM/DD` folders around the rollout `beside`.
-fn find_rollout(beside: &Path, thread: &str) -> Option<PathBuf> {
+pub fn find_rollout(beside: &Path, thread: &str) -> Option<PathBuf> {
     let ending = format!("{thread}.jsonl");
     let folders = [(beside.parent(), 1), (beside.ancestors().nth(4), 4)];
     folders.into_iter().find_map(|(folder, depth)| {

@@ -88,6 +88,9 @@ fn a_running_turn_and_a_cancelled_one_show() {
         look(Agent::Claude, "───\n❯\u{a0}~\n───\n  esc to interrupt"),
         busy
     );
+    let hooks = " ⠴ Executing Hooks: a, b\n───\n > ~  Type your message or";
+    assert_eq!(look(Agent::Gemini, hooks), busy);
+    assert_eq!(look(Agent::Gemini, &hooks.replace('⠴', " ")), READY);
     let cancelled = Look::Input {
         draft: false,
         busy: false,
