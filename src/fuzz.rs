@@ -12,7 +12,8 @@ use crate::catalog::markup::Format;
 use crate::catalog::resources::definition;
 use crate::catalog::{DocGlobs, Scope, frontmatter, index, outline, sections};
 use crate::relay::keys;
-use crate::select::{llm, prompt, wordpiece};
+use crate::select::{prompt, wordpiece};
+use crate::selector::answer;
 use crate::text;
 
 /// Gives `bytes` to the parsers of `target`.
@@ -62,7 +63,7 @@ fn words(text: &str) {
     assert!(PIECES.encode(text, 64).len() <= 64);
     drop((
         prompt::Prompt::parse(text, &["earlier".into()]).gist(),
-        llm::parse_reply(text),
+        answer::chosen_paths(text, &["a.md".into()]),
     ));
 }
 

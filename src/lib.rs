@@ -18,6 +18,7 @@
 //! | `wire`, `cache_builder`, `git_refresher` | Messages between our processes, and background work |
 //! | `engine` | The one path from an event to a delivery, and the ledger |
 //! | `sources` | What could be sent: docs, resources and appends |
+//! | `selector` | Asking a language model which docs a prompt needs |
 //! | `select` | Ranking docs and resources for a prompt |
 //! | `catalog` | Finding and reading docs and resources |
 //! | `config` | Our settings |

@@ -14,7 +14,7 @@ use super::launch::{HookSupport, Invocation, Launch, Route};
 use super::screen::Look;
 use super::spec::Spec;
 use super::transcript::{Evidence, Trace};
-use super::{claude, codex, gemini};
+use super::{claude, codex, gemini, one_shot};
 use crate::paths::Paths;
 
 #[derive(
@@ -204,6 +204,11 @@ impl Agent {
     /// ours in it, so it is known by its place.
     pub fn mark_next_result(self, trace: &mut Trace, delivery: &str) {
         (self.spec().transcript.mark_next_result)(trace, delivery);
+    }
+
+    /// What the user typed in the conversation with this transcript, oldest first.
+    pub fn prompts_in(self, transcript: &Path) -> Vec<String> {
+        one_shot::prompts(&self.spec().one_shot, transcript)
     }
 
     /// Whether something moves on the screen all through a turn.

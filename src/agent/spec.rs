@@ -8,6 +8,7 @@ use super::hook_edit::spec::InstallSpec;
 use super::hooks::HookSpec;
 use super::instructions::InstructionSpec;
 use super::launch::LaunchSpec;
+use super::one_shot::OneShotSpec;
 use super::payload::PayloadSpec;
 use super::screen::ScreenSpec;
 use super::transcript::TranscriptSpec;
@@ -34,4 +35,5 @@ pub struct Spec {
     pub transcript: TranscriptSpec,
     pub turn: TurnSpec,
     pub screen: ScreenSpec,
+    pub one_shot: OneShotSpec,
 }

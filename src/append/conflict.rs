@@ -52,7 +52,7 @@ impl fmt::Display for Severity {
 }
 
 impl Conflict {
-    pub(super) fn new(base: Quote, append: Quote, category: Category) -> Self {
+    pub(crate) fn new(base: Quote, append: Quote, category: Category) -> Self {
         let severity = if category == Category::Preference {
             Severity::Info
         } else {

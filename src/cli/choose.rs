@@ -1,7 +1,18 @@
 //! `ctxsup choose`, which ctxsup runs for itself to ask the selector in the background.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+
+use crate::logfile;
+use crate::paths::Paths;
+use crate::selector::background::{self, Job};
 
 pub fn run() -> Result<()> {
-    Ok(())
+    let paths = Paths::current()?;
+    logfile::install(&paths);
+    logfile::log_panics();
+    // The parser's own message is dropped, because it may quote the prompt.
+    let job: Option<Job> = serde_json::from_reader(std::io::stdin().lock()).ok();
+    job.context("standard input holds no job")
+        .and_then(|job| background::run(&paths, &job))
+        .inspect_err(|error| log::error!("the LLM selector failed: {error:#}"))
 }

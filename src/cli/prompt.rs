@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::output;
 use crate::agent::Agent;
-use crate::config::Config;
+use crate::config::{Config, ConflictCheck};
 use crate::paths::Paths;
 use crate::session::appends::{self, Comparison, Loaded, Request};
 use crate::text;
@@ -34,6 +34,9 @@ pub struct Flags {
     /// What to do when an append contradicts earlier instructions
     #[arg(help_heading = HEADING, long, value_name = "MODE", value_enum, default_value_t)]
     conflict_mode: ConflictMode,
+    /// What looks for contradictions [default: selector.conflict_check in the config, else rules]
+    #[arg(help_heading = HEADING, long, value_name = "CHECK", value_enum)]
+    conflict_check: Option<ConflictCheck>,
     /// The same as --conflict-mode force
     #[arg(help_heading = HEADING, long)]
     force: bool,
@@ -94,6 +97,13 @@ impl Flags {
         }
         let mut comparison =
             Comparison::new(&loaded.appends, loaded.system_prompt.as_ref(), agent, paths);
+        if self.conflict_mode != ConflictMode::Silent {
+            let check = self
+                .conflict_check
+                .unwrap_or(config.selector.conflict_check);
+            let warning = comparison.check_further(&loaded.appends, check, agent, paths, config);
+            loaded.notices.extend(warning);
+        }
         match self.conflict_mode {
             ConflictMode::Warn if !self.force => {
                 loaded.notices.extend(comparison.conflict_notices())

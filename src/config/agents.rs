@@ -20,6 +20,8 @@ pub struct Agents {
 pub struct AgentConfig {
     /// The program and its first arguments; empty means the agent's name.
     pub command: Vec<String>,
+    /// The model that chooses docs when `selector.kind` is "agent".
+    pub selector_model: Option<String>,
 }
 
 /// An agent's program could not be found.
@@ -41,6 +43,15 @@ impl Agents {
     /// The words of `agents.NAME.command`. There are none if it is not set.
     pub fn configured(&self, agent: Agent) -> &[String] {
         self.tables.get(&agent).map_or(&[], |table| &table.command)
+    }
+
+    /// The model that is asked through this agent's CLI.
+    pub fn selector_model(&self, agent: Agent) -> &str {
+        let configured = self
+            .tables
+            .get(&agent)
+            .and_then(|table| table.selector_model.as_deref());
+        configured.unwrap_or(agent.spec().one_shot.default_model)
     }
 
     /// The agent's program, as found on `PATH`, and the arguments that the config puts after it.

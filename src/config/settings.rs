@@ -86,6 +86,11 @@ pub struct Discovery {
 #[serde(default)]
 pub struct Selector {
     pub kind: SelectorKind,
+    /// Whether the prompt goes on without waiting for a server. It never waits for an agent.
+    pub background: bool,
+    /// The time for a call that no prompt waits for.
+    pub background_timeout_ms: u64,
+    pub conflict_check: ConflictCheck,
     pub base_url: String,
     pub model: String,
     pub api_key_env: String,
@@ -105,6 +110,29 @@ pub struct Selector {
 pub enum SelectorKind {
     Local,
     OpenAi,
+    /// The session's own CLI.
+    Agent,
+}
+
+/// What compares a session's appends with its standing instructions.
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, clap::ValueEnum)]
+#[cfg_attr(test, derive(serde::Serialize))]
+#[serde(rename_all = "lowercase")]
+pub enum ConflictCheck {
+    /// Rules of English, on this machine
+    Rules,
+    /// The selector's server if one is set, else the agent's own cheap model
+    Model,
+}
+
+impl Selector {
+    pub fn runs_in_background(&self) -> bool {
+        match self.kind {
+            SelectorKind::Local => false,
+            SelectorKind::OpenAi => self.background,
+            SelectorKind::Agent => true,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
@@ -265,8 +293,11 @@ impl Default for Selector {
     fn default() -> Self {
         Self {
             kind: SelectorKind::Local,
+            background: false,
+            background_timeout_ms: 60_000,
+            conflict_check: ConflictCheck::Rules,
             base_url: "https://api.openai.com/v1".into(),
-            model: "gpt-5.4-nano".into(),
+            model: "gpt-6-luna".into(),
             api_key_env: "OPENAI_API_KEY".into(),
             timeout_ms: 1500,
             max_tokens: 200,

@@ -7,10 +7,11 @@ use super::moment::Moment;
 use super::offer::{Offer, Terms};
 use super::record::SAME_PROMPT_MS;
 use super::window::RepeatWindow;
-use super::{pack, render, turn};
+use super::{calls, pack, render, turn};
 use crate::agent::Route;
 use crate::agent::transcript::ID_DIGITS;
 use crate::sources::{Proposal, Request, Source};
+use crate::store::selector_calls::Choice;
 use crate::store::{Claim, Occasion, Store};
 use crate::text::{self, units};
 
@@ -30,13 +31,19 @@ pub struct Courier {
 impl Courier {
     /// Claims what the offer has for this moment. The caller must confirm or release the result.
     pub fn deliver(&mut self, moment: &Moment, mut offer: Offer) -> Result<Option<Delivery>> {
-        let proposal = self.gather(moment, &mut offer)?;
+        let mut proposal = self.gather(moment, &mut offer)?;
         let terms = offer.terms.as_ref();
+        if let (Some(call), Some(terms)) = (proposal.call.take(), terms) {
+            let asked = terms.asked(moment.occurrence.agent);
+            if let Err(error) = calls::record_or_start(&mut self.store, call, asked, moment) {
+                log::error!("{error:#}");
+            }
+        }
         // A ranked text leaves its subject behind even if nothing is sent.
         if proposal.candidates.is_empty() && terms.is_none_or(|terms| terms.catalog.is_none()) {
             return Ok(None);
         }
-        self.claim(proposal, terms, moment)
+        self.claim(proposal, terms, offer.choice.as_ref(), moment)
     }
 
     /// Asks every source. They read files and may ask a server, so no transaction stays open.
@@ -57,8 +64,25 @@ impl Courier {
             Ok((held, tx.steering(&recorded.session)?, appends))
         })?;
         let terms = offer.terms.as_ref();
+        let mut selector_is_paused = false;
+        if let Some(terms) =
+            terms.filter(|terms| terms.asks_in_background && terms.catalog.is_some())
+        {
+            let asked = terms.asked(occurrence.agent);
+            selector_is_paused = self
+                .store
+                .read(|tx| tx.is_selector_paused(asked, occurrence.now))?;
+            offer.choice = self
+                .store
+                .read(|tx| tx.waiting_choice(recorded.context.id))?;
+        }
         let request = Request {
             trigger,
+            agent: occurrence.agent,
+            context: recorded.context.id,
+            transcript: occurrence.event.transcript.as_deref(),
+            chosen: offer.choice.as_ref().map_or(&[], |choice| &choice.paths),
+            selector_is_paused,
             cwd: &occurrence.cwd(),
             place: &occurrence.place,
             files: &offer.files,
@@ -80,6 +104,7 @@ impl Courier {
         for proposal in proposals {
             gathered.candidates.extend(proposal.candidates);
             gathered.subject.extend(proposal.subject);
+            gathered.call = gathered.call.or(proposal.call);
         }
         Ok(gathered)
     }
@@ -89,6 +114,7 @@ impl Courier {
         &mut self,
         mut proposal: Proposal,
         terms: Option<&Terms>,
+        choice: Option<&Choice>,
         moment: &Moment,
     ) -> Result<Option<Delivery>> {
         let Moment {
@@ -132,15 +158,24 @@ impl Courier {
             }
             let room = budget.min(moment.room_in_reply(&proposal.candidates));
             let packed = pack::pack(&proposal.candidates, room.saturating_sub(frame));
+            if let Some(choice) = choice {
+                tx.settle_choice(choice.call, (!packed.text.is_empty()).then_some(&id))?;
+            }
             if packed.text.is_empty() {
                 return Ok(None);
             }
+            let is_choice =
+                choice.is_some_and(|choice| calls::are_all_chosen(&packed.items, choice));
             tx.claim(&Claim {
                 id: &id,
                 session: &recorded.session,
                 conversation: context,
                 repository: repository.as_deref(),
-                occasion,
+                occasion: if is_choice {
+                    Occasion::Selector
+                } else {
+                    occasion
+                },
                 turn_id: &occurrence.event.turn,
                 prompt: key,
                 via: self.route.name(),

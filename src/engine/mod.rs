@@ -8,6 +8,7 @@
 //! parallel hooks agree on who sends what. The caller then hands the text over, and
 //! [`Engine::confirm`] makes it history. A claim that is never confirmed expires.
 
+mod calls;
 mod courier;
 mod delivery;
 mod ledger;

@@ -2,10 +2,12 @@
 
 use std::path::PathBuf;
 
-use crate::config::Config;
+use crate::agent::Agent;
+use crate::config::{Config, SelectorKind};
 use crate::git::Checkout;
 use crate::paths::Paths;
 use crate::sources::Source;
+use crate::store::selector_calls::Choice;
 
 #[derive(Default)]
 pub struct Offer<'a> {
@@ -15,6 +17,8 @@ pub struct Offer<'a> {
     pub terms: Option<Terms>,
     /// The files that the agent touched, from the project's root.
     pub files: Vec<String>,
+    /// What a model chose in the background, if that is now to be sent.
+    pub choice: Option<Choice>,
 }
 
 pub struct Terms {
@@ -22,6 +26,8 @@ pub struct Terms {
     /// In UTF-16 units.
     pub budget: usize,
     pub wants_receipt: bool,
+    pub selector: SelectorKind,
+    pub asks_in_background: bool,
     /// False in a folder that the user has told the CLI not to trust.
     pub is_trusted: bool,
     /// The catalog's generation, and what sending all its docs would cost, if it was opened.
@@ -34,8 +40,18 @@ impl Terms {
             root: paths.project.clone(),
             budget: config.budget(),
             wants_receipt: config.injection.receipt,
+            selector: config.selector.kind,
+            asks_in_background: config.selector.runs_in_background(),
             is_trusted: true,
             catalog: None,
+        }
+    }
+
+    /// The name that calls to the LLM selector are filed under.
+    pub fn asked(&self, agent: Agent) -> &'static str {
+        match self.selector {
+            SelectorKind::OpenAi => "openai",
+            _ => agent.name(),
         }
     }
 

@@ -92,6 +92,11 @@ impl Engine {
         let recorded = self.courier.store.write(|tx| {
             let recorded = occurrence.record(tx, &self.owner, &mut self.courier.window)?;
             tx.release_expired(timing.now)?;
+            if let EventKind::Renamed { from } = &event.kind
+                && let Some(from) = tx.conversation(self.agent.name(), from)?
+            {
+                tx.move_calls(from.id, recorded.context.id)?;
+            }
             Ok(recorded)
         })?;
 
@@ -146,7 +151,20 @@ impl Engine {
             self.courier
                 .deliver(moment, project_offer(moment, projects))
         } else {
-            self.deliver_by_scope(moment, &settings, calls, files.clone())
+            // A model's choice needs the project too, and a result with room for all of it.
+            let has_choice = settings.config.selector.runs_in_background()
+                && turn::room(calls) >= settings.config.budget()
+                && self
+                    .courier
+                    .store
+                    .read(|tx| tx.waiting_choice(recorded.context.id))?
+                    .is_some();
+            let mut offer = Offer::default();
+            if has_choice {
+                offer = project_offer(moment, projects);
+            }
+            offer.files = files.clone();
+            self.deliver_by_scope(moment, &settings, calls, offer)
         };
 
         // The next call makes up for one whose files could not be served in full.
@@ -162,12 +180,13 @@ impl Engine {
         delivery
     }
 
+    /// Adds the docs for the touched files to `offer`, and delivers it.
     fn deliver_by_scope(
         &mut self,
         moment: &Moment,
         settings: &CatalogSettings,
         calls: &ToolCalls,
-        files: Vec<String>,
+        offer: Offer,
     ) -> Result<Option<Delivery>> {
         let Moment {
             occurrence,
@@ -187,10 +206,17 @@ impl Engine {
                 .window
                 .note(recorded.context.id, occurrence.now, &opened);
         }
+        let mut sources: Vec<&mut dyn Source> = vec![&mut scopes];
+        for source in offer.sources {
+            sources.push(source);
+        }
         let offer = Offer {
-            sources: vec![&mut scopes],
-            terms: Some(Terms::new(place, &settings.config)),
-            files,
+            sources,
+            terms: offer
+                .terms
+                .or_else(|| Some(Terms::new(place, &settings.config))),
+            files: offer.files,
+            choice: None,
         };
         let delivery = self.courier.deliver(moment, offer);
         self.scopes = Some(scopes);

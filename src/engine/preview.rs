@@ -1,8 +1,9 @@
 //! What a new conversation would get, for `ctxsup select` and `ctxsup eval`.
 //!
 //! The prompt takes the same path as a real one. Only the DB differs: it lives in memory, so
-//! nothing is recorded.
+//! nothing is recorded. A selector that would answer in the background is waited for.
 
+use std::collections::HashMap;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -27,6 +28,8 @@ const TIME_LIMIT: Duration = Duration::from_secs(600);
 pub struct Preview {
     engine: Engine,
     project: Project,
+    /// The prompts so far of each conversation, which the LLM selector is shown.
+    prompts: HashMap<String, Vec<String>>,
 }
 
 #[derive(Default)]
@@ -56,6 +59,7 @@ impl Preview {
                 Route::Hook,
             ),
             project: Project::open(paths, config, agent, index, None)?,
+            prompts: HashMap::new(),
         })
     }
 
@@ -74,6 +78,9 @@ impl Preview {
             kind: EventKind::Prompt(prompt.to_owned()),
         };
         self.project.docs.explain = explain;
+        let prompts = self.prompts.entry(conversation.to_owned()).or_default();
+        self.project.docs.previewed = Some(prompts.clone());
+        prompts.push(prompt.to_owned());
         let timing = Timing::until(Instant::now() + TIME_LIMIT);
         let outcome = self.engine.handle(&event, &mut self.project, timing)?;
         let mut shown = Shown {

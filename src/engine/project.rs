@@ -96,7 +96,7 @@ impl Project {
         Offer {
             sources: vec![&mut self.docs, &mut self.resources],
             terms: Some(terms),
-            files: Vec::new(),
+            ..Offer::default()
         }
     }
 

@@ -32,10 +32,6 @@ pub struct Verdict {
 pub(super) struct Decision<'a> {
     pub docs: &'a [Pick],
     pub pointers: &'a [Pick],
-    /// The LLM selector decided, so the scores' thresholds played no part.
-    pub by_llm: bool,
-    /// The configured selector gave no answer.
-    pub failed: bool,
     pub is_eligible: &'a dyn Fn(usize) -> bool,
     /// For each doc, whether its version in another language stood in for it.
     pub in_other_language: &'a [bool],
@@ -63,7 +59,7 @@ impl Explanation {
                     decision.in_other_language[doc],
                 );
             };
-            let mut why = why_not_sent(ranking.doubt(ranked), decision);
+            let mut why = why_not_sent(ranking.doubt(ranked));
             if place < DETAILED && ranked.has_evidence() {
                 why += &format!("; {}{}", evidence(doc), circumstances(ranked));
             }
@@ -122,10 +118,8 @@ fn why_not_ranked(doc: &Doc, is_eligible: bool, in_other_language: bool) -> Stri
     }
 }
 
-fn why_not_sent(doubt: Option<Doubt>, decision: &Decision) -> String {
+fn why_not_sent(doubt: Option<Doubt>) -> String {
     match doubt {
-        _ if decision.by_llm && decision.failed => "the LLM selector failed".into(),
-        _ if decision.by_llm => "not chosen by the LLM selector".into(),
         Some(Doubt::NoSubject) => "the prompt has no subject".into(),
         Some(Doubt::NothingInCommon) => "nothing in common with the prompt".into(),
         Some(Doubt::UnderBar(bar)) => format!("under {bar:.2}"),

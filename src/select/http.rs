@@ -1,16 +1,19 @@
 //! The HTTP client, for the model download and the LLM selector.
 
-use std::net::IpAddr;
 use std::sync::Arc;
 
+use anyhow::{Context, Result};
 use ureq::config::ConfigBuilder;
 use ureq::http::Uri;
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::typestate::AgentScope;
 
+use super::proxy;
+use crate::paths::Paths;
+
 /// Settings for talking to `url`. They trust the system's certificates, since companies add their
 /// own.
-pub fn client(url: &str) -> ConfigBuilder<AgentScope> {
+pub fn client(paths: &Paths, url: &str) -> Result<ConfigBuilder<AgentScope>> {
     #[expect(
         deprecated,
         reason = "only for lacking post-quantum key exchange; see Cargo.toml for why it is ring"
@@ -23,15 +26,10 @@ pub fn client(url: &str) -> ConfigBuilder<AgentScope> {
         .tls_config(tls.build())
         .http_status_as_error(false)
         .user_agent(concat!("ctxsup/", env!("CARGO_PKG_VERSION")));
-    // A proxy from the environment cannot reach this machine's loopback, and should not see what is
-    // sent there.
-    let is_local =
-        |host: String| host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
-    if host(url).is_some_and(is_local) {
-        client.proxy(None)
-    } else {
-        client
-    }
+    let is_plain = url.to_ascii_lowercase().starts_with("http:");
+    let scheme = if is_plain { "http" } else { "https" };
+    let host = host(url).context("the URL has no host")?;
+    Ok(client.proxy(proxy::for_host(paths, scheme, &host)?))
 }
 
 pub fn host(url: &str) -> Option<String> {

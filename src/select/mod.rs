@@ -3,25 +3,24 @@
 //! [`Selector`] parses the `prompt`, and takes the docs that it `names` and those whose `triggers`
 //! fire. It scores the other docs by their words (`lexical`, over the `index`) and, if there is an
 //! embedding model, by their meaning (`semantic`, over the vectors that `embed` makes). `ranking`
-//! weighs these and other `signals`, and decides how high a doc must score; the `llm` selector can
-//! choose in its place. `suggest` matches the user's agents, commands and skills with the same terms
-//! and synonyms.
+//! weighs these and other `signals`, and decides how high a doc must score. `suggest` matches the
+//! user's agents, commands and skills with the same terms and synonyms.
 
 mod bm25;
 mod embed;
 mod explanation;
 mod gather;
-mod http;
+pub mod http;
 mod index;
 mod inverted;
 mod language;
 mod lexical;
-pub mod llm;
 pub mod measures;
 mod names;
 mod passages;
 mod place;
 pub mod prompt;
+mod proxy;
 mod ranking;
 mod references;
 mod request;
@@ -70,6 +69,11 @@ pub fn build_caches(
         Some(model) => embed::build::embed_missing(&folder, &model, catalog, progress),
         None => Ok(()),
     }
+}
+
+/// Loads the embedding model and embeds a text. It is `None` if no model is in use.
+pub fn try_model(paths: &Paths, config: &Config) -> Option<Result<()>> {
+    ModelFiles::in_use(paths, config).map(|files| embed::download::try_files(&files))
 }
 
 /// Whether the embedding model is enabled and its files are on disk.

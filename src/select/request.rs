@@ -15,9 +15,6 @@ pub struct Request<'a> {
     pub changed_files: &'a [String],
     /// Whether a doc may be selected or pointed to at all.
     pub eligible: &'a dyn Fn(&Doc) -> bool,
-    /// Whether the conversation already holds the whole doc. Such a doc is still ranked, so that no
-    /// runner-up takes its place, but it is not offered to the LLM selector.
-    pub held: &'a dyn Fn(&Doc) -> bool,
     pub deadline: Instant,
     /// Whether to record why each doc was taken or left.
     pub explain: bool,

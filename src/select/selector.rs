@@ -21,10 +21,10 @@ use super::situation::Situation;
 use super::topic::Topic;
 use super::triggers::{self, Triggers};
 use super::versions::Versions;
-use super::{gather, lexical, llm, passages, trace};
+use super::{gather, lexical, passages, trace};
 use crate::cache;
-use crate::catalog::{Body, Catalog, Doc, Mode, Role};
-use crate::config::{Config, OnFailure, SelectorKind};
+use crate::catalog::{Body, Catalog, Doc, Role};
+use crate::config::Config;
 use crate::paths::Paths;
 
 /// A section is sent if it has this share of the best section's score.
@@ -137,9 +137,9 @@ impl Selector {
             meaning,
             ..Selection::default()
         };
-        let by_llm = self.choose(&situation, &ranking, &mut selection);
+        self.choose(&situation, &ranking, &mut selection);
         if request.explain {
-            selection.explanation = Some(self.explain(&situation, &ranking, &selection, by_llm));
+            selection.explanation = Some(self.explain(&situation, &ranking, &selection));
         }
 
         for ranked in &ranking.order {
@@ -189,8 +189,8 @@ impl Selector {
         (ranking, reading.map(|reading| reading.vector))
     }
 
-    /// Fills in the docs and the pointers. Returns whether the LLM selector had the last word.
-    fn choose(&self, situation: &Situation, ranking: &Ranking, selection: &mut Selection) -> bool {
+    /// Fills in the docs and the pointers.
+    fn choose(&self, situation: &Situation, ranking: &Ranking, selection: &mut Selection) {
         let Situation {
             catalog,
             request,
@@ -210,30 +210,15 @@ impl Selector {
             trace::append(file, catalog.docs(), selection, ranking);
         }
 
-        let mut by_llm = self.config.selector.kind == SelectorKind::OpenAi;
-        if by_llm {
-            match self.ask_llm(catalog, request, prompt, ranking) {
-                Ok(chosen) => self.fill(selection, chosen.into_iter().map(|pick| (pick, true))),
-                Err(error) => {
-                    log::error!("the LLM selector failed: {error:#}");
-                    selection.failure = Some(format!("the LLM selector failed: {error:#}"));
-                    by_llm = self.config.selector.on_failure == OnFailure::Skip;
-                }
-            }
-        }
-        if !by_llm {
-            let sure = ranking
-                .likely()
-                .filter(|ranked| ranking.doubt(ranked).is_none());
-            self.fill(selection, sure.map(|ranked| (ranked_pick(ranked), true)));
-        }
+        let sure = ranking
+            .likely()
+            .filter(|ranked| ranking.doubt(ranked).is_none());
+        self.fill(selection, sure.map(|ranked| (ranked_pick(ranked), true)));
         self.point_to_namesakes(named.maybe, situation, ranking, selection);
-        if !by_llm {
-            self.fill(
-                selection,
-                ranking.likely().map(|ranked| (ranked_pick(ranked), false)),
-            );
-        }
+        self.fill(
+            selection,
+            ranking.likely().map(|ranked| (ranked_pick(ranked), false)),
+        );
 
         // Where the agent is and what has changed are weaker evidence than the prompt, so their docs
         // get what room is left.
@@ -248,7 +233,6 @@ impl Selector {
                 pick.reason = self.evidence(pick.doc, prompt);
             }
         }
-        by_llm
     }
 
     /// Points to the docs that the prompt may have named, the likeliest first.
@@ -275,15 +259,12 @@ impl Selector {
         situation: &Situation,
         ranking: &Ranking,
         selection: &Selection,
-        by_llm: bool,
     ) -> Explanation {
         let prompt = &situation.prompt;
-        let method = self.method(by_llm, selection.meaning.is_some(), prompt);
+        let method = self.method(selection.meaning.is_some(), prompt);
         let decision = Decision {
             docs: &selection.docs,
             pointers: &selection.pointers,
-            by_llm,
-            failed: selection.failure.is_some(),
             is_eligible: &|doc| situation.is_eligible(doc),
             in_other_language: &situation.versions.in_other_language,
         };
@@ -307,53 +288,12 @@ impl Selector {
             }
             if sure && room > 0 {
                 room -= 1;
+                selection.ranked.push(pick.doc);
                 selection.docs.push(pick);
             } else if selection.pointers.len() < self.config.injection.max_pointers {
                 selection.pointers.push(pick);
             }
         }
-    }
-
-    fn ask_llm(
-        &self,
-        catalog: &Catalog,
-        request: &Request,
-        prompt: &Prompt,
-        ranking: &Ranking,
-    ) -> Result<Vec<Pick>> {
-        let docs = catalog.docs();
-        let is_open =
-            |doc: &Doc| doc.mode == Mode::Ranked && (request.eligible)(doc) && !(request.held)(doc);
-        let likeliest = ranking.order.iter().map(|ranked| &docs[ranked.doc()]);
-        let candidates: Vec<&Doc> = likeliest
-            .filter(|doc| is_open(doc))
-            .take(llm::CANDIDATES)
-            .collect();
-        if candidates.is_empty() || prompt.terms.is_empty() {
-            return Ok(Vec::new());
-        }
-        let question = llm::Question {
-            message: request.prompt,
-            earlier: &prompt.carried,
-            candidates: &candidates,
-        };
-        let chosen = llm::ask(
-            &self.paths,
-            &self.config.selector,
-            &question,
-            request.deadline,
-        )?;
-        let known = chosen
-            .iter()
-            .filter_map(|path| catalog.find(path))
-            .filter(|&doc| is_open(&docs[doc]));
-        Ok(known
-            .map(|doc| Pick {
-                doc,
-                score: 1.0,
-                reason: "chosen by the LLM selector".into(),
-            })
-            .collect())
     }
 
     fn evidence(&self, doc: usize, prompt: &Prompt) -> String {
@@ -363,9 +303,8 @@ impl Selector {
         }
     }
 
-    fn method(&self, by_llm: bool, by_meaning: bool, prompt: &Prompt) -> String {
+    fn method(&self, by_meaning: bool, prompt: &Prompt) -> String {
         match &self.semantic {
-            _ if by_llm => return format!("the LLM selector ({})", self.config.selector.model),
             _ if by_meaning => "words and meaning",
             _ if !prompt.has_substance() || !self.config.model.enabled => "words",
             None => "words (`ctxsup model pull` adds meaning)",

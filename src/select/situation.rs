@@ -25,6 +25,7 @@ impl Situation<'_> {
     /// Selects a doc that applies by rule. It keeps the first reason that it was selected for.
     pub fn add(&self, selection: &mut Selection, pick: Pick) {
         selection.pointers.retain(|pointer| pointer.doc != pick.doc);
+        selection.ranked.retain(|&ranked| ranked != pick.doc);
         if !selection.has(pick.doc) && self.is_eligible(pick.doc) {
             selection.docs.push(pick);
         }

@@ -6,11 +6,12 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 
 use super::notice::Notice;
-use super::{liveness, prompt_flags};
+use super::{liveness, prompt_flags, sent_rules};
 use crate::agent::Agent;
 use crate::append::{self, Conflict, Merged, Quote, Source};
-use crate::config::Config;
+use crate::config::{Config, ConflictCheck};
 use crate::paths::Paths;
+use crate::selector::{Model, conflicts};
 use crate::text;
 
 /// More warnings than this would scroll the first ones off the screen.
@@ -172,6 +173,47 @@ impl Comparison {
         }
     }
 
+    /// Extends the check to the rules that ctxsup itself may send and, if `check` says so, has a
+    /// model do it. Returns a warning if the model could not.
+    pub fn check_further(
+        &mut self,
+        appends: &[Source],
+        check: ConflictCheck,
+        agent: Agent,
+        paths: &Paths,
+        config: &Config,
+    ) -> Option<Notice> {
+        if appends.is_empty() {
+            return None;
+        }
+        let rules = sent_rules::read(agent, paths, config).unwrap_or_else(|error| {
+            log::warn!("the appends are not checked against the project's rules: {error:#}");
+            Vec::new()
+        });
+        if !rules.is_empty() {
+            let with_rules = append::detect(&rules, appends).into_iter();
+            self.conflicts
+                .extend(with_rules.filter(|conflict| is_with(conflict, &rules)));
+        }
+
+        let standing = [&self.base[..], &rules].concat();
+        if check == ConflictCheck::Rules || standing.is_empty() {
+            return None;
+        }
+        match conflicts::find(&Model::new(paths, config, agent), &standing, appends) {
+            Ok(found) => {
+                // The model does not compare the appends with each other, so those findings stay.
+                self.conflicts
+                    .retain(|conflict| !is_with(conflict, &standing));
+                self.conflicts.splice(..0, found);
+                None
+            }
+            Err(error) => Some(Notice::Warning(format!(
+                "the model could not check for conflicts, so rules did: {error:#}"
+            ))),
+        }
+    }
+
     /// The text to append, under its heading and without the duplicates. `None` if nothing is left.
     pub fn append(&self) -> Option<&str> {
         self.merged.block.as_deref()
@@ -225,6 +267,13 @@ impl Comparison {
              (append.token_budget)"
         )))
     }
+}
+
+/// Whether the earlier sentence of a conflict is from one of `sources`.
+fn is_with(conflict: &Conflict, sources: &[Source]) -> bool {
+    sources
+        .iter()
+        .any(|source| source.origin == conflict.base.origin)
 }
 
 /// A headline, the earlier sentence and the later one, with `separator` between them.

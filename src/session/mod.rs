@@ -17,6 +17,7 @@ pub mod origin;
 pub mod program;
 mod prompt_flags;
 pub mod resume;
+mod sent_rules;
 pub mod spec;
 pub mod work;
 pub mod worktree;

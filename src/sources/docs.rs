@@ -12,7 +12,8 @@ use super::cli_view::CliView;
 use super::doc_text;
 use super::held::Share;
 use super::map;
-use super::request::{Proposal, Request, Source, Trigger};
+use super::model_choice::ModelChoice;
+use super::request::{Call, Proposal, Request, Source, Trigger};
 use super::unsent_doc::UnsentDoc;
 use crate::catalog::{Catalog, Doc, Scope, changed_files};
 use crate::config::{Config, OnFailure};
@@ -39,6 +40,8 @@ pub struct DocSource {
     pub explain: bool,
     /// The choice behind the last proposal, for `ctxsup select` to show.
     pub last_selection: Selection,
+    /// In a preview, the conversation's earlier prompts.
+    pub previewed: Option<Vec<String>>,
 }
 
 impl DocSource {
@@ -59,14 +62,13 @@ impl DocSource {
             cli_view: CliView::default(),
             explain: false,
             last_selection: Selection::default(),
+            previewed: None,
         })
     }
 
     /// The docs for a prompt, pinned ones first.
     fn select(&mut self, prompt: &str, request: &Request) -> Selection {
         let is_eligible = |doc: &Doc| may_send(doc, &self.cli_view, request);
-        let is_held =
-            |doc: &Doc| request.held.share(ItemKind::Doc, &doc.path, doc.hash) == Share::Whole;
         // A subagent has a task of its own, and gets a file's docs when it touches that file.
         let changed_files = match request.trigger {
             Trigger::Task { .. } => Vec::new(),
@@ -78,7 +80,6 @@ impl DocSource {
             previous: request.previous_subject,
             changed_files: &changed_files,
             eligible: &is_eligible,
-            held: &is_held,
             deadline: request.deadline,
             explain: self.explain,
         };
@@ -90,6 +91,7 @@ impl DocSource {
             {
                 selection.docs.retain(|pick| pick.doc != doc);
                 selection.pointers.retain(|pick| pick.doc != doc);
+                selection.ranked.retain(|&ranked| ranked != doc);
                 let pinned = Pick {
                     doc,
                     score: 1.0,
@@ -99,6 +101,55 @@ impl DocSource {
             }
         }
         selection
+    }
+
+    /// Adds the docs that a model chose in the background, and puts `prompt` to the model, if the
+    /// user has set one.
+    fn consult(
+        &self,
+        selection: &mut Selection,
+        prompt: Option<&str>,
+        request: &Request,
+    ) -> Option<Call> {
+        let is_open = |index: usize| {
+            let doc = &self.catalog.docs()[index];
+            may_send(doc, &self.cli_view, request)
+                && !self.cli_view.standing().contains(&index)
+                && request.held.share(ItemKind::Doc, &doc.path, doc.hash) != Share::Whole
+        };
+        let choice = ModelChoice {
+            paths: &self.paths,
+            config: &self.config,
+            catalog: &self.catalog,
+            request,
+            is_open: &is_open,
+            previewed: self.previewed.as_deref(),
+        };
+        choice.add_chosen(selection, request.chosen);
+        choice.revise(selection, prompt?)
+    }
+
+    /// What a tool call gets of this source: the docs that a model chose in the background.
+    fn late_candidates(&mut self, request: &Request) -> Vec<Candidate> {
+        // The prompt is gone by now, so its stored terms decide which sections of a long doc go.
+        let mut selection = self.select(&request.previous_subject.join(" "), request);
+        selection.docs.clear();
+        selection.pointers.clear();
+        self.consult(&mut selection, None, request);
+        self.leave_rules_to_the_cli(&mut selection, request);
+        self.picked_candidates(&selection, request)
+    }
+
+    /// The texts of the selected docs, and the pointers.
+    fn picked_candidates(&self, selection: &Selection, request: &Request) -> Vec<Candidate> {
+        let mut candidates = Vec::new();
+        for pick in &selection.docs {
+            candidates.extend(self.chosen_candidate(pick, selection, request));
+        }
+        for pick in &selection.pointers {
+            candidates.push(self.pointer_candidate(pick, self.config.injection.max_pointers));
+        }
+        candidates
     }
 
     /// Drops each chosen doc that the CLI will load by itself as soon as the agent
@@ -181,7 +232,11 @@ impl DocSource {
             return None;
         }
         // The user has asked for nothing to be guessed when their selector fails.
-        if selection.failure.is_some() && self.config.selector.on_failure == OnFailure::Skip {
+        let settings = &self.config.selector;
+        if selection.failure.is_some()
+            && settings.on_failure == OnFailure::Skip
+            && !settings.runs_in_background()
+        {
             return None;
         }
         let docs = self.catalog.docs();
@@ -210,21 +265,19 @@ impl Source for DocSource {
         let (text, with_rules, with_map) = match *request.trigger {
             Trigger::Prompt(text) | Trigger::Plan(text) => (text, true, true),
             Trigger::Task { text, with_rules } => (text, with_rules, false),
+            Trigger::ToolCall if !request.chosen.is_empty() => {
+                return self.late_candidates(request).into();
+            }
             _ => return Proposal::default(),
         };
         let mut selection = self.select(text, request);
+        let call = self.consult(&mut selection, Some(text), request);
         if !with_rules {
             let standing = self.cli_view.standing();
             selection.docs.retain(|pick| !standing.contains(&pick.doc));
         }
         self.leave_rules_to_the_cli(&mut selection, request);
-        let mut candidates = Vec::new();
-        for pick in &selection.docs {
-            candidates.extend(self.chosen_candidate(pick, &selection, request));
-        }
-        for pick in &selection.pointers {
-            candidates.push(self.pointer_candidate(pick, self.config.injection.max_pointers));
-        }
+        let mut candidates = self.picked_candidates(&selection, request);
         if with_map {
             candidates.extend(self.map_candidate(&selection, request));
         }
@@ -239,6 +292,7 @@ impl Source for DocSource {
         Proposal {
             candidates,
             subject,
+            call,
         }
     }
 }

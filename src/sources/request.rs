@@ -5,8 +5,11 @@ use std::time::Instant;
 
 use super::candidate::Candidate;
 use super::held::Held;
+use crate::agent::Agent;
 use crate::paths::Paths;
+use crate::selector::Consultation;
 use crate::store::Steering;
+use crate::store::selector_calls::CallFailure;
 
 /// The occasion on which context may be sent.
 #[derive(Clone, Debug, PartialEq)]
@@ -30,6 +33,15 @@ pub enum Trigger<'a> {
 /// A trigger, together with what its conversation and session bring to it.
 pub struct Request<'a> {
     pub trigger: &'a Trigger<'a>,
+    pub agent: Agent,
+    /// The DB's id of the context that the answer goes to.
+    pub context: i64,
+    /// The CLI's record of the conversation.
+    pub transcript: Option<&'a Path>,
+    /// The paths that a model chose in the background, and that are now to be sent.
+    pub chosen: &'a [String],
+    /// Whether that model is left alone for now, because it refused a call or keeps failing.
+    pub selector_is_paused: bool,
     /// The folder that the agent is in at this moment.
     pub cwd: &'a Path,
     /// Where the session or subagent works, with the root of its project.
@@ -58,6 +70,18 @@ pub struct Proposal {
     /// A few search terms that say what the prompt was about. They are stored with the
     /// conversation, so that a follow-up such as "and for orders too" can be understood.
     pub subject: Vec<String>,
+    pub call: Option<Call>,
+}
+
+/// A call to the LLM selector.
+pub enum Call {
+    /// The source has waited for the answer, or for this failure.
+    Ended(Option<CallFailure>),
+    /// It is to be made in the background. If it fails, the paths in `fallback` count as chosen.
+    Due {
+        consultation: Consultation,
+        fallback: Vec<String>,
+    },
 }
 
 impl From<Vec<Candidate>> for Proposal {

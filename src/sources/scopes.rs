@@ -87,6 +87,8 @@ impl Source for ScopeSource {
         let applying = self.applying(request.files);
         let scoped = applying
             .into_iter()
+            // The doc source sends those that a model chose.
+            .filter(|&(index, _)| !request.chosen.contains(&self.scoped[index].path))
             .filter_map(|(index, file)| scoped_candidate(&self.scoped[index], file, request));
         let standing = self.standing.iter().filter_map(|doc| {
             unsent(doc, ALWAYS_APPLIES, request)?.in_order(Stage::Leftover, request.budget)

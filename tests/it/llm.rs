@@ -100,7 +100,7 @@ fn the_servers_choice_is_taken_without_duplicates_or_unknown_paths() {
         head.starts_with("post /v1/chat/completions ") && head.contains(&format!("bearer {KEY}")),
         "{head}"
     );
-    assert_eq!(body["model"], json!("gpt-5.4-nano"));
+    assert_eq!(body["model"], json!("gpt-6-luna"));
     assert_eq!(body["max_completion_tokens"], json!(200));
     let messages = body["messages"].to_string();
     for part in [

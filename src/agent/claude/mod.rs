@@ -6,6 +6,7 @@ mod install;
 mod instructions;
 mod launch;
 mod obstacles;
+mod one_shot;
 mod options;
 mod payload;
 mod resources;
@@ -31,4 +32,5 @@ pub(super) const SPEC: Spec = Spec {
     transcript: transcript::SPEC,
     turn: turn::SPEC,
     screen: screen::SPEC,
+    one_shot: one_shot::SPEC,
 };

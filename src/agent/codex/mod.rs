@@ -7,6 +7,7 @@ mod install;
 mod instructions;
 mod launch;
 mod mentions;
+mod one_shot;
 mod options;
 mod overrides;
 mod payload;
@@ -39,4 +40,5 @@ pub(super) const SPEC: Spec = Spec {
     transcript: transcript::SPEC,
     turn: turn::SPEC,
     screen: screen::SPEC,
+    one_shot: one_shot::SPEC,
 };

@@ -64,7 +64,11 @@ fn check_runs(folder: &Path) -> Result<()> {
     let Some(files) = ModelFiles::find(folder) else {
         bail!("{} needs {TOKENIZER} and model.onnx", folder.display());
     };
-    Embedder::load(&files)?.embed(&ModelThread::default(), "a first text", 16)?;
+    try_files(&files)
+}
+
+pub fn try_files(files: &ModelFiles) -> Result<()> {
+    Embedder::load(files)?.embed(&ModelThread::default(), "a first text", 16)?;
     Ok(())
 }
 
@@ -156,7 +160,7 @@ impl Hub<'_> {
             .unwrap_or("https://huggingface.co");
         let endpoint = endpoint.trim_end_matches('/');
         let host = http::host(endpoint).context("HF_ENDPOINT is not a URL")?;
-        let client = http::client(endpoint)
+        let client = http::client(self.paths, endpoint)?
             .timeout_connect(Some(self.timeout()))
             .timeout_per_read(Some(self.timeout()))
             .redirect_auth_headers(RedirectAuthHeaders::SameHost)

@@ -1,0 +1,53 @@
+//! The rules that ctxsup itself may send in a session, which an append can contradict as well.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use crate::agent::Agent;
+use crate::append::Source;
+use crate::catalog::{Catalog, Mode, Role, Scope};
+use crate::config::Config;
+use crate::paths::Paths;
+use crate::sources::CliView;
+use crate::text;
+
+/// A launch waits no longer than this for the docs to be found.
+const CATALOG_TIMEOUT: Duration = Duration::from_secs(2);
+/// No more than this is read, in all.
+const MAX_BYTES: usize = 128 << 10;
+
+/// The rules that always apply, and then the others.
+pub fn read(agent: Agent, paths: &Paths, config: &Config) -> Result<Vec<Source>> {
+    if !config.enabled {
+        return Ok(Vec::new());
+    }
+    let catalog = Catalog::open(paths, config, None, Some(Instant::now() + CATALOG_TIMEOUT))?;
+    let view = CliView::new(agent, paths, &catalog);
+    let docs = catalog.docs();
+    let mut rules = view.standing().to_vec();
+    for (index, doc) in docs.iter().enumerate() {
+        let is_in_force =
+            doc.mode != Mode::Manual && doc.retired.is_none() && doc.translation.is_none();
+        if doc.role == Role::Rule
+            && is_in_force
+            && !view.has_already(doc)
+            && !view.standing().contains(&index)
+        {
+            rules.push(index);
+        }
+    }
+
+    let is_trusted = !agent.distrusts(paths);
+    let (mut sources, mut room) = (Vec::new(), MAX_BYTES);
+    for doc in rules.into_iter().map(|index| &docs[index]) {
+        // The file is read with its frontmatter, so that a warning has the right line number.
+        if (is_trusted || doc.scope == Scope::Global)
+            && let Ok(text) = text::read(&doc.file, room as u64)
+        {
+            room = room.saturating_sub(text.len());
+            sources.push(Source::new(&doc.path, text));
+        }
+    }
+    Ok(sources)
+}
