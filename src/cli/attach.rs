@@ -29,7 +29,8 @@ fn most_in_need(mut live: Vec<Session>) -> Result<Session> {
     let waiting = live
         .iter()
         .rfind(|session| session.status == Status::Waiting);
-    match (waiting, &live[..]) {
+    let unread = live.iter().rfind(|session| session.unread);
+    match (waiting.or(unread), &live[..]) {
         (Some(session), _) | (None, [session]) => Ok(session.clone()),
         (None, []) => bail!("no session is running\nhint: `ctxsup run AGENT` starts one"),
         (None, _) => bail!(

@@ -12,6 +12,7 @@ use super::notice::Notice;
 use super::spec::{LaunchSpec, Parent, SessionSpec};
 use super::{attach, liveness, program, work};
 use crate::agent::{Agent, Launch};
+use crate::config::SelectorKind;
 use crate::git::Checkout;
 use crate::paths::update_private;
 use crate::process::Process;
@@ -287,6 +288,7 @@ fn advice(spec: &LaunchSpec, store: &mut Store) -> Result<Vec<Notice>> {
             notices.extend(reuse_advice(spec.agent, &append.origin, launches));
         }
         notices.extend(model_advice(spec));
+        notices.extend(selector_advice(spec));
     }
     Ok(notices)
 }
@@ -312,6 +314,22 @@ fn model_advice(spec: &LaunchSpec) -> Option<Notice> {
     let text = "docs are matched by their words; after `ctxsup model pull` they are matched by \
                 meaning too";
     is_first_time.then(|| Notice::Note(text.into()))
+}
+
+/// Says once that the agent's own model can choose the docs.
+fn selector_advice(spec: &LaunchSpec) -> Option<Notice> {
+    let LaunchSpec { paths, config, .. } = spec;
+    if !config.enabled || config.selector.kind != SelectorKind::Local {
+        return None;
+    }
+    let marker = paths.state.join("selector-mentioned");
+    let is_first_time = update_private(&marker, b"").unwrap_or(false);
+    let text = format!(
+        "your agent's own model can choose the docs, in the background and on your account: set \
+         `selector.kind = \"agent\"` in {}",
+        paths.user_config().display()
+    );
+    is_first_time.then_some(Notice::Note(text))
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
+use crate::project::{Running, project};
 use crate::sandbox::{CTXSUP, Sandbox, finish};
 
 fn shipped(path: &str) -> PathBuf {
@@ -16,8 +17,8 @@ fn read(path: &str) -> String {
 }
 
 #[test]
-fn bash_completes_verbs_and_agents() {
-    let sandbox = Sandbox::new();
+fn shells_complete_verbs_agents_and_sessions() {
+    let sandbox = project();
     let script = sandbox.write("completions.bash", sandbox.ok(&["completions", "bash"]));
     let complete = |words: &str| {
         let line = format!(
@@ -32,6 +33,18 @@ fn bash_completes_verbs_and_agents() {
     };
     assert_eq!(complete("unin"), "uninstall\n");
     assert_eq!(complete("install ge"), "gemini\n");
+
+    std::os::unix::fs::symlink(CTXSUP, sandbox.path("~/bin/ctxsup")).unwrap();
+    for name in ["api", "a$(touch ran)"] {
+        Running::start(&sandbox, "claude", &["--name", name]);
+    }
+    assert_eq!(complete("attach a"), "a\\$\\(touch\\ ran\\) api\n");
+    assert_eq!(complete("rm --force ap"), "api\n");
+    assert_eq!(complete("send api ap"), "\n");
+    assert!(!sandbox.path("ran").exists());
+    for (shell, wanted) in [("zsh", "name:_ctxsup_sessions'"), ("fish", "session-names")] {
+        assert!(sandbox.ok(&["completions", shell]).contains(wanted));
+    }
 }
 
 #[test]

@@ -156,9 +156,12 @@ impl Prepared {
             self.new_branch_at = git.commit(&branch_ref(&branch))?;
         }
         let folder = self.repository.argument(&self.worktree.folder);
-        git.output(&["worktree", "add", "--quiet", &folder, &branch])?;
-        self.folder_lock = Some(lock_folder(&self.worktree.folder)?);
-        Ok(())
+        let added = git.output(&["worktree", "add", "--quiet", &folder, &branch]);
+        // If a hook of the repository fails, git fails too, but leaves the worktree.
+        if self.worktree.folder.exists() {
+            self.folder_lock = Some(lock_folder(&self.worktree.folder)?);
+        }
+        added.map(drop)
     }
 
     fn warn_of_neighbours(&mut self, store: &mut Store) -> Result<()> {
@@ -176,7 +179,7 @@ impl Prepared {
         let Worktree { folder, branch, .. } = &self.worktree;
         let _repository_lock = self.repository.lock()?;
         let git = self.repository.git(&self.paths)?;
-        if folder.exists() {
+        if self.folder_lock.is_some() {
             // It holds only what git, the copying and the set-up command have just put there.
             let argument = self.repository.argument(folder);
             git.output(&["worktree", "remove", "--force", &argument])?;
