@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use crate::project::*;
-use crate::sandbox::{CTXSUP, Sandbox, finish};
+use crate::sandbox::{CTXSUP, Sandbox, finish, until};
 
 const TREE: &str = ".ctxsup/worktrees/api";
 const USER_CONFIG: &str = "~/.config/ctxsup/config.toml";
@@ -361,8 +361,10 @@ fn attach_without_a_name_takes_the_session_that_needs_the_user() {
     assert_refused(&sandbox, &["attach"], "no session is running");
     let [_, second, _] = [(); 3].map(|()| Running::start(&sandbox, "claude", &[]));
     assert_refused(&sandbox, &["attach"], "none of the 3");
-    second.prompt("thanks");
-    second.type_line(".shell echo the second one");
+    second.prompt("thanks from the second one");
+    until("its turn is unread", || {
+        (second.info()["unread"] == true).then_some(())
+    });
     let terminal = Terminal::open(&sandbox, false);
     terminal.type_line("ctxsup attach");
     terminal.shows("the second one");
