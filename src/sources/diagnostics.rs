@@ -1,20 +1,191 @@
 //! The errors that the user's language servers find, as a source.
 
-use super::request::{Proposal, Request, Source};
-use crate::agent::Agent;
-use crate::paths::Paths;
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
-pub struct DiagnosticSource {}
+use super::candidate::{Candidate, Form, Group, Stage};
+use super::held::Share;
+use super::request::{Proposal, Request, Source, Trigger};
+use crate::agent::Agent;
+use crate::config::Config;
+use crate::git::Checkout;
+use crate::lsp::{Checker, Finding, Occasion, Question, Settings};
+use crate::paths::Paths;
+use crate::store::{Item, ItemKind};
+use crate::text;
+
+const GROUP: Group = Group {
+    position: 50,
+    heading: "\n\nErrors that the language server reports:",
+};
+/// How many errors are listed: the first number for which the budget has room.
+const LIST_LENGTHS: [usize; 4] = [10, 5, 2, 1];
+/// The most time that hooks spend waiting for servers within [`WAIT_WINDOW`]. They share it,
+/// because the hooks of parallel calls are answered one after the other.
+const MAX_WAIT: Duration = Duration::from_millis(130);
+const WAIT_WINDOW: Duration = Duration::from_secs(1);
+const MAX_PATH_CHARS: usize = 400;
+
+pub struct DiagnosticSource {
+    agent: Agent,
+    checker: Checker,
+    /// Tells this supervisor's errors from those of an earlier one in a resumed conversation.
+    hash: u64,
+    /// The repository in which the session had its first trigger.
+    repository: Option<String>,
+    /// Whether servers may run in each project. This is found out anew in each turn.
+    is_allowed: HashMap<PathBuf, bool>,
+    /// For each context, the errors that it was given only a count of.
+    counted: HashMap<i64, HashSet<u64>>,
+    window_began_at: Instant,
+    waited: Duration,
+}
 
 impl DiagnosticSource {
     /// `None` if the user has named no server.
-    pub fn new(_paths: &Paths, _agent: Agent, _session: &str) -> Option<Self> {
-        None
+    pub fn new(paths: &Paths, agent: Agent, session: &str) -> Option<Self> {
+        let mut servers = Vec::new();
+        // The engine reports a config that cannot be read.
+        for (name, table) in &Config::load(paths).ok()?.lsp {
+            match Settings::new(name, table) {
+                Ok(settings) => servers.push(settings),
+                Err(error) => log::error!("{}: {error:#}", paths.user_config().display()),
+            }
+        }
+        if servers.is_empty() {
+            return None;
+        }
+        let checker = Checker::spawn(servers, agent).inspect_err(|error| log::error!("{error:#}"));
+        Some(Self {
+            agent,
+            checker: checker.ok()?,
+            hash: text::hash(format!("{session} {}", text::random_id(16))),
+            repository: None,
+            is_allowed: HashMap::new(),
+            counted: HashMap::new(),
+            window_began_at: Instant::now(),
+            waited: Duration::ZERO,
+        })
+    }
+
+    /// A server runs the project's code. The CLI has asked the user about the repository that it
+    /// started in, but not about one that the agent has moved to since.
+    fn allows_servers(&mut self, place: &Paths) -> bool {
+        if let Some(&is_allowed) = self.is_allowed.get(&place.project) {
+            return is_allowed;
+        }
+        let repository = Checkout::repository_key(&place.project);
+        let is_allowed = *self.repository.get_or_insert_with(|| repository.clone()) == repository
+            && !self.agent.distrusts(place)
+            && Config::load(place).is_ok_and(|config| config.enabled && config.integrations.lsp);
+        self.is_allowed.insert(place.project.clone(), is_allowed);
+        is_allowed
+    }
+
+    fn ask(&mut self, request: &Request, occasion: Occasion) -> Option<Vec<Finding>> {
+        let began_at = Instant::now();
+        if began_at - self.window_began_at > WAIT_WINDOW {
+            self.window_began_at = began_at;
+            self.waited = Duration::ZERO;
+        }
+        let time_left = request.deadline.saturating_duration_since(began_at);
+        let patience = MAX_WAIT.saturating_sub(self.waited).min(time_left);
+        let question = Question {
+            context: request.context,
+            place: request.place.clone(),
+            cwd: request.cwd.to_owned(),
+            occasion,
+        };
+        let findings = self.checker.ask(question, patience);
+        self.waited += began_at.elapsed();
+        findings
+    }
+
+    /// The forms for those of `findings` that the context has not been told of.
+    fn forms(&mut self, findings: &[Finding], request: &Request) -> Vec<Form> {
+        let mut untold = Vec::new();
+        for finding in findings {
+            let form = self.line(finding, request.place);
+            let item = &form.items[0];
+            if request.held.share(item.kind, &item.path, item.hash) != Share::Whole {
+                untold.push((finding.error.number, form));
+            }
+        }
+        // Those that were only counted follow once the listed ones are fixed. Otherwise a file with
+        // hundreds of errors would add ten of them to every tool call.
+        let counted = self.counted.entry(request.context).or_default();
+        if untold.len() == findings.len() {
+            counted.clear();
+        }
+        untold.retain(|(number, _)| !counted.contains(number));
+        let unlisted = untold.iter().skip(LIST_LENGTHS[0]);
+        counted.extend(unlisted.map(|(number, _)| *number));
+
+        let lines: Vec<Form> = untold.into_iter().map(|(_, form)| form).collect();
+        if lines.is_empty() {
+            return Vec::new();
+        }
+        LIST_LENGTHS.map(|length| list(&lines, length)).into()
+    }
+
+    fn line(&self, finding: &Finding, place: &Paths) -> Form {
+        let Finding {
+            file,
+            server,
+            error,
+        } = finding;
+        let path = file.strip_prefix(&place.project).unwrap_or(file);
+        let path = text::one_line(&path.to_string_lossy(), MAX_PATH_CHARS);
+        // The ledger holds one version of each path, so each error needs a path of its own.
+        let name = format!("{path} #{}", error.number);
+        let reason = format!("{server}, line {}: {}", error.line, error.message);
+        let item = Item {
+            hash: self.hash,
+            ..Item::new(ItemKind::Diagnostic, &name, &reason)
+        };
+        Form::new(&format!("\n{path}:{}: {}", error.line, error.message), item)
     }
 }
 
 impl Source for DiagnosticSource {
-    fn propose(&mut self, _request: &Request) -> Proposal {
-        Proposal::default()
+    fn propose(&mut self, request: &Request) -> Proposal {
+        let occasion = match request.trigger {
+            Trigger::Prompt(text) => Occasion::Prompt((*text).to_owned()),
+            // It has no budget, but it does begin a turn.
+            Trigger::SkippedPrompt => Occasion::Prompt(String::new()),
+            Trigger::Task { text, .. } => Occasion::Task((*text).to_owned()),
+            _ => Occasion::Tools(request.files.to_vec()),
+        };
+        if matches!(occasion, Occasion::Prompt(_)) {
+            self.is_allowed.clear();
+        }
+        if !self.allows_servers(request.place) {
+            return Proposal::default();
+        }
+        let Some(findings) = self.ask(request, occasion) else {
+            return Proposal::default();
+        };
+        let forms = self.forms(&findings, request);
+        if forms.is_empty() {
+            return Proposal::default();
+        }
+        vec![Candidate::new(Stage::Lines, GROUP, forms)].into()
     }
+}
+
+/// The first `length` of `lines`, and a count of the others.
+fn list(lines: &[Form], length: usize) -> Form {
+    let mut list = Form {
+        text: String::new(),
+        items: Vec::new(),
+    };
+    for line in lines.iter().take(length) {
+        list.text += &line.text;
+        list.items.extend_from_slice(&line.items);
+    }
+    if lines.len() > length {
+        list.text += &format!("\nand {} more", lines.len() - length);
+    }
+    list
 }
