@@ -36,10 +36,18 @@ pub struct DiagnosticSource {
     repository: Option<String>,
     /// Whether servers may run in each project. This is found out anew in each turn.
     is_allowed: HashMap<PathBuf, bool>,
-    /// For each context, the errors that it was given only a count of.
-    counted: HashMap<i64, HashSet<u64>>,
+    /// One for each context.
+    backlogs: HashMap<i64, Backlog>,
     window_began_at: Instant,
     waited: Duration,
+}
+
+/// The numbers of errors that were too many for one list. Those that were only counted follow once
+/// the listed ones are fixed. Otherwise a file with hundreds would add ten to every tool call.
+#[derive(Default)]
+struct Backlog {
+    listed: HashSet<u64>,
+    counted: HashSet<u64>,
 }
 
 impl DiagnosticSource {
@@ -63,7 +71,7 @@ impl DiagnosticSource {
             hash: text::hash(format!("{session} {}", text::random_id(16))),
             repository: None,
             is_allowed: HashMap::new(),
-            counted: HashMap::new(),
+            backlogs: HashMap::new(),
             window_began_at: Instant::now(),
             waited: Duration::ZERO,
         })
@@ -104,23 +112,27 @@ impl DiagnosticSource {
 
     /// The forms for those of `findings` that the context has not been told of.
     fn forms(&mut self, findings: &[Finding], request: &Request) -> Vec<Form> {
-        let mut untold = Vec::new();
+        let (mut told, mut untold) = (Vec::new(), Vec::new());
         for finding in findings {
             let form = self.line(finding, request.place);
             let item = &form.items[0];
-            if request.held.share(item.kind, &item.path, item.hash) != Share::Whole {
-                untold.push((finding.error.number, form));
+            match request.held.share(item.kind, &item.path, item.hash) {
+                Share::Whole => told.push(finding.error.number),
+                _ => untold.push((finding.error.number, form)),
             }
         }
-        // Those that were only counted follow once the listed ones are fixed. Otherwise a file with
-        // hundreds of errors would add ten of them to every tool call.
-        let counted = self.counted.entry(request.context).or_default();
-        if untold.len() == findings.len() {
-            counted.clear();
+        let backlog = self.backlogs.entry(request.context).or_default();
+        // An empty answer may only mean that the server is still at work.
+        if !findings.is_empty() && !told.iter().any(|number| backlog.listed.contains(number)) {
+            *backlog = Backlog::default();
         }
-        untold.retain(|(number, _)| !counted.contains(number));
-        let unlisted = untold.iter().skip(LIST_LENGTHS[0]);
-        counted.extend(unlisted.map(|(number, _)| *number));
+        untold.retain(|(number, _)| !backlog.counted.contains(number));
+        if untold.len() > LIST_LENGTHS[0] {
+            let mut numbers = untold.iter().map(|(number, _)| *number);
+            let listed = numbers.by_ref().take(LIST_LENGTHS[0]);
+            backlog.listed.extend(listed);
+            backlog.counted.extend(numbers);
+        }
 
         let lines: Vec<Form> = untold.into_iter().map(|(_, form)| form).collect();
         if lines.is_empty() {
