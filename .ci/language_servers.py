@@ -108,7 +108,7 @@ def check(box: Sandbox, server: Server, program: Path, cli: str) -> None:
     expect(last.count(error) == 1, f"the new error came {last.count(error)} times")
     expect(last.count(HEADING) == 1, "the fix brought errors")
     expect(f"{server.file}:1: " not in last, "an error from before the edit came")
-    rows = [row for row in session.info()["injections"] if row["kind"] == "diagnostic"]
+    rows = [row for row in session.info()["hints"] if row["kind"] == "diagnostic"]
     expect(len(rows) == 1 and "missing_after" in rows[0]["reason"], f"`sessions` lists {rows}")
     print(f"{cli}: {first - 2} steps after the edit, once: {rows[0]['reason']}")
 

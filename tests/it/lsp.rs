@@ -32,7 +32,7 @@ fn a_new_error_goes_once_while_it_stands_and_again_if_it_comes_back() {
         let sent = actor.breaks("a.py", "BAD old\n\nBAD new\n");
         assert_eq!(sent, ["a.py:3: BAD new"], "{mode}");
 
-        let rows = running.info()["injections"].take();
+        let rows = running.info()["hints"].take();
         assert_eq!(rows.as_array().unwrap().len(), 2);
         assert_eq!(rows[0]["kind"], "diagnostic");
         assert_eq!(rows[0]["reason"], "fake, line 1: BAD new");
