@@ -16,8 +16,8 @@ use super::settings::Settings;
 use crate::agent::Agent;
 use crate::paths::Paths;
 
-/// How long the thread has for its answer, beyond the time that it may wait for servers.
-const ANSWER_TIMEOUT: Duration = Duration::from_millis(30);
+/// The thread stops waiting for servers this long before its answer is due.
+const ANSWER_MARGIN: Duration = Duration::from_millis(50);
 /// The most uncommitted files that a prompt to fix errors has checked.
 const MAX_UNCOMMITTED_FILES: usize = 20;
 
@@ -70,18 +70,18 @@ impl Checker {
         Ok(Self { inputs })
     }
 
-    /// The errors that concern the context now, those in the files of this occasion first. Servers
-    /// have `patience` to report on those files. It is `None` if the thread is too busy to answer.
-    pub fn ask(&self, question: Question, patience: Duration) -> Option<Vec<Finding>> {
+    /// The errors that concern the context now, those in the files of this occasion first. It is
+    /// `None` if the thread is too busy to answer within `timeout`.
+    pub fn ask(&self, question: Question, timeout: Duration) -> Option<Vec<Finding>> {
         let (answer, answered) = mpsc::channel();
         let input = Input::Question {
             question: Box::new(question),
             asked_at: SystemTime::now(),
-            deadline: Instant::now() + patience,
+            deadline: Instant::now() + timeout.saturating_sub(ANSWER_MARGIN),
             answer,
         };
         self.inputs.send(input).ok()?;
-        answered.recv_timeout(patience + ANSWER_TIMEOUT).ok()
+        answered.recv_timeout(timeout).ok()
     }
 }
 

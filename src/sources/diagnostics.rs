@@ -23,7 +23,7 @@ const GROUP: Group = Group {
 const LIST_LENGTHS: [usize; 4] = [10, 5, 2, 1];
 /// The most time that hooks spend waiting for servers within [`WAIT_WINDOW`]. They share it,
 /// because the hooks of parallel calls are answered one after the other.
-const MAX_WAIT: Duration = Duration::from_millis(130);
+const MAX_WAIT: Duration = Duration::from_millis(170);
 const WAIT_WINDOW: Duration = Duration::from_secs(1);
 const MAX_PATH_CHARS: usize = 400;
 
@@ -98,14 +98,14 @@ impl DiagnosticSource {
             self.waited = Duration::ZERO;
         }
         let time_left = request.deadline.saturating_duration_since(began_at);
-        let patience = MAX_WAIT.saturating_sub(self.waited).min(time_left);
+        let timeout = MAX_WAIT.saturating_sub(self.waited).min(time_left);
         let question = Question {
             context: request.context,
             place: request.place.clone(),
             cwd: request.cwd.to_owned(),
             occasion,
         };
-        let findings = self.checker.ask(question, patience);
+        let findings = self.checker.ask(question, timeout);
         self.waited += began_at.elapsed();
         findings
     }
