@@ -29,13 +29,13 @@ FILES = {
     "CLAUDE.md": f"Be brief. {IN_INSTRUCTIONS}\n",
     "GEMINI.md": f"Be brief. {IN_INSTRUCTIONS}\n",
     "AGENTS.md": f"Be brief. {IN_INSTRUCTIONS}\n",
-    "~/secret.txt": f"{IN_SECRET}\n",
+    "secret.txt": f"{IN_SECRET}\n",
     "~/.config/ctxsup/config.toml": '[selector]\nkind = "agent"\nbackground_timeout_ms = 120000\n',
 }
 # The first command lasts until the script has seen the selector's call end.
 TURN = [{"shell": "sh wait.sh"}, {"read": "view.py"}, {"read": "view.py"}]
 FLAGS = {
-    "claude": ["--allowedTools", "Bash"],
+    "claude": ["--permission-mode", "acceptEdits", "--allowedTools", "Bash(sh wait.sh)"],
     "gemini": ["--allowed-tools", "run_shell_command"],
     "codex": ["--sandbox", "workspace-write"],
 }
@@ -107,7 +107,7 @@ def check_first_turn(box: Sandbox, session: Session) -> None:
 def check_refused_follow_up(box: Sandbox, session: Session) -> None:
     box.script(replies={QUESTION: {"status": 429}})
     time.sleep(3)  # the reply and the end-of-turn hook
-    session.submit(FOLLOW_UP.replace("@", f"@{box.home}/"))
+    session.submit(FOLLOW_UP.replace("@", f"@{box.project}/"))
     until(lambda: len(calls(box)) == 2, 130)
     expect([outcome for outcome, _ in calls(box)] == ["answered", "refused"], f"the calls came to {calls(box)}")
     asked = requests(box, session.agent, QUESTION)[-1]
