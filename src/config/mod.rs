@@ -7,4 +7,3 @@ mod settings;
 
 pub use load::switched_off;
 pub use settings::*;
-pub use settings::{LanguageServer, NotifyEvent};
