@@ -10,7 +10,7 @@ pub struct Selection {
     /// The docs that apply by rule, then the ranked ones from the best down, then those whose globs
     /// match a changed file.
     pub docs: Vec<Pick>,
-    /// Those of `docs` that only the ranking speaks for. A language model may choose in their place.
+    /// Those of `docs` that only the ranking speaks for. A model may choose in their place.
     pub ranked: Vec<usize>,
     /// Docs that are only mentioned, so that the agent can read them if it needs to.
     pub pointers: Vec<Pick>,

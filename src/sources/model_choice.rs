@@ -80,7 +80,7 @@ impl ModelChoice<'_> {
         Some(Call::Ended(failure))
     }
 
-    /// Selects the first `injection.max_docs` of the docs that a model chose, and points to the rest.
+    /// Selects the first `injection.max_docs` of a model's choice, and points to the rest.
     pub fn add_chosen(&self, selection: &mut Selection, paths: &[String]) {
         let docs = paths.iter().filter_map(|path| self.catalog.find(path));
         for (place, doc) in docs.filter(|&doc| (self.is_open)(doc)).enumerate() {
@@ -146,8 +146,8 @@ impl ModelChoice<'_> {
         }
     }
 
-    /// Takes the ranked docs out of the selection, and returns them. A prompt that does not wait for
-    /// the model is pointed to them meanwhile, and one that waits gets no guess at all.
+    /// Takes the ranked docs out of the selection, and returns them. A prompt that does not wait
+    /// for the model is pointed to them meanwhile, and one that waits gets no guess at all.
     fn set_ranking_aside(&self, selection: &mut Selection) -> Vec<Pick> {
         let ranked = std::mem::take(&mut selection.ranked);
         let picks: Vec<Pick> = selection
