@@ -227,6 +227,9 @@ fn bad_input_gets_a_clear_error_and_leaves_nothing() {
     let empty = project();
     fs::remove_dir(empty.path(".git")).unwrap();
     refused(&empty, "api", "needs a git repository");
+    fs::remove_dir_all(empty.path(".ctxsup")).unwrap();
+    git(&empty, "..", "init -q");
+    refused(&empty, "api", "needs a git repository");
     git(&empty, ".", "init -q");
     refused(&empty, "api", "has no commit");
 

@@ -34,7 +34,9 @@ pub struct Prepared {
 /// Makes the worktree for `branch`, or finds the one that ctxsup made before. A new branch starts
 /// at HEAD of the checkout around `paths.cwd`.
 pub fn prepare(paths: &Paths, config: &Config, branch: &str) -> Result<Prepared> {
-    let source = Checkout::around(&paths.cwd).with_context(|| {
+    // A repository in the home folder, or another user's, is not this folder's project.
+    let source = Checkout::around(&paths.cwd).filter(|_| paths.is_marked_project);
+    let source = source.with_context(|| {
         let here = paths.cwd.display();
         format!("--worktree needs a git repository, and {here} is in none")
     })?;
