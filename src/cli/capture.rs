@@ -6,7 +6,7 @@ use super::arguments::Target;
 use super::output;
 use crate::agent::Agent;
 use crate::paths::Paths;
-use crate::session::liveness;
+use crate::session::{control, liveness};
 use crate::store::{Session, Store};
 
 #[derive(clap::Args)]
@@ -25,10 +25,7 @@ pub fn run(args: &Args, paths: &Paths) -> Result<()> {
     } else {
         last_reply(&mut store, &session)?
     };
-    // A turn that ends during this command has not been seen.
-    if session.unread {
-        store.write(|tx| tx.set_unread(&session.id, false))?;
-    }
+    control::mark_read(paths, &mut store, &session)?;
     output::line(text.trim_end())
 }
 

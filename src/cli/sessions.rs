@@ -1,11 +1,13 @@
 //! `ctxsup sessions`
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::output;
 use crate::paths::Paths;
-use crate::session::liveness;
+use crate::session::{liveness, work};
 use crate::store::{Injection, ItemKind, Session, Store};
 
 #[derive(clap::Args)]
@@ -27,9 +29,23 @@ pub fn run(args: &Args, paths: &Paths) -> Result<()> {
 
 fn list(store: &mut Store, as_json: bool, paths: &Paths) -> Result<()> {
     let sessions = store.read(|tx| tx.sessions())?;
+    // Many sessions share a folder, and git is asked once for each.
+    let mut branches = HashMap::new();
+    for session in &sessions {
+        branches
+            .entry(&session.cwd)
+            .or_insert_with(|| work::branch(paths, session));
+    }
+    let branch_of = |session: &Session| branches[&session.cwd].as_deref();
     if as_json {
         let objects: Vec<Value> = store.read(|tx| {
-            let with_opened = |session: &Session| Ok(to_json(session, &tx.opened(&session.id)?));
+            let with_opened = |session: &Session| {
+                Ok(to_json(
+                    session,
+                    branch_of(session),
+                    &tx.opened(&session.id)?,
+                ))
+            };
             sessions.iter().map(with_opened).collect()
         })?;
         return output::json(&objects);
@@ -39,7 +55,7 @@ fn list(store: &mut Store, as_json: bool, paths: &Paths) -> Result<()> {
         return Ok(());
     }
     let mut rows = vec![header(&[
-        "ID", "NAME", "AGENT", "STATUS", "VIA", "DOCS", "STARTED", "FOLDER",
+        "ID", "NAME", "AGENT", "STATUS", "VIA", "DOCS", "STARTED", "BRANCH", "FOLDER",
     ])];
     for session in &sessions {
         rows.push(vec![
@@ -50,6 +66,7 @@ fn list(store: &mut Store, as_json: bool, paths: &Paths) -> Result<()> {
             session.route.clone().unwrap_or_else(|| "hook alone".into()),
             session.context_paths.len().to_string(),
             local_time(&session.started_at, "%Y-%m-%d %H:%M"),
+            branch_of(session).unwrap_or("-").into(),
             folder(session, paths),
         ]);
     }
@@ -64,12 +81,13 @@ fn show_one(store: &mut Store, id_or_name: &str, as_json: bool, paths: &Paths) -
         Ok((session, history, steering))
     })?;
     let opened = store.read(|tx| tx.opened(&session.id))?;
+    let branch = work::branch(paths, &session);
     let last_output = std::fs::read_to_string(paths.last_output(&session.id)).ok();
     if as_json {
         let (docs, others): (Vec<_>, Vec<_>) = history
             .iter()
             .partition(|row| row.item.kind == ItemKind::Doc);
-        let mut object = to_json(&session, &opened);
+        let mut object = to_json(&session, branch.as_deref(), &opened);
         object["injections"] = json!(docs);
         object["hints"] = json!(others);
         object["pinned"] = json!(steering.pinned);
@@ -95,6 +113,9 @@ fn show_one(store: &mut Store, id_or_name: &str, as_json: bool, paths: &Paths) -
             local_time(&session.started_at, "%Y-%m-%d %H:%M"),
         ],
     ];
+    if let Some(branch) = branch {
+        facts.push(vec!["branch".into(), branch]);
+    }
     for (label, docs) in [
         ("holds", &session.context_paths),
         ("opened", &opened),
@@ -138,12 +159,13 @@ fn header(titles: &[&str]) -> Vec<String> {
     titles.iter().map(|&title| title.to_owned()).collect()
 }
 
-fn to_json(session: &Session, opened: &[String]) -> Value {
+fn to_json(session: &Session, branch: Option<&str>, opened: &[String]) -> Value {
     json!({
         "id": session.id,
         "name": session.name,
         "agent": session.agent,
         "cwd": session.cwd,
+        "branch": branch,
         "status": session.status,
         "unread": session.unread,
         "exit_code": session.exit_code,

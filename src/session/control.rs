@@ -66,6 +66,22 @@ pub fn wait(
     }
 }
 
+/// Notes that the user has seen the turn that `session` had unread, if it had one.
+pub fn mark_read(paths: &Paths, store: &mut Store, session: &Session) -> Result<()> {
+    if !session.unread {
+        return Ok(());
+    }
+    let current = store.write(|tx| {
+        tx.set_unread(&session.id, false)?;
+        tx.find(&session.id)
+    })?;
+    if let Ok(pane) = liveness::live_pane(paths, &current) {
+        // This fails if the pane is closing, and then there is nothing to label.
+        let _ = pane.label(&current.name, current.status.name(), false);
+    }
+    Ok(())
+}
+
 /// Acts on one session, and sees the effect by polling its row in the DB.
 pub struct Controller<'a> {
     paths: &'a Paths,

@@ -93,10 +93,11 @@ impl Lookout {
     /// drawn, or the gap before a queued prompt, so it takes two that agree.
     pub fn conclude(&mut self, standing: &Standing, sight: Sight) -> Option<Status> {
         self.looks += 1;
-        self.status_was_seen |= matches!(
-            (standing.status, sight.look),
-            (Status::Waiting, Look::Dialog) | (_, Look::Input { busy: true, .. })
-        );
+        self.status_was_seen |= standing.was_seen
+            || matches!(
+                (standing.status, sight.look),
+                (Status::Waiting, Look::Dialog) | (_, Look::Input { busy: true, .. })
+            );
         let Some(earlier) = self.last.replace(sight.clone()) else {
             (self.moved_at, self.reworded_at) = (sight.at, sight.at);
             return None;

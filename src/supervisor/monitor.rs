@@ -20,7 +20,8 @@ use crate::tmux::Pane;
 /// news. The hook has ended after this long.
 const DELAY_AFTER_EVENT: Duration = Duration::from_millis(40);
 
-/// How often tmux is asked whether the user has come to look at an unread turn.
+/// How often a tmux server that reports no visits is asked whether the user has come to look at an
+/// unread turn.
 const VISIT_INTERVAL: Duration = Duration::from_secs(3);
 
 /// Linux renews a terminal's time of last output only every eight seconds.
@@ -52,44 +53,60 @@ impl Monitor {
         let mut shown = Label::default();
         let mut visit_checked = Instant::now();
         self.show(shown);
+        let reports_visits = self.pane.report_visits();
         loop {
-            let mut is_unread = shown.is_unread;
-            let mut event = None;
-            match changes.recv_timeout(lookout.pause(&standing)) {
+            let asks_for_visits = shown.is_unread && !reports_visits;
+            let pause = match self.route {
+                Route::Hook => lookout.pause(&standing),
+                Route::Tmux if asks_for_visits => VISIT_INTERVAL,
+                Route::Tmux => Duration::MAX,
+            };
+            match changes.recv_timeout(pause) {
                 Ok(next) => {
                     std::thread::sleep(DELAY_AFTER_EVENT);
                     let next = changes.try_iter().last().unwrap_or(next);
-                    event = self.event_between(&standing, &next);
-                    is_unread |= next.ended_turns > standing.ended_turns;
+                    let has_ended_turn = next.ended_turns > standing.ended_turns;
+                    shown = self.relabel(shown, next.status, has_ended_turn);
+                    if let Some(event) = self.event_between(&standing, &next) {
+                        self.react_to(event);
+                    }
                     standing = next;
                     lookout = Lookout::new(self.agent.always_shows_work());
                 }
                 Err(RecvTimeoutError::Timeout) => self.look(&standing, &mut lookout),
                 Err(RecvTimeoutError::Disconnected) => return,
             }
-            if is_unread {
-                if !shown.is_unread || visit_checked.elapsed() >= VISIT_INTERVAL {
-                    visit_checked = Instant::now();
-                    if self.pane.is_watched() {
-                        self.supervisor.send(Supervisor::mark_read);
-                    }
-                }
-                // Other processes mark a turn as read too, so the DB has the answer.
-                let answer = self.supervisor.call(Supervisor::is_unread);
-                is_unread = answer.blocking_recv().unwrap_or(false);
-            }
-            let label = Label {
-                status: standing.status,
-                is_unread,
-            };
-            if label != shown {
-                self.show(label);
-                shown = label;
-            }
-            if let Some(event) = event {
-                self.react_to(event);
+            if asks_for_visits && visit_checked.elapsed() >= VISIT_INTERVAL {
+                visit_checked = Instant::now();
+                shown = self.relabel(shown, standing.status, false);
             }
         }
+    }
+
+    /// Brings what tmux shows up to date, and returns it.
+    fn relabel(&self, shown: Label, status: Status, has_ended_turn: bool) -> Label {
+        let may_be_unread = has_ended_turn || shown.is_unread;
+        if may_be_unread && self.pane.is_watched() {
+            self.supervisor.send(Supervisor::mark_read);
+        }
+        let mut label = Label {
+            status,
+            is_unread: may_be_unread && self.is_unread(),
+        };
+        if label != shown || has_ended_turn {
+            self.show(label);
+            // `capture` takes the mark off by itself, and may have done so just before it was put on.
+            if label.is_unread && !self.is_unread() {
+                label.is_unread = false;
+                self.show(label);
+            }
+        }
+        label
+    }
+
+    fn is_unread(&self) -> bool {
+        let answer = self.supervisor.call(Supervisor::is_unread);
+        answer.blocking_recv().unwrap_or(false)
     }
 
     fn event_between(&self, before: &Standing, after: &Standing) -> Option<NotifyEvent> {

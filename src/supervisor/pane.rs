@@ -17,6 +17,7 @@ use super::child;
 use super::handle::Handle;
 use super::monitor::Monitor;
 use super::server::HookServer;
+use super::state::Supervisor;
 use crate::agent::Route;
 use crate::config::Config;
 use crate::paths::{Paths, write_private};
@@ -96,6 +97,9 @@ async fn serve(paths: &Paths, handover: &Handover, report: &dyn Fn(Report)) -> R
     let listener = tokio::net::UnixListener::from_std(listener)?;
     tokio::spawn(HookServer::new(supervisor.clone(), agent, route).serve(listener));
 
+    let visits = signal(SignalKind::from_raw(libc::SIGURG))?;
+    tokio::spawn(mark_read_at_visits(visits, supervisor.clone()));
+
     let warnings_file = paths.session_files(&session.id).join("warnings");
     if let Err(error) = show_warnings(&pane, &warnings_file, &handover.warnings) {
         log::warn!("{error:#}");
@@ -148,6 +152,13 @@ async fn serve(paths: &Paths, handover: &Handover, report: &dyn Fn(Report)) -> R
         .await;
     report(Report::Exited { code, output });
     Ok(())
+}
+
+/// See [`Pane::report_visits`].
+async fn mark_read_at_visits(mut visits: SignalStream, supervisor: Handle) {
+    while visits.recv().await.is_some() {
+        supervisor.send(Supervisor::mark_read);
+    }
 }
 
 /// The signals that ask the session to end.

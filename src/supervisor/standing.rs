@@ -28,6 +28,8 @@ pub struct Standing {
     /// that came after the screen was read.
     pub serial: u64,
     pub status: Status,
+    /// Whether the status comes from the screen, and not from an event.
+    pub was_seen: bool,
     pub turn: Turn,
     /// How many turns have ended since the launch.
     pub ended_turns: u64,
@@ -69,6 +71,7 @@ impl Standing {
         let is_news = status.is_some() || self.turn != before || self.turn == Turn::Stopping;
         if is_news {
             self.set_status(status.unwrap_or(self.status));
+            self.was_seen = false;
         }
         is_news
     }
@@ -77,6 +80,7 @@ impl Standing {
     /// with it.
     pub fn conclude(&mut self, status: Status) -> bool {
         self.set_status(status);
+        self.was_seen = true;
         if status != Status::Idle {
             return false;
         }

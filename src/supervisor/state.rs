@@ -124,8 +124,11 @@ impl Supervisor {
     }
 
     pub fn mark_read(&mut self) {
-        let id = &self.session.id;
-        log_error(self.engine.store().write(|tx| tx.set_unread(id, false)));
+        if self.is_unread() {
+            let id = &self.session.id;
+            log_error(self.engine.store().write(|tx| tx.set_unread(id, false)));
+            self.announce();
+        }
     }
 
     pub fn has_worked(&self) -> bool {

@@ -145,6 +145,18 @@ impl Pane {
             .map(drop)
     }
 
+    /// Has tmux send this process SIGURG whenever the user comes to the pane, and returns whether it
+    /// will. The user's own server is left alone, since their hooks and options rule there. Any
+    /// process that later gets our id ignores that signal.
+    pub fn report_visits(&self) -> bool {
+        let report = format!(
+            "run-shell -b 'kill -URG {} 2>/dev/null || :'",
+            std::process::id()
+        );
+        let hook = raw(&["set-hook", "-p", "-t", &self.id, "pane-focus-in", &report]);
+        self.server.is_own() && self.server.run(&[hook]).is_ok()
+    }
+
     /// Whether the pane's window is on show in somebody's terminal.
     pub fn is_watched(&self) -> bool {
         let format = "#{window_active_clients}";

@@ -228,6 +228,34 @@ fn top_follows_the_sessions_and_enter_attaches() {
 }
 
 #[test]
+fn top_puts_those_that_need_the_user_first_and_its_keys_act_on_the_chosen_one() {
+    let sandbox = project();
+    let asking = Running::start(&sandbox, "claude", &["--name", "asking"]);
+    asking.prompt("keep working");
+    asking.type_line(r".shell printf '\e[2J\e[H Shall I?\n❯ 1. Yes\n'; read");
+    asking.await_status("waiting");
+    let terminal = Terminal::open(&sandbox, false);
+    terminal.type_line("ctxsup top");
+    terminal.shows("Shall I?");
+
+    terminal.type_line("n--name fresh");
+    let screen = terminal.shows("2 running");
+    assert!(screen.find("asking") < screen.find("fresh"), "{screen}");
+    let fresh = terminal.session();
+    terminal.type_line("js--not a flag");
+    assert_eq!(fresh.noted("prompts"), "--not a flag\n");
+    terminal.shows("1 unread");
+
+    terminal.tmux(&["send-keys", "-l", "xy"]);
+    terminal.shows("1 running, 1 waiting for you, 0 unread, 1 ended");
+    terminal.tmux(&["send-keys", "-l", "e"]);
+    terminal.shows("exited");
+    terminal.tmux(&["send-keys", "-l", "jdy"]);
+    terminal.shows("0 ended");
+    assert_eq!(sandbox.json(&["sessions"])[0]["name"], "asking");
+}
+
+#[test]
 fn doctor_names_each_problem_with_its_fix() {
     let sandbox = project();
     assert_eq!(sandbox.json(&["doctor"])["ok"], true);

@@ -1,27 +1,44 @@
-//! `ctxsup top`: reading keys and refreshing the data. The drawing is in `view`.
+//! `ctxsup top`: the loop that reads keys and keeps the screen current.
+//!
+//! `board` holds the sessions, `preview` the chosen one's pane, and `keys` what the user is typing.
+//! `jobs` runs whatever is slow, and `view` and `history` draw.
 
+mod board;
+mod history;
+mod jobs;
+mod keys;
+mod preview;
+mod style;
 mod view;
 
 use std::io::IsTerminal;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use ratatui::DefaultTerminal;
-use ratatui::crossterm::event::{self, Event, KeyCode, KeyModifiers};
+use ratatui::crossterm::event::{self, Event};
 
-use self::view::{Row, View};
-use super::{attach, sessions};
+use self::board::Board;
+use self::jobs::{Jobs, News};
+use self::keys::{Action, Footer};
+use self::preview::Preview;
+use self::style::Palette;
+use super::attach;
 use crate::paths::Paths;
 use crate::session::liveness;
 use crate::store::{Session, Store};
 
 const REFRESH_INTERVAL: Duration = Duration::from_millis(300);
 
-/// Asking tmux starts a process, so it is done less often than reading the DB.
-const LIVENESS_INTERVAL: Duration = Duration::from_secs(2);
-
-/// Older sessions are left out; `ctxsup sessions` lists them all.
-const MAX_ROWS: usize = 200;
+struct Top<'a> {
+    paths: &'a Paths,
+    store: Store,
+    board: Board,
+    preview: Preview,
+    footer: Footer,
+    jobs: Jobs,
+    palette: Palette,
+}
 
 pub fn run(paths: &Paths) -> Result<()> {
     let has_terminal = std::io::stdout().is_terminal() && std::io::stdin().is_terminal();
@@ -29,93 +46,82 @@ pub fn run(paths: &Paths) -> Result<()> {
         has_terminal,
         "top needs a terminal\nhint: `ctxsup sessions` prints the same for a pipe"
     );
-    let mut store = liveness::open(paths)?;
-    let mut view = View {
-        colour: paths.var("NO_COLOR").is_none(),
-        ..View::default()
+    let mut top = Top {
+        paths,
+        store: liveness::open(paths)?,
+        board: Board::default(),
+        preview: Preview::default(),
+        footer: Footer::Keys,
+        jobs: Jobs::start(paths),
+        palette: Palette {
+            has_colour: paths.var("NO_COLOR").is_none(),
+        },
     };
     loop {
         let chosen = match ratatui::try_init() {
-            Ok(terminal) => browse(terminal, &mut view, &mut store, paths),
+            Ok(terminal) => top.browse(terminal),
             Err(error) => Err(error.into()),
         };
         ratatui::restore();
         let Some(session) = chosen? else {
             return Ok(());
         };
-        view.message = attach::show(paths, &session)
-            .err()
-            .map(|error| format!("{error:#}"));
-    }
-}
-
-/// Shows the sessions until the user quits, or picks one to attach to.
-fn browse(
-    mut terminal: DefaultTerminal,
-    view: &mut View,
-    store: &mut Store,
-    paths: &Paths,
-) -> Result<Option<Session>> {
-    let mut checked = Instant::now();
-    loop {
-        if checked.elapsed() > LIVENESS_INTERVAL {
-            liveness::check(store)?;
-            checked = Instant::now();
-        }
-        load(view, store, paths)?;
-        terminal.draw(|frame| view.draw(frame))?;
-        if !event::poll(REFRESH_INTERVAL)? {
-            continue;
-        }
-        let Event::Key(key) = event::read()? else {
-            continue;
-        };
-        view.message = None;
-        match key.code {
-            KeyCode::Char('q') | KeyCode::Esc => return Ok(None),
-            KeyCode::Char('c') if key.modifiers.contains(KeyModifiers::CONTROL) => return Ok(None),
-            KeyCode::Down | KeyCode::Char('j') => {
-                view.selected += 1;
-                view.scrolled = 0;
-            }
-            KeyCode::Up | KeyCode::Char('k') => {
-                view.selected = view.selected.saturating_sub(1);
-                view.scrolled = 0;
-            }
-            KeyCode::PageDown | KeyCode::Char('J') => view.scrolled += 5,
-            KeyCode::PageUp | KeyCode::Char('K') => view.scrolled = view.scrolled.saturating_sub(5),
-            KeyCode::Enter if !view.rows.is_empty() => {
-                return Ok(Some(view.rows[view.selected].session.clone()));
-            }
-            _ => {}
+        if let Err(error) = attach::show(paths, &session) {
+            top.footer = Footer::Message(format!("{error:#}"));
         }
     }
 }
 
-/// Reads the sessions again, the running ones first. The selection stays with its session when the
-/// order changes.
-fn load(view: &mut View, store: &mut Store, paths: &Paths) -> Result<()> {
-    let selected_row = view.rows.get(view.selected).or(view.rows.last());
-    let selected_id = selected_row.map(|row| row.session.id.clone());
-    view.rows = store.read(|tx| {
-        let mut all = tx.sessions()?;
-        all.sort_by_key(|session| !session.is_live());
-        let mut rows = Vec::new();
-        for session in all.into_iter().take(MAX_ROWS) {
-            rows.push(Row {
-                sent: tx.tokens_sent(&session.id)?,
-                folder: sessions::folder(&session, paths),
-                session,
-            });
+impl Top<'_> {
+    /// Shows the sessions until the user quits, or picks one to attach to.
+    fn browse(&mut self, mut terminal: DefaultTerminal) -> Result<Option<Session>> {
+        let mut had_input = true;
+        loop {
+            // Drawing costs far more than finding out that nothing has changed.
+            if self.refresh()? || had_input {
+                terminal.draw(|frame| {
+                    view::draw(
+                        frame,
+                        &self.board,
+                        &self.preview,
+                        &self.footer,
+                        self.palette,
+                    );
+                })?;
+            }
+            had_input = event::poll(REFRESH_INTERVAL)?;
+            // All of a paste is taken in before the next drawing.
+            while event::poll(Duration::ZERO)? {
+                had_input = true;
+                let Event::Key(key) = event::read()? else {
+                    continue;
+                };
+                match keys::press(key, &mut self.footer, &mut self.board) {
+                    Some(Action::Quit) => return Ok(None),
+                    Some(Action::Attach(session)) => return Ok(Some(*session)),
+                    Some(Action::Run(command)) => self.jobs.run(command),
+                    None => {}
+                }
+            }
         }
-        Ok(rows)
-    })?;
-    let is_selected = |row: &Row| Some(&row.session.id) == selected_id.as_ref();
-    view.selected = view.rows.iter().position(is_selected).unwrap_or(0);
-    view.history = match view.rows.get(view.selected) {
-        Some(row) => store.read(|tx| tx.history(&row.session.id))?,
-        None => Vec::new(),
-    };
-    view.scrolled = view.scrolled.min(view.history.len().saturating_sub(1));
-    Ok(())
+    }
+
+    /// Brings everything up to date, and returns whether anything has changed.
+    fn refresh(&mut self) -> Result<bool> {
+        let mut has_changed = self.board.refresh(&mut self.store, self.paths)?;
+        for session in self.board.take_unmeasured() {
+            self.jobs.measure(&mut self.store, &session)?;
+        }
+        while let Some(news) = self.jobs.news() {
+            has_changed |= match news {
+                News::Measured { session, work } => self.board.set_work(session, work),
+                News::Ran(message) => {
+                    self.footer.tell(message);
+                    true
+                }
+            };
+        }
+        has_changed |= self.preview.refresh(self.board.chosen(), self.paths);
+        Ok(has_changed)
+    }
 }

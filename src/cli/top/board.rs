@@ -1,0 +1,178 @@
+//! The sessions that `top` lists, in the order in which they need the user.
+
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::jobs::WorkSummary;
+use crate::cli::sessions;
+use crate::paths::Paths;
+use crate::session::liveness;
+use crate::store::{Injection, Session, Status, Store, Tx};
+
+/// A session that dies without updating the DB is rare, so that is checked less often.
+const LIVENESS_INTERVAL: Duration = Duration::from_secs(2);
+
+/// How often git is asked about a session that is at work or chosen. Any other is measured only
+/// when its status changes.
+const MEASURE_INTERVAL: Duration = Duration::from_secs(10);
+
+/// Older sessions are left out; `ctxsup sessions` lists them all.
+const MAX_ENDED_ROWS: u32 = 200;
+
+pub struct Row {
+    pub session: Session,
+    pub folder: String,
+    /// The tokens that the session has been sent.
+    pub sent: u32,
+}
+
+#[derive(Default)]
+pub struct Board {
+    pub rows: Vec<Row>,
+    pub selected: usize,
+    /// How many sessions have ended, whether or not they are listed.
+    pub ended: usize,
+    pub shows_ended: bool,
+    /// The chosen session's injections.
+    pub history: Vec<Injection>,
+    /// How many of the newest injections are scrolled out of sight.
+    pub scrolled: usize,
+    /// By the session's id.
+    work: HashMap<String, WorkSummary>,
+    measured: HashMap<String, Measured>,
+    /// The DB's version when the rows were read, or `None` if they must be read again.
+    version: Option<i64>,
+    liveness_checked: Option<Instant>,
+}
+
+/// When git was last asked about a session, and where the session stood then.
+struct Measured {
+    at: Instant,
+    status: Status,
+    turns: u32,
+}
+
+impl Board {
+    pub fn chosen(&self) -> Option<&Session> {
+        self.rows.get(self.selected).map(|row| &row.session)
+    }
+
+    pub fn move_by(&mut self, rows: isize) {
+        let last = self.rows.len().saturating_sub(1);
+        self.selected = self.selected.saturating_add_signed(rows).min(last);
+        self.scrolled = 0;
+        self.version = None;
+    }
+
+    pub fn scroll_by(&mut self, rows: isize) {
+        let last = self.history.len().saturating_sub(1);
+        self.scrolled = self.scrolled.saturating_add_signed(rows).min(last);
+    }
+
+    pub fn toggle_ended(&mut self) {
+        self.shows_ended = !self.shows_ended;
+        self.version = None;
+    }
+
+    /// Reads the sessions again if they may have changed, and returns whether it did.
+    pub fn refresh(&mut self, store: &mut Store, paths: &Paths) -> Result<bool> {
+        if self
+            .liveness_checked
+            .is_none_or(|at| at.elapsed() > LIVENESS_INTERVAL)
+        {
+            self.liveness_checked = Some(Instant::now());
+            let has_died = |row: &Row| row.session.is_live() && liveness::has_died(&row.session);
+            if self.rows.iter().any(has_died) {
+                liveness::check(store)?;
+                self.version = None;
+            }
+        }
+        let version = Some(store.read(|tx| tx.data_version())?);
+        if version == self.version {
+            return Ok(false);
+        }
+        self.version = version;
+        self.load(store, paths)?;
+        Ok(true)
+    }
+
+    /// The selection stays with its session when the order changes.
+    fn load(&mut self, store: &mut Store, paths: &Paths) -> Result<()> {
+        let chosen_id = self.chosen().map(|session| session.id.clone());
+        self.rows = store.read(|tx| read_rows(tx, self.shows_ended, paths))?;
+        let live = self.rows.iter().filter(|row| row.session.is_live()).count();
+        self.ended = (store.read(|tx| tx.session_count())? as usize).saturating_sub(live);
+
+        let is_chosen = |row: &Row| Some(&row.session.id) == chosen_id.as_ref();
+        let nearest = self.selected.min(self.rows.len().saturating_sub(1));
+        self.selected = self.rows.iter().position(is_chosen).unwrap_or(nearest);
+        self.history = match self.chosen() {
+            Some(session) => store.read(|tx| tx.history(&session.id))?,
+            None => Vec::new(),
+        };
+        self.scroll_by(0);
+        Ok(())
+    }
+
+    /// The sessions whose branch and diff may have changed since git was last asked.
+    pub fn take_unmeasured(&mut self) -> Vec<Session> {
+        let mut due = Vec::new();
+        for (position, Row { session, .. }) in self.rows.iter().enumerate() {
+            let is_chosen = position == self.selected;
+            let is_due = match self.measured.get(&session.id) {
+                None => session.is_live() || is_chosen,
+                Some(last) if last.status != session.status || last.turns != session.turns => true,
+                Some(last) => {
+                    (is_chosen || session.is_at_work()) && last.at.elapsed() > MEASURE_INTERVAL
+                }
+            };
+            if is_due {
+                let measured = Measured {
+                    at: Instant::now(),
+                    status: session.status,
+                    turns: session.turns,
+                };
+                self.measured.insert(session.id.clone(), measured);
+                due.push(session.clone());
+            }
+        }
+        due
+    }
+
+    pub fn work(&self, session: &Session) -> Option<&WorkSummary> {
+        self.work.get(&session.id)
+    }
+
+    /// Returns whether it differs from what was known.
+    pub fn set_work(&mut self, session: String, work: WorkSummary) -> bool {
+        self.work.insert(session, work.clone()) != Some(work)
+    }
+}
+
+fn read_rows(tx: &Tx, with_ended: bool, paths: &Paths) -> Result<Vec<Row>> {
+    let mut listed = tx.live_sessions()?;
+    listed.sort_by_key(place_in_list);
+    if with_ended {
+        listed.extend(tx.ended_sessions(MAX_ENDED_ROWS)?);
+    }
+    let mut rows = Vec::new();
+    for session in listed {
+        rows.push(Row {
+            sent: tx.tokens_sent(&session.id)?,
+            folder: sessions::folder(&session, paths),
+            session,
+        });
+    }
+    Ok(rows)
+}
+
+fn place_in_list(session: &Session) -> u8 {
+    match session.status {
+        Status::Waiting => 0,
+        _ if session.unread => 1,
+        Status::Starting | Status::Working => 2,
+        Status::Idle | Status::Exited => 3,
+    }
+}

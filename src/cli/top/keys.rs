@@ -1,0 +1,190 @@
+//! What each key does in `top`, and the questions that some of them ask in the last row.
+
+use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+
+use super::board::Board;
+use super::jobs::OwnCommand;
+use crate::store::Session;
+
+const KEYS: &str =
+    "Enter attach  n new  s send  f fork  x stop  r resume  d remove  e ended  q quit";
+const SCROLL_ROWS: isize = 5;
+
+pub enum Action {
+    Quit,
+    Attach(Box<Session>),
+    Run(OwnCommand),
+}
+
+/// What the last row shows.
+pub enum Footer {
+    Keys,
+    Message(String),
+    /// The question keeps its session, because the list may change while the user answers.
+    Asking {
+        question: Question,
+        session: Box<Session>,
+        typed: String,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub enum Question {
+    Start,
+    Send,
+    Fork,
+    Stop,
+    Remove,
+}
+
+impl Footer {
+    /// Shows a message, unless the user is answering a question.
+    pub fn tell(&mut self, message: String) {
+        if !matches!(self, Self::Asking { .. }) {
+            *self = Self::Message(message);
+        }
+    }
+
+    pub fn text(&self) -> String {
+        match self {
+            Self::Keys => KEYS.to_owned(),
+            Self::Message(message) => message.clone(),
+            Self::Asking {
+                question,
+                session,
+                typed,
+            } => {
+                let name = &session.name;
+                match question {
+                    Question::Start => format!("ctxsup run {typed}"),
+                    Question::Send => format!("send to {name}: {typed}"),
+                    Question::Fork => {
+                        format!("fork {name} to a worktree on branch (none: same folder): {typed}")
+                    }
+                    Question::Stop => format!("stop {name}? y/n "),
+                    Question::Remove => format!("remove {name}? y/n, or w with its worktree "),
+                }
+            }
+        }
+    }
+}
+
+pub fn press(key: KeyEvent, footer: &mut Footer, board: &mut Board) -> Option<Action> {
+    let has_control = key.modifiers.contains(KeyModifiers::CONTROL);
+    let is_interrupt = has_control && key.code == KeyCode::Char('c');
+    let Footer::Asking {
+        question,
+        session,
+        mut typed,
+    } = std::mem::replace(footer, Footer::Keys)
+    else {
+        return match key.code {
+            _ if is_interrupt => Some(Action::Quit),
+            _ if has_control => None,
+            code => press_in_list(code, footer, board),
+        };
+    };
+    match (question, key.code) {
+        _ if is_interrupt || key.code == KeyCode::Esc => return None,
+        (Question::Stop | Question::Remove, code) => {
+            return begin(confirmed(question, &session, code)?, footer);
+        }
+        (_, KeyCode::Enter) => match answered(question, &session, typed.trim()) {
+            Some(command) => return begin(command, footer),
+            None if typed.trim().is_empty() => return None,
+            // A quote is still open.
+            None => {}
+        },
+        (_, KeyCode::Backspace) => drop(typed.pop()),
+        (_, KeyCode::Char('u')) if has_control => typed.clear(),
+        (_, KeyCode::Char(character)) if !has_control => typed.push(character),
+        _ => {}
+    }
+    *footer = Footer::Asking {
+        question,
+        session,
+        typed,
+    };
+    None
+}
+
+fn press_in_list(code: KeyCode, footer: &mut Footer, board: &mut Board) -> Option<Action> {
+    let chosen = board.chosen().cloned().map(Box::new);
+    let ask = |question, session| Footer::Asking {
+        question,
+        session,
+        typed: String::new(),
+    };
+    match code {
+        KeyCode::Char('q') | KeyCode::Esc => return Some(Action::Quit),
+        KeyCode::Enter => return chosen.map(Action::Attach),
+        KeyCode::Down | KeyCode::Char('j') => board.move_by(1),
+        KeyCode::Up | KeyCode::Char('k') => board.move_by(-1),
+        KeyCode::PageDown | KeyCode::Char('J') => board.scroll_by(SCROLL_ROWS),
+        KeyCode::PageUp | KeyCode::Char('K') => board.scroll_by(-SCROLL_ROWS),
+        KeyCode::Char('e') => board.toggle_ended(),
+        KeyCode::Char('n') => {
+            let agent = chosen.as_ref().map_or("claude", |session| &session.agent);
+            *footer = Footer::Asking {
+                question: Question::Start,
+                typed: format!("{agent} "),
+                session: Box::default(),
+            };
+        }
+        KeyCode::Char('s') => *footer = ask(Question::Send, chosen?),
+        KeyCode::Char('f') => *footer = ask(Question::Fork, chosen?),
+        KeyCode::Char('x') => *footer = ask(Question::Stop, chosen?),
+        KeyCode::Char('d') => *footer = ask(Question::Remove, chosen?),
+        KeyCode::Char('r') => {
+            let session = chosen?;
+            let success = format!("resumed {}", session.name);
+            return begin(command(&["resume", &session.id, "-d"], success), footer);
+        }
+        _ => {}
+    }
+    None
+}
+
+/// The command for a question that is answered with one key.
+fn confirmed(question: Question, session: &Session, code: KeyCode) -> Option<OwnCommand> {
+    let (id, name) = (session.id.as_str(), &session.name);
+    let removed = format!("removed {name}");
+    Some(match (question, code.as_char()?) {
+        (Question::Stop, 'y') => command(&["stop", id], format!("stopped {name}")),
+        (Question::Remove, 'y') => command(&["rm", "--force", id], removed),
+        (Question::Remove, 'w') => command(&["rm", "--force", "--worktree", id], removed),
+        _ => return None,
+    })
+}
+
+/// The command for a question that is answered with a line.
+fn answered(question: Question, session: &Session, answer: &str) -> Option<OwnCommand> {
+    let (id, name) = (session.id.as_str(), &session.name);
+    let forked = format!("forked {name}");
+    Some(match question {
+        Question::Fork if answer.is_empty() => command(&["fork", id, "-d"], forked),
+        Question::Fork => command(&["fork", id, "-d", &format!("--worktree={answer}")], forked),
+        Question::Send if !answer.is_empty() => {
+            command(&["send", "--", id, answer], format!("sent to {name}"))
+        }
+        Question::Start if !answer.is_empty() => {
+            let mut start = command(&["run", "-d"], "started".to_owned());
+            start.args.extend(shlex::split(answer)?);
+            start
+        }
+        _ => return None,
+    })
+}
+
+fn command(args: &[&str], success: String) -> OwnCommand {
+    let args = args.iter().map(|&arg| arg.to_owned()).collect();
+    OwnCommand { args, success }
+}
+
+fn begin(command: OwnCommand, footer: &mut Footer) -> Option<Action> {
+    *footer = Footer::Message(match command.args[0].as_str() {
+        "send" => "sending, as soon as the agent can take a prompt…".to_owned(),
+        verb => format!("ctxsup {verb}…"),
+    });
+    Some(Action::Run(command))
+}
