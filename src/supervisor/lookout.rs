@@ -12,7 +12,7 @@ use crate::store::Status;
 
 const PAUSE: Duration = Duration::from_millis(700);
 const PAUSE_WHILE_STARTING: Duration = Duration::from_millis(300);
-const PAUSE_WHILE_IDLE: Duration = Duration::from_secs(1);
+const LOOKS_AFTER_START: u32 = 6;
 /// Most turns end right after they were announced to, so the first looks come quickly.
 const PAUSE_WHILE_STOPPING: Duration = Duration::from_millis(80);
 const QUICK_LOOKS: u32 = 12;
@@ -51,6 +51,8 @@ pub struct Sight {
 pub struct Lookout {
     last: Option<Sight>,
     looks: u32,
+    /// Whether more looks at the screen as it is now would bring nothing new.
+    is_at_rest: bool,
     /// When the screen last changed.
     moved_at: Instant,
     /// When its letters and digits last changed. A dialog may have a blinking mark above it.
@@ -66,6 +68,7 @@ impl Lookout {
         Self {
             last: None,
             looks: 0,
+            is_at_rest: false,
             moved_at: Instant::now(),
             reworded_at: Instant::now(),
             status_was_seen: false,
@@ -73,20 +76,26 @@ impl Lookout {
         }
     }
 
-    /// How long to wait before the next look.
-    pub fn pause(&self, standing: &Standing) -> Duration {
-        match standing.status {
-            _ if standing.turn == Turn::Stopping && self.looks < QUICK_LOOKS => {
-                PAUSE_WHILE_STOPPING
-            }
+    /// How long to wait before the next look. Each look starts a tmux process, so there is none
+    /// while an idle session's screen is at rest.
+    pub fn pause(&self, standing: &Standing) -> Option<Duration> {
+        let is_early = self.looks < QUICK_LOOKS;
+        Some(match standing.status {
+            _ if standing.turn == Turn::Stopping && is_early => PAUSE_WHILE_STOPPING,
             Status::Starting => PAUSE_WHILE_STARTING,
             // Gemini says that it has started before it asks whether to trust the folder.
-            Status::Idle if !standing.has_worked && self.looks < QUICK_LOOKS => {
+            Status::Idle if !standing.has_worked && self.looks < LOOKS_AFTER_START => {
                 PAUSE_WHILE_STARTING
             }
-            Status::Idle | Status::Exited => PAUSE_WHILE_IDLE,
-            Status::Working | Status::Waiting => PAUSE,
-        }
+            Status::Idle if self.is_at_rest && standing.turn == Turn::Closed => return None,
+            Status::Idle if is_early => PAUSE_WHILE_STARTING,
+            _ => PAUSE,
+        })
+    }
+
+    /// Called when the agent may have drawn something since the last look.
+    pub fn expect_movement(&mut self) {
+        self.is_at_rest = false;
     }
 
     /// The status that the session has now, if that is news. One look may catch a screen half
@@ -108,6 +117,11 @@ impl Lookout {
         if !words(&earlier.text).eq(words(&sight.text)) {
             self.reworded_at = sight.at;
         }
+        let still = sight.at - self.moved_at;
+        self.is_at_rest = match sight.look {
+            Look::Unknown => still >= STILL_FOR_A_DIALOG,
+            _ => !still.is_zero(),
+        };
         let agree = earlier.look == sight.look
             && earlier.progress == sight.progress
             && earlier.subagent_runs == sight.subagent_runs;

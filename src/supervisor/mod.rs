@@ -20,5 +20,6 @@ pub mod pane;
 mod server;
 mod standing;
 mod state;
+mod tripwire;
 mod warm_project;
 mod watch;

@@ -9,11 +9,12 @@ use super::lookout::{Lookout, Sight};
 use super::notifier;
 use super::standing::{Standing, Turn};
 use super::state::Supervisor;
+use super::tripwire::Tripwire;
 use crate::agent::screen::Look;
 use crate::agent::turn::Progress;
 use crate::agent::{Agent, Route};
 use crate::config::{Notify, NotifyEvent};
-use crate::store::{self, Session, Status};
+use crate::store::{Session, Status};
 use crate::tmux::Pane;
 
 /// Showing a status starts tmux, which would compete for the CPU with the hook that brought the
@@ -23,9 +24,6 @@ const DELAY_AFTER_EVENT: Duration = Duration::from_millis(40);
 /// How often a tmux server that reports no visits is asked whether the user has come to look at an
 /// unread turn.
 const VISIT_INTERVAL: Duration = Duration::from_secs(3);
-
-/// Linux renews a terminal's time of last output only every eight seconds.
-const RECENT_OUTPUT_SECONDS: i64 = 12;
 
 pub struct Monitor {
     pub pane: Pane,
@@ -54,13 +52,16 @@ impl Monitor {
         let mut visit_checked = Instant::now();
         self.show(shown);
         let reports_visits = self.pane.report_visits();
+        let tripwire = self.tripwire();
         loop {
             let asks_for_visits = shown.is_unread && !reports_visits;
-            let pause = match self.route {
+            let next_look = match self.route {
                 Route::Hook => lookout.pause(&standing),
-                Route::Tmux if asks_for_visits => VISIT_INTERVAL,
-                Route::Tmux => Duration::MAX,
+                // The relay sees all of the screen, and reports every status itself.
+                Route::Tmux => None,
             };
+            let next_visit_check = asks_for_visits.then_some(VISIT_INTERVAL);
+            let pause = next_look.or(next_visit_check).unwrap_or(Duration::MAX);
             match changes.recv_timeout(pause) {
                 Ok(next) => {
                     std::thread::sleep(DELAY_AFTER_EVENT);
@@ -70,10 +71,21 @@ impl Monitor {
                     if let Some(event) = self.event_between(&standing, &next) {
                         self.react_to(event);
                     }
+                    if next.serial == standing.serial {
+                        lookout.expect_movement();
+                    } else {
+                        lookout = Lookout::new(self.agent.always_shows_work());
+                    }
                     standing = next;
-                    lookout = Lookout::new(self.agent.always_shows_work());
                 }
-                Err(RecvTimeoutError::Timeout) => self.look(&standing, &mut lookout),
+                Err(RecvTimeoutError::Timeout) if next_look.is_none() => {}
+                Err(RecvTimeoutError::Timeout) => {
+                    // It is armed first, so that nothing drawn after this look is missed.
+                    if let (Some(tripwire), Status::Idle) = (&tripwire, standing.status) {
+                        (tripwire.arm)();
+                    }
+                    self.look(&standing, &mut lookout);
+                }
                 Err(RecvTimeoutError::Disconnected) => return,
             }
             if asks_for_visits && visit_checked.elapsed() >= VISIT_INTERVAL {
@@ -81,6 +93,14 @@ impl Monitor {
                 shown = self.relabel(shown, standing.status, false);
             }
         }
+    }
+
+    fn tripwire(&self) -> Option<Tripwire> {
+        if self.route == Route::Tmux {
+            return None;
+        }
+        let supervisor = self.supervisor.clone();
+        Tripwire::set_up(move || supervisor.send(|supervisor| supervisor.announce()))
     }
 
     /// Brings what tmux shows up to date, and returns it.
@@ -130,14 +150,7 @@ impl Monitor {
 
     /// Looks for a change of status that comes without an event.
     fn look(&self, standing: &Standing, lookout: &mut Lookout) {
-        let is_needed = match (self.route, standing.status) {
-            // The relay sees all of the screen, and reports every status itself.
-            (Route::Tmux, _) => false,
-            // Each look starts a tmux process, which a session at rest should not cost.
-            (Route::Hook, Status::Idle) => standing.turn != Turn::Closed || has_recent_output(),
-            (Route::Hook, _) => true,
-        };
-        if is_needed && let Some(status) = lookout.conclude(standing, self.sight(standing)) {
+        if let Some(status) = lookout.conclude(standing, self.sight(standing)) {
             let serial = standing.serial;
             self.supervisor
                 .send(move |supervisor| supervisor.correct_status(serial, status));
@@ -181,10 +194,4 @@ impl Monitor {
             .pane
             .label(&self.session.name, label.status.name(), label.is_unread);
     }
-}
-
-/// Whether the agent has drawn anything lately. It shares the supervisor's terminal.
-fn has_recent_output() -> bool {
-    let terminal = rustix::fs::fstat(std::io::stdin());
-    terminal.is_ok_and(|stat| store::now() / 1000 - stat.st_mtime < RECENT_OUTPUT_SECONDS)
 }

@@ -149,7 +149,8 @@ impl Supervisor {
         self.engine.store().flush();
     }
 
-    fn announce(&self) {
+    /// Wakes the monitor, and tells it where the session stands.
+    pub fn announce(&self) {
         // This fails only once the monitor has ended with the pane.
         let _ = self.monitor.send(self.standing.clone());
     }

@@ -126,6 +126,13 @@ fn an_unknown_dialog_is_waiting_until_it_is_closed() {
     assert_eq!(screen, "Shall I?\n");
     running.type_line("");
     running.await_status("idle");
+
+    if cfg!(target_os = "linux") {
+        // By now the supervisor has stopped looking at the idle session.
+        std::thread::sleep(std::time::Duration::from_secs(2));
+        running.type_line(r".shell printf '\e[2J\e[HUpdate now?'; read");
+        running.await_status("waiting");
+    }
 }
 
 #[test]
