@@ -81,6 +81,7 @@ fn show_one(store: &mut Store, id_or_name: &str, as_json: bool, paths: &Paths) -
         Ok((session, history, steering))
     })?;
     let opened = store.read(|tx| tx.opened(&session.id))?;
+    let selector = store.read(|tx| tx.selector_calls(&session.id))?;
     let branch = work::branch(paths, &session);
     let last_output = std::fs::read_to_string(paths.last_output(&session.id)).ok();
     if as_json {
@@ -92,6 +93,7 @@ fn show_one(store: &mut Store, id_or_name: &str, as_json: bool, paths: &Paths) -
         object["hints"] = json!(others);
         object["pinned"] = json!(steering.pinned);
         object["muted"] = json!(steering.muted);
+        object["selector"] = json!(selector);
         object["last_output"] = json!(last_output);
         return output::json(&object);
     }
@@ -115,6 +117,9 @@ fn show_one(store: &mut Store, id_or_name: &str, as_json: bool, paths: &Paths) -
     ];
     if let Some(branch) = branch {
         facts.push(vec!["branch".into(), branch]);
+    }
+    if selector.calls > 0 {
+        facts.push(vec!["selector".into(), selector.to_string()]);
     }
     for (label, docs) in [
         ("holds", &session.context_paths),

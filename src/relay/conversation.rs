@@ -1,5 +1,7 @@
 //! The events that hooks would send, worked out from Codex's screen and its rollout files.
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
@@ -7,7 +9,8 @@ use super::display::Shown;
 use super::sink::EventSink;
 use crate::agent::codex::rollout::Rollout;
 use crate::agent::codex::screen::{self as codex_screen, Draft, View};
-use crate::agent::{ContextId, Event, EventKind, StartReason};
+use crate::agent::turn::Progress;
+use crate::agent::{Agent, ContextId, Event, EventKind, StartReason};
 use crate::engine::{Delivery, TIME_PER_EVENT};
 use crate::text;
 
@@ -34,6 +37,8 @@ pub struct Conversation {
     /// Codex's id for it or, until its rollout is there, one of ours.
     id: String,
     rollouts: Vec<Rollout>,
+    /// The other rollouts that Codex has had open during this turn, which are its subagents'.
+    subagents: BTreeSet<PathBuf>,
     /// An index into `rollouts`.
     current: Option<usize>,
     /// The last event that set the status.
@@ -63,6 +68,7 @@ impl Conversation {
             sink,
             id: resumed.unwrap_or_else(provisional_id),
             rollouts: Vec::new(),
+            subagents: BTreeSet::new(),
             current: None,
             status: None,
             prompted_at: None,
@@ -93,7 +99,10 @@ impl Conversation {
     }
 
     pub fn may_open_rollout(&self) -> bool {
-        self.current.is_none()
+        // Before a turn is called over, its subagents must be found.
+        let is_ending = self.looked_finished && self.status == Some(EventKind::Working);
+        is_ending
+            || self.current.is_none()
             || self
                 .entered_at
                 .is_some_and(|at| at.elapsed() < ROLLOUT_OPEN_TIMEOUT)
@@ -146,11 +155,17 @@ impl Conversation {
     }
 
     /// Starts to follow the rollouts that Codex has open. The user is in the one that opened last.
-    pub fn find(&mut self, open: Vec<std::path::PathBuf>) {
-        let new = open
-            .into_iter()
-            .filter(|file| self.rollouts.iter().all(|known| known.file != *file));
-        for mut rollout in new.filter_map(Rollout::open).collect::<Vec<_>>() {
+    pub fn find(&mut self, open: Vec<PathBuf>) {
+        for file in open {
+            if self.rollouts.iter().any(|known| known.file == file) {
+                continue;
+            }
+            let Some(mut rollout) = Rollout::open(file.clone()) else {
+                self.subagents.insert(file);
+                continue;
+            };
+            // It may have been found before its first row was written.
+            self.subagents.remove(&file);
             if self.prompted_at.is_none() {
                 rollout.skip_history();
             }
@@ -220,7 +235,8 @@ impl Conversation {
     /// The event that states the status now, or `None` if the last one still stands.
     fn next_status(&mut self, view: &View) -> Option<EventKind> {
         // Before the first Enter, Codex is only busy starting its MCP servers.
-        let turn_runs = (view.busy && self.entered_at.is_some()) || self.turn_runs();
+        let turn_runs =
+            (view.busy && self.entered_at.is_some()) || self.turn_runs() || self.subagent_runs();
         let looked_finished = std::mem::replace(&mut self.looked_finished, !turn_runs);
         // A dialog at start-up or during a turn needs the user. One that they opened does not.
         if view.dialog && (turn_runs || self.entered_at.is_none()) {
@@ -232,10 +248,21 @@ impl Conversation {
             Some(EventKind::Waiting) if view.draft.is_none() => None,
             Some(_) if turn_runs => Some(EventKind::Working),
             Some(EventKind::Working | EventKind::Waiting) if looked_finished => {
+                self.subagents.clear();
                 Some(EventKind::Finished)
             }
             Some(_) => None,
         }
+    }
+
+    /// A version that records no end for the main agent's turn records none for a subagent's either.
+    fn subagent_runs(&self) -> bool {
+        let progress = |file: &PathBuf| Agent::Codex.spec().turn.progress(file);
+        let is_running = |file| progress(file) == Progress::Running;
+        self.subagents.iter().any(is_running)
+            && self
+                .rollout()
+                .is_some_and(|main| progress(&main.file) == Progress::Over)
     }
 
     /// Catches up with the rollouts, and has the engine do the same.

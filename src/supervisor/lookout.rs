@@ -11,7 +11,7 @@ use crate::agent::turn::Progress;
 use crate::store::Status;
 
 const PAUSE: Duration = Duration::from_millis(700);
-const PAUSE_WHILE_STARTING: Duration = Duration::from_millis(300);
+const SHORT_PAUSE: Duration = Duration::from_millis(300);
 const LOOKS_AFTER_START: u32 = 6;
 /// Most turns end right after they were announced to, so the first looks come quickly.
 const PAUSE_WHILE_STOPPING: Duration = Duration::from_millis(80);
@@ -82,13 +82,12 @@ impl Lookout {
         let is_early = self.looks < QUICK_LOOKS;
         Some(match standing.status {
             _ if standing.turn == Turn::Stopping && is_early => PAUSE_WHILE_STOPPING,
-            Status::Starting => PAUSE_WHILE_STARTING,
+            Status::Starting => SHORT_PAUSE,
+            Status::Working if standing.turn == Turn::Stopping => SHORT_PAUSE,
             // Gemini says that it has started before it asks whether to trust the folder.
-            Status::Idle if !standing.has_worked && self.looks < LOOKS_AFTER_START => {
-                PAUSE_WHILE_STARTING
-            }
+            Status::Idle if !standing.has_worked && self.looks < LOOKS_AFTER_START => SHORT_PAUSE,
             Status::Idle if self.is_at_rest && standing.turn == Turn::Closed => return None,
-            Status::Idle if is_early => PAUSE_WHILE_STARTING,
+            Status::Idle if is_early => SHORT_PAUSE,
             _ => PAUSE,
         })
     }

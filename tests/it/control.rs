@@ -232,7 +232,7 @@ fn top_puts_those_that_need_the_user_first_and_its_keys_act_on_the_chosen_one() 
     let sandbox = project();
     let asking = Running::start(&sandbox, "claude", &["--name", "asking"]);
     asking.prompt("keep working");
-    asking.type_line(r".shell printf '\e[2J\e[H Shall I?\n❯ 1. Yes\n'; read");
+    asking.type_line(r".shell printf '\e[2J\e[H Shall I?\n ❯ 1. Yes\n'; read");
     asking.await_status("waiting");
     let terminal = Terminal::open(&sandbox, false);
     terminal.type_line("ctxsup top");
@@ -253,6 +253,25 @@ fn top_puts_those_that_need_the_user_first_and_its_keys_act_on_the_chosen_one() 
     terminal.tmux(&["send-keys", "-l", "jdy"]);
     terminal.shows("0 ended");
     assert_eq!(sandbox.json(&["sessions"])[0]["name"], "asking");
+}
+
+#[test]
+fn what_a_removed_session_was_sent_goes_with_the_last_conversation_that_holds_it() {
+    let sandbox = project();
+    let first = Running::start(&sandbox, "claude", &[]);
+    first.prompt(MIGRATE);
+    let conversation = first.info()["conversation"].as_str().unwrap().to_owned();
+    sandbox.ok(&["stop", &first.id]);
+    let second = Running::start(&sandbox, "claude", &["--", "--resume", &conversation]);
+    let injections = || -> u32 {
+        let db = rusqlite::Connection::open(sandbox.path("~/.local/state/ctxsup/sessions.db"));
+        let count = "SELECT count(*) FROM injections";
+        db.unwrap().query_row(count, [], |row| row.get(0)).unwrap()
+    };
+    sandbox.ok(&["rm", &first.id]);
+    assert_eq!(injections(), 1);
+    sandbox.ok(&["rm", "--force", &second.id]);
+    assert_eq!(injections(), 0);
 }
 
 #[test]

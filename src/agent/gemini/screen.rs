@@ -23,6 +23,13 @@ fn input_box(rows: &[String]) -> Option<InputBox> {
         .iter()
         .rposition(|row| after_sign(row).is_some() || row.starts_with(['✦', '╭']))?;
     let text = after_sign(&rows[first_row])?;
+    // Where the box has a frame, the sign is in its first row. Further down, it is a dialog's text.
+    let is_below_frame = rows[..first_row]
+        .last()
+        .is_some_and(|row| row.starts_with('╭'));
+    if rows[first_row].starts_with('│') && !is_below_frame {
+        return None;
+    }
     let has_more_lines = rows
         .get(first_row + 1)
         .is_some_and(|row| row.starts_with("   ") && !row.trim().is_empty());

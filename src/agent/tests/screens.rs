@@ -74,6 +74,10 @@ fn a_dialog_is_never_an_input_box() {
         ),
         Look::Dialog
     );
+    assert_eq!(
+        look(Agent::Gemini, "╭──\n│ ● 1. Auto\n│ > To use a model\n╰──~"),
+        Look::Dialog
+    );
     assert_eq!(look(Agent::Claude, "loading^"), Look::Unknown);
 }
 
