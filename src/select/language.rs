@@ -12,7 +12,7 @@ const SAMPLE_BYTES: usize = 3000;
 /// A text is in another script if one in this many of its words is. The rest may well be code.
 const WORDS_PER_SCRIPT_WORD: usize = 5;
 /// A text is in another Latin language only if one in this many of its words is a stop word there.
-const WORDS_PER_STOP_WORD: usize = 10;
+const WORDS_PER_STOP_WORD: usize = 20;
 const LATIN_LANGUAGES: [&str; 13] = [
     "de", "es", "fr", "pt", "it", "nl", "sv", "da", "no", "fi", "hu", "ro", "tr",
 ];
@@ -54,30 +54,40 @@ impl Language {
             let with_own_letters = scripts.iter().find(|it| matches!(it.code(), "ja" | "uk"));
             return with_own_letters.copied().unwrap_or(first);
         }
-        Self::by_stop_words(&latin_words)
+        let has_accents = sample.contains(|c: char| c.is_alphabetic() && !c.is_ascii());
+        Self::by_stop_words(&latin_words, has_accents)
     }
 
-    fn by_stop_words(folded_words: &[String]) -> Self {
-        // Single letters are options and variables as often as they are words.
-        let count_for = |language: Self| {
-            let list = language.stop_words();
-            let is_listed =
-                |word: &&String| word.len() > 1 && list.is_some_and(|it| it.contains(*word));
-            folded_words.iter().filter(is_listed).count()
-        };
+    fn by_stop_words(folded_words: &[String], has_accents: bool) -> Self {
         let mut best = Self::ENGLISH;
-        let mut best_count = count_for(best);
+        let mut best_count = best.stop_words_among(folded_words).len();
         if best_count * 2 > folded_words.len() {
             return best;
         }
         for language in LATIN_LANGUAGES.map(Self::from_code) {
-            let count = count_for(language);
-            if count > best_count && count * WORDS_PER_STOP_WORD >= folded_words.len() {
+            let found = language.stop_words_among(folded_words);
+            // One stop word alone may be a programmer's: "todo", "var" and "bin" all are.
+            let is_convincing = has_accents
+                || found.len() == folded_words.len()
+                || found.iter().any(|word| *word != found[0]);
+            if is_convincing
+                && found.len() > best_count
+                && found.len() * WORDS_PER_STOP_WORD >= folded_words.len()
+            {
                 best = language;
-                best_count = count;
+                best_count = found.len();
             }
         }
         best
+    }
+
+    /// Single letters are left out, since they are options and variables as often as words.
+    fn stop_words_among(self, folded_words: &[String]) -> Vec<&String> {
+        let Some(list) = self.stop_words() else {
+            return Vec::new();
+        };
+        let is_listed = |word: &&String| word.len() > 1 && list.contains(*word);
+        folded_words.iter().filter(is_listed).collect()
     }
 
     /// The language that a word's script stands for, or `None` for the Latin script and for those
@@ -175,6 +185,9 @@ mod tests {
             ("zh", "请配置 CORS"),
             ("en", "set up the CORS middleware"),
             ("en", "fix ci"),
+            ("en", "remove todo comments"),
+            ("en", "add AI support"),
+            ("de", "danke"),
             ("en", "why do the workers die"),
             ("en", "rename λ in the parser and in all of its tests"),
             ("en", ""),

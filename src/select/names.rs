@@ -22,30 +22,45 @@ impl Named {
         in_the_running: impl Fn(usize) -> bool,
     ) -> Self {
         let docs = catalog.docs();
-        let fitting = |fits: &dyn Fn(&Doc) -> bool| -> Vec<usize> {
-            let all = 0..docs.len();
-            all.filter(|&doc| fits(&docs[doc]) && in_the_running(doc))
-                .collect()
-        };
         let mut named = Self::default();
         // A path is tried from the agent's folder first. Only a global doc's path is absolute.
         let by_path = |file: &String| {
             let mut meanings = place.meanings(file).into_iter().chain([file.clone()]);
             meanings.find_map(|path| catalog.find(&path))
         };
+        // A long prompt has dozens of names, so each doc's path is taken apart only once.
+        let mut file_names = Vec::new();
+        if !references.names.is_empty() {
+            file_names.extend(docs.iter().map(|doc| file_name(&doc.path)));
+        }
         for name in &references.names {
-            match by_path(name) {
-                Some(doc) if name.contains('/') => named.sure.push(doc),
-                _ => named.add_nearest(fitting(&|doc| has_name(doc, name)), docs, place),
+            if let Some(doc) = by_path(name).filter(|_| name.contains('/')) {
+                named.sure.push(doc);
+                continue;
             }
+            let start = file_name(name);
+            let mut fitting = Vec::new();
+            for (doc, own_name) in file_names.iter().enumerate() {
+                if starts_with(own_name, start) && has_name(&docs[doc], name) && in_the_running(doc)
+                {
+                    fitting.push(doc);
+                }
+            }
+            named.add_nearest(fitting, docs, place);
         }
         for file in &references.files {
             if !references.names.contains(file) {
                 named.maybe.extend(by_path(file));
             }
         }
-        for numbered in &references.numbered {
-            named.add_nearest(fitting(&|doc| has_number(doc, numbered)), docs, place);
+        if !references.numbered.is_empty() {
+            let has_digit = |doc: &usize| docs[*doc].path.bytes().any(|byte| byte.is_ascii_digit());
+            let with_digits: Vec<usize> = (0..docs.len()).filter(has_digit).collect();
+            for numbered in &references.numbered {
+                let mut fitting = with_digits.clone();
+                fitting.retain(|&doc| has_number(&docs[doc], numbered) && in_the_running(doc));
+                named.add_nearest(fitting, docs, place);
+            }
         }
         named
     }
@@ -59,6 +74,16 @@ impl Named {
             _ => self.maybe.extend(candidates),
         }
     }
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// The case of ASCII letters is ignored.
+fn starts_with(text: &str, start: &str) -> bool {
+    let own_start = text.as_bytes().get(..start.len());
+    own_start.is_some_and(|it| it.eq_ignore_ascii_case(start.as_bytes()))
 }
 
 /// Whether `name` is the end of the doc's path, with or without its extensions.

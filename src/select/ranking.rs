@@ -9,12 +9,12 @@ use crate::catalog::Role;
 
 /// The best doc is sent from this score on. The bar is higher once the conversation has a subject,
 /// because most later prompts are corrections and chores.
-const FIRST_TURN_BAR: f32 = -1.5;
-const LATER_TURN_BAR: f32 = -0.7;
+const FIRST_TURN_BAR: f32 = -1.3;
+const LATER_TURN_BAR: f32 = -0.8;
 /// Another doc is sent if it is this close to the best, or this far above the bar.
 const NEAR_TIE: f32 = 0.3;
 const CLEAR_OF_BAR: f32 = 0.8;
-const POINTER_BAR: f32 = -2.2;
+const POINTER_BAR: f32 = -2.4;
 /// Added for a package's doc when the work is in that package, and taken off when it is in another.
 const PACKAGE_SHIFT: f32 = 0.7;
 /// Enough to fill the map, and to offer the LLM its candidates when many of the best are held.
@@ -137,13 +137,6 @@ impl Ranking {
 }
 
 fn rank(evidence: &Evidence, of_prompt: Signals) -> Ranked {
-    // Once work is under way, a prompt that shares words with the product's manual is mostly about
-    // the code of that feature. The manual then needs as much evidence as a record.
-    let counts_as_record = match evidence.role {
-        Role::Record => true,
-        Role::Manual => of_prompt.later_turn > 0.0,
-        Role::Rule | Role::Guide => false,
-    };
     let signals = Signals {
         words: evidence.words.text.sqrt(),
         name: evidence.words.name,
@@ -151,10 +144,16 @@ fn rank(evidence: &Evidence, of_prompt: Signals) -> Ranked {
         passing_word: f32::from(evidence.words.is_passing),
         subject: evidence.subject,
         rule: f32::from(evidence.role == Role::Rule),
-        record: f32::from(counts_as_record),
+        record: f32::from(evidence.role == Role::Record),
         meaning: evidence.meaning.unwrap_or_default(),
         ..of_prompt
     };
+    // Once work is under way, a prompt that shares words with the product's manual is mostly a chore
+    // in that feature's code. The manual then needs as much evidence as a record.
+    let mut weighed = signals;
+    if evidence.role == Role::Manual && signals.later_turn > 0.0 {
+        weighed.record = 1.0;
+    }
     let shift = match evidence.nearness {
         Nearness::Unknown => 0.0,
         Nearness::InPackage => PACKAGE_SHIFT,
@@ -163,7 +162,7 @@ fn rank(evidence: &Evidence, of_prompt: Signals) -> Ranked {
     Ranked {
         evidence: *evidence,
         signals,
-        score: signals.log_odds(evidence.meaning.is_some()) + shift,
+        score: weighed.log_odds(evidence.meaning.is_some()) + shift,
     }
 }
 

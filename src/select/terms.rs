@@ -101,7 +101,7 @@ mod tests {
     #[test]
     fn the_forms_of_a_word_share_a_term_in_each_language() {
         for (code, one, other) in [
-            ("ar", "الملفات", "ملفات"),
+            ("ar", "الجدول", "جدول"),
             ("da", "tabellen", "tabeller"),
             ("de", "Berechtigungen", "Berechtigung"),
             ("el", "πίνακας", "πίνακα"),
