@@ -34,6 +34,8 @@ pub struct Match {
     pub name: f32,
     /// The weight of the terms in the one label that has most of them.
     pub labels: f32,
+    /// Whether the doc has any word that tells of the subject, unlike "write" or "change".
+    pub has_telling_word: bool,
     /// Whether the doc has fewer than two of the telling words.
     pub is_passing: bool,
 }
@@ -49,6 +51,7 @@ pub fn score_docs(index: &Index, terms: &[Term]) -> Vec<Match> {
     let mut matches = Vec::with_capacity(index.docs.len());
     for (doc, sum) in index.docs.iter().zip(&sums.docs) {
         let mut found = Match {
+            has_telling_word: sum.first_word.is_some(),
             is_passing: !sum.has_second_word,
             ..Match::default()
         };

@@ -52,7 +52,8 @@ impl Ranked {
 
     /// Whether the prompt bears on the doc at all.
     pub fn has_evidence(&self) -> bool {
-        self.evidence.words.text > 0.0 || self.evidence.meaning.is_some_and(|cosine| cosine > 0.0)
+        let Evidence { words, meaning, .. } = self.evidence;
+        words.has_telling_word || words.name > 0.0 || meaning.is_some_and(|cosine| cosine > 0.0)
     }
 }
 

@@ -143,7 +143,9 @@ impl Selector {
         }
 
         for ranked in &ranking.order {
-            if ranked.has_evidence() || ranked.evidence.role == Role::Rule {
+            // Any word in common is a better guess for the map than none.
+            let shares_a_word = ranked.evidence.words.text > 0.0;
+            if shares_a_word || ranked.has_evidence() || ranked.evidence.role == Role::Rule {
                 selection.likeliest.push(ranked.doc());
             }
         }
