@@ -7,6 +7,9 @@ pub struct ScreenSpec {
     pub look: fn(&vt100::Screen) -> Look,
     /// Whether something moves on the screen all through a turn.
     pub always_shows_work: bool,
+    /// Whether the input box is drawn before the CLI has loaded its conversation, so that only its
+    /// start event says that a prompt would go to the right place.
+    pub shows_box_early: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -80,16 +83,16 @@ pub(super) fn look_around(rows: &[String], input_box: Option<InputBox>) -> Look 
             .iter()
             .copied()
             .chain(below)
-            .any(|row| contains_any(row, &BUSY) || is_hook_spinner(row)),
+            .any(|row| contains_any(row, &BUSY) || is_spinner(row)),
         cut_short: above.iter().any(|row| contains_any(row, &CUT_SHORT)),
     }
 }
 
-/// Gemini names the hooks that are running, which can push its words for a running turn out of the
-/// row. The names linger afterwards, but without the spinner of Braille dots.
-fn is_hook_spinner(row: &str) -> bool {
+/// Gemini shows a spinner of Braille dots while it loads a conversation or runs hooks. The hooks'
+/// names can push its words for a running turn out of the row, and they linger without the spinner.
+fn is_spinner(row: &str) -> bool {
     let after_spinner = row.trim_start().strip_prefix(|c| ('⠁'..='⣿').contains(&c));
-    after_spinner.is_some_and(|words| words.starts_with(" Executing Hook"))
+    after_spinner.is_some_and(|words| contains_any(words, &["Executing Hook", "Resuming session"]))
 }
 
 fn look_for_dialog(rows: &[String]) -> Look {

@@ -6,6 +6,7 @@
 use std::time::{Duration, Instant};
 
 use super::standing::{Standing, Turn};
+use crate::agent::Agent;
 use crate::agent::screen::Look;
 use crate::agent::turn::Progress;
 use crate::store::Status;
@@ -28,6 +29,8 @@ const STILL_THOUGH_BUSY: Duration = Duration::from_secs(15);
 const STILL_WITHOUT_A_SIGN: Duration = Duration::from_secs(45);
 /// Claude shows a clock for each running subagent, and reports each one's end.
 const STILL_THOUGH_DELEGATED: Duration = Duration::from_secs(120);
+/// For an input box that is drawn early, in case our hook does not run.
+const STILL_WITHOUT_A_START: Duration = Duration::from_secs(20);
 /// For something unknown that stands in place of the input box.
 const STILL_FOR_A_DIALOG: Duration = Duration::from_secs(2);
 const STILL_FOR_A_DIALOG_AT_START: Duration = Duration::from_secs(15);
@@ -59,12 +62,11 @@ pub struct Lookout {
     reworded_at: Instant,
     /// Whether the screen has confirmed the status, by showing a dialog or a running turn.
     status_was_seen: bool,
-    /// Whether this CLI shows movement all through a turn, so that a still screen means no turn.
-    always_shows_work: bool,
+    agent: Agent,
 }
 
 impl Lookout {
-    pub fn new(always_shows_work: bool) -> Self {
+    pub fn new(agent: Agent) -> Self {
         Self {
             last: None,
             looks: 0,
@@ -72,7 +74,7 @@ impl Lookout {
             moved_at: Instant::now(),
             reworded_at: Instant::now(),
             status_was_seen: false,
-            always_shows_work,
+            agent,
         }
     }
 
@@ -190,6 +192,9 @@ impl Lookout {
 
     /// Whether an input box outside any turn means that the agent is idle.
     fn is_free(&self, standing: &Standing, still: Duration) -> bool {
+        if self.agent.spec().screen.shows_box_early && !standing.has_reported {
+            return still >= STILL_WITHOUT_A_START;
+        }
         // An event may announce a dialog some time before it is drawn.
         standing.status != Status::Waiting
             || self.status_was_seen
@@ -205,7 +210,7 @@ impl Lookout {
             return false;
         };
         // A draft counts because Claude puts a cancelled prompt back into the box.
-        let has_stopped = self.always_shows_work && (draft || self.status_was_seen);
+        let has_stopped = self.agent.always_shows_work() && (draft || self.status_was_seen);
         let has_a_sign = cut_short || has_stopped || sight.progress == Progress::Over;
         if !has_a_sign {
             still >= STILL_WITHOUT_A_SIGN
@@ -246,9 +251,10 @@ mod tests {
         let standing = Standing {
             status,
             turn,
+            has_reported: status != Status::Starting,
             ..Standing::default()
         };
-        let mut lookout = Lookout::new(true);
+        let mut lookout = Lookout::new(Agent::Gemini);
         let mut at = Instant::now();
         looks.iter().find_map(|&(look, text)| {
             at += Duration::from_secs(1);
@@ -303,6 +309,15 @@ mod tests {
         }
         let quoted = [(BUSY, "press esc to interrupt"); 20];
         assert_eq!(during(Turn::Stopping, &quoted), Some(Status::Idle));
+    }
+
+    #[test]
+    fn a_box_that_is_drawn_early_is_believed_only_if_no_start_is_reported() {
+        let starting = |looks: &[(Look, &str)]| {
+            conclusion(Status::Starting, Turn::Closed, Progress::Unknown, looks)
+        };
+        assert_eq!(starting(&[(READY, "a"); 15]), None);
+        assert_eq!(starting(&[(READY, "a"); 25]), Some(Status::Idle));
     }
 
     #[test]

@@ -47,7 +47,7 @@ impl Monitor {
     /// Runs until the supervisor ends.
     pub fn run(self, changes: &Receiver<Standing>) {
         let mut standing = Standing::default();
-        let mut lookout = Lookout::new(self.agent.always_shows_work());
+        let mut lookout = Lookout::new(self.agent);
         let mut shown = Label::default();
         let mut visit_checked = Instant::now();
         self.show(shown);
@@ -74,7 +74,7 @@ impl Monitor {
                     if next.serial == standing.serial {
                         lookout.expect_movement();
                     } else {
-                        lookout = Lookout::new(self.agent.always_shows_work());
+                        lookout = Lookout::new(self.agent);
                     }
                     standing = next;
                 }

@@ -33,6 +33,8 @@ pub struct Standing {
     pub turn: Turn,
     /// How many turns have ended since the launch.
     pub ended_turns: u64,
+    /// Whether any event has come from the agent since its launch.
+    pub has_reported: bool,
     /// Whether the session has had a turn since its launch.
     pub has_worked: bool,
     pub transcript: Option<PathBuf>,
@@ -68,7 +70,9 @@ impl Standing {
             (EventKind::Finished | EventKind::Idle, _) => Turn::Stopping,
             _ => before,
         };
-        let is_news = status.is_some() || self.turn != before || self.turn == Turn::Stopping;
+        let is_first = !std::mem::replace(&mut self.has_reported, true);
+        let is_news =
+            is_first || status.is_some() || self.turn != before || self.turn == Turn::Stopping;
         if is_news {
             self.set_status(status.unwrap_or(self.status));
             self.was_seen = false;

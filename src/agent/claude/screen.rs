@@ -5,6 +5,7 @@ use crate::agent::screen::{self, InputBox, Look, ScreenSpec};
 pub const SPEC: ScreenSpec = ScreenSpec {
     look,
     always_shows_work: true,
+    shows_box_early: false,
 };
 
 /// The column at which the text starts, after the box's sign and a space.

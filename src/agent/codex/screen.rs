@@ -23,6 +23,7 @@ pub(super) const SPEC: ScreenSpec = ScreenSpec {
     look,
     // Codex hides its spinner while a reply streams.
     always_shows_work: false,
+    shows_box_early: false,
 };
 
 /// The spellings of Enter that submit a draft, and accept a dialog's choice.
