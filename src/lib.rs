@@ -17,8 +17,8 @@
 //! | `relay` | The route through tmux, for a Codex without hooks |
 //! | `wire`, `cache_builder`, `git_refresher` | Messages between our processes, and background work |
 //! | `engine` | The one path from an event to a delivery, and the ledger |
-//! | `sources` | What could be sent: docs, resources and appends |
-//! | `selector` | Asking a language model which docs a prompt needs |
+//! | `sources` | What could be sent: docs, resources, appends and errors in the code |
+//! | `selector`, `lsp` | Asking a language model for docs, and a language server for errors |
 //! | `select` | Ranking docs and resources for a prompt |
 //! | `catalog` | Finding and reading docs and resources |
 //! | `config` | Our settings |

@@ -2,35 +2,12 @@
 
 use std::path::Path;
 
+pub use super::markup::is_document;
 use super::rules;
 
-const EXTENSIONS: [&str; 8] = [
-    "md", "mdx", "mdc", "markdown", "txt", "rst", "adoc", "asciidoc",
-];
-const BARE_NAMES: [&str; 6] = [
-    "readme",
-    "contributing",
-    "hacking",
-    ".cursorrules",
-    ".windsurfrules",
-    ".clinerules",
-];
 const INSTRUCTION_FILES: [&str; 4] = ["AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "GEMINI.md"];
 /// The files that git reads in each folder of a checkout.
 pub const GIT_SETTINGS: [&str; 2] = [".gitignore", ".gitattributes"];
-
-/// Whether a file of this name holds prose.
-pub fn is_document(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    match name.rsplit_once('.').filter(|(stem, _)| !stem.is_empty()) {
-        _ if name.starts_with(".env") || name.starts_with("._") => false,
-        Some((stem, "txt")) => {
-            !stem.starts_with("requirements") && !["cmakelists", "robots"].contains(&stem)
-        }
-        Some((_, extension)) => EXTENSIONS.contains(&extension),
-        None => BARE_NAMES.contains(&name.as_str()),
-    }
-}
 
 /// Whether a path inside the project is a changelog or a licence. These are left out because they
 /// match many prompts and hold no instructions.

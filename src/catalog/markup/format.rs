@@ -1,6 +1,31 @@
-//! Which markup a doc is written in.
+//! Which files hold prose, and which markup each is written in.
 
 use std::path::Path;
+
+const EXTENSIONS: [&str; 8] = [
+    "md", "mdx", "mdc", "markdown", "txt", "rst", "adoc", "asciidoc",
+];
+const BARE_NAMES: [&str; 6] = [
+    "readme",
+    "contributing",
+    "hacking",
+    ".cursorrules",
+    ".windsurfrules",
+    ".clinerules",
+];
+
+/// Whether a file of this name holds prose.
+pub fn is_document(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    match name.rsplit_once('.').filter(|(stem, _)| !stem.is_empty()) {
+        _ if name.starts_with(".env") || name.starts_with("._") => false,
+        Some((stem, "txt")) => {
+            !stem.starts_with("requirements") && !["cmakelists", "robots"].contains(&stem)
+        }
+        Some((_, extension)) => EXTENSIONS.contains(&extension),
+        None => BARE_NAMES.contains(&name.as_str()),
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {

@@ -15,7 +15,7 @@ mod structure;
 #[cfg(test)]
 mod tests;
 
-pub use format::Format;
+pub use format::{Format, is_document};
 pub use reference::Reference;
 pub use structure::{Layout, Summary};
 

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 
-use crate::catalog::candidate;
+use super::format::is_document;
 use crate::text;
 
 const MAX_LINK_TEXT: usize = 120;
@@ -31,7 +31,7 @@ impl Reference {
     pub(super) fn import(path: &str) -> Option<Self> {
         let reference = Self::link(path, "")?;
         let name = reference.target.rsplit('/').next()?;
-        candidate::is_document(name).then_some(reference)
+        is_document(name).then_some(reference)
     }
 
     /// Inline code that is the path of one document, perhaps with a line number. A command, a glob
