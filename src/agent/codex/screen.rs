@@ -145,7 +145,12 @@ pub fn read(screen: &vt100::Screen) -> View {
         };
     };
     let cursor_row = usize::from(screen.cursor_position().0);
-    let ends_box = |&row: &usize| !continues(&rows[row]) || is_footer(screen, row, top);
+    let ends_box = |&row: &usize| {
+        shows_placeholder(screen, top)
+            || !continues(&rows[row])
+            || is_footer(screen, row, top)
+            || is_status_line(screen, &rows, row)
+    };
     let end = (cursor_row + 1..rows.len())
         .find(ends_box)
         .unwrap_or(rows.len());
@@ -226,6 +231,20 @@ fn is_footer(screen: &vt100::Screen, row: usize, top: usize) -> bool {
             && written()
                 .next()
                 .is_some_and(|cell| cell.bgcolor() == vt100::Color::Default)
+}
+
+/// Whether the box is empty, which shows by the dim hint right after its sign.
+fn shows_placeholder(screen: &vt100::Screen, top: usize) -> bool {
+    let first = cells(screen, top).nth(2);
+    first.is_some_and(|cell| cell.dim() && !cell.contents().trim().is_empty())
+}
+
+/// Whether a row is the coloured line with the model and the folder. In tmux 3.2a, 0.177 draws
+/// neither a shade nor a rule, so nothing else parts that line from the draft.
+fn is_status_line(screen: &vt100::Screen, rows: &[String], row: usize) -> bool {
+    let first = cells(screen, row).nth(2);
+    let is_coloured = first.is_some_and(|cell| cell.fgcolor() != vt100::Color::Default);
+    is_coloured && rows[row].contains(" · ") && rows[row - 1].trim().is_empty()
 }
 
 /// Whether a row continues the one above it, which shows by its indent.
@@ -463,6 +482,17 @@ mod tests {
             ("pleasemendthepar", 4)
         );
         assert_eq!(draft("───\n› 1. first ^\n───\n  model").rows_to_end, 0);
+    }
+
+    #[test]
+    fn a_box_with_no_shade_and_no_rule_ends_above_the_footer() {
+        let footer = "\n\n  \x1b[36mmock-model} · project\n  ? for shortcuts";
+        assert!(draft(&format!("› ^{{Ask Codex}}{footer}")).is_empty());
+        assert!(draft("› ^{Ask Codex}\n\n  ? for shortcuts").is_empty());
+        assert_eq!(
+            draft(&format!("› one^\n\n  a · b{footer}")).text,
+            "one\n\na · b"
+        );
     }
 
     #[test]
