@@ -108,8 +108,8 @@ impl Conversation {
                 .is_some_and(|at| at.elapsed() < ROLLOUT_OPEN_TIMEOUT)
     }
 
-    /// Reports a prompt, whose answer [`await_answer`] then gives. `is_bare` says that the prompt is
-    /// known to hold no earlier delivery, as one recalled from history may.
+    /// Reports a prompt, whose answer [`await_answer`] then gives. `is_bare` says that the prompt
+    /// is known to hold no earlier delivery, as one recalled from history may.
     pub fn prompt(&mut self, prompt: &str, is_bare: bool) -> Receiver<Delivery> {
         self.read_on();
         if is_bare {
@@ -210,7 +210,8 @@ impl Conversation {
         self.was_fresh = view.fresh;
     }
 
-    /// Stops waiting for a prompt that never showed up, or for the end of a turn that has gone quiet.
+    /// Stops waiting for a prompt that never showed up, or for the end of a turn that has gone
+    /// quiet.
     fn expire_silent_turn(&mut self, view: &View) {
         let is_opening = view.starting || (view.draft.is_none() && self.current.is_none());
         if is_opening && self.prompted_at.is_some() {
@@ -255,7 +256,8 @@ impl Conversation {
         }
     }
 
-    /// A version that records no end for the main agent's turn records none for a subagent's either.
+    /// A version that records no end for the main agent's turn records none for a subagent's
+    /// either.
     fn subagent_runs(&self) -> bool {
         let progress = |file: &PathBuf| Agent::Codex.spec().turn.progress(file);
         let is_running = |file| progress(file) == Progress::Running;

@@ -115,7 +115,8 @@ impl Monitor {
         };
         if label != shown || has_ended_turn {
             self.show(label);
-            // `capture` takes the mark off by itself, and may have done so just before it was put on.
+            // `capture` takes the mark off by itself, and may have done so just before it was put
+            // on.
             if label.is_unread && !self.is_unread() {
                 label.is_unread = false;
                 self.show(label);

@@ -62,7 +62,8 @@ impl Supervisor {
         })
     }
 
-    /// Passes an event to the engine. A fault is logged and gives no delivery, so the agent goes on.
+    /// Passes an event to the engine. A fault is logged and gives no delivery, so the agent goes
+    /// on.
     pub fn handle(
         &mut self,
         event: &Event,

@@ -145,8 +145,8 @@ impl Pane {
             .map(drop)
     }
 
-    /// Has tmux send this process SIGURG whenever the user comes to the pane, and returns whether it
-    /// will. The user's own server is left alone, since their hooks and options rule there. Any
+    /// Has tmux send this process SIGURG whenever the user comes to the pane, and returns whether
+    /// it will. The user's own server is left alone, since their hooks and options rule there. Any
     /// process that later gets our id ignores that signal.
     pub fn report_visits(&self) -> bool {
         let report = format!(
