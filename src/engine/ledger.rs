@@ -153,6 +153,7 @@ fn reconciles(kind: &EventKind) -> bool {
             | EventKind::Tools(_)
             | EventKind::Briefing(_)
             | EventKind::Finished
+            | EventKind::Delegated
             | EventKind::Idle
             | EventKind::TranscriptGrew
             | EventKind::Renamed { .. }
@@ -173,7 +174,7 @@ fn reconcile(tx: &Tx, context: i64, event: &Event, evidence: Option<&Evidence>) 
         } else if evidence.is_some_and(|evidence| is_gone(&holding, event, evidence)) {
             tx.withdraw(context, &holding.delivery)?;
             withdrew_any = true;
-        } else if event.kind == EventKind::Finished
+        } else if matches!(event.kind, EventKind::Finished | EventKind::Delegated)
             && holding.turn_id == event.turn
             && holding.proof == Proof::None
         {
