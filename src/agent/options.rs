@@ -4,8 +4,8 @@
 use std::ffi::{OsStr, OsString};
 use std::ops::Range;
 
-/// The options of one CLI, by their spellings. No such list stays complete, so an option that is not
-/// in it is judged by what follows it.
+/// The options of one CLI, by their spellings. No such list stays complete, so an option that is
+/// not in it is judged by what follows it.
 pub struct Grammar {
     /// These take no value.
     pub switches: &'static [&'static str],

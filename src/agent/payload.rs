@@ -154,8 +154,8 @@ impl Question<'_> {
     }
 
     /// A reply to a call that starts a subagent, which hands the call's input back under `key` with
-    /// `context` after its `prompt`. The input is not decoded, so all of it stays as it was written.
-    /// The reply holds no decision, so the CLI asks for permission as it would have.
+    /// `context` after its `prompt`. The input is not decoded, so all of it stays as it was
+    /// written. The reply holds no decision, so the CLI asks for permission as it would have.
     pub fn reply_in_task(&self, key: &str, context: &str, receipt: Option<&str>) -> Result<String> {
         let input = self.tool_input.context("the call has no input")?;
         let mut fields: BTreeMap<String, Box<RawValue>> = serde_json::from_str(input.get())?;

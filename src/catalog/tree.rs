@@ -195,7 +195,8 @@ impl Tree {
         files.filter(|path| candidate::is_document(candidate::file_name(path)))
     }
 
-    /// Whether both would give the same docs. Most new files are source code, which changes nothing.
+    /// Whether both would give the same docs. Most new files are source code, which changes
+    /// nothing.
     fn has_same_docs(&self, other: &Self) -> bool {
         let matters = |path: &&String| {
             let name = candidate::file_name(path);

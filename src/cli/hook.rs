@@ -1,5 +1,6 @@
-//! `ctxsup hook`. It runs at every prompt and tool call, so it does as little as it can. Whatever happens it
-//! exits 0, because any other status can make an agent show an error or block the prompt.
+//! `ctxsup hook`. It runs at every prompt and tool call, so it does as little as it can. Whatever
+//! happens it exits 0, because any other status can make an agent show an error or block the
+//! prompt.
 
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;

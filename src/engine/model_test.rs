@@ -1,4 +1,5 @@
-//! The ledger against a simple model of a conversation, over random events; and the repeat window, on a made-up clock.
+//! The ledger against a simple model of a conversation, over random events; and the repeat window,
+//! on a made-up clock.
 
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -313,7 +314,8 @@ proptest! {
                     model.small_talk(&mut rig);
                 }
                 Step::Fork => {
-                    // A fork's transcript has no id that would show an opened doc, so it may be sent.
+                    // A fork's transcript has no id that would show an opened doc, so it may be
+                    // sent.
                     for turn in model.turns.iter_mut().filter(|turn| model.opened.contains(&turn.0)) {
                         turn.1 = None;
                     }

@@ -18,7 +18,8 @@ impl Paths {
     /// writing any file whose name the project provides or could have replaced. The file need not
     /// exist, and a path that the user spells out of the project passes.
     pub fn check_links(&self, path: &Path) -> Result<()> {
-        // In the home folder the links are the user's own, as with dotfiles that are kept elsewhere.
+        // In the home folder the links are the user's own, as with dotfiles that are kept
+        // elsewhere.
         if root::is_same_folder(&self.project, &self.home) {
             return Ok(());
         }
@@ -43,9 +44,9 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    /// Where `path` leads from the folder `place`, or `None` if one of the project's links leads out
-    /// of it or in a circle. Unlike `canonicalize`, this also follows a link to a file that does not
-    /// exist yet, which a write would create.
+    /// Where `path` leads from the folder `place`, or `None` if one of the project's links leads
+    /// out of it or in a circle. Unlike `canonicalize`, this also follows a link to a file that
+    /// does not exist yet, which a write would create.
     fn resolve(&mut self, mut place: PathBuf, path: &Path) -> Option<PathBuf> {
         for part in path.components() {
             match part {

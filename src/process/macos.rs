@@ -61,7 +61,8 @@ pub fn executable(process: u32) -> Option<PathBuf> {
     Some(PathBuf::from(OsString::from_vec(path))).filter(|path| path.exists())
 }
 
-/// macOS does not say cheaply whether a process's threads are running, so a live one counts as busy.
+/// macOS does not say cheaply whether a process's threads are running, so a live one counts as
+/// busy.
 pub fn is_busy(process: u32) -> bool {
     start_time(process).is_some()
 }
@@ -70,7 +71,8 @@ fn bsd_info(process: u32) -> Option<libc::proc_bsdinfo> {
     let process = i32::try_from(process).ok()?;
     let size = size_of::<libc::proc_bsdinfo>() as i32;
     let mut info = MaybeUninit::<libc::proc_bsdinfo>::zeroed();
-    // SAFETY: `info` has room for `size` bytes, and holds only numbers, for which any bytes will do.
+    // SAFETY: `info` has room for `size` bytes, and holds only numbers, for which any bytes will
+    // do.
     unsafe {
         let buffer = info.as_mut_ptr().cast();
         let written = libc::proc_pidinfo(process, libc::PROC_PIDTBSDINFO, 0, buffer, size);

@@ -1,4 +1,5 @@
-//! Facts about a process, as Linux gives them in `/proc`. Each is `None` once the process has ended.
+//! Facts about a process, as Linux gives them in `/proc`. Each is `None` once the process has
+//! ended.
 
 use std::fs;
 use std::path::PathBuf;

@@ -149,8 +149,8 @@ fn rank(evidence: &Evidence, of_prompt: Signals) -> Ranked {
         meaning: evidence.meaning.unwrap_or_default(),
         ..of_prompt
     };
-    // Once work is under way, a prompt that shares words with the product's manual is mostly a chore
-    // in that feature's code. The manual then needs as much evidence as a record.
+    // Once work is under way, a prompt that shares words with the product's manual is mostly a
+    // chore in that feature's code. The manual then needs as much evidence as a record.
     let mut weighed = signals;
     if evidence.role == Role::Manual && signals.later_turn > 0.0 {
         weighed.record = 1.0;

@@ -222,8 +222,8 @@ impl Selector {
             ranking.likely().map(|ranked| (ranked_pick(ranked), false)),
         );
 
-        // Where the agent is and what has changed are weaker evidence than the prompt, so their docs
-        // get what room is left.
+        // Where the agent is and what has changed are weaker evidence than the prompt, so their
+        // docs get what room is left.
         if selection.has_substance {
             situation.add_in_force(
                 selection,

@@ -239,7 +239,8 @@ impl<'a> Controller<'a> {
                     Ok(false)
                 }
                 Look::Input { draft: true, .. } => Ok(false),
-                // The CLI's own commands run no hook, so for those it is enough that the box is empty.
+                // The CLI's own commands run no hook, so for those it is enough that the box is
+                // empty.
                 _ => Ok(is_command),
             }
         })?;

@@ -72,8 +72,8 @@ impl CliView {
         self.needless.contains(doc.file.as_os_str())
     }
 
-    /// How much of its start the model has, for an instruction file that the CLI cuts short. It is 0
-    /// for every other doc.
+    /// How much of its start the model has, for an instruction file that the CLI cuts short. It is
+    /// 0 for every other doc.
     pub fn loaded_bytes(&self, doc: &Doc) -> usize {
         let found = self.cut_short.iter().find(|(file, _)| *file == doc.file);
         found.map_or(0, |(_, bytes)| *bytes)

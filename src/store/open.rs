@@ -53,7 +53,8 @@ impl OpenFile {
         connection.busy_timeout(lock_timeout)?;
         connection.set_prepared_statement_cache_capacity(48);
         if !is_migrated(connection)? {
-            // Neither the switch to WAL nor refinery is safe against a second process doing the same.
+            // Neither the switch to WAL nor refinery is safe against a second process doing the
+            // same.
             let _lock = lock(file, lock_timeout)?;
             if !is_migrated(connection)? {
                 connection.pragma_update(None, "journal_mode", "WAL")?;

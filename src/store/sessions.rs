@@ -74,7 +74,8 @@ pub struct Session {
     pub context_paths: Vec<String>,
     pub turns: u32,
     pub catalog_tokens: u32,
-    /// For resume: the agent's options, the route that was asked for, and the replaced system prompt.
+    /// For resume: the agent's options, the route that was asked for, and the replaced system
+    /// prompt.
     pub options: Vec<OsString>,
     pub via: Option<String>,
     pub system_prompt: Option<String>,

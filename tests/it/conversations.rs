@@ -1,4 +1,5 @@
-//! Selection on what people type: chores, changes of subject, names, and docs with several versions.
+//! Selection on what people type: chores, changes of subject, names, and docs with several
+//! versions.
 
 use serde_json::Value;
 

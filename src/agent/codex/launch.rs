@@ -80,8 +80,8 @@ fn prepare(launch: &Launch) -> Result<Invocation> {
     Ok(invocation)
 }
 
-/// The override that puts the append after the user's own `developer_instructions`. There is none if
-/// the append has to go with a prompt instead.
+/// The override that puts the append after the user's own `developer_instructions`. There is none
+/// if the append has to go with a prompt instead.
 fn append_override(launch: &Launch) -> Result<Option<String>> {
     let Some(append) = launch.append else {
         return Ok(None);

@@ -32,8 +32,8 @@ pub fn fold(paths: &[&str], limit: usize) -> Vec<Line> {
     }
 }
 
-/// The content of the innermost folder that holds all `members`. Its own files share a line if there
-/// is no room for one each.
+/// The content of the innermost folder that holds all `members`. Its own files share a line if
+/// there is no room for one each.
 fn open(paths: &[&str], members: &[usize], room: usize) -> Vec<Line> {
     let folder = shared_folder(paths, members);
     let mut files = Vec::new();

@@ -78,7 +78,8 @@ impl Repository {
     /// Creates the worktrees' parent. It ignores itself, so the checkout's status stays clean.
     pub fn create_parent(&self) -> Result<()> {
         let parent = self.root.join(PARENT);
-        // A link would lead a worktree out of the trusted folder, or to where git does not ignore it.
+        // A link would lead a worktree out of the trusted folder, or to where git does not ignore
+        // it.
         for folder in parent.ancestors().take(2) {
             ensure!(
                 !folder.is_symlink(),
