@@ -80,6 +80,9 @@ impl<'a> Actor<'a> {
     /// The main agent, after its first prompt.
     pub fn new(mut hooks: Hooks<'a>) -> Self {
         assert_eq!(hooks.prompt("thanks"), "");
+        // File times advance in ticks, so an edit at once could seem older than the prompt. No
+        // model answers that fast.
+        std::thread::sleep(Duration::from_millis(30));
         let subagent = None;
         Self { hooks, subagent }
     }
