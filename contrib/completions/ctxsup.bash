@@ -1,4 +1,25 @@
 _ctxsup() {
+    _ctxsup_flags "$@"
+    local word=${COMP_WORDS[COMP_CWORD]} earlier name
+    [[ $COMP_CWORD -ge 2 && $word != -* ]] || return 0
+    case "${COMP_WORDS[1]} ${COMP_WORDS[COMP_CWORD - 1]}" in
+        "run --session-restore") ;;
+        *" --name" | *" --timeout" | "fork --worktree") return 0 ;;
+        *)
+            [[ " sessions ls attach resume fork diff stop rm send wait capture pin mute " == *" ${COMP_WORDS[1]} "* ]] || return 0
+            for earlier in "${COMP_WORDS[@]:2:COMP_CWORD-2}"; do
+                [[ $earlier == -* || ${COMP_WORDS[1]} == wait ]] || return 0
+            done
+            ;;
+    esac
+    COMPREPLY=()
+    while IFS= read -r name; do
+        printf -v name %q "$name"
+        [[ $name != "$word"* ]] || COMPREPLY+=("$name")
+    done < <(ctxsup session-names 2>/dev/null)
+}
+
+_ctxsup_flags() {
     local i cur prev opts cmd
     COMPREPLY=()
     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
@@ -19,17 +40,29 @@ _ctxsup() {
             ctxsup,attach)
                 cmd="ctxsup__subcmd__attach"
                 ;;
+            ctxsup,capture)
+                cmd="ctxsup__subcmd__capture"
+                ;;
             ctxsup,completions)
                 cmd="ctxsup__subcmd__completions"
                 ;;
+            ctxsup,diff)
+                cmd="ctxsup__subcmd__diff"
+                ;;
             ctxsup,discover)
                 cmd="ctxsup__subcmd__discover"
+                ;;
+            ctxsup,docs)
+                cmd="ctxsup__subcmd__docs"
                 ;;
             ctxsup,doctor)
                 cmd="ctxsup__subcmd__doctor"
                 ;;
             ctxsup,eval)
                 cmd="ctxsup__subcmd__eval"
+                ;;
+            ctxsup,fork)
+                cmd="ctxsup__subcmd__fork"
                 ;;
             ctxsup,help)
                 cmd="ctxsup__subcmd__help"
@@ -42,6 +75,9 @@ _ctxsup() {
                 ;;
             ctxsup,install)
                 cmd="ctxsup__subcmd__install"
+                ;;
+            ctxsup,ls)
+                cmd="ctxsup__subcmd__sessions"
                 ;;
             ctxsup,model)
                 cmd="ctxsup__subcmd__model"
@@ -85,17 +121,29 @@ _ctxsup() {
             ctxsup__subcmd__help,attach)
                 cmd="ctxsup__subcmd__help__subcmd__attach"
                 ;;
+            ctxsup__subcmd__help,capture)
+                cmd="ctxsup__subcmd__help__subcmd__capture"
+                ;;
             ctxsup__subcmd__help,completions)
                 cmd="ctxsup__subcmd__help__subcmd__completions"
                 ;;
+            ctxsup__subcmd__help,diff)
+                cmd="ctxsup__subcmd__help__subcmd__diff"
+                ;;
             ctxsup__subcmd__help,discover)
                 cmd="ctxsup__subcmd__help__subcmd__discover"
+                ;;
+            ctxsup__subcmd__help,docs)
+                cmd="ctxsup__subcmd__help__subcmd__docs"
                 ;;
             ctxsup__subcmd__help,doctor)
                 cmd="ctxsup__subcmd__help__subcmd__doctor"
                 ;;
             ctxsup__subcmd__help,eval)
                 cmd="ctxsup__subcmd__help__subcmd__eval"
+                ;;
+            ctxsup__subcmd__help,fork)
+                cmd="ctxsup__subcmd__help__subcmd__fork"
                 ;;
             ctxsup__subcmd__help,help)
                 cmd="ctxsup__subcmd__help__subcmd__help"
@@ -170,7 +218,7 @@ _ctxsup() {
 
     case "${cmd}" in
         ctxsup)
-            opts="-h -V --help --version run sessions top attach resume stop rm send wait pin mute select index eval model discover install uninstall doctor completions hook help"
+            opts="-h -V --help --version run sessions ls top attach resume fork diff stop rm send wait capture pin mute select docs index eval model discover install uninstall doctor completions hook help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -197,8 +245,36 @@ _ctxsup() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        ctxsup__subcmd__capture)
+            opts="-h --screen --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         ctxsup__subcmd__completions)
             opts="-h --help bash elvish fish powershell zsh"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        ctxsup__subcmd__diff)
+            opts="-h --stat --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -229,6 +305,20 @@ _ctxsup() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        ctxsup__subcmd__docs)
+            opts="-h --all --json --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         ctxsup__subcmd__doctor)
             opts="-h --json --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
@@ -244,7 +334,7 @@ _ctxsup() {
             return 0
             ;;
         ctxsup__subcmd__eval)
-            opts="-h --agent --min-f1 --min-quiet --json --help"
+            opts="-h --agent --min-f1 --min-quiet --min-score --json --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -262,6 +352,32 @@ _ctxsup() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --min-score)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        ctxsup__subcmd__fork)
+            opts="-d -h --detach --name --worktree --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --name)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --worktree)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -270,7 +386,7 @@ _ctxsup() {
             return 0
             ;;
         ctxsup__subcmd__help)
-            opts="run sessions top attach resume stop rm send wait pin mute select index eval model discover install uninstall doctor completions hook help"
+            opts="run sessions top attach resume fork diff stop rm send wait capture pin mute select docs index eval model discover install uninstall doctor completions hook help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -284,6 +400,20 @@ _ctxsup() {
             return 0
             ;;
         ctxsup__subcmd__help__subcmd__attach)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        ctxsup__subcmd__help__subcmd__capture)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -311,7 +441,35 @@ _ctxsup() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        ctxsup__subcmd__help__subcmd__diff)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         ctxsup__subcmd__help__subcmd__discover)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        ctxsup__subcmd__help__subcmd__docs)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -340,6 +498,20 @@ _ctxsup() {
             return 0
             ;;
         ctxsup__subcmd__help__subcmd__eval)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        ctxsup__subcmd__help__subcmd__fork)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -772,7 +944,7 @@ _ctxsup() {
             return 0
             ;;
         ctxsup__subcmd__rm)
-            opts="-f -h --force --help"
+            opts="-f -h --ended --force --worktree --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -786,13 +958,17 @@ _ctxsup() {
             return 0
             ;;
         ctxsup__subcmd__run)
-            opts="-d -h --detach --name --via --append-system-prompt --append-template --session-restore --system-prompt --conflict-mode --force --dry-run --json --verbose --help claude gemini codex"
+            opts="-d -h --detach --name --worktree --via --append-system-prompt --append-template --session-restore --system-prompt --conflict-mode --conflict-check --force --dry-run --json --verbose --help claude gemini codex"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
                 --name)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --worktree)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -818,6 +994,10 @@ _ctxsup() {
                     ;;
                 --conflict-mode)
                     COMPREPLY=($(compgen -W "warn force silent" -- "${cur}"))
+                    return 0
+                    ;;
+                --conflict-check)
+                    COMPREPLY=($(compgen -W "rules model" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -882,7 +1062,7 @@ _ctxsup() {
             return 0
             ;;
         ctxsup__subcmd__stop)
-            opts="-h --help"
+            opts="-h --all --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -924,7 +1104,7 @@ _ctxsup() {
             return 0
             ;;
         ctxsup__subcmd__wait)
-            opts="-h --timeout --help"
+            opts="-h --any --timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
