@@ -116,7 +116,7 @@ pub fn run(corpus: &Corpus) {
         }],
     );
 
-    println!("\n| 100,000 files, {docs} docs, 300 globs | Median | Against | Ratio |");
+    println!("| 100,000 files, {docs} docs, 300 globs | Median | Against | Ratio |");
     println!("|---|---|---|---|");
     for (name, runs, baseline_name, baseline) in [
         (
@@ -134,4 +134,5 @@ pub fn run(corpus: &Corpus) {
             ms / baseline_ms
         );
     }
+    println!();
 }

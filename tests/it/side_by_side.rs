@@ -1,9 +1,7 @@
 //! Several agents side by side: worktrees, diffs, forks, and what `resume` remembers.
 
-use std::ffi::OsStr;
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::json;
 
@@ -310,8 +308,11 @@ fn resume_remembers_the_account_and_options_that_ctxsup_does_not_know() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_session_resumes_in_a_folder_whose_name_is_not_utf8() {
+    use std::ffi::OsStr;
+    use std::os::unix::ffi::OsStrExt;
+
     let sandbox = project();
-    let folder: PathBuf = sandbox.home.join(OsStr::from_bytes(b"caf\xe9"));
+    let folder = sandbox.home.join(OsStr::from_bytes(b"caf\xe9"));
     fs::create_dir(&folder).unwrap();
     let mut run = sandbox.command(CTXSUP);
     let started = finish(run.current_dir(&folder).args(["run", "claude", "-d"]), b"");
