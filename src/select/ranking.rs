@@ -13,7 +13,7 @@ const FIRST_TURN_BAR: f32 = -1.3;
 const LATER_TURN_BAR: f32 = -0.8;
 /// Another doc is sent if it is this close to the best, or this far above the bar.
 const NEAR_TIE: f32 = 0.3;
-const CLEAR_OF_BAR: f32 = 0.8;
+const CLEAR_OF_BAR: f32 = 1.0;
 const POINTER_BAR: f32 = -2.4;
 /// Added for a package's doc when the work is in that package, and taken off when it is in another.
 const PACKAGE_SHIFT: f32 = 0.7;
