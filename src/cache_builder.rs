@@ -1,33 +1,25 @@
 //! Building the search caches in a process of their own, at low priority, so that no prompt waits
 //! for it.
 
-use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::Child;
 
 use anyhow::{Context, Result};
 
 use crate::catalog::Catalog;
 use crate::config::Config;
 use crate::paths::Paths;
-use crate::{cache, select};
+use crate::{cache, process, select};
 
 const LOWEST_PRIORITY: i32 = 19;
 
-/// Starts `ctxsup build-caches`. It holds none of the caller's streams, so an agent does not wait
-/// for it.
+/// Starts `ctxsup build-caches`.
 pub fn spawn(exe: &Path, paths: &Paths, index: Option<&Path>) -> Result<Child> {
-    let mut command = Command::new(exe);
-    command
+    process::in_background(exe, &paths.cwd)
         .arg("build-caches")
         .args(index)
-        .current_dir(&paths.cwd)
-        .process_group(0);
-    command
-        .stdin(Stdio::null())
-        .stdout(Stdio::null())
-        .stderr(Stdio::null());
-    command.spawn().context("cannot start building the caches")
+        .spawn()
+        .context("cannot start building the caches")
 }
 
 /// The work of that process. It returns at once if another process is building for this project.

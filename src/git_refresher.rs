@@ -1,8 +1,6 @@
 //! Asking git in the background, so that no prompt in a large repository waits for it.
 
-use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Command, Stdio};
 use std::sync::mpsc::{self, Sender};
 use std::time::{Duration, Instant};
 
@@ -11,6 +9,7 @@ use anyhow::{Context, Result};
 use crate::catalog::{Catalog, Refresh};
 use crate::config::Config;
 use crate::paths::Paths;
+use crate::process;
 
 /// Files are often saved in bursts, which this pause lets finish.
 const SETTLING_TIME: Duration = Duration::from_millis(50);
@@ -56,14 +55,9 @@ pub fn spawn_if_needed(
     if !Refresh::is_relied_on(paths, catalog) {
         return Ok(());
     }
-    Command::new(std::env::current_exe()?)
+    process::in_background(&std::env::current_exe()?, &paths.cwd)
         .arg("refresh-git")
         .args(index)
-        .current_dir(&paths.cwd)
-        .process_group(0)
-        .stdin(Stdio::null())
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
         .spawn()
         .map(drop)
         .context("cannot start asking git")

@@ -5,8 +5,7 @@
 
 use std::cell::RefCell;
 use std::io::Write;
-use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -20,6 +19,7 @@ use super::question::failure_of;
 use crate::agent::Agent;
 use crate::config::{Config, SelectorKind};
 use crate::paths::Paths;
+use crate::process;
 use crate::store::{self, Store};
 
 const LOCK_TIMEOUT: Duration = Duration::from_secs(5);
@@ -39,22 +39,18 @@ pub struct Job {
     pub fallback: Vec<String>,
 }
 
-/// Starts the process. It holds none of the caller's streams, so an agent does not wait for it.
+/// Starts the process, and hands it the job.
 pub fn spawn(paths: &Paths, job: &Job) -> Result<()> {
     // A supervisor's own file may have been replaced by an upgrade since it started.
     let exe = std::env::current_exe().ok().filter(|exe| exe.exists());
     let exe = exe
         .or_else(|| paths.program("ctxsup"))
         .context("cannot find ctxsup itself")?;
-    let mut child = Command::new(exe)
+    let mut child = process::in_background(&exe, &paths.cwd)
         .arg("choose")
-        .current_dir(&paths.cwd)
         .env_clear()
         .envs(paths.env())
-        .process_group(0)
         .stdin(Stdio::piped())
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
         .spawn()
         .context("cannot start `ctxsup choose`")?;
     let mut stdin = child.stdin.take().context("it has no standard input")?;
