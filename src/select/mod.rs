@@ -18,6 +18,7 @@ mod lexical;
 pub mod measures;
 mod names;
 mod passages;
+mod paste;
 mod place;
 pub mod prompt;
 mod proxy;
