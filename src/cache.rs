@@ -10,7 +10,6 @@
 //! |---|---|
 //! | `projects/ID` | the project's path, so that pruning can tell when the project is gone |
 //! | `catalog/ID-*`, `resources/ID-*` | one file for each combination of settings |
-//! | `prepared/*` | an embedding model in a form that loads faster, for all projects |
 //! | `search/ID/` | the search index, the embeddings, and the locks for building them |
 
 use std::ffi::OsStr;
@@ -18,13 +17,13 @@ use std::fmt::Debug;
 use std::fs::{self, File, TryLockError};
 use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::paths::{Paths, create_private, open_regular, write_private};
@@ -34,7 +33,6 @@ use crate::text;
 pub const CATALOG: &str = "catalog";
 pub const RESOURCES: &str = "resources";
 const SEARCH: &str = "search";
-const PREPARED: &str = "prepared";
 const PROJECTS: &str = "projects";
 
 const PROJECT_RECORD_FORMAT: u64 = 1;
@@ -52,12 +50,6 @@ pub fn file(paths: &Paths, folder: &str, settings: &impl Debug) -> PathBuf {
 /// The folder for this project's search index and embeddings.
 pub fn search_folder(paths: &Paths) -> PathBuf {
     paths.cache.join(SEARCH).join(register_project(paths))
-}
-
-/// The file for the prepared form of the model whose weights are in `weights`.
-pub fn prepared_model(paths: &Paths, weights: &Path) -> PathBuf {
-    let id = text::hash(weights.as_os_str().as_bytes());
-    paths.cache.join(PREPARED).join(format!("{id:016x}"))
 }
 
 /// Returns the project's id. The first call for a project records its path and prunes the caches,
@@ -120,53 +112,9 @@ fn read(file: &Path) -> Option<Vec<u8>> {
     let length = usize::try_from(file.metadata().ok()?.len()).ok()?;
     let mut bytes = Vec::new();
     bytes.try_reserve_exact(length).ok()?;
-    #[cfg(target_os = "linux")]
-    prefer_huge_pages(&mut bytes);
+
     file.read_to_end(&mut bytes).ok()?;
     Some(bytes)
-}
-
-/// Reading a large file into fresh memory costs a page fault for every 4 KB, which takes several
-/// times as long as the reading itself.
-#[cfg(target_os = "linux")]
-fn prefer_huge_pages(buffer: &mut Vec<u8>) {
-    const HUGE_PAGE: usize = 2 << 20;
-    let room = buffer.spare_capacity_mut();
-    let skipped = room.as_ptr().align_offset(HUGE_PAGE).min(room.len());
-    let aligned = &mut room[skipped..];
-    let length = aligned.len() / HUGE_PAGE * HUGE_PAGE;
-    if length > 0 {
-        // SAFETY: the range is within the buffer, and this advice does not change its content.
-        unsafe { libc::madvise(aligned.as_mut_ptr().cast(), length, libc::MADV_HUGEPAGE) };
-    }
-}
-
-/// A value that changes whenever a cache file is replaced.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Stamp {
-    inode: u64,
-    length: u64,
-    modified_seconds: i64,
-    modified_nanoseconds: i64,
-}
-
-/// `None` if the file does not exist.
-pub fn stamp(file: &Path) -> Option<Stamp> {
-    let metadata = file.metadata().ok()?;
-    Some(Stamp {
-        inode: metadata.ino(),
-        length: metadata.len(),
-        modified_seconds: metadata.mtime(),
-        modified_nanoseconds: metadata.mtime_nsec(),
-    })
-}
-
-/// Waits until no other process holds the folder's lock, and holds it until the result is dropped.
-pub fn lock(folder: &Path) -> Result<File> {
-    let file = open_lock(folder, "lock")?;
-    file.lock()
-        .with_context(|| format!("cannot lock {}", folder.display()))?;
-    Ok(file)
 }
 
 /// Takes the lock called `name` in `folder`, or returns `None` if another process holds it.
@@ -202,7 +150,7 @@ pub fn prune(paths: &Paths) {
             gone_ids.push(file_name(&record).to_owned());
         }
     }
-    for folder in [CATALOG, RESOURCES, SEARCH, PREPARED] {
+    for folder in [CATALOG, RESOURCES, SEARCH] {
         for cache in entries(&paths.cache.join(folder)) {
             let is_orphan = gone_ids.iter().any(|id| file_name(&cache).starts_with(id));
             if is_orphan || is_unused(&cache) {

@@ -29,7 +29,7 @@ pub fn build(paths: &Paths, config: &Config, index: Option<&Path>) -> Result<()>
         rustix::process::setpriority_process(None, LOWEST_PRIORITY)?;
         let mut catalog = Catalog::open(paths, config, index, None)?;
         let built_for = catalog.generation();
-        select::build_caches(paths, config, &catalog, &mut |_, _| {})?;
+        select::build_caches(paths, &catalog)?;
 
         // A builder that was started for docs added meanwhile has found the lock taken and ended,
         // so those docs are left to us. The lock is released before we look for them, so that any

@@ -1,7 +1,6 @@
 //! Each parser of ours behind one entry point, for `fuzz/run`. A panic is a finding.
 
 use std::ffi::OsString;
-use std::sync::LazyLock;
 
 use crate::agent::codex::screen as codex_screen;
 use crate::agent::tools::{patch, shell};
@@ -12,7 +11,7 @@ use crate::catalog::markup::Format;
 use crate::catalog::resources::definition;
 use crate::catalog::{DocGlobs, Scope, frontmatter, index, outline, sections};
 use crate::relay::keys;
-use crate::select::{prompt, wordpiece};
+use crate::select::prompt;
 use crate::selector::answer;
 use crate::text;
 
@@ -57,12 +56,8 @@ fn markdown(text: &str) {
 }
 
 fn words(text: &str) {
-    const VOCABULARY: &str = r###"{"model": {"type": "WordPiece", "vocab": {"[UNK]": 0, "[CLS]": 1, "[SEP]": 2, "a": 3, "##a": 4, "語": 5}}}"###;
-    static PIECES: LazyLock<wordpiece::WordPiece> =
-        LazyLock::new(|| wordpiece::WordPiece::parse(VOCABULARY).unwrap());
-    assert!(PIECES.encode(text, 64).len() <= 64);
     drop((
-        prompt::Prompt::parse(text, &["earlier".into()]).gist(),
+        prompt::Prompt::parse(text, &["earlier".into()]),
         answer::chosen_paths(text, &["a.md".into()]),
     ));
 }

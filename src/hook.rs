@@ -158,11 +158,6 @@ fn work_alone(paths: &Paths, callback: Callback, deadline: Instant, print: Print
         git_refresher::spawn_if_needed(&projects.place, catalog, projects.index.as_deref())?;
     }
 
-    if let Some(project) = &projects.project
-        && project.docs.selector.lacks_embeddings()
-    {
-        projects.build_caches_later()?;
-    }
     // The process is about to end, which frees the memory sooner than dropping it would.
     std::mem::forget(projects);
     Ok(())

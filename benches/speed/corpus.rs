@@ -13,13 +13,11 @@ pub struct Corpus {
     text: String,
     headings: Vec<usize>,
     turns: Vec<Turn>,
-    /// The folder of the docs, if the cases are conversations about that one project.
-    pub project: Option<PathBuf>,
 }
 
 struct Turn {
     prompt: String,
-    conversation: Option<String>,
+    conversation: Option<u64>,
 }
 
 impl Corpus {
@@ -39,12 +37,10 @@ impl Corpus {
             .filter(|at| at + DOC_BYTES < text.len())
             .collect();
         let turns = read_turns(cases);
-        let is_one_project = cases.is_file() && turns[0].conversation.is_some();
         Self {
             text,
             headings,
             turns,
-            project: is_one_project.then(|| docs.to_owned()),
         }
     }
 
@@ -57,11 +53,6 @@ impl Corpus {
     /// Each doc ends with its number, so that no two are equal and a cache cannot share their work.
     pub fn doc(&self, number: usize) -> String {
         format!("{}\n\nPage {number}.\n", self.excerpt(number, DOC_BYTES))
-    }
-
-    /// How many rounds it takes to play every prompt.
-    pub fn prompt_count(&self) -> usize {
-        self.turns.len()
     }
 
     pub fn prompt(&self, round: usize) -> &str {
@@ -85,33 +76,25 @@ impl Corpus {
     }
 }
 
-/// The cases of a file, or of every `.jsonl` file in a folder.
 fn read_turns(cases: &Path) -> Vec<Turn> {
+    let text = std::fs::read_to_string(cases).unwrap();
     let mut turns = Vec::new();
-    for file in files(cases) {
-        if file != cases && file.extension() != Some("jsonl".as_ref()) {
-            continue;
-        }
-        let text = std::fs::read_to_string(&file).unwrap();
-        for line in text.lines().filter(|line| !line.trim().is_empty()) {
-            let case: serde_json::Value = serde_json::from_str(line).unwrap();
-            // Two files may use the same name, and a name must be fit for a file's.
-            let conversation = case.get("conversation").map(|name| {
-                let name = format!("{} {name}", file.display());
-                format!("{:x}", xxhash_rust::xxh3::xxh3_64(name.as_bytes()))
-            });
-            turns.push(Turn {
-                prompt: case["prompt"].as_str().unwrap().to_owned(),
-                conversation,
-            });
-        }
+    for line in text.lines().filter(|line| !line.trim().is_empty()) {
+        let case: serde_json::Value = serde_json::from_str(line).unwrap();
+        // The name becomes part of a file's name, which a hash is fit for.
+        let hashed =
+            |name: &serde_json::Value| xxhash_rust::xxh3::xxh3_64(name.to_string().as_bytes());
+        turns.push(Turn {
+            prompt: case["prompt"].as_str().unwrap().to_owned(),
+            conversation: case.get("conversation").map(hashed),
+        });
     }
     assert!(!turns.is_empty(), "{} has no cases", cases.display());
     turns
 }
 
-/// The files in a folder that git would not ignore, sorted. For a file, that file.
-pub fn files(folder: &Path) -> Vec<PathBuf> {
+/// The files in a folder that git would not ignore, sorted.
+fn files(folder: &Path) -> Vec<PathBuf> {
     let mut walk = ignore::WalkBuilder::new(folder);
     walk.hidden(false)
         .filter_entry(|entry| entry.file_name() != ".git")

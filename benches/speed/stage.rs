@@ -1,73 +1,40 @@
-//! A scratch home with a project in it, and a stand-in agent to supervise.
+//! A scratch home with a repository in it, and a stand-in agent to supervise.
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::process::Command;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::corpus::{self, Corpus};
 use crate::timing::{Run, time};
 
-pub const CTXSUP: &str = env!("CARGO_BIN_EXE_ctxsup");
-
-/// The stand-in agent. It writes its supervisor's process id and socket to the FIFO `~/started`,
-/// and then waits.
-const AGENT: &str = "#!/bin/sh\necho \"$PPID $CTXSUP_SOCKET\" > \"$HOME/started\"\nexec cat\n";
+/// The stand-in agent. It writes its supervisor's socket to the FIFO `~/started`, and then waits.
+const AGENT: &str = "#!/bin/sh\necho \"$CTXSUP_SOCKET\" > \"$HOME/started\"\nexec cat\n";
+const GIT_CONFIG: &str = "[user]\nname = bench\nemail = bench@example.com\n[gc]\nauto = 0\n";
+/// A supervisor loads the project while a real agent starts and its user types.
+const AGENT_START: Duration = Duration::from_secs(3);
 
 pub struct Stage {
     binary: PathBuf,
     home: tempfile::TempDir,
-    supervisor: Option<Supervisor>,
-}
-
-struct Supervisor {
-    pid: u32,
-    socket: String,
-}
-
-/// What a supervisor costs while nothing happens.
-pub struct IdleCost {
-    pub megabytes: f64,
-    /// The CPU time that it uses in three seconds.
-    pub cpu_ms: f64,
+    socket: Option<String>,
 }
 
 impl Stage {
-    /// A project with this many docs, for the binary that Cargo has just built.
-    pub fn new(corpus: &Corpus, docs: usize) -> Self {
-        Self::for_binary(Path::new(CTXSUP), corpus, docs)
-    }
-
-    pub fn for_binary(binary: &Path, corpus: &Corpus, docs: usize) -> Self {
+    pub fn new(binary: &Path) -> Self {
         let stage = Self {
             binary: binary.to_owned(),
             home: tempfile::tempdir().unwrap(),
-            supervisor: None,
+            socket: None,
         };
-        stage.write("project/.git/HEAD", "ref: refs/heads/main\n");
-        for number in 0..docs {
-            let path = format!("project/docs/part-{}/page-{number}.md", number / 50);
-            stage.write(&path, &corpus.doc(number));
-        }
+        fs::create_dir(stage.path("project")).unwrap();
+        stage.write(".gitconfig", GIT_CONFIG);
         let agent = stage.write("bin/claude", AGENT);
         fs::set_permissions(agent, PermissionsExt::from_mode(0o755)).unwrap();
         time(Command::new("mkfifo").arg(stage.path("started")), "");
         stage
-    }
-
-    /// Copies the files of `folder` into the project.
-    pub fn with_files_of(self, folder: &Path) -> Self {
-        for file in corpus::files(folder) {
-            let copy = self
-                .path("project")
-                .join(file.strip_prefix(folder).unwrap());
-            fs::create_dir_all(copy.parent().unwrap()).unwrap();
-            fs::write(copy, fs::read(file).unwrap()).unwrap();
-        }
-        self
     }
 
     pub fn path(&self, path: &str) -> PathBuf {
@@ -94,8 +61,8 @@ impl Stage {
             .env("HOME", self.path(""))
             .env("TMUX_TMPDIR", self.path(""))
             .current_dir(self.path("project"));
-        if let Some(supervisor) = &self.supervisor {
-            command.env("CTXSUP_SOCKET", &supervisor.socket);
+        if let Some(socket) = &self.socket {
+            command.env("CTXSUP_SOCKET", socket);
         }
         command
     }
@@ -106,54 +73,17 @@ impl Stage {
         command
     }
 
-    /// Downloads the default model into this home.
-    pub fn with_model(self) -> Self {
-        let for_the_network = |name: &str| {
-            name.starts_with("HF_")
-                || name.starts_with("SSL_")
-                || name.to_uppercase().ends_with("_PROXY")
-        };
-        time(
-            self.ctxsup(&["model", "pull"])
-                .envs(std::env::vars().filter(|(name, _)| for_the_network(name))),
-            "",
-        );
-        self
+    pub fn commit(&self) {
+        let script = "git init --quiet && git add . && git commit --quiet --message start";
+        time(self.command("sh").args(["-c", script]), "");
     }
 
-    pub fn indexed(self) -> Self {
-        time(&mut self.ctxsup(&["index", "--output", "/dev/null"]), "");
-        self
-    }
-
-    /// Runs a command that starts the stand-in agent. Returns the milliseconds until the agent
-    /// wrote to `~/started`, and what it wrote.
-    pub fn start(&self, command: &mut Command) -> (f64, String) {
-        let start = Instant::now();
-        let mut child = command
-            .stdin(Stdio::null())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap();
-        let said = fs::read_to_string(self.path("started")).unwrap();
-        let elapsed = start.elapsed();
-        assert!(child.wait().unwrap().success());
-        (elapsed.as_secs_f64() * 1e3, said)
-    }
-
-    pub fn supervised(mut self) -> Self {
-        let (_, said) = self.start(&mut self.ctxsup(&["run", "claude", "-d"]));
-        let (pid, socket) = said.trim().split_once(' ').unwrap();
-        self.supervisor = Some(Supervisor {
-            pid: pid.parse().unwrap(),
-            socket: socket.to_owned(),
-        });
+    pub fn supervise(&mut self) {
+        time(&mut self.ctxsup(&["run", "claude", "-d"]), "");
+        let socket = fs::read_to_string(self.path("started")).unwrap();
+        self.socket = Some(socket.trim().to_owned());
         self.hook("SessionStart", "warm", json!({"source": "startup"}));
-        // The supervisor loads the project while a real agent starts and its user types. This
-        // pause stands for that time.
-        std::thread::sleep(Duration::from_secs(3));
-        self
+        std::thread::sleep(AGENT_START);
     }
 
     pub fn hook(&self, event: &str, conversation: &str, mut fields: Value) -> Run {
@@ -164,78 +94,27 @@ impl Stage {
         time(&mut self.ctxsup(&["hook", "claude"]), &fields.to_string())
     }
 
-    /// Calls the hooks of a whole turn, and returns the run of the prompt's hook.
-    pub fn turn(&self, conversation: &str, number: usize, prompt: &str) -> Run {
-        let run = self.hook(
-            "UserPromptSubmit",
-            conversation,
-            json!({"prompt_id": number.to_string(), "prompt": prompt}),
-        );
-        self.hook(
-            "Stop",
-            conversation,
-            json!({"prompt_id": number.to_string()}),
-        );
-        run
-    }
-
-    /// `None` without a supervisor, or without Linux's `/proc`.
-    pub fn idle_supervisor(&self) -> Option<IdleCost> {
-        let process = PathBuf::from(format!("/proc/{}", self.supervisor.as_ref()?.pid));
-        // This lets it finish the work that the last prompt left for the background.
-        std::thread::sleep(Duration::from_secs(2));
-        let before = cpu_ms(&process)?;
-        std::thread::sleep(Duration::from_secs(3));
-        let status = fs::read_to_string(process.join("status")).ok()?;
-        let (_, after_label) = status.split_once("VmRSS:")?;
-        Some(IdleCost {
-            megabytes: first_number(after_label)? / 1024.0,
-            cpu_ms: cpu_ms(&process)? - before,
-        })
-    }
-
-    /// The peak resident megabytes of a command, or `None` without GNU `time`. We cannot measure
-    /// it directly: a child of this large process would be charged with our memory.
-    pub fn peak_memory(&self, command: &Command, stdin: &str) -> Option<f64> {
-        let gnu_time = Path::new("/usr/bin/time");
-        if !gnu_time.exists() {
-            return None;
-        }
+    /// The peak resident memory of a prompt's hook. GNU `time` measures it, because a child of this
+    /// large process would be charged with our memory.
+    pub fn peak_megabytes(&self, prompt: &str) -> f64 {
+        let payload =
+            json!({"hook_event_name": "UserPromptSubmit", "session_id": "peak", "prompt": prompt});
         let report = self.path("peak");
-        let mut timed = self.command(gnu_time);
+        let mut timed = self.command("/usr/bin/time");
         timed.args(["-f", "%M", "-o"]).arg(&report);
-        timed.arg(command.get_program()).args(command.get_args());
-        time(&mut timed, stdin);
-        let kilobytes = first_number(&fs::read_to_string(report).ok()?)?;
-        Some(kilobytes / 1024.0)
-    }
-
-    pub fn stop(&self) {
-        let _ = self
-            .command("tmux")
-            .args(["-L", "ctxsup", "kill-server"])
-            .output();
+        timed.arg(&self.binary).args(["hook", "claude"]);
+        time(&mut timed, &payload.to_string());
+        let kilobytes: f64 = fs::read_to_string(report).unwrap().trim().parse().unwrap();
+        kilobytes / 1024.0
     }
 }
 
 impl Drop for Stage {
     fn drop(&mut self) {
-        self.stop();
+        // There is no server unless the stage was supervised.
+        let _ = self
+            .command("tmux")
+            .args(["-L", "ctxsup", "kill-server"])
+            .output();
     }
-}
-
-/// The CPU time that the threads of a process have used, given its folder in `/proc`.
-fn cpu_ms(process: &Path) -> Option<f64> {
-    let mut nanoseconds = 0.0;
-    for thread in fs::read_dir(process.join("task")).ok()?.flatten() {
-        // A thread may have ended since it was listed.
-        if let Ok(stat) = fs::read_to_string(thread.path().join("schedstat")) {
-            nanoseconds += first_number(&stat)?;
-        }
-    }
-    Some(nanoseconds / 1e6)
-}
-
-fn first_number(text: &str) -> Option<f64> {
-    text.split_whitespace().next()?.parse().ok()
 }

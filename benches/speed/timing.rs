@@ -1,4 +1,4 @@
-//! A stopwatch for whole processes, and the statistics that the tables show.
+//! A stopwatch for whole processes.
 
 use std::io::{Read, Write};
 use std::process::{Command, Stdio};
@@ -38,30 +38,8 @@ pub fn time(command: &mut Command, stdin: &str) -> Run {
     }
 }
 
-pub fn percentile(runs: impl IntoIterator<Item = f64>, percent: usize) -> f64 {
-    let mut times: Vec<f64> = runs.into_iter().collect();
+pub fn percentile(runs: &[Run], percent: usize) -> f64 {
+    let mut times: Vec<f64> = runs.iter().map(|run| run.ms).collect();
     times.sort_by(f64::total_cmp);
     times[(times.len() - 1) * percent / 100]
-}
-
-pub fn median(runs: &[Run]) -> f64 {
-    percentile(runs.iter().map(|run| run.ms), 50)
-}
-
-pub fn p99(runs: &[Run]) -> f64 {
-    percentile(runs.iter().map(|run| run.ms), 99)
-}
-
-/// Runs each case once in every round, so that a change in the machine's load affects all alike.
-pub fn interleave<const N: usize>(
-    rounds: usize,
-    cases: [&dyn Fn(usize) -> Run; N],
-) -> [Vec<Run>; N] {
-    let mut runs = [const { Vec::new() }; N];
-    for round in 0..rounds {
-        for (case, runs) in cases.iter().zip(&mut runs) {
-            runs.push(case(round));
-        }
-    }
-    runs
 }

@@ -79,9 +79,6 @@ _ctxsup_flags() {
             ctxsup,ls)
                 cmd="ctxsup__subcmd__sessions"
                 ;;
-            ctxsup,model)
-                cmd="ctxsup__subcmd__model"
-                ;;
             ctxsup,mute)
                 cmd="ctxsup__subcmd__mute"
                 ;;
@@ -157,9 +154,6 @@ _ctxsup_flags() {
             ctxsup__subcmd__help,install)
                 cmd="ctxsup__subcmd__help__subcmd__install"
                 ;;
-            ctxsup__subcmd__help,model)
-                cmd="ctxsup__subcmd__help__subcmd__model"
-                ;;
             ctxsup__subcmd__help,mute)
                 cmd="ctxsup__subcmd__help__subcmd__mute"
                 ;;
@@ -196,21 +190,6 @@ _ctxsup_flags() {
             ctxsup__subcmd__help,wait)
                 cmd="ctxsup__subcmd__help__subcmd__wait"
                 ;;
-            ctxsup__subcmd__help__subcmd__model,pull)
-                cmd="ctxsup__subcmd__help__subcmd__model__subcmd__pull"
-                ;;
-            ctxsup__subcmd__model,help)
-                cmd="ctxsup__subcmd__model__subcmd__help"
-                ;;
-            ctxsup__subcmd__model,pull)
-                cmd="ctxsup__subcmd__model__subcmd__pull"
-                ;;
-            ctxsup__subcmd__model__subcmd__help,help)
-                cmd="ctxsup__subcmd__model__subcmd__help__subcmd__help"
-                ;;
-            ctxsup__subcmd__model__subcmd__help,pull)
-                cmd="ctxsup__subcmd__model__subcmd__help__subcmd__pull"
-                ;;
             *)
                 ;;
         esac
@@ -218,7 +197,7 @@ _ctxsup_flags() {
 
     case "${cmd}" in
         ctxsup)
-            opts="-h -V --help --version run sessions ls top attach resume fork diff stop rm send wait capture pin mute select docs index eval model discover install uninstall doctor completions hook help"
+            opts="-h -V --help --version run sessions ls top attach resume fork diff stop rm send wait capture pin mute select docs index eval discover install uninstall doctor completions hook help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -386,7 +365,7 @@ _ctxsup_flags() {
             return 0
             ;;
         ctxsup__subcmd__help)
-            opts="run sessions top attach resume fork diff stop rm send wait capture pin mute select docs index eval model discover install uninstall doctor completions hook help"
+            opts="run sessions top attach resume fork diff stop rm send wait capture pin mute select docs index eval discover install uninstall doctor completions hook help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -570,34 +549,6 @@ _ctxsup_flags() {
         ctxsup__subcmd__help__subcmd__install)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
-                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-                return 0
-            fi
-            case "${prev}" in
-                *)
-                    COMPREPLY=()
-                    ;;
-            esac
-            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-            return 0
-            ;;
-        ctxsup__subcmd__help__subcmd__model)
-            opts="pull"
-            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
-                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-                return 0
-            fi
-            case "${prev}" in
-                *)
-                    COMPREPLY=()
-                    ;;
-            esac
-            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-            return 0
-            ;;
-        ctxsup__subcmd__help__subcmd__model__subcmd__pull)
-            opts=""
-            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
@@ -820,76 +771,6 @@ _ctxsup_flags() {
         ctxsup__subcmd__install)
             opts="-h --project --dry-run --help claude gemini codex"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
-                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-                return 0
-            fi
-            case "${prev}" in
-                *)
-                    COMPREPLY=()
-                    ;;
-            esac
-            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-            return 0
-            ;;
-        ctxsup__subcmd__model)
-            opts="-h --help pull help"
-            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
-                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-                return 0
-            fi
-            case "${prev}" in
-                *)
-                    COMPREPLY=()
-                    ;;
-            esac
-            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-            return 0
-            ;;
-        ctxsup__subcmd__model__subcmd__help)
-            opts="pull help"
-            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
-                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-                return 0
-            fi
-            case "${prev}" in
-                *)
-                    COMPREPLY=()
-                    ;;
-            esac
-            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-            return 0
-            ;;
-        ctxsup__subcmd__model__subcmd__help__subcmd__help)
-            opts=""
-            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
-                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-                return 0
-            fi
-            case "${prev}" in
-                *)
-                    COMPREPLY=()
-                    ;;
-            esac
-            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-            return 0
-            ;;
-        ctxsup__subcmd__model__subcmd__help__subcmd__pull)
-            opts=""
-            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
-                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-                return 0
-            fi
-            case "${prev}" in
-                *)
-                    COMPREPLY=()
-                    ;;
-            esac
-            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-            return 0
-            ;;
-        ctxsup__subcmd__model__subcmd__pull)
-            opts="-h --help"
-            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi

@@ -94,7 +94,8 @@ fn parse_args() -> Result<Args, clap::Error> {
 
 fn read_payload(start: Instant) -> Result<&'static [u8]> {
     let stdin = rustix::stdio::stdin();
-    let buffer = payload_buffer();
+    // This memory costs nothing until it is written to.
+    let buffer = vec![0; MAX_PAYLOAD + 1].leak();
     let (mut length, mut is_too_large) = (0, false);
     loop {
         watchdog::await_input(stdin, start)?;
@@ -115,23 +116,4 @@ fn read_payload(start: Instant) -> Result<&'static [u8]> {
         MAX_PAYLOAD >> 20
     );
     Ok(&buffer[..length])
-}
-
-/// Room for more than [`MAX_PAYLOAD`] bytes, which costs nothing until it is written to.
-///
-/// Page faults are much of the cost of a large tool result. So all but the buffer's start lies in
-/// huge pages where the system has them. A small payload never gets that far.
-fn payload_buffer() -> &'static mut [u8] {
-    const HUGE_PAGE: usize = 2 << 20;
-    const SMALL_PAYLOAD: usize = 64 << 10;
-    let memory = vec![0u8; MAX_PAYLOAD + HUGE_PAGE + 1].leak();
-    let past_a_boundary = (memory.as_ptr().addr() + SMALL_PAYLOAD) % HUGE_PAGE;
-    let buffer = &mut memory[HUGE_PAGE - past_a_boundary..];
-    #[cfg(target_os = "linux")]
-    {
-        let huge = &mut buffer[SMALL_PAYLOAD..];
-        // SAFETY: the range lies in our allocation, and this advice does not change its content.
-        unsafe { libc::madvise(huge.as_mut_ptr().cast(), huge.len(), libc::MADV_HUGEPAGE) };
-    }
-    buffer
 }

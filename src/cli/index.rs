@@ -5,7 +5,6 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use indicatif::{ProgressBar, ProgressStyle};
 
 use super::output;
 use crate::catalog::Catalog;
@@ -73,20 +72,7 @@ pub fn run(args: Args, paths: &Paths, config: &Config) -> Result<()> {
     let count = index.docs.len();
     let noun = if count == 1 { "doc" } else { "docs" };
     output::line(format!("{count} {noun} in {shown}"))?;
-    build_caches(paths, config, &catalog)
-}
-
-pub(super) fn build_caches(paths: &Paths, config: &Config, catalog: &Catalog) -> Result<()> {
-    // The bar is drawn only on a terminal, and only once there is something to count.
-    let bar = ProgressBar::no_length().with_style(ProgressStyle::with_template(
-        "embedding {bar:30} {pos}/{len} {eta}",
-    )?);
-    let built = select::build_caches(paths, config, catalog, &mut |done, total| {
-        bar.set_length(total as u64);
-        bar.set_position(done as u64);
-    });
-    bar.finish_and_clear();
-    built.context("cannot build the search caches")
+    select::build_caches(paths, &catalog).context("cannot build the search caches")
 }
 
 /// Turns a root that is relative to the working directory into one relative to the project.

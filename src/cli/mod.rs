@@ -17,7 +17,6 @@ mod hook;
 mod index;
 mod install;
 mod launch;
-mod model;
 mod output;
 mod prompt;
 mod resume;
@@ -91,8 +90,6 @@ enum Command {
     Index(index::Args),
     /// Score doc selection against a file of labelled prompts
     Eval(eval::Args),
-    /// Manage the embedding model for semantic ranking
-    Model(model::Args),
     /// List your agents, commands, skills and output styles
     Discover(discover::Args),
     /// Add the hook to an agent's settings, for use without `run`
@@ -243,7 +240,6 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Docs(args) => docs::run(&args, paths, &config()?),
         Command::Index(args) => index::run(args, paths, &config()?),
         Command::Eval(args) => eval::run(args, paths, &config()?),
-        Command::Model(args) => model::run(args, paths, &config()?),
         Command::Discover(args) => discover::run(args, paths, &config()?),
         Command::Install(args) => install::run(args, paths, &config()?),
         Command::Uninstall(args) => install::undo(args, paths, &config()?),

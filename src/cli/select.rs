@@ -46,9 +46,6 @@ pub fn run(args: Args, paths: &Paths, config: &Config) -> Result<()> {
         .iter()
         .chain(&shown.selection.failure)
         .for_each(output::warn);
-    if shown.selection.awaits_embeddings {
-        output::note("hint: ranked by words alone; `ctxsup index` embeds the docs for the model");
-    }
     if args.json {
         return output::json(&as_json(&shown, docs));
     }
@@ -137,7 +134,6 @@ fn as_json(shown: &Shown, docs: &[Doc]) -> Value {
                 "outcome": outcome(shown, verdict.doc),
                 "score": verdict.score.map(round),
                 "lexical": verdict.lexical.map(round),
-                "semantic": verdict.semantic.map(round),
                 "reason": why(shown, verdict.doc, &verdict.why),
             })
         });
@@ -155,16 +151,13 @@ fn explain(explanation: &Explanation, shown: &Shown, docs: &[Doc]) -> Result<()>
     ))?;
     let number = |score: Option<f32>| score.map_or("-".into(), |score| format!("{score:.2}"));
     let mut rows = vec![
-        ["", "PATH", "SCORE", "WORDS", "MEANING", "WHY"]
+        ["", "PATH", "SCORE", "WORDS", "WHY"]
             .map(String::from)
             .to_vec(),
     ];
     let listed = shown.selection.docs.len() + shown.selection.pointers.len() + LEFT_SHOWN;
     rows.extend(explanation.verdicts.iter().take(listed).map(|verdict| {
-        let (doc, scores) = (
-            verdict.doc,
-            [verdict.score, verdict.lexical, verdict.semantic].map(number),
-        );
+        let (doc, scores) = (verdict.doc, [verdict.score, verdict.lexical].map(number));
         [
             &[outcome(shown, doc).into(), docs[doc].path.clone()][..],
             &scores,

@@ -6,7 +6,7 @@ use std::path::{Component, Path};
 use toml::{Table, Value};
 
 /// The tables that only the user's config may have.
-const USER_ONLY: [&str; 6] = ["selector", "agents", "model", "notify", "worktree", "lsp"];
+const USER_ONLY: [&str; 5] = ["selector", "agents", "notify", "worktree", "lsp"];
 
 /// Removes what a project's config may not set, with a warning for each.
 pub fn confine(table: &mut Table, warn: &mut impl FnMut(String)) {

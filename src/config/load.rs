@@ -54,6 +54,9 @@ fn read(file: &Path, from_project: bool, warnings: &mut Vec<String>) -> Result<T
     {
         integrations.insert("dynamic_discovery".into(), value);
     }
+    if table.remove("model").is_some() {
+        warn("delete the section `[model]`: ctxsup no longer has an embedding model".into());
+    }
     if from_project {
         confine(&mut table, &mut warn);
     }

@@ -1,7 +1,6 @@
 //! Every setting, with its type and its default.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use serde::Deserialize;
 
@@ -17,7 +16,6 @@ pub struct Config {
     pub integrations: Integrations,
     pub discovery: Discovery,
     pub selector: Selector,
-    pub model: Model,
     pub append: Append,
     pub notify: Notify,
     pub worktree: Worktree,
@@ -143,18 +141,6 @@ pub enum OnFailure {
     Local,
 }
 
-/// The embedding model.
-#[derive(Clone, Debug, Deserialize)]
-#[cfg_attr(test, derive(serde::Serialize))]
-#[serde(default)]
-pub struct Model {
-    pub enabled: bool,
-    /// A Hugging Face name, in place of the default model.
-    pub name: Option<String>,
-    /// A folder that holds the model, in place of a download.
-    pub path: Option<PathBuf>,
-}
-
 #[derive(Clone, Debug, Deserialize)]
 #[cfg_attr(test, derive(serde::Serialize))]
 #[serde(default)]
@@ -231,7 +217,6 @@ impl Default for Config {
             integrations: Integrations::default(),
             discovery: Discovery::default(),
             selector: Selector::default(),
-            model: Model::default(),
             append: Append::default(),
             notify: Notify::default(),
             worktree: Worktree::default(),
@@ -304,16 +289,6 @@ impl Default for Selector {
             on_failure: OnFailure::Skip,
             reasoning_effort: None,
             json_schema: false,
-        }
-    }
-}
-
-impl Default for Model {
-    fn default() -> Self {
-        Self {
-            enabled: true,
-            name: None,
-            path: None,
         }
     }
 }

@@ -24,7 +24,6 @@ pub struct Verdict {
     pub doc: usize,
     pub score: Option<f32>,
     pub lexical: Option<f32>,
-    pub semantic: Option<f32>,
     pub why: String,
 }
 
@@ -84,7 +83,6 @@ impl Explanation {
                 doc,
                 score: ranked.map(Ranked::chance),
                 lexical: ranked.map(|ranked| ranked.evidence.words.text),
-                semantic: ranked.and_then(|ranked| ranked.evidence.meaning),
                 why: reason.cloned().unwrap_or_else(|| left(doc)),
             }
         });
@@ -129,7 +127,7 @@ fn why_not_sent(doubt: Option<Doubt>) -> String {
     }
 }
 
-/// What moved a doc's score besides the prompt's words and meaning. Each part starts with "; ".
+/// What moved a doc's score besides the prompt's words. Each part starts with "; ".
 fn circumstances(ranked: &Ranked) -> String {
     let role = match ranked.evidence.role {
         Role::Rule => "; a rule counts for more",

@@ -14,7 +14,6 @@ const FILES_OF_ONE_CLI: [&str; 2] = ["CLAUDE.md", "GEMINI.md"];
 pub struct Scores<'a> {
     pub words: &'a [Match],
     pub subject: &'a [Match],
-    pub meaning: Option<&'a [Option<f32>]>,
 }
 
 pub fn evidence(
@@ -24,7 +23,6 @@ pub fn evidence(
     packages: &Packages,
     is_eligible: &dyn Fn(&Doc) -> bool,
 ) -> Vec<Evidence> {
-    let meaning_of = |doc: usize| scores.meaning.and_then(|meaning| meaning[doc]);
     let is_for_one_cli = |doc: &Doc| FILES_OF_ONE_CLI.contains(&doc.path.as_str());
     let has_own_file = docs
         .iter()
@@ -41,7 +39,6 @@ pub fn evidence(
                 nearness: packages.nearness(doc),
                 words: scores.words[number],
                 subject: scores.subject[number].text,
-                meaning: meaning_of(number),
             });
         }
     }
@@ -53,9 +50,6 @@ pub fn evidence(
         let heir = &mut all[position];
         if scores.words[retired].text > heir.words.text {
             heir.words = scores.words[retired];
-        }
-        if meaning_of(retired) > heir.meaning {
-            heir.meaning = meaning_of(retired);
         }
     }
     all

@@ -1,4 +1,4 @@
-//! The HTTP client, for the model download and the LLM selector.
+//! The HTTP client, for the LLM selector.
 
 use std::sync::Arc;
 

@@ -36,7 +36,7 @@ impl Passage {
     }
 }
 
-/// A hash of everything that is indexed or embedded. A doc whose key is unchanged need not be read
+/// A hash of everything that is indexed. A doc whose key is unchanged need not be read
 /// again.
 pub fn key(doc: &Doc) -> u64 {
     text::hash(format!("{}\0{}", labels(doc).join("\0"), doc.hash))

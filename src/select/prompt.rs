@@ -84,8 +84,6 @@ pub struct Prompt {
     pub language: Language,
     has_link: bool,
     pub references: References,
-    /// The words of the previous prompt, if this one continues it.
-    pub carried: Vec<String>,
 }
 
 impl Prompt {
@@ -108,7 +106,7 @@ impl Prompt {
             && !previous.is_empty()
             && prompt.is_follow_up()
         {
-            prompt.carried = add_terms(
+            add_terms(
                 &mut prompt.terms,
                 language,
                 &previous.join(" "),
@@ -152,11 +150,6 @@ impl Prompt {
         let mut kept: Vec<String> = kept.map(|term| term.word.to_lowercase()).collect();
         kept.sort_unstable();
         kept
-    }
-
-    /// What the embedding model reads.
-    pub fn gist(&self) -> String {
-        format!("{} {} {}", self.request, self.carried.join(" "), self.paste)
     }
 
     fn is_follow_up(&self) -> bool {
@@ -237,8 +230,8 @@ pub fn ends(text: &str, bytes: usize) -> Cow<'_, str> {
 }
 
 /// Adds the terms of `text` that are new, and returns their words.
-fn add_terms(found: &mut Vec<Term>, language: Language, text: &str, weight: f32) -> Vec<String> {
-    let (mut seen, before) = (FxHashSet::default(), found.len());
+fn add_terms(found: &mut Vec<Term>, language: Language, text: &str, weight: f32) {
+    let mut seen = FxHashSet::default();
     terms::words(text, &mut |word| {
         if seen.insert(word)
             && (language == Language::ENGLISH || terms::term_in(language, word).is_some())
@@ -258,10 +251,6 @@ fn add_terms(found: &mut Vec<Term>, language: Language, text: &str, weight: f32)
             });
         }
     });
-    found[before..]
-        .iter()
-        .map(|term| term.word.clone())
-        .collect()
 }
 
 fn add_synonyms(found: &mut Vec<Term>) {
@@ -321,7 +310,13 @@ mod tests {
 
     #[test]
     fn only_a_short_follow_up_is_read_with_the_previous_prompt() {
-        let carried = |text| Prompt::parse(text, &["migration".into()]).carried.len();
+        let carried = |text| {
+            let terms = Prompt::parse(text, &["migration".into()]).terms;
+            terms
+                .iter()
+                .filter(|term| term.word == "migration" && !term.is_synonym)
+                .count()
+        };
         assert_eq!(
             [
                 "now the same for orders",

@@ -29,8 +29,6 @@ pub struct Evidence {
     pub words: Match,
     /// Its BM25 score for the conversation's subject.
     pub subject: f32,
-    /// Its cosine to the prompt, if there is a model and the doc has vectors.
-    pub meaning: Option<f32>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -52,8 +50,7 @@ impl Ranked {
 
     /// Whether the prompt bears on the doc at all.
     pub fn has_evidence(&self) -> bool {
-        let Evidence { words, meaning, .. } = self.evidence;
-        words.has_telling_word || words.name > 0.0 || meaning.is_some_and(|cosine| cosine > 0.0)
+        self.evidence.words.has_telling_word || self.evidence.words.name > 0.0
     }
 }
 
@@ -84,7 +81,6 @@ impl Ranking {
             best_words: best_text.sqrt(),
             prompt_length: prompt.length.ln_1p(),
             later_turn: f32::from(is_later_turn),
-            usual_meaning: usual_meaning(docs),
             ..Signals::default()
         };
         let mut order: Vec<Ranked> = docs.iter().map(|doc| rank(doc, of_prompt)).collect();
@@ -146,7 +142,6 @@ fn rank(evidence: &Evidence, of_prompt: Signals) -> Ranked {
         subject: evidence.subject,
         rule: f32::from(evidence.role == Role::Rule),
         record: f32::from(evidence.role == Role::Record),
-        meaning: evidence.meaning.unwrap_or_default(),
         ..of_prompt
     };
     // Once work is under way, a prompt that shares words with the product's manual is mostly a
@@ -163,16 +158,8 @@ fn rank(evidence: &Evidence, of_prompt: Signals) -> Ranked {
     Ranked {
         evidence: *evidence,
         signals,
-        score: weighed.log_odds(evidence.meaning.is_some()) + shift,
+        score: weighed.log_odds() + shift,
     }
-}
-
-/// The mean cosine, with the best counted as zero so that a project's only doc is not held against
-/// itself.
-fn usual_meaning(docs: &[Evidence]) -> f32 {
-    let cosines = || docs.iter().filter_map(|doc| doc.meaning);
-    let best = cosines().fold(0.0, f32::max);
-    (cosines().sum::<f32>() - best) / cosines().count().max(1) as f32
 }
 
 fn chance(log_odds: f32) -> f32 {

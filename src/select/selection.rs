@@ -1,6 +1,5 @@
 //! The selector's answer for one prompt.
 
-use super::embed::vectors::Vector;
 use super::explanation::Explanation;
 use super::prompt::Term;
 use super::request::Pick;
@@ -24,12 +23,9 @@ pub struct Selection {
     pub terms: Vec<String>,
     /// Why the configured selector gave no answer.
     pub failure: Option<String>,
-    /// There is a model, but too few docs are embedded for it to be used.
-    pub awaits_embeddings: bool,
     pub explanation: Option<Explanation>,
-    /// The prompt's terms and its embedding, kept for choosing the sections of a long doc.
+    /// The prompt's terms, kept for choosing the sections of a long doc.
     pub(super) query: Vec<Term>,
-    pub(super) meaning: Option<Vector>,
 }
 
 impl Selection {

@@ -6,8 +6,6 @@ use std::time::Instant;
 
 use anyhow::Result;
 
-use super::embed::model::ModelFiles;
-use super::embed::vectors::Vector;
 use super::explanation::{Decision, Explanation};
 use super::index::Index;
 use super::names::Named;
@@ -16,14 +14,13 @@ use super::prompt::{self, Prompt, Term};
 use super::ranking::{Ranked, Ranking};
 use super::request::{Pick, Request};
 use super::selection::Selection;
-use super::semantic::Semantic;
 use super::situation::Situation;
 use super::topic::Topic;
 use super::triggers::{self, Triggers};
 use super::versions::Versions;
 use super::{gather, lexical, passages, trace};
 use crate::cache;
-use crate::catalog::{Body, Catalog, Doc, Role};
+use crate::catalog::{Body, Catalog, Role};
 use crate::config::Config;
 use crate::paths::Paths;
 
@@ -40,7 +37,6 @@ pub struct Selector {
     triggers: Triggers,
     /// The folders that docs belong to.
     packages: Vec<String>,
-    semantic: Option<Semantic>,
     trace_file: Option<PathBuf>,
     /// Counts the terms in the sections of chosen docs. It is kept because it remembers stems.
     counter: RefCell<passages::Counter>,
@@ -63,7 +59,6 @@ impl Selector {
             index: Index::default(),
             triggers: Triggers::new(&[]),
             packages: Vec::new(),
-            semantic: None,
             trace_file: trace::file(),
             counter: RefCell::default(),
         };
@@ -90,26 +85,7 @@ impl Selector {
             self.packages.dedup();
             self.generation = Some(catalog.generation());
         }
-        let model = ModelFiles::in_use(&self.paths, &self.config);
-        if model.as_ref() != self.semantic.as_ref().map(Semantic::model) {
-            self.semantic = model.map(|model| Semantic::new(&self.folder, model));
-        }
-        self.semantic
-            .iter_mut()
-            .for_each(|semantic| semantic.sync(catalog));
         Ok(())
-    }
-
-    /// Loads the model now, and not on the first prompt that needs it.
-    pub fn warm(&mut self) {
-        self.semantic.iter_mut().for_each(Semantic::load);
-    }
-
-    /// Whether [`build_caches`](super::build_caches) has docs to embed.
-    pub fn lacks_embeddings(&self) -> bool {
-        self.semantic
-            .as_ref()
-            .is_some_and(Semantic::lacks_embeddings)
     }
 
     pub fn select(&mut self, catalog: &Catalog, request: &Request) -> Selection {
@@ -131,10 +107,9 @@ impl Selector {
             prompt,
             topic,
         };
-        let (ranking, meaning) = self.rank(&situation);
+        let ranking = self.rank(&situation);
         let mut selection = Selection {
             has_substance: situation.prompt.has_substance(),
-            meaning,
             ..Selection::default()
         };
         self.choose(&situation, &ranking, &mut selection);
@@ -149,8 +124,6 @@ impl Selector {
                 selection.likeliest.push(ranked.doc());
             }
         }
-        selection.awaits_embeddings =
-            self.lacks_embeddings() && !self.semantic.iter().any(Semantic::is_ready);
         if selection.has_substance {
             let in_docs = |term: &Term| self.index.postings(term).next().is_some();
             selection.terms = topic.stored_after(situation.prompt.words_to_keep(in_docs));
@@ -159,8 +132,7 @@ impl Selector {
         selection
     }
 
-    /// Also returns the prompt's embedding, if the model was used.
-    fn rank(&mut self, situation: &Situation) -> (Ranking, Option<Vector>) {
+    fn rank(&self, situation: &Situation) -> Ranking {
         let Situation {
             prompt,
             request,
@@ -169,16 +141,9 @@ impl Selector {
         } = situation;
         let words = lexical::score_docs(&self.index, &prompt.terms);
         let subject = lexical::score_docs(&self.index, &prompt::terms_of(&topic.text()));
-        let semantic = self
-            .semantic
-            .as_mut()
-            .filter(|_| !prompt.terms.is_empty() && prompt.has_substance());
-        let reading =
-            semantic.and_then(|model| model.score(&prompt.gist(), &words, request.deadline));
         let scores = gather::Scores {
             words: &words,
             subject: &subject,
-            meaning: reading.as_ref().map(|reading| &reading.scores[..]),
         };
         let evidence = gather::evidence(
             situation.catalog.docs(),
@@ -187,8 +152,7 @@ impl Selector {
             &situation.place.packages(&self.packages),
             request.eligible,
         );
-        let ranking = Ranking::new(prompt, topic.is_set(), &evidence, request.explain);
-        (ranking, reading.map(|reading| reading.vector))
+        Ranking::new(prompt, topic.is_set(), &evidence, request.explain)
     }
 
     /// Fills in the docs and the pointers.
@@ -263,7 +227,7 @@ impl Selector {
         selection: &Selection,
     ) -> Explanation {
         let prompt = &situation.prompt;
-        let method = self.method(selection.meaning.is_some(), prompt);
+        let method = "words".to_owned();
         let decision = Decision {
             docs: &selection.docs,
             pointers: &selection.pointers,
@@ -299,45 +263,15 @@ impl Selector {
     }
 
     fn evidence(&self, doc: usize, prompt: &Prompt) -> String {
-        match lexical::matched(&self.index, doc, prompt, WORDS_IN_A_REASON)[..] {
-            [] => "no word in common, ranked by meaning".into(),
-            ref words => format!("matches {}", words.join(", ")),
-        }
-    }
-
-    fn method(&self, by_meaning: bool, prompt: &Prompt) -> String {
-        match &self.semantic {
-            _ if by_meaning => "words and meaning",
-            _ if !prompt.has_substance() || !self.config.model.enabled => "words",
-            None => "words (`ctxsup model pull` adds meaning)",
-            Some(semantic) if semantic.is_ready() => {
-                "words (the model could not be run: see the log)"
-            }
-            Some(_) => "words (the docs are not embedded yet)",
-        }
-        .into()
+        let words = lexical::matched(&self.index, doc, prompt, WORDS_IN_A_REASON);
+        format!("matches {}", words.join(", "))
     }
 
     /// The sections that bear on the prompt, best first. If none does, the first section.
-    pub fn sections(&self, doc: &Doc, body: &Body, selection: &Selection) -> Vec<usize> {
+    pub fn sections(&self, body: &Body, selection: &Selection) -> Vec<usize> {
         let best = |scores: &[f32]| scores.iter().copied().fold(f32::EPSILON, f32::max);
-        let by_meaning = self
-            .semantic
-            .as_ref()
-            .zip(selection.meaning.as_ref())
-            .filter(|_| body.hash == doc.hash);
-        let by_meaning = by_meaning
-            .and_then(|(model, prompt)| model.score_sections(doc, body.sections.len(), prompt));
-        let mut scores = vec![0.0; body.sections.len()];
-        let by_words =
+        let scores =
             lexical::score_sections(body, &selection.query, &mut self.counter.borrow_mut());
-        for signal in by_meaning.into_iter().chain([by_words]) {
-            let best = best(&signal);
-            scores
-                .iter_mut()
-                .zip(signal)
-                .for_each(|(score, part)| *score += part / best);
-        }
         let least = SECTION_SHARE * best(&scores);
         let mut chosen: Vec<usize> = (0..scores.len())
             .filter(|&at| scores[at] >= least)

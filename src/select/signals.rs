@@ -1,7 +1,7 @@
 //! What speaks for and against sending a doc, and what each of those signals counts for.
 //!
-//! The weighted sum is the log of the odds that the doc is wanted. `.ci/fit-ranking.py` fits the
-//! weights by logistic regression, as docs/selection.md describes.
+//! The weighted sum is the log of the odds that the doc is wanted. `scripts/fit-ranking.py` fits the
+//! weights by logistic regression.
 
 use serde::Serialize;
 
@@ -28,13 +28,9 @@ pub struct Signals {
     pub subject: f32,
     pub rule: f32,
     pub record: f32,
-    /// The cosine of the prompt and the doc.
-    pub meaning: f32,
-    /// The mean `meaning` of the other docs. Some prompts are a little like every doc.
-    pub usual_meaning: f32,
 }
 
-const BY_WORDS: Signals = Signals {
+const WEIGHTS: Signals = Signals {
     base: -3.92,
     words: 10.35,
     best_words: -4.85,
@@ -46,42 +42,20 @@ const BY_WORDS: Signals = Signals {
     subject: 0.82,
     rule: 0.93,
     record: -1.38,
-    meaning: 0.0,
-    usual_meaning: 0.0,
-};
-
-const WITH_MODEL: Signals = Signals {
-    base: -4.5,
-    words: 8.06,
-    best_words: -4.51,
-    name: 0.75,
-    labels: 0.12,
-    passing_word: -0.22,
-    prompt_length: -0.31,
-    later_turn: -0.89,
-    subject: 0.76,
-    rule: 1.01,
-    record: -1.43,
-    meaning: 6.2,
-    usual_meaning: -4.6,
 };
 
 impl Signals {
-    /// The log of the odds. Without `has_meaning`, the last two signals are not known.
-    pub fn log_odds(&self, has_meaning: bool) -> f32 {
-        let weights = if has_meaning { WITH_MODEL } else { BY_WORDS };
-        weights.base * self.base
-            + weights.words * self.words
-            + weights.best_words * self.best_words
-            + weights.name * self.name
-            + weights.labels * self.labels
-            + weights.passing_word * self.passing_word
-            + weights.prompt_length * self.prompt_length
-            + weights.later_turn * self.later_turn
-            + weights.subject * self.subject
-            + weights.rule * self.rule
-            + weights.record * self.record
-            + weights.meaning * self.meaning
-            + weights.usual_meaning * self.usual_meaning
+    pub fn log_odds(&self) -> f32 {
+        WEIGHTS.base * self.base
+            + WEIGHTS.words * self.words
+            + WEIGHTS.best_words * self.best_words
+            + WEIGHTS.name * self.name
+            + WEIGHTS.labels * self.labels
+            + WEIGHTS.passing_word * self.passing_word
+            + WEIGHTS.prompt_length * self.prompt_length
+            + WEIGHTS.later_turn * self.later_turn
+            + WEIGHTS.subject * self.subject
+            + WEIGHTS.rule * self.rule
+            + WEIGHTS.record * self.record
     }
 }

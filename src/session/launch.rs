@@ -18,9 +18,9 @@ use crate::paths::update_private;
 use crate::process::Process;
 use crate::store::worktrees::FirstLaunch;
 use crate::store::{Session, Status, Store, Tx};
+use crate::tmux;
 use crate::wire::EXIT_TIMEOUT;
 use crate::wire::Handover;
-use crate::{select, tmux};
 
 /// An append that has been given to more sessions than this probably belongs in a file.
 const MAX_LAUNCHES_WITHOUT_ADVICE: usize = 5;
@@ -287,7 +287,6 @@ fn advice(spec: &LaunchSpec, store: &mut Store) -> Result<Vec<Notice>> {
             let launches = store.read(|tx| tx.launches_with(&append.text))?;
             notices.extend(reuse_advice(spec.agent, &append.origin, launches));
         }
-        notices.extend(model_advice(spec));
         notices.extend(selector_advice(spec));
     }
     Ok(notices)
@@ -302,18 +301,6 @@ fn reuse_advice(agent: Agent, origin: &str, launches: usize) -> Option<Notice> {
     Some(Notice::Note(format!(
         "the same append ({origin}) in {launches} launches. Consider adding to {file}"
     )))
-}
-
-/// Suggests the embedding model if it is missing. A marker file makes sure that this is said once.
-fn model_advice(spec: &LaunchSpec) -> Option<Notice> {
-    let LaunchSpec { paths, config, .. } = spec;
-    if !config.enabled || !config.model.enabled || select::model_present(paths, config) {
-        return None;
-    }
-    let is_first_time = update_private(&paths.state.join("model-mentioned"), b"").unwrap_or(false);
-    let text = "docs are matched by their words; after `ctxsup model pull` they are matched by \
-                meaning too";
-    is_first_time.then(|| Notice::Note(text.into()))
 }
 
 /// Says once that the agent's own model can choose the docs.

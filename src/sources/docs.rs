@@ -182,7 +182,7 @@ impl DocSource {
         let sections = if request.steering.pinned.contains(&unsent.doc.path) {
             (0..unsent.body.sections.len()).collect()
         } else {
-            self.selector.sections(unsent.doc, &unsent.body, selection)
+            self.selector.sections(&unsent.body, selection)
         };
         let excerpts = unsent.excerpts(&sections, request.budget)?;
         Some(Candidate {

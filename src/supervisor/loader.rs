@@ -68,7 +68,6 @@ impl ProjectLoader {
         {
             warm.catch_up(check)?;
             warm.refresh_git();
-            warm.prepare_model(&self.settings)?;
         }
         Ok(())
     }
@@ -175,7 +174,6 @@ mod tests {
             paths: paths.clone(),
             agent: Agent::Claude,
             index: None,
-            exe: PathBuf::new(),
             watch_folder: "/dev/null/nowhere".into(),
             wake: Arc::new(|| {}),
         });

@@ -47,7 +47,6 @@ impl Supervisor {
             paths: paths.clone(),
             agent: handover.agent,
             index: None,
-            exe: handover.exe.clone(),
             watch_folder: paths.session_files(&session.id).join("watch"),
             wake,
         });

@@ -7,7 +7,6 @@ use anyhow::Result;
 
 use super::watch::Watch;
 use crate::agent::Agent;
-use crate::cache_builder;
 use crate::catalog::Refresh;
 use crate::config::Config;
 use crate::engine::Project;
@@ -24,8 +23,6 @@ pub struct Settings {
     pub paths: Paths,
     pub agent: Agent,
     pub index: Option<PathBuf>,
-    /// This program, to build embeddings with.
-    pub exe: PathBuf,
     /// A private folder for the watcher's own files.
     pub watch_folder: PathBuf,
     pub wake: Wake,
@@ -42,8 +39,6 @@ pub struct WarmProject {
     pub project: Project,
     /// `None` if the system refused to watch. Every prompt then checks all files.
     pub watch: Option<Watch>,
-    /// The generation of the catalog for which embedding was last started.
-    embedding_started_for: Option<u64>,
     config: Config,
     /// The top folder of the project.
     root: PathBuf,
@@ -79,7 +74,6 @@ impl WarmProject {
             config,
             project,
             watch: watch.ok(),
-            embedding_started_for: None,
         };
         warm.watch_all_folders()?;
         Ok(Some(warm))
@@ -129,20 +123,5 @@ impl WarmProject {
         {
             self.git.request(refresh);
         }
-    }
-
-    /// Has new docs embedded in the background, and loads the model so that no prompt waits for it.
-    pub fn prepare_model(&mut self, settings: &Settings) -> Result<()> {
-        let docs = &mut self.project.docs;
-        let generation = Some(docs.catalog.generation());
-        if self.embedding_started_for != generation && docs.selector.lacks_embeddings() {
-            self.embedding_started_for = generation;
-            let index = settings.index.as_deref();
-            let mut builder = cache_builder::spawn(&settings.exe, &settings.paths, index)?;
-            let wake = settings.wake.clone();
-            std::thread::spawn(move || builder.wait().map(|_| wake()));
-        }
-        docs.selector.warm();
-        Ok(())
     }
 }

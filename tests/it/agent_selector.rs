@@ -374,19 +374,8 @@ fn both_checks_cover_the_rules_that_ctxsup_sends_and_a_failed_call_falls_back() 
 }
 
 #[test]
-fn doctor_tries_the_embedding_model_and_mentions_this_selector() {
-    let sandbox = conventions();
-    for file in ["tokenizer.json", "onnx/model_quantized.onnx"] {
-        sandbox.write(
-            &format!("~/.cache/ctxsup/models/Xenova--all-MiniLM-L6-v2/{file}"),
-            "x",
-        );
-    }
-    let report = sandbox.run(&["doctor"]).stdout;
-    assert!(
-        report.contains("warning  model    it does not work"),
-        "{report}"
-    );
+fn doctor_mentions_this_selector() {
+    let report = conventions().run(&["doctor"]).stdout;
     assert_eq!(
         report.matches("selector.kind = \"agent\"").count(),
         1,

@@ -153,11 +153,19 @@ fn a_supervised_session_resumes_with_its_options_appends_and_ledger() {
 }
 
 #[test]
-fn the_configs_load_without_a_warning_and_take_effect() {
+fn the_configs_take_effect_with_one_warning_for_the_model_section() {
     let sandbox = old_home();
     let outcome = sandbox.run(&["select", MIGRATE]);
     assert!(outcome.stdout.contains(DB_DOC), "{outcome:?}");
-    assert!(!outcome.stderr.contains("config.toml"), "{outcome:?}");
+    assert_eq!(
+        outcome.stderr.matches("config.toml").count(),
+        1,
+        "{outcome:?}"
+    );
+    assert!(
+        outcome.stderr.contains("delete the section `[model]`"),
+        "{outcome:?}"
+    );
 
     // The user's config turns the receipt on, and the project's turns it off again.
     let has_receipt = |conversation: &str| {

@@ -287,7 +287,6 @@ fn doctor_names_each_problem_with_its_fix() {
         ".ctxsup/config.toml",
         "npm install -g @openai/codex",
         "not a hook's JSON",
-        "ctxsup model pull",
     ] {
         assert!(
             outcome.stdout.contains(expected),

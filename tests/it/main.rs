@@ -8,7 +8,6 @@ mod control;
 mod conversations;
 mod discover;
 mod done;
-mod embedding;
 mod eval;
 mod faults;
 mod formats;

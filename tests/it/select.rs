@@ -1,10 +1,9 @@
-//! `select`, `eval` and `model pull`.
+//! `select` and `eval`.
 
 use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::llm::{respond, serve};
 use crate::sandbox::{CTXSUP, Sandbox, finish};
 
 const NONE: [&str; 0] = [];
@@ -38,83 +37,6 @@ pub fn listed(picks: &Value) -> Vec<String> {
 
 fn docs(sandbox: &Sandbox, prompt: &str) -> Vec<String> {
     listed(&sandbox.json(&["select", prompt])["docs"])
-}
-
-/// A tokenizer, and an ONNX model that is a single lookup table. The words of one group share a
-/// vector along that group's own axis, and every other word has the zero vector.
-pub fn toy_model() -> (String, Vec<u8>) {
-    let groups = [
-        "[CLS] [SEP]",
-        "migration migrations reversible evolve",
-        "styling colours prettier",
-        "testing tests",
-    ];
-    let words: Vec<(&str, usize)> = groups
-        .iter()
-        .zip(0..)
-        .flat_map(|(group, axis)| group.split(' ').map(move |word| (word, axis)))
-        .collect();
-    let vocab: serde_json::Map<_, _> = words
-        .iter()
-        .map(|(word, _)| *word)
-        .chain(["[UNK]"])
-        .zip(0..)
-        .map(|(word, id)| (word.to_owned(), json!(id)))
-        .collect();
-    let row = |own: usize| {
-        (0..4).map(move |axis| {
-            if axis != own {
-                0.0f32
-            } else if own == 0 {
-                0.01
-            } else {
-                1.0
-            }
-        })
-    };
-    let table: Vec<u8> = words
-        .iter()
-        .map(|(_, axis)| *axis)
-        .chain([9])
-        .flat_map(row)
-        .flat_map(f32::to_le_bytes)
-        .collect();
-    // A protobuf field with a length of up to two bytes.
-    let field = |number: u8, bytes: &[u8]| {
-        [
-            &[
-                number << 3 | 2,
-                bytes.len() as u8 | 128,
-                (bytes.len() >> 7) as u8,
-            ],
-            bytes,
-        ]
-        .concat()
-    };
-    let node = [
-        field(1, b"table"),
-        field(1, b"input_ids"),
-        field(2, b"out"),
-        field(4, b"Gather"),
-    ]
-    .concat();
-    let tensor = [
-        vec![8, vocab.len() as u8, 8, 4, 16, 1],
-        field(8, b"table"),
-        field(9, &table),
-    ]
-    .concat();
-    let graph = [
-        field(1, &node),
-        field(5, &tensor),
-        field(11, &field(1, b"input_ids")),
-        field(12, &field(1, b"out")),
-    ];
-    let model = [vec![8, 8], field(7, &graph.concat()), field(8, &[16, 13])].concat();
-    (
-        json!({"model": {"type": "WordPiece", "vocab": vocab}}).to_string(),
-        model,
-    )
 }
 
 #[test]
@@ -366,80 +288,4 @@ fn eval_scores_cases_and_fails_under_a_floor() {
             .stderr
             .contains("cases.jsonl: line 2: missing field `required`")
     );
-}
-
-#[test]
-fn a_pulled_model_finds_paraphrases_once_the_docs_are_embedded() {
-    let (mut sandbox, (tokenizer, model)) = (conventions(), toy_model());
-    let (url, requests) = serve(move |head, stream| match head.split(' ').nth(1).unwrap() {
-        "/acme/toy/resolve/main/tokenizer.json" => respond(stream, 200, tokenizer.as_bytes()),
-        "/acme/toy/resolve/main/onnx/model.onnx" => respond(stream, 200, &model),
-        _ => respond(stream, 404, b""),
-    });
-    sandbox.env.extend([
-        ("HF_ENDPOINT".into(), url),
-        ("HF_TOKEN".into(), "hf_abc".into()),
-    ]);
-    sandbox.write("~/.config/ctxsup/config.toml", "[model]\nname = 'acme/toy'");
-    let folder = sandbox.ok(&["model", "pull"]);
-    assert!(
-        requests
-            .try_iter()
-            .all(|request| request.head.contains("bearer hf_abc"))
-    );
-    assert_eq!(sandbox.ok(&["model", "pull"]), folder);
-    assert!(requests.try_recv().is_err());
-
-    assert_eq!(docs(&sandbox, "evolve the ledger"), NONE);
-    sandbox.ok(&["index"]);
-    assert_eq!(docs(&sandbox, "evolve the ledger"), [MIGRATIONS]);
-    assert_eq!(docs(&sandbox, "who painted Guernica?"), NONE);
-    sandbox.write(
-        MIGRATIONS,
-        "# Database migrations\n\nEdited, and not embedded again yet.\n",
-    );
-    assert_eq!(docs(&sandbox, "evolve the ledger"), [MIGRATIONS]);
-}
-
-#[test]
-fn a_download_that_is_not_the_pinned_model_is_refused_and_leaves_nothing() {
-    let mut sandbox = conventions();
-    sandbox.env.insert(
-        "HF_ENDPOINT".into(),
-        serve(|_, stream| respond(stream, 200, b"<html>Sign in</html>")).0,
-    );
-    let outcome = sandbox.run(&["model", "pull"]);
-    assert!(
-        outcome.code == 1 && outcome.stderr.contains("tokenizer.json has the SHA-256"),
-        "{outcome:?}"
-    );
-    let left: Vec<_> = sandbox
-        .path("~/.cache/ctxsup/models")
-        .read_dir()
-        .unwrap()
-        .flatten()
-        .map(|it| it.file_name())
-        .collect();
-    assert_eq!(left, ["lock"]);
-    sandbox.env.insert("HF_HUB_OFFLINE".into(), "1".into());
-    assert!(
-        sandbox
-            .run(&["model", "pull"])
-            .stderr
-            .contains("HF_HUB_OFFLINE is set")
-    );
-}
-
-#[test]
-fn a_broken_model_is_named_and_ranking_goes_on_by_words() {
-    let sandbox = conventions();
-    sandbox.write("~/toy/tokenizer.json", toy_model().0);
-    sandbox.write("~/toy/model.onnx", "not a model");
-    sandbox.write("~/.config/ctxsup/config.toml", "[model]\npath = '~/toy'");
-    let outcome = sandbox.run(&["index"]);
-    assert!(
-        outcome.code == 1 && outcome.stderr.contains("toy/model.onnx"),
-        "{outcome:?}"
-    );
-    assert_eq!(docs(&sandbox, "add a migration"), [MIGRATIONS]);
 }

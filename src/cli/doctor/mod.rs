@@ -4,8 +4,8 @@ mod agents;
 mod catalog;
 mod config;
 mod lsp;
-mod ranking;
 mod report;
+mod selector;
 mod state;
 mod tmux;
 
@@ -29,7 +29,7 @@ pub fn run(args: &Args, paths: &Paths) -> Result<ExitCode> {
     let config = config::check(&mut report, paths);
     agents::check(&mut report, paths, &config);
     catalog::check(&mut report, paths, &config);
-    ranking::check(&mut report, paths, &config);
+    selector::check(&mut report, paths, &config);
     lsp::check(&mut report, paths, &config);
     state::check(&mut report, paths);
 

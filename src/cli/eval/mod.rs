@@ -17,7 +17,7 @@ use crate::config::Config;
 use crate::engine::Preview;
 use crate::paths::Paths;
 use crate::select::measures::{self, Case};
-use crate::{select, text};
+use crate::text;
 
 const MAX_CASES_BYTES: u64 = 64 << 20;
 
@@ -59,7 +59,7 @@ pub fn run(args: Args, paths: &Paths, config: &Config) -> Result<()> {
         config.enabled,
         "ctxsup is switched off here, by `enabled` or CTXSUP_DISABLE"
     );
-    let mut preview = open_with_caches(paths, config, args.agent)?;
+    let mut preview = Preview::open(paths, config, args.agent, None)?;
     let mut warnings = unknown_docs(&cases, &preview);
 
     // Scoring a conversation's turns one by one says little, so it is done only on request.
@@ -90,17 +90,6 @@ pub fn run(args: Args, paths: &Paths, config: &Config) -> Result<()> {
     check_floor("F1", prompts.overall.f1, args.min_f1)?;
     check_floor("quiet", prompts.overall.quiet, args.min_quiet)?;
     check_floor("the score", conversations.score(), args.min_score)
-}
-
-/// The embeddings are built first, or the figures would depend on how far a background build had
-/// come.
-fn open_with_caches(paths: &Paths, config: &Config, agent: Agent) -> Result<Preview> {
-    let preview = Preview::open(paths, config, agent, None)?;
-    if !select::model_present(paths, config) {
-        return Ok(preview);
-    }
-    super::index::build_caches(paths, config, preview.catalog())?;
-    Preview::open(paths, config, agent, None)
 }
 
 /// A warning for each label that names no doc.
