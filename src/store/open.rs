@@ -1,15 +1,17 @@
 //! Opening the DB: first use, migrations, and setting a damaged file aside.
 
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::fs::{self, File, OpenOptions, TryLockError};
-use std::io::Read;
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use rusqlite::Connection;
 use rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
 
+use crate::parallel;
 use crate::paths::create_private;
 
 refinery::embed_migrations!("migrations");
@@ -28,13 +30,7 @@ pub struct OpenFile {
 
 impl OpenFile {
     pub fn new(file: &Path, lock_timeout: Duration) -> Result<Self> {
-        if inode(file).is_none() {
-            file.parent().map(create_private).transpose()?;
-            // SQLite gives its log files the mode of this one.
-            create(file)?;
-        }
-        check_header(file)?;
-        let inode = inode(file).unwrap_or_default();
+        let inode = claim_file(file)?;
         let mut open = Self {
             connection: Connection::open(file)?,
             inode,
@@ -100,17 +96,43 @@ pub fn inode(file: &Path) -> Option<u64> {
 
 /// Refuses a file that is no SQLite DB. SQLite would not notice while an old write-ahead log lies
 /// beside it, because it reads the first page from that log, and it would then overwrite the file.
-fn check_header(file: &Path) -> Result<()> {
-    let mut header = Vec::new();
-    let read = File::open(file).and_then(|opened| opened.take(16).read_to_end(&mut header));
-    read.with_context(|| format!("cannot read {}", file.display()))?;
-    if !header.is_empty() && header != b"SQLite format 3\0" {
+fn check_header(file: &File) -> Result<()> {
+    let mut header = [0; 16];
+    let length = file.read_at(&mut header, 0)?;
+    if length > 0 && header != *b"SQLite format 3\0" {
         bail!(rusqlite::Error::SqliteFailure(
             rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_NOTADB),
             None
         ));
     }
     Ok(())
+}
+
+/// Creates the DB's file if there is none, checks its header, and returns its inode.
+///
+/// The handle that this takes is never closed. Closing any handle on a file drops every POSIX lock
+/// that the process has on it, so an open connection would lose its own, and another process could
+/// then delete the write-ahead log under it.
+fn claim_file(file: &Path) -> Result<u64> {
+    static HANDLES: Mutex<BTreeMap<(PathBuf, u64), File>> = Mutex::new(BTreeMap::new());
+    let mut handles = parallel::lock(&HANDLES);
+    let inode = match inode(file) {
+        Some(inode) => inode,
+        None => {
+            file.parent().map(create_private).transpose()?;
+            // SQLite gives its log files the mode of this one.
+            create(file)?.metadata()?.ino()
+        }
+    };
+    let handle = match handles.entry((file.to_owned(), inode)) {
+        Entry::Occupied(known) => known.into_mut(),
+        Entry::Vacant(place) => {
+            let opened = File::open(file);
+            place.insert(opened.with_context(|| format!("cannot read {}", file.display()))?)
+        }
+    };
+    check_header(handle)?;
+    Ok(inode)
 }
 
 /// Renames the file with this inode, and its logs, unless another process already has.
@@ -223,5 +245,27 @@ mod tests {
                 ("a1", Some(3), 0)
             );
         }
+    }
+
+    #[cfg(target_os = "linux")]
+    #[test]
+    fn a_second_connection_leaves_the_first_its_lock() {
+        let dir = tempfile::tempdir().unwrap();
+        let file = dir.path().join("sessions.db");
+        let open = || Store::open(&file, Duration::from_secs(5)).unwrap();
+        let mut first = open();
+        first.read(|tx| tx.sessions()).unwrap();
+        drop(open());
+
+        // SAFETY: `flock` holds only numbers, and it outlives the call that fills it in.
+        let lock = unsafe {
+            let mut lock: libc::flock = std::mem::zeroed();
+            lock.l_type = libc::F_WRLCK as _;
+            let probe = File::open(&file).unwrap();
+            let handle = std::os::fd::AsRawFd::as_raw_fd(&probe);
+            assert_eq!(libc::fcntl(handle, libc::F_OFD_GETLK, &mut lock), 0);
+            lock
+        };
+        assert_eq!(i32::from(lock.l_type), libc::F_RDLCK);
     }
 }
