@@ -161,13 +161,6 @@ pub fn prune(paths: &Paths) {
     for id in gone_ids {
         let _ = fs::remove_file(paths.cache.join(PROJECTS).join(id));
     }
-    // Earlier releases left a build lock for each project at the top of the cache folder.
-    for file in entries(&paths.cache) {
-        let name = file_name(&file);
-        if name.starts_with("build-") && name.ends_with(".lock") {
-            let _ = fs::remove_file(&file);
-        }
-    }
 }
 
 /// Whether a file, or a folder and every file in it, was last used over [`MAX_UNUSED`] ago.
@@ -243,8 +236,6 @@ mod tests {
         let home = tempfile::tempdir().unwrap();
         let (kept, kept_files) = cached_project(home.path(), "kept");
         let (deleted, deleted_files) = cached_project(home.path(), "deleted");
-        let old_lock = kept.cache.join("build-0123456789abcdef.lock");
-        fs::write(&old_lock, "").unwrap();
         fs::remove_dir_all(&deleted.project).unwrap();
 
         search_folder(&kept);
@@ -252,7 +243,6 @@ mod tests {
 
         cached_project(home.path(), "new");
         assert!(kept_files.iter().all(|file| file.exists()));
-        assert!(!old_lock.exists());
         for folder in [CATALOG, RESOURCES, SEARCH, PROJECTS] {
             assert_eq!(entries(&kept.cache.join(folder)).len(), 2, "{folder}");
         }

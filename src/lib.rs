@@ -44,6 +44,7 @@ mod git_refresher;
 mod hook;
 mod logfile;
 mod lsp;
+mod notice;
 mod parallel;
 mod paths;
 mod process;

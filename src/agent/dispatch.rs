@@ -15,6 +15,7 @@ use super::screen::Look;
 use super::spec::Spec;
 use super::transcript::{Evidence, Trace};
 use super::{claude, codex, gemini, one_shot};
+use crate::notice::Hinted;
 use crate::paths::Paths;
 
 #[derive(
@@ -85,11 +86,10 @@ impl Agent {
                 supported.push(agent.name());
             }
         }
-        bail!(
-            "`--via tmux` works with {} only\n\
-             hint: {self} gets its docs through its hook; leave the flag out",
-            supported.join(" and ")
-        )
+        bail!(Hinted::new(
+            format!("`--via tmux` works with {} only", supported.join(" and ")),
+            format!("{self} gets its docs through its hook; leave the flag out")
+        ))
     }
 
     /// Writes the files that a launch needs, and returns the arguments and environment to run with.

@@ -11,12 +11,9 @@ pub const TIMEOUT_SECONDS: u64 = 3;
 
 /// Which events a CLI runs our hook for, and how the hook is declared.
 pub struct HookSpec {
-    /// The events that keep the ledger right: the prompt, whatever resets a conversation, and the
-    /// end of a turn. Both `install` and a supervised launch declare them.
-    pub ledger_events: &'static [&'static str],
-    /// The events for tool calls and subagents. Both declare these too, but an install by an
-    /// earlier release lacks them.
-    pub turn_events: &'static [&'static str],
+    /// The events that both `install` and a supervised launch declare: first the prompt, then
+    /// whatever resets a conversation, the end of a turn, tool calls and subagents.
+    pub events: &'static [&'static str],
     /// The event for the CLI's exit. Only `install` declares it, because a supervisor sees the
     /// process end.
     pub exit_event: &'static str,
@@ -31,13 +28,11 @@ pub struct HookSpec {
 
 impl HookSpec {
     pub fn installed_events(&self) -> impl Iterator<Item = &'static str> {
-        let shared = self.ledger_events.iter().chain(self.turn_events);
-        shared.copied().chain([self.exit_event])
+        self.events.iter().copied().chain([self.exit_event])
     }
 
     pub fn supervised_events(&self) -> impl Iterator<Item = &'static str> {
-        let shared = self.ledger_events.iter().chain(self.turn_events);
-        shared.chain(self.status_events).copied()
+        self.events.iter().chain(self.status_events).copied()
     }
 
     /// The text of a `hooks.json` for a supervised launch.

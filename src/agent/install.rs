@@ -32,15 +32,6 @@ pub fn installed(agent: Agent, paths: &Paths) -> Vec<PathBuf> {
     files
 }
 
-/// Whether our hooks in a settings file miss tool calls and subagents, as those do that an earlier
-/// release installed.
-pub fn lacks_turn_events(agent: Agent, file: &Path) -> bool {
-    let settings = (agent.spec().install.format.read)(file);
-    let (ours, _) = handlers::partition(&settings, is_our_command);
-    let is_declared = |event: &&str| ours.iter().any(|handler| handler.event == *event);
-    !agent.spec().hooks.turn_events.iter().all(is_declared)
-}
-
 /// The shell command to install, which runs `program`. Where the program is missing, as on a
 /// teammate's machine, the command prints nothing and succeeds. Otherwise Gemini would show the
 /// shell's error, and take the status of 127 as an order to block the prompt.

@@ -8,6 +8,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::options::Grammar;
+use crate::notice::Notice;
 use crate::paths::{Paths, write_private};
 
 /// How a CLI is started, and how its command line is read.
@@ -95,7 +96,7 @@ pub struct Invocation {
     /// the first prompt.
     pub deferred_append: Option<String>,
     /// Notes and warnings to print, each a whole line.
-    pub notices: Vec<String>,
+    pub notices: Vec<Notice>,
 }
 
 impl Launch<'_> {
@@ -120,8 +121,8 @@ impl Invocation {
 
     /// Warns that `cause` keeps the CLI from running our hook. `lost` says what it will not get.
     pub(super) fn warn_of_blocked_hook(&mut self, agent: &str, cause: &str, lost: &str) {
-        self.notices.push(format!(
-            "warning: {agent} cannot run ctxsup's hook ({cause}), so it will get no {lost}"
-        ));
+        self.notices.push(Notice::Warning(format!(
+            "{agent} cannot run ctxsup's hook ({cause}), so it will get no {lost}"
+        )));
     }
 }

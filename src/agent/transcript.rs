@@ -38,7 +38,7 @@ pub struct TranscriptSpec {
 }
 
 /// How far a transcript has been read, and which deliveries it holds. This is stored as JSON in the
-/// sessions DB, which older versions also read, so no field may be renamed.
+/// sessions DB.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Trace {

@@ -2,6 +2,7 @@
 
 use anyhow::{Result, bail};
 
+use crate::notice::Hinted;
 use crate::paths::Paths;
 use crate::session::{attach, liveness};
 use crate::store::{Session, Status};
@@ -32,11 +33,14 @@ fn most_in_need(mut live: Vec<Session>) -> Result<Session> {
     let unread = live.iter().rfind(|session| session.unread);
     match (waiting.or(unread), &live[..]) {
         (Some(session), _) | (None, [session]) => Ok(session.clone()),
-        (None, []) => bail!("no session is running\nhint: `ctxsup run AGENT` starts one"),
-        (None, _) => bail!(
-            "none of the {} running sessions needs you\nhint: name one; `ctxsup ls` lists them",
-            live.len()
-        ),
+        (None, []) => bail!(Hinted::new(
+            "no session is running",
+            "`ctxsup run AGENT` starts one"
+        )),
+        (None, _) => bail!(Hinted::new(
+            format!("none of the {} running sessions needs you", live.len()),
+            "name one; `ctxsup ls` lists them"
+        )),
     }
 }
 

@@ -5,6 +5,7 @@ use anyhow::{Context, Result};
 use super::arguments::Target;
 use super::output;
 use crate::agent::Agent;
+use crate::notice::Hinted;
 use crate::paths::Paths;
 use crate::session::{control, liveness};
 use crate::store::{Session, Store};
@@ -32,12 +33,16 @@ pub fn run(args: &Args, paths: &Paths) -> Result<()> {
 fn last_reply(store: &mut Store, session: &Session) -> Result<String> {
     let name = &session.name;
     let agent: Agent = session.agent.parse()?;
-    let hint = format!("hint: `ctxsup capture {name} --screen` prints its pane");
+    let hint = format!("`ctxsup capture {name} --screen` prints its pane");
     let transcript = store
         .read(|tx| tx.transcript(&session.id))?
-        .with_context(|| format!("{name} has not replied yet\n{hint}"))?;
+        .with_context(|| Hinted::new(format!("{name} has not replied yet"), &hint))?;
     std::fs::metadata(&transcript)
         .with_context(|| format!("cannot read the transcript {}", transcript.display()))?;
-    (agent.spec().turn.last_reply)(&transcript)
-        .with_context(|| format!("{name} has no reply in {}\n{hint}", transcript.display()))
+    (agent.spec().turn.last_reply)(&transcript).with_context(|| {
+        Hinted::new(
+            format!("{name} has no reply in {}", transcript.display()),
+            hint,
+        )
+    })
 }

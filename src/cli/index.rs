@@ -10,6 +10,7 @@ use super::output;
 use crate::catalog::Catalog;
 use crate::catalog::index::{self, Index};
 use crate::config::Config;
+use crate::notice::Hinted;
 use crate::paths::Paths;
 use crate::{select, text};
 
@@ -104,18 +105,21 @@ fn resolve_links(path: &Path) -> PathBuf {
 }
 
 fn check(index: &Index, file: &Path) -> Result<()> {
-    const HINT: &str = "hint: run the same command without --check";
-    ensure!(file.exists(), "{} does not exist\n{HINT}", file.display());
+    const HINT: &str = "run the same command without --check";
+    ensure!(
+        file.exists(),
+        Hinted::new(format!("{} does not exist", file.display()), HINT)
+    );
     let written = Index::parse(&text::read(file, index::MAX_BYTES)?);
     let differences = written
         .with_context(|| format!("invalid index {}", file.display()))?
         .differences(index);
-    ensure!(
-        differences.is_empty(),
-        "{} is stale\n  {}\n{HINT}",
+    let problem = format!(
+        "{} is stale\n  {}",
         file.display(),
         differences.join("\n  ")
     );
+    ensure!(differences.is_empty(), Hinted::new(problem, HINT));
     Ok(())
 }
 

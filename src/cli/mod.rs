@@ -40,7 +40,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::catalog::Refresh;
 use crate::config::Config;
 use crate::paths::Paths;
-use crate::{cache_builder, git_refresher, logfile, supervisor};
+use crate::{cache_builder, git_refresher, logfile, notice, supervisor};
 
 /// Run Claude Code, Gemini CLI or Codex in tmux, and give each prompt the project docs it needs,
 /// once
@@ -142,7 +142,7 @@ pub fn main() -> ExitCode {
         // The reader, such as `head`, has all that it wants.
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            output::note(format!("error: {error:#}"));
+            output::note(format!("error: {}", notice::describe(&error)));
             ExitCode::FAILURE
         }
     }

@@ -6,7 +6,7 @@ use std::io::{self, Read, Write};
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-use crate::session::notice::Notice;
+use crate::notice::Notice;
 use crate::text;
 
 /// Prints a result and a line end. A closed pipe is returned as an error, which `main` treats as

@@ -5,6 +5,7 @@ use anyhow::{Result, ensure};
 use super::arguments::{SESSION_HELP, shell_word};
 use super::output;
 use crate::agent::Agent;
+use crate::notice::{self, Hinted};
 use crate::paths::Paths;
 use crate::session::control::Controller;
 use crate::session::{liveness, worktree};
@@ -35,8 +36,10 @@ pub fn run(args: &Args, paths: &Paths) -> Result<()> {
         // Another session of the same worktree may have taken it along already.
         ensure!(
             !session.resume_folder().exists(),
-            "{} has no worktree that ctxsup made\nhint: leave --worktree out",
-            session.name
+            Hinted::new(
+                format!("{} has no worktree that ctxsup made", session.name),
+                "leave --worktree out"
+            )
         );
     }
     remove(args, paths, &mut store, &session)
@@ -52,7 +55,11 @@ fn remove_ended(args: &Args, paths: &Paths, store: &mut Store) -> Result<()> {
         match remove(args, paths, store, &session) {
             Ok(()) => removed += 1,
             Err(error) => {
-                output::warn(format!("kept {}: {error:#}", session.name));
+                output::warn(format!(
+                    "kept {}: {}",
+                    session.name,
+                    notice::describe(&error)
+                ));
                 kept += 1;
             }
         }
@@ -65,11 +72,11 @@ fn remove_ended(args: &Args, paths: &Paths, store: &mut Store) -> Result<()> {
 fn remove(args: &Args, paths: &Paths, store: &mut Store, session: &Session) -> Result<()> {
     let worktree = store.read(|tx| tx.worktree_of(&session.id))?;
     if session.is_live() && session.tmux.is_some() {
+        let word = shell_word(&session.name);
+        let hint = format!("`ctxsup stop {word}` ends it; `ctxsup rm --force {word}` does both");
         ensure!(
             args.force,
-            "{} is running\nhint: `ctxsup stop {1}` ends it; `ctxsup rm --force {1}` does both",
-            session.name,
-            shell_word(&session.name)
+            Hinted::new(format!("{} is running", session.name), hint)
         );
         // A refusal should leave the agent at work, so this is also checked before it is stopped.
         if let Some(worktree) = worktree.as_ref().filter(|_| args.worktree) {

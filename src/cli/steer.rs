@@ -10,6 +10,7 @@ use super::output;
 use crate::agent::Agent;
 use crate::catalog::{Catalog, Doc};
 use crate::config::Config;
+use crate::notice::Hinted;
 use crate::paths::Paths;
 use crate::session::origin;
 
@@ -141,7 +142,10 @@ fn find<'a>(catalog: &'a Catalog, word: &str, paths: &Paths) -> Result<&'a Doc> 
     match (named, &ending[..]) {
         (Some(doc), _) | (None, &[doc]) => Ok(doc),
         (None, []) => {
-            bail!("{word} is not one of the session's docs\nhint: `ctxsup docs` lists them")
+            bail!(Hinted::new(
+                format!("{word} is not one of the session's docs"),
+                "`ctxsup docs` lists them"
+            ))
         }
         (None, [first, second, ..]) => bail!("{word} could be {} or {}", first.path, second.path),
     }

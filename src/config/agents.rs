@@ -8,6 +8,7 @@ use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use crate::agent::Agent;
+use crate::notice::Hinted;
 use crate::paths::Paths;
 
 #[derive(Clone, Debug, Default)]
@@ -23,21 +24,6 @@ pub struct AgentConfig {
     /// The model that chooses docs when `selector.kind` is "agent".
     pub selector_model: Option<String>,
 }
-
-/// An agent's program could not be found.
-#[derive(Debug)]
-pub struct MissingProgram {
-    pub problem: String,
-    pub fix: String,
-}
-
-impl fmt::Display for MissingProgram {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{}\nhint: {}", self.problem, self.fix)
-    }
-}
-
-impl std::error::Error for MissingProgram {}
 
 impl Agents {
     /// The words of `agents.NAME.command`. There are none if it is not set.
@@ -55,7 +41,7 @@ impl Agents {
     }
 
     /// The agent's program, as found on `PATH`, and the arguments that the config puts after it.
-    pub fn command(&self, agent: Agent, paths: &Paths) -> Result<Vec<OsString>, MissingProgram> {
+    pub fn command(&self, agent: Agent, paths: &Paths) -> anyhow::Result<Vec<OsString>> {
         let configured = self.configured(agent);
         let name = configured.first().map_or(agent.name(), String::as_str);
         let Some(program) = paths.program(name) else {
@@ -66,7 +52,7 @@ impl Agents {
                 format!("correct `agents.{agent}.command` in {}", file.display())
             };
             let problem = format!("{name} is not installed, or not on PATH");
-            return Err(MissingProgram { problem, fix });
+            return Err(Hinted::new(problem, fix).into());
         };
         let mut command = vec![program.into()];
         command.extend(configured.iter().skip(1).map(OsString::from));

@@ -30,9 +30,7 @@ impl Process {
 
     pub fn is_alive(&self) -> bool {
         let exists = pid(self.id).is_some_and(|pid| test_kill_process(pid).is_ok());
-        // Earlier releases recorded no start on macOS, so there the id alone has to do.
-        let start_is_unknown = cfg!(target_os = "macos") && self.start.is_empty();
-        exists && (start_is_unknown || start_time(self.id).as_ref() == Some(&self.start))
+        exists && start_time(self.id).as_ref() == Some(&self.start)
     }
 }
 

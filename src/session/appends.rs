@@ -5,11 +5,11 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
-use super::notice::Notice;
 use super::{liveness, prompt_flags, sent_rules};
 use crate::agent::Agent;
 use crate::append::{self, Conflict, Merged, Quote, Source};
 use crate::config::{Config, ConflictCheck};
+use crate::notice::Notice;
 use crate::paths::Paths;
 use crate::selector::{Model, conflicts};
 use crate::text;

@@ -7,6 +7,7 @@ use anyhow::{Result, bail, ensure};
 use rustix::process::{Signal, kill_current_process_group};
 
 use super::handover::{Exit, Launched};
+use crate::notice::Hinted;
 use crate::paths::Paths;
 use crate::process::Process;
 use crate::tmux::{AttachEnd, Pane, Server};
@@ -16,8 +17,10 @@ use crate::wire::EXIT_TIMEOUT;
 pub fn check_terminal(paths: &Paths) -> Result<()> {
     ensure!(
         std::io::stdin().is_terminal() || Server::around(paths).is_some(),
-        "there is no terminal to attach to\n\
-         hint: `run -d` and `resume -d` leave the session detached"
+        Hinted::new(
+            "there is no terminal to attach to",
+            "`run -d` and `resume -d` leave the session detached"
+        )
     );
     Ok(())
 }

@@ -9,6 +9,7 @@ use rustix::process::Signal;
 use super::liveness;
 use crate::agent::Agent;
 use crate::agent::screen::{self, Look};
+use crate::notice::Hinted;
 use crate::paths::Paths;
 use crate::process;
 use crate::store::{Session, Status, Store};
@@ -181,8 +182,10 @@ impl<'a> Controller<'a> {
         pane.write(b"\r")?;
         ensure!(
             self.is_accepted(text, before.turns, agent, &pane)?,
-            "{name} has not confirmed the prompt; it was not sent again\n\
-             hint: `ctxsup attach {name}` shows why"
+            Hinted::new(
+                format!("{name} has not confirmed the prompt; it was not sent again"),
+                format!("`ctxsup attach {name}` shows why")
+            )
         );
         Ok(())
     }

@@ -4,12 +4,13 @@ use anyhow::{Context, Result};
 
 use super::appends;
 use super::launch::check_before_worktree;
-use super::notice::Notice;
 use super::spec::{LaunchSpec, Parent, SessionSpec};
 use super::{origin, resume, worktree};
 use crate::agent::Agent;
 use crate::config::Config;
 use crate::git::Git;
+use crate::notice::Hinted;
+use crate::notice::Notice;
 use crate::paths::Paths;
 use crate::store::{Session, Store};
 
@@ -35,7 +36,10 @@ pub fn spec(
     };
     let conversation = conversation.with_context(|| {
         let name = &parent.name;
-        format!("{name} has no conversation to fork yet\nhint: send it a prompt first")
+        Hinted::new(
+            format!("{name} has no conversation to fork yet"),
+            "send it a prompt first",
+        )
     })?;
     let parents_paths = origin::paths(paths, store, parent)?;
     let mut spec = LaunchSpec {

@@ -8,12 +8,13 @@ use anyhow::{Result, bail};
 
 use super::handover::{self, Launched};
 use super::leftovers;
-use super::notice::Notice;
 use super::spec::{LaunchSpec, Parent, SessionSpec};
 use super::{attach, liveness, program, work};
 use crate::agent::{Agent, Launch};
 use crate::config::SelectorKind;
 use crate::git::Checkout;
+use crate::notice::Hinted;
+use crate::notice::Notice;
 use crate::paths::update_private;
 use crate::process::Process;
 use crate::store::worktrees::FirstLaunch;
@@ -72,10 +73,10 @@ pub fn check_before_worktree(spec: &LaunchSpec) -> Result<()> {
 fn check_not_running(tx: &Tx, id: Option<&str>, name: &str) -> Result<()> {
     for live in tx.live_sessions()? {
         if Some(live.id.as_str()) == id || live.name == name {
-            bail!(
-                "a session called {0} is running\nhint: `ctxsup attach {0}` shows it",
-                live.name
-            );
+            bail!(Hinted::new(
+                format!("a session called {0} is running", live.name),
+                format!("`ctxsup attach {0}` shows it", live.name)
+            ));
         }
     }
     Ok(())
@@ -210,12 +211,7 @@ fn start(
         is_append_new: matches!(spec.session, SessionSpec::New { parent: None, .. }),
         system_prompt: spec.system_prompt.as_deref(),
     })?;
-    notices.extend(
-        invocation
-            .notices
-            .iter()
-            .map(|line| Notice::from_line(line)),
-    );
+    notices.extend(invocation.notices.iter().cloned());
 
     let mut warnings = Vec::new();
     for notice in &notices {

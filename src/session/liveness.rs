@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
+use crate::notice::Hinted;
 use crate::paths::Paths;
 use crate::process::Process;
 use crate::store::{Session, Store};
@@ -52,7 +53,10 @@ pub fn live_pane(paths: &Paths, session: &Session) -> Result<Pane> {
     let name = &session.name;
     anyhow::ensure!(
         session.is_live(),
-        "{name} has ended\nhint: `ctxsup resume {name}` reopens it"
+        Hinted::new(
+            format!("{name} has ended"),
+            format!("`ctxsup resume {name}` reopens it")
+        )
     );
     pane(paths, session)
 }

@@ -12,7 +12,6 @@ pub mod handover;
 pub mod launch;
 mod leftovers;
 pub mod liveness;
-pub mod notice;
 pub mod origin;
 pub mod program;
 mod prompt_flags;

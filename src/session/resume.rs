@@ -5,12 +5,12 @@ use std::ffi::OsString;
 use anyhow::Result;
 
 use super::appends::{self, Comparison};
-use super::notice::Notice;
 use super::origin;
 use super::spec::{LaunchSpec, SessionSpec};
 use crate::agent::launch::Fork;
 use crate::agent::{Agent, Route};
 use crate::config::Config;
+use crate::notice::Notice;
 use crate::paths::Paths;
 use crate::relay::PROVISIONAL;
 use crate::store::{Session, Store};

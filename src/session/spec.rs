@@ -4,11 +4,11 @@ use std::ffi::OsString;
 
 use anyhow::Result;
 
-use super::notice::Notice;
 use super::worktree::Prepared;
 use crate::agent::{Agent, Route};
 use crate::append::Source;
 use crate::config::Config;
+use crate::notice::Notice;
 use crate::paths::Paths;
 use crate::store::Session;
 

@@ -3,12 +3,14 @@
 use std::ops::Range;
 
 use anyhow::Result;
+use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSql, ToSqlOutput, ValueRef};
 use rusqlite::{Row, params};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use super::transaction::Tx;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ItemKind {
     Doc,
@@ -20,16 +22,22 @@ pub enum ItemKind {
     Diagnostic,
 }
 
+// Serde names the kinds in the DB too, so that a new kind cannot be written and not read back.
+impl ToSql for ItemKind {
+    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
+        Ok(self.name().into())
+    }
+}
+
+impl FromSql for ItemKind {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        serde_json::from_value(value.as_str()?.into()).map_err(FromSqlError::other)
+    }
+}
+
 impl ItemKind {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Doc => "doc",
-            Self::Pointer => "pointer",
-            Self::Map => "map",
-            Self::Resource => "resource",
-            Self::Append => "append",
-            Self::Diagnostic => "diagnostic",
-        }
+    pub fn name(self) -> String {
+        json!(self).as_str().unwrap_or_default().to_owned()
     }
 }
 
@@ -102,19 +110,9 @@ impl Item {
     }
 
     pub(super) fn from_row(row: &Row) -> rusqlite::Result<Self> {
-        let kind: String = row.get("kind")?;
-        let known = [
-            ItemKind::Doc,
-            ItemKind::Pointer,
-            ItemKind::Map,
-            ItemKind::Append,
-            ItemKind::Diagnostic,
-        ]
-        .into_iter()
-        .find(|known| known.name() == kind);
         let sections: Option<String> = row.get("sections")?;
         Ok(Self {
-            kind: known.unwrap_or(ItemKind::Resource),
+            kind: row.get("kind")?,
             path: row.get("path")?,
             hash: row.get::<_, i64>("hash")?.cast_unsigned(),
             sections: sections.map(|json| serde_json::from_str(&json).unwrap_or_default()),
@@ -132,7 +130,7 @@ impl Tx<'_> {
                 .as_ref()
                 .map(serde_json::to_string)
                 .transpose()?;
-            let (kind, hash) = (item.kind.name(), item.hash.cast_signed());
+            let (kind, hash) = (item.kind, item.hash.cast_signed());
             self.run(
                 "INSERT INTO injections (delivery, position, kind, path, hash, sections, tokens, reason)
                  VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
@@ -175,7 +173,7 @@ impl Tx<'_> {
     pub fn was_ever_sent(&self, context: i64, kind: ItemKind) -> Result<bool> {
         let sql = "SELECT 1 FROM deliveries d JOIN injections i ON i.delivery = d.id
                    WHERE d.conversation = ?1 AND i.kind = ?2";
-        let found = self.one(sql, params![context, kind.name()], |_| Ok(()))?;
+        let found = self.one(sql, params![context, kind], |_| Ok(()))?;
         Ok(found.is_some())
     }
 

@@ -7,6 +7,7 @@ pub mod handed_over;
 mod history;
 mod ledger;
 mod open;
+mod schema;
 pub mod selector_calls;
 mod sessions;
 mod transaction;

@@ -1,4 +1,4 @@
-//! Opening the DB: first use, migrations, and setting a damaged file aside.
+//! Opening the DB: first use, and setting a damaged file aside.
 
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::fs::{self, File, OpenOptions, TryLockError};
@@ -11,14 +11,9 @@ use anyhow::{Context, Result, bail};
 use rusqlite::Connection;
 use rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
 
+use super::schema;
 use crate::parallel;
 use crate::paths::create_private;
-
-refinery::embed_migrations!("migrations");
-
-/// The number of the last migration. Migrations only ever add, so a DB that a later release has
-/// brought to a higher number is used as it is.
-const VERSION: i32 = 7;
 
 /// Each process that finds the DB unused reads the whole write-ahead log, so it is kept short.
 const MAX_LOG_BYTES: u64 = 512 << 10;
@@ -48,14 +43,13 @@ impl OpenFile {
         let connection = &mut self.connection;
         connection.busy_timeout(lock_timeout)?;
         connection.set_prepared_statement_cache_capacity(48);
-        if !is_migrated(connection)? {
+        if !schema::is_current(connection, file)? {
             // Neither the switch to WAL nor refinery is safe against a second process doing the
             // same.
             let _lock = lock(file, lock_timeout)?;
-            if !is_migrated(connection)? {
+            if !schema::is_current(connection, file)? {
                 connection.pragma_update(None, "journal_mode", "WAL")?;
-                migrations::runner().set_grouped(true).run(connection)?;
-                connection.pragma_update(None, "user_version", VERSION)?;
+                schema::migrate(connection)?;
                 connection.execute_batch("PRAGMA wal_checkpoint(PASSIVE)")?;
             }
         }
@@ -77,16 +71,9 @@ impl OpenFile {
     }
 }
 
-fn is_migrated(connection: &Connection) -> Result<bool> {
-    let version: i32 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
-    Ok(version >= VERSION)
-}
-
 pub fn in_memory() -> Result<Connection> {
     let mut connection = Connection::open_in_memory()?;
-    migrations::runner()
-        .set_grouped(true)
-        .run(&mut connection)?;
+    schema::migrate(&mut connection)?;
     Ok(connection)
 }
 
@@ -196,56 +183,6 @@ fn beside(file: &Path, suffix: &str) -> PathBuf {
 mod tests {
     use super::*;
     use crate::store::Store;
-
-    #[test]
-    fn the_version_is_that_of_the_last_migration() {
-        assert_eq!(
-            migrations::runner()
-                .get_migrations()
-                .iter()
-                .map(|migration| migration.version())
-                .max(),
-            Some(VERSION)
-        );
-    }
-
-    #[test]
-    fn a_table_from_before_context_paths_keeps_its_rows() {
-        for with_history in [true, false] {
-            let dir = tempfile::tempdir().unwrap();
-            let file = dir.path().join("sessions.db");
-            let mut old = Connection::open(&file).unwrap();
-            match with_history {
-                true => drop(
-                    migrations::runner()
-                        .set_target(refinery::Target::Version(1))
-                        .run(&mut old)
-                        .unwrap(),
-                ),
-                false => old
-                    .execute_batch(include_str!("../../migrations/V1__create_sessions.sql"))
-                    .unwrap(),
-            }
-            old.execute_batch(
-                "INSERT INTO sessions VALUES ('a1', 'old', 'codex', '/p', 'exited', 3, '2026-01-01T00:00:00Z')",
-            )
-            .unwrap();
-            drop(old);
-
-            let session = Store::open(&file, Duration::from_secs(5))
-                .unwrap()
-                .read(|tx| tx.find("old"))
-                .unwrap();
-            assert_eq!(
-                (
-                    session.id.as_str(),
-                    session.exit_code,
-                    session.context_paths.len()
-                ),
-                ("a1", Some(3), 0)
-            );
-        }
-    }
 
     #[cfg(target_os = "linux")]
     #[test]

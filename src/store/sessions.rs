@@ -10,6 +10,7 @@ use rusqlite::{Params, Row, params};
 use serde::{Deserialize, Serialize};
 
 use super::transaction::Tx;
+use crate::notice::Hinted;
 use crate::process::Process;
 use crate::text;
 
@@ -60,7 +61,6 @@ pub struct Session {
     pub launch_cwd: Option<String>,
     pub status: Status,
     /// Whether a turn has ended that the user has not seen.
-    #[serde(default)]
     pub unread: bool,
     pub exit_code: Option<i32>,
     pub started_at: String,
@@ -210,7 +210,10 @@ impl Tx<'_> {
         let mut found =
             self.sessions_where("?1 != '' AND substr(s.id, 1, length(?1)) = ?1", [word])?;
         match found.len() {
-            0 => bail!("no session is called `{word}`\nhint: `ctxsup sessions` lists them"),
+            0 => bail!(Hinted::new(
+                format!("no session is called `{word}`"),
+                "`ctxsup sessions` lists them"
+            )),
             1 => Ok(found.remove(0)),
             _ => bail!(
                 "`{word}` could be {}",

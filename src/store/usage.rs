@@ -1,13 +1,11 @@
 //! Which docs matter to a repository: how many of its conversations were sent each, or opened it.
 
-use std::collections::{HashMap, HashSet};
-use std::path::Path;
+use std::collections::HashMap;
 
 use anyhow::Result;
 
 use super::history::Occasion;
 use super::transaction::Tx;
-use crate::git::Checkout;
 
 /// Both numbers count conversations. A subagent counts as the conversation that started it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -16,71 +14,29 @@ pub struct DocUsage {
     pub opened: u32,
 }
 
-struct Use {
-    path: String,
-    is_opened: bool,
-    conversation: String,
-    /// The session's folder, for a row of a release that did not record the repository.
-    folder: Option<String>,
-}
-
 impl Tx<'_> {
-    /// The use of each doc by its path, in the repository with this [`Checkout::repository_key`].
+    /// The use of each doc by its path, in the repository with this
+    /// [`crate::git::Checkout::repository_key`].
     pub fn doc_usage(&self, repository: &str) -> Result<HashMap<String, DocUsage>> {
-        let sql = "SELECT DISTINCT i.path, d.occasion = ?2,
-                       c.agent || ' ' || replace(c.agent_id, coalesce('/' || c.subagent, ''), ''),
-                       CASE WHEN d.repository IS NULL THEN coalesce(s.cwd, '') END
-                   FROM deliveries d JOIN injections i ON i.delivery = d.id
-                   JOIN conversations c ON c.id = d.conversation
-                   LEFT JOIN sessions s ON s.id = d.session
-                   WHERE (d.repository = ?1 OR d.repository IS NULL)
-                     AND d.expires_at IS NULL AND i.kind = 'doc'";
-        let uses = self.all(sql, [repository, Occasion::Opened.name()], |row| {
-            Ok(Use {
-                path: row.get(0)?,
-                is_opened: row.get(1)?,
-                conversation: row.get(2)?,
-                folder: row.get(3)?,
-            })
+        let sql = "SELECT path, sum(NOT is_opened), sum(is_opened) FROM (
+                       SELECT DISTINCT i.path, d.occasion = ?2 AS is_opened, c.agent,
+                              replace(c.agent_id, coalesce('/' || c.subagent, ''), '')
+                       FROM deliveries d JOIN injections i ON i.delivery = d.id
+                       JOIN conversations c ON c.id = d.conversation
+                       WHERE d.repository = ?1 AND d.expires_at IS NULL AND i.kind = 'doc')
+                   GROUP BY path";
+        let rows = self.all(sql, [repository, Occasion::Opened.name()], |row| {
+            let (path, sent, opened) = row.try_into()?;
+            Ok((path, DocUsage { sent, opened }))
         })?;
-
-        let mut repositories: HashMap<&str, Option<String>> = HashMap::new();
-        let mut counted = HashSet::new();
-        let mut usage: HashMap<String, DocUsage> = HashMap::new();
-        for found in &uses {
-            if let Some(folder) = &found.folder {
-                let key = repositories
-                    .entry(folder)
-                    .or_insert_with(|| repository_around(Path::new(folder)));
-                if key.as_deref() != Some(repository) {
-                    continue;
-                }
-            }
-            if counted.insert((&found.path, found.is_opened, &found.conversation)) {
-                let counts = usage.entry(found.path.clone()).or_default();
-                if found.is_opened {
-                    counts.opened += 1;
-                } else {
-                    counts.sent += 1;
-                }
-            }
-        }
-        Ok(usage)
+        Ok(rows.into_iter().collect())
     }
-}
-
-/// The key of the project around `folder`, unless that folder is gone. The nearest marker counts,
-/// whoever owns it, because that is how the release that wrote these rows found the project.
-fn repository_around(folder: &Path) -> Option<String> {
-    let folder = folder.canonicalize().ok()?;
-    let is_root = |above: &&Path| above.join(".git").exists() || above.join(".ctxsup").is_dir();
-    let project = folder.ancestors().find(is_root).unwrap_or(&folder);
-    Some(Checkout::repository_key(project))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::git::Checkout;
     use crate::paths::Paths;
     use crate::store::{Claim, Item, ItemKind, Session, Store};
 
@@ -92,7 +48,7 @@ mod tests {
             ("a", None, Some(key.as_str()), Occasion::Prompt),
             ("a", Some("helper"), Some(&key), Occasion::Tool),
             ("a", None, Some(&key), Occasion::Opened),
-            ("b", None, None, Occasion::Prompt),
+            ("b", None, Some(&key), Occasion::Prompt),
             ("c", None, Some("/elsewhere/.git"), Occasion::Prompt),
         ];
         let session = Session::new("claude", "s".into(), &paths.project);

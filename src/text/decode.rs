@@ -5,8 +5,8 @@ use std::io::Read;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use anyhow::{Context, Result, ensure};
+use encoding_rs::{UTF_8, WINDOWS_1252};
 
 /// Reads a regular file of at most `limit` bytes as text with LF line ends. The error names the
 /// file, and its `root_cause` is the reason alone.
@@ -31,71 +31,13 @@ fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Decodes UTF-8, UTF-16 (with or without a BOM) or Windows-1252, turns CRLF and CR into LF, and
-/// drops colour codes.
+/// Decodes as a byte order mark says, or else as UTF-8, and turns every line end into LF. What is
+/// not UTF-8 is taken for Windows-1252, which older editors on Windows save.
 pub fn decode(bytes: &[u8]) -> Result<String> {
-    let (encoding, body) = match Encoding::for_bom(bytes) {
-        Some((encoding, bom)) => (encoding, &bytes[bom..]),
-        None => (guess_encoding(bytes), bytes),
-    };
-    let text = encoding.decode_without_bom_handling(body).0;
-    if text.contains('\0') {
-        bail!("it is not text");
-    }
-    // A file can have a second BOM, added by a tool that did not look for one. DOS editors end a
-    // file with Ctrl-Z.
-    let text = text.trim_start_matches('\u{feff}').trim_end_matches('\x1a');
-    let text = without_colours(text);
-    if !text.contains('\r') {
-        return Ok(text);
-    }
-    Ok(text
-        .replace("\r\r\n", "\n")
-        .replace("\r\n", "\n")
-        .replace('\r', "\n"))
-}
-
-/// Removes ANSI colour codes, which text that was saved from a terminal often has.
-fn without_colours(text: &str) -> String {
-    let mut parts = text.split('\x1b');
-    let mut plain = parts.next().unwrap_or_default().to_owned();
-    for part in parts {
-        let codes = part
-            .strip_prefix('[')
-            .map(|rest| rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';'));
-        match codes.and_then(|rest| rest.strip_prefix('m')) {
-            Some(rest) => plain.push_str(rest),
-            None => plain.extend(["\x1b", part]),
-        }
-    }
-    plain
-}
-
-fn guess_encoding(bytes: &[u8]) -> &'static Encoding {
-    // In UTF-16, every ASCII character has a zero byte, and its position gives the byte order.
-    let head = &bytes[..bytes.len().min(1024)];
-    let zeros = |start: usize| {
-        head.iter()
-            .skip(start)
-            .step_by(2)
-            .filter(|&&byte| byte == 0)
-            .count()
-    };
-    match (zeros(0), zeros(1)) {
-        (0, odd) if odd * 4 > head.len() => return UTF_16LE,
-        (even, 0) if even * 4 > head.len() => return UTF_16BE,
-        _ => {}
-    }
-    if str::from_utf8(bytes).is_ok() {
-        return UTF_8;
-    }
-    // One stray byte must not garble a file that is otherwise UTF-8.
-    let (mut good, mut bad) = (0, 0);
-    for chunk in bytes.utf8_chunks() {
-        good += chunk.valid().chars().filter(|c| !c.is_ascii()).count();
-        bad += usize::from(!chunk.invalid().is_empty());
-    }
-    if good > bad { UTF_8 } else { WINDOWS_1252 }
+    let encoding = str::from_utf8(bytes).map_or(WINDOWS_1252, |_| UTF_8);
+    let (text, _, _) = encoding.decode(bytes);
+    ensure!(!text.contains('\0'), "it is not text");
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 #[cfg(test)]
@@ -114,18 +56,10 @@ mod tests {
             text.replace('\n', "\r").into_bytes(),
             [b"\xff\xfe", &le[..]].concat(),
             [b"\xfe\xff", &be[..]].concat(),
-            le,
-            be,
-            "\x1b[1;32mcafé\x1b[m – ok\nnext\x1b[0m\n".into(),
             b"caf\xe9 \x96 ok\nnext\n".to_vec(),
         ] {
             assert_eq!(decode(&bytes).unwrap(), text, "{bytes:?}");
         }
-    }
-
-    #[test]
-    fn a_stray_byte_leaves_the_rest_as_utf8() {
-        assert_eq!(decode(b"\xc3\xa9\xc3\xa9 \xff").unwrap(), "éé \u{fffd}");
     }
 
     #[test]

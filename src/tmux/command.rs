@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 use tmux_interface::TmuxCommand;
 
+use crate::notice::Hinted;
 use crate::paths::Paths;
 use crate::process::{self, TimedOut};
 
@@ -14,10 +15,10 @@ use crate::process::{self, TimedOut};
 const TIMEOUT: Duration = Duration::from_secs(8);
 
 pub fn program(paths: &Paths) -> Result<PathBuf> {
-    paths.program("tmux").context(
-        "tmux is not installed, or not on PATH\n\
-         hint: install tmux 3.2a or later (`apt install tmux`, `brew install tmux`)",
-    )
+    paths.program("tmux").context(Hinted::new(
+        "tmux is not installed, or not on PATH",
+        "install tmux 3.2a or later (`apt install tmux`, `brew install tmux`)",
+    ))
 }
 
 /// The installed version, such as `tmux 3.2a`, if it is recent enough.
@@ -31,7 +32,10 @@ pub fn check_version(paths: &Paths) -> Result<String> {
         .collect();
     // A build from source may have no number.
     if numbers.len() >= 2 && numbers[..2] < [3, 2][..] {
-        bail!("{version} is too old\nhint: install tmux 3.2a or later");
+        bail!(Hinted::new(
+            format!("{version} is too old"),
+            "install tmux 3.2a or later"
+        ));
     }
     Ok(version)
 }

@@ -5,6 +5,7 @@ use tmux_interface::{NewSession, NewWindow, TmuxCommand};
 
 use super::command::{check_version, escape_format, program, raw, run_client};
 use super::server::Server;
+use crate::notice::Hinted;
 use crate::paths::Paths;
 use crate::process::TimedOut;
 
@@ -132,10 +133,9 @@ fn new_session_with_retry(paths: &Paths, spec: &PaneSpec) -> Result<String> {
     new_session(paths, spec).map_err(|error| {
         // This is also what an older client says to a server of 3.6 or later.
         if error.to_string().contains("server exited") {
-            anyhow!(
-                "{error}\nhint: if another version of tmux runs your other sessions, put that one first on PATH, or stop them"
-            )
-        } else {
+            let hint = "if another version of tmux runs your other sessions, put that one first on PATH, or stop them";
+anyhow!(Hinted::new(error.to_string(), hint))
+} else {
             error
         }
     })

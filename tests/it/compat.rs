@@ -228,3 +228,10 @@ fn installed_hooks_still_run_and_are_recognised_as_ours() {
         );
     }
 }
+
+#[test]
+fn deliveries_without_a_repository_count_for_the_one_that_they_were_made_in() {
+    let listing = old_home().json(&["docs"]);
+    let mut docs = listing["docs"].as_array().unwrap().iter();
+    assert_eq!(docs.find(|doc| doc["path"] == DB_DOC).unwrap()["sent"], 2);
+}

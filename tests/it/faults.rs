@@ -230,33 +230,29 @@ fn damaged_caches_are_rebuilt() {
 }
 
 #[test]
-fn a_db_from_a_newer_release_is_used_as_it_is() {
+fn a_db_from_a_newer_release_is_refused_by_name_and_left_alone() {
     let sandbox = project();
     let mut hooks = Hooks::new(&sandbox, "claude");
     hooks.prompt(RELEASE);
     let database = Connection::open(sandbox.path(DB)).unwrap();
-    for table in [
-        "sessions",
-        "conversations",
-        "deliveries",
-        "injections",
-        "ledger",
-        "appends",
-        "steering",
-    ] {
-        database
-            .execute_batch(&format!("ALTER TABLE {table} ADD COLUMN later TEXT"))
-            .unwrap();
-    }
-    database
-        .execute_batch("INSERT INTO refinery_schema_history VALUES (99, 'later', '', '0'); PRAGMA user_version = 99")
+    let version: i32 = database
+        .pragma_query_value(None, "user_version", |row| row.get(0))
         .unwrap();
-    hooks.prompt(MIGRATE);
-    assert_eq!(history(&sandbox, "first"), [RELEASE_DOC, DB_DOC]);
-    assert_eq!(
-        database.pragma_query_value(None, "user_version", |row| row.get(0)),
-        Ok(99)
+    database.pragma_update(None, "user_version", 99).unwrap();
+    assert_eq!(hooks.prompt(MIGRATE), "");
+    let outcome = sandbox.run(&["sessions"]);
+    assert_eq!(outcome.code, 1);
+    assert!(
+        outcome
+            .stderr
+            .contains("sessions.db was written by a newer ctxsup\nhint: upgrade"),
+        "{outcome:?}"
     );
+
+    database
+        .pragma_update(None, "user_version", version)
+        .unwrap();
+    assert_eq!(history(&sandbox, "first"), [RELEASE_DOC]);
 }
 
 #[test]

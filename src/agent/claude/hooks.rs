@@ -10,9 +10,15 @@ pub const DELEGATION_EVENT: &str = "PreToolUse";
 pub const DELEGATION_TOOLS: [&str; 2] = ["Agent", "Task"];
 
 pub const SPEC: HookSpec = HookSpec {
-    ledger_events: &[PROMPT_EVENT, "SessionStart", "Stop"],
-    // PostToolBatch comes once for all parallel calls, and also after a call that failed.
-    turn_events: &["PostToolBatch", DELEGATION_EVENT, "SubagentStart"],
+    events: &[
+        PROMPT_EVENT,
+        "SessionStart",
+        "Stop",
+        // PostToolBatch comes once for all parallel calls, and also after a call that failed.
+        "PostToolBatch",
+        DELEGATION_EVENT,
+        "SubagentStart",
+    ],
     exit_event: "SessionEnd",
     status_events: &["PermissionRequest", "Notification"],
     group,

@@ -5,11 +5,18 @@ use serde_json::{Value, json};
 use crate::agent::hooks::{HookSpec, TIMEOUT_SECONDS};
 
 pub const PROMPT_EVENT: &str = "UserPromptSubmit";
-const TURN_EVENTS: [&str; 2] = ["PostToolUse", "SubagentStart"];
+/// The events whose reply may carry context.
+const CONTEXT_EVENTS: [&str; 3] = [PROMPT_EVENT, "PostToolUse", "SubagentStart"];
 
 pub const SPEC: HookSpec = HookSpec {
-    ledger_events: &[PROMPT_EVENT, "SessionStart", "PostCompact", "Stop"],
-    turn_events: &TURN_EVENTS,
+    events: &[
+        PROMPT_EVENT,
+        "SessionStart",
+        "PostCompact",
+        "Stop",
+        "PostToolUse",
+        "SubagentStart",
+    ],
     exit_event: "SessionEnd",
     status_events: &["PermissionRequest", "Interrupt"],
     group,
@@ -18,7 +25,7 @@ pub const SPEC: HookSpec = HookSpec {
 
 pub fn group(event: &str, command: &str) -> Value {
     let mut handler = json!({"type": "command", "command": command, "timeout": TIMEOUT_SECONDS});
-    if event == PROMPT_EVENT || TURN_EVENTS.contains(&event) {
+    if CONTEXT_EVENTS.contains(&event) {
         // By default Codex cuts the middle out of more than 10,000 bytes. Our budget counts UTF-16
         // units, so a reply can be longer than that.
         handler["additionalContextLimit"] = 0.into();

@@ -13,6 +13,7 @@ use super::{home, hooks, probe, trust};
 use crate::agent::hooks::command as hook_command;
 use crate::agent::launch::{HookSupport, Invocation, Launch, LaunchSpec, Route};
 use crate::agent::options::add_last_word;
+use crate::notice::Hinted;
 use crate::paths::Paths;
 
 pub const SPEC: LaunchSpec = LaunchSpec {
@@ -52,7 +53,10 @@ fn prepare(launch: &Launch) -> Result<Invocation> {
                 invocation.route = Route::Hook;
             }
             Hooks::Unavailable(cause) if launch.route.is_some() => {
-                bail!("{cause}\nhint: leave `--via hook` out, and docs go through tmux")
+                bail!(Hinted::new(
+                    cause,
+                    "leave `--via hook` out, and docs go through tmux"
+                ))
             }
             Hooks::Unavailable(cause) => log::info!("docs go through tmux: {cause}"),
         }

@@ -9,8 +9,14 @@ pub const DELEGATION_EVENT: &str = "BeforeTool";
 pub const DELEGATION_TOOL: &str = "invoke_agent";
 
 pub const SPEC: HookSpec = HookSpec {
-    ledger_events: &[PROMPT_EVENT, "SessionStart", "PreCompress", "AfterAgent"],
-    turn_events: &["AfterTool", DELEGATION_EVENT],
+    events: &[
+        PROMPT_EVENT,
+        "SessionStart",
+        "PreCompress",
+        "AfterAgent",
+        "AfterTool",
+        DELEGATION_EVENT,
+    ],
     exit_event: "SessionEnd",
     status_events: &["Notification"],
     group,

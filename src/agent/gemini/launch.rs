@@ -11,6 +11,7 @@ use super::options::{self, GRAMMAR};
 use super::{home, hooks, obstacles};
 use crate::agent::hooks::command as hook_command;
 use crate::agent::launch::{HookSupport, Invocation, Launch, LaunchSpec, Route};
+use crate::notice::Notice;
 use crate::paths::{Paths, update_private, write_private};
 
 pub const SPEC: LaunchSpec = LaunchSpec {
@@ -61,11 +62,11 @@ fn prepare(launch: &Launch) -> Result<Invocation> {
     let mut invocation = Invocation::new(Route::Hook);
     let folder = extension(launch.paths);
     if !folder.exists() {
-        invocation.notices.push(format!(
-            "note: added the Gemini extension {}, which does nothing outside ctxsup; \
+        invocation.notices.push(Notice::Note(format!(
+            "added the Gemini extension {}, which does nothing outside ctxsup; \
              delete the folder to remove it",
             folder.display()
-        ));
+        )));
     }
     // Gemini takes a status above 1, such as the 127 of a removed program, as an order to block the
     // prompt.

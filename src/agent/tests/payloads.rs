@@ -167,7 +167,7 @@ fn every_payload_kind_of_each_cli_has_its_meaning() {
 #[test]
 fn only_the_users_own_words_count_as_the_prompt() {
     let assert_typed = |agent: Agent, prompt: &str, typed: &str| {
-        let event = agent.spec().hooks.ledger_events[0];
+        let event = agent.spec().hooks.events[0];
         let kind = kind_of(agent, event, json!({ "prompt": prompt }));
         assert_eq!(kind, Some(EventKind::Prompt(typed.into())));
     };

@@ -26,7 +26,7 @@ pub fn check(report: &mut Report, paths: &Paths, config: &Config) {
                     report.failure(agent.name(), level, &error, "reinstall it");
                 }
             }
-            Err(missing) => report.problem(agent.name(), level, missing.problem, missing.fix),
+            Err(missing) => report.failure(agent.name(), level, &missing, "install it"),
         }
     }
 }
@@ -40,8 +40,7 @@ fn check_installed(
     let name = agent.name();
     let program = command[0].display();
     let mut installed = String::new();
-    let files = install::installed(agent, paths);
-    for file in &files {
+    for file in install::installed(agent, paths) {
         installed += &format!("; hook installed in {}", file.display());
     }
     match agent.hook_support(paths, command, &program::lasting_path(paths)?)? {
@@ -54,17 +53,6 @@ fn check_installed(
             format!("it cannot run our hook: {cause}"),
             "undo that; if it is your company's policy, ask its administrator",
         ),
-    }
-    let user_file = install::settings_file(agent, install::Scope::User, paths);
-    for file in files {
-        if install::lacks_turn_events(agent, &file) {
-            let flag = if file == user_file { "" } else { " --project" };
-            report.warn(
-                name,
-                format!("the hook in {} gives docs at prompts only", file.display()),
-                format!("run `ctxsup install {name}{flag}` again to add tool calls and subagents"),
-            );
-        }
     }
     if agent.distrusts(paths) {
         report.warn(

@@ -5,6 +5,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::cli::output;
+use crate::notice::Hinted;
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -57,12 +58,10 @@ impl Report {
         });
     }
 
-    /// Reports an error from another module. If its message ends in a `hint:` line, that hint is
-    /// shown in place of the general `fix`.
+    /// Reports an error from another module. Its own hint is shown in place of the general `fix`.
     pub fn failure(&mut self, name: &'static str, status: Level, error: &anyhow::Error, fix: &str) {
-        let message = format!("{error:#}");
-        let (detail, fix) = message.split_once("\nhint: ").unwrap_or((&message, fix));
-        self.problem(name, status, detail, fix);
+        let fix = Hinted::hint_in(error).unwrap_or(fix);
+        self.problem(name, status, format!("{error:#}"), fix);
     }
 
     /// Whether ctxsup can work. Warnings do not count against that.

@@ -24,6 +24,7 @@ use self::keys::{Action, Footer};
 use self::preview::Preview;
 use self::style::Palette;
 use super::attach;
+use crate::notice::{self, Hinted};
 use crate::paths::Paths;
 use crate::session::liveness;
 use crate::store::{Session, Store};
@@ -44,7 +45,10 @@ pub fn run(paths: &Paths) -> Result<()> {
     let has_terminal = std::io::stdout().is_terminal() && std::io::stdin().is_terminal();
     ensure!(
         has_terminal,
-        "top needs a terminal\nhint: `ctxsup sessions` prints the same for a pipe"
+        Hinted::new(
+            "top needs a terminal",
+            "`ctxsup sessions` prints the same for a pipe"
+        )
     );
     let mut top = Top {
         paths,
@@ -67,7 +71,7 @@ pub fn run(paths: &Paths) -> Result<()> {
             return Ok(());
         };
         if let Err(error) = attach::show(paths, &session) {
-            top.footer = Footer::Message(format!("{error:#}"));
+            top.footer = Footer::Message(notice::describe(&error));
         }
     }
 }

@@ -9,6 +9,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 
 use crate::git::{Git, INCLUDE_FILE};
+use crate::notice::Hinted;
 use crate::paths::Paths;
 
 /// Copies the ignored files that `.worktreeinclude` lists from the checkout `source`.
@@ -53,10 +54,12 @@ pub fn run_setup(
         return Ok(());
     };
     let program = paths.at(worktree)?.program(name).with_context(|| {
-        format!(
-            "worktree.setup: there is no program `{name}`\n\
-             hint: give the program and each of its arguments as an item of the list in {}",
-            paths.user_config().display()
+        Hinted::new(
+            format!("worktree.setup: there is no program `{name}`"),
+            format!(
+                "give the program and each of its arguments as an item of the list in {}",
+                paths.user_config().display()
+            ),
         )
     })?;
     let status = Command::new(program)

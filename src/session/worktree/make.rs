@@ -10,9 +10,10 @@ use super::furnish;
 use super::repository::{Repository, lock_folder};
 use crate::config::Config;
 use crate::git::{Checkout, Git, Listed, branch_ref};
+use crate::notice::Hinted;
+use crate::notice::Notice;
 use crate::paths::Paths;
 use crate::session::liveness;
-use crate::session::notice::Notice;
 use crate::store::Store;
 use crate::store::worktrees::Worktree;
 
@@ -47,9 +48,12 @@ pub fn prepare(paths: &Paths, config: &Config, branch: &str) -> Result<Prepared>
         branch.escape_debug()
     );
     let base_commit = git.commit("HEAD")?.with_context(|| {
-        format!(
-            "{} has no commit for a worktree to start from\nhint: make a first commit",
-            source.top.display()
+        Hinted::new(
+            format!(
+                "{} has no commit for a worktree to start from",
+                source.top.display()
+            ),
+            "make a first commit",
         )
     })?;
     let mut store = liveness::open(paths)?;
@@ -127,11 +131,13 @@ impl Prepared {
             return Ok(None);
         };
         if !self.repository.holds(&folder) {
-            bail!(
-                "the branch {branch} is already checked out in {}\n\
-                 hint: run the agent there without --worktree, or name another branch",
-                folder.display()
-            );
+            bail!(Hinted::new(
+                format!(
+                    "the branch {branch} is already checked out in {}",
+                    folder.display()
+                ),
+                "run the agent there without --worktree, or name another branch"
+            ));
         }
         if folder.is_dir() {
             return Ok(Some(folder));

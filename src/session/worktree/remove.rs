@@ -6,6 +6,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::repository::{Repository, lock_folder};
 use crate::git::{Git, branch_ref};
+use crate::notice::Hinted;
 use crate::paths::Paths;
 use crate::store::worktrees::Worktree;
 use crate::store::{Session, Store};
@@ -32,8 +33,10 @@ pub fn check_removable(
         let is_stopped_first = live.id == owner.id && live.tmux.is_some();
         ensure!(
             !is_there || is_stopped_first,
-            "{0} is still running in the worktree {shown}\nhint: `ctxsup stop {0}` ends it",
-            live.name
+            Hinted::new(
+                format!("{0} is still running in the worktree {shown}", live.name),
+                format!("`ctxsup stop {0}` ends it", live.name)
+            )
         );
     }
     // Without this file, git would answer for the main checkout.
@@ -44,16 +47,19 @@ pub fn check_removable(
     let git = Git::for_user(paths, folder)?;
     check_files(&git, folder)?;
     if git.branch()?.is_none() && git.references_with("HEAD")?.is_empty() {
-        bail!(
-            "the worktree {shown} has commits that are on no branch\n\
-             hint: `git switch -c NAME` in it keeps them"
-        );
+        bail!(Hinted::new(
+            format!("the worktree {shown} has commits that are on no branch"),
+            "`git switch -c NAME` in it keeps them"
+        ));
     }
     for listed in git.worktrees()? {
         if listed.folder == *folder {
             ensure!(
                 !listed.is_locked,
-                "the worktree {shown} is locked\nhint: `git worktree unlock` frees it"
+                Hinted::new(
+                    format!("the worktree {shown} is locked"),
+                    "`git worktree unlock` frees it"
+                )
             );
         } else if listed.folder.starts_with(folder) && listed.folder.exists() {
             let inner = listed.folder.display();
@@ -68,18 +74,26 @@ fn check_files(git: &Git, folder: &Path) -> Result<()> {
     let uncommitted = git.uncommitted_files()?;
     ensure!(
         uncommitted.is_empty(),
-        "the worktree {shown} has uncommitted changes: {}\n\
-         hint: commit or discard them; `rm` without --worktree leaves the worktree alone",
-        list(&uncommitted)
+        Hinted::new(
+            format!(
+                "the worktree {shown} has uncommitted changes: {}",
+                list(&uncommitted)
+            ),
+            "commit or discard them; `rm` without --worktree leaves the worktree alone"
+        )
     );
     let mut unwatched = git.unwatched_files()?;
     // A sparse checkout marks the files that it leaves out in the same way.
     unwatched.retain(|file| folder.join(file).exists());
     ensure!(
         unwatched.is_empty(),
-        "the worktree {shown} has files whose changes git is told to overlook: {}\n\
-         hint: `git update-index` with --no-assume-unchanged or --no-skip-worktree undoes that",
-        list(&unwatched)
+        Hinted::new(
+            format!(
+                "the worktree {shown} has files whose changes git is told to overlook: {}",
+                list(&unwatched)
+            ),
+            "`git update-index` with --no-assume-unchanged or --no-skip-worktree undoes that"
+        )
     );
     Ok(())
 }
