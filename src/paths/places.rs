@@ -143,14 +143,20 @@ impl Paths {
             .find(is_executable)
     }
 
-    /// A scratch home with an empty project in it.
+    /// A scratch home with an empty repository in it.
     #[cfg(test)]
     pub fn scratch() -> (tempfile::TempDir, Self) {
         let dir = tempfile::tempdir().unwrap();
         let home = dir.path().canonicalize().unwrap();
-        std::fs::create_dir_all(home.join("project/.git")).unwrap();
+        let mut git = std::process::Command::new("git");
+        git.args(["init", "--quiet", "--initial-branch=main", "project"]);
+        git.env_clear().env("PATH", env!("PATH")).current_dir(&home);
+        assert!(git.status().unwrap().success());
         let paths = Self::new(
-            [("HOME".into(), home.clone().into())],
+            [
+                ("HOME".into(), home.clone().into()),
+                ("PATH".into(), env!("PATH").into()),
+            ],
             &home.join("project"),
         )
         .unwrap();

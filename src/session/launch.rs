@@ -15,6 +15,7 @@ use crate::config::SelectorKind;
 use crate::git::Checkout;
 use crate::notice::Hinted;
 use crate::notice::Notice;
+use crate::notice::describe;
 use crate::paths::update_private;
 use crate::process::Process;
 use crate::store::worktrees::FirstLaunch;
@@ -89,7 +90,7 @@ fn check_requirements(spec: &LaunchSpec) -> Result<Vec<OsString>> {
     let tmux = tmux::program(&spec.paths);
     let command = spec.config.agents.command(spec.agent, &spec.paths);
     if let (Err(no_tmux), Err(no_agent)) = (&tmux, &command) {
-        bail!("{no_tmux}\nerror: {no_agent}");
+        bail!("{}\nerror: {}", describe(no_tmux), describe(no_agent));
     }
     tmux?;
     let command = command?;

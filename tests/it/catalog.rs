@@ -125,7 +125,6 @@ fn what_git_ignores_or_the_config_excludes_is_left_out() {
     ] {
         sandbox.write(&format!("docs/{file}"), "x");
     }
-    assert_eq!(finish(sandbox.command("git").arg("init"), b"").code, 0);
     assert_eq!(paths(&sandbox, &[]), ["README.md", "docs/keep.local.md"]);
 }
 

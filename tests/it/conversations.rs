@@ -164,6 +164,7 @@ fn with_packages() -> Sandbox {
         let text = format!("# Caching\n\nThe {package} must expire cached prices hourly.\n");
         sandbox.write(&format!("apps/{package}/docs/notes.md"), text);
     }
+    sandbox.commit();
     sandbox
 }
 

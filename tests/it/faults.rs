@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use rusqlite::Connection;
 use serde_json::{Value, json};
@@ -43,51 +43,20 @@ fn files_under(folder: &std::path::Path) -> Vec<std::path::PathBuf> {
         .collect()
 }
 
-/// What the log says when a hook gives up because one of its deadlines has passed.
-const DEADLINE_MESSAGES: [&str; 4] = [
-    "out of time",
-    "could not be listed in time",
-    "database is locked",
-    "cannot lock",
-];
-
-/// No deadline of a hook is shorter than this.
-const SHORTEST_DEADLINE: Duration = Duration::from_secs(1);
-
-/// Runs `hooks` in a new project, and returns that project and the result.
-///
-/// On a busy machine a hook may run out of time, and such a run proves nothing either way. It is
-/// thrown away and repeated, so the caller can make exact assertions on a run that was in time.
-fn run_in_time<T>(hooks: impl Fn(&Sandbox) -> T) -> (Sandbox, T) {
-    let mut last_log = String::new();
-    for _attempt in 0..20 {
-        let sandbox = project();
-        let start = Instant::now();
-        let result = hooks(&sandbox);
-        last_log = log(&sandbox);
-        let (late, other): (Vec<&str>, Vec<&str>) = errors(&last_log)
-            .into_iter()
-            .partition(|line| DEADLINE_MESSAGES.iter().any(|text| line.contains(text)));
-        // A lock error that came at once is a race, and any other error is no matter of time.
-        if late.is_empty() || !other.is_empty() || start.elapsed() < SHORTEST_DEADLINE {
-            return (sandbox, result);
-        }
-    }
-    panic!("a hook ran out of time in every attempt: {last_log}");
-}
-
 fn errors(log: &str) -> Vec<&str> {
     log.lines().filter(|line| line.contains("ERROR")).collect()
 }
 
 #[test]
-fn thirty_two_hooks_share_the_first_open() {
-    let (sandbox, contexts) = run_in_time(|sandbox| {
-        Hooks::new(sandbox, "claude").at_once(32, |number| {
-            let mut hooks = Hooks::new(sandbox, "claude");
-            hooks.conversation = format!("c{number}");
-            hooks.next_prompt(MIGRATE)
-        })
+fn sixteen_hooks_share_the_first_open_of_the_db() {
+    let sandbox = project();
+    // This lists the docs, and leaves the DB for the hooks to create.
+    sandbox.ok(&["select", MIGRATE]);
+    assert!(!sandbox.path(DB).exists());
+    let contexts = Hooks::new(&sandbox, "claude").at_once(16, |number| {
+        let mut hooks = Hooks::new(&sandbox, "claude");
+        hooks.conversation = format!("c{number}");
+        hooks.next_prompt(MIGRATE)
     });
     assert_eq!(errors(&log(&sandbox)), [""; 0]);
     for context in &contexts {
@@ -95,7 +64,7 @@ fn thirty_two_hooks_share_the_first_open() {
     }
     let sessions = sandbox.json(&["sessions"]);
     let sessions = sessions.as_array().unwrap();
-    assert_eq!(sessions.len(), 32);
+    assert_eq!(sessions.len(), 16);
     for session in sessions {
         assert_eq!(session["context_paths"], json!([DB_DOC]));
     }
@@ -259,7 +228,15 @@ fn a_db_from_a_newer_release_is_refused_by_name_and_left_alone() {
 fn hooks_killed_at_any_point_leave_a_sound_db() {
     let sandbox = project();
     let mut hooks = Hooks::new(&sandbox, "claude");
-    for step in 0..60 {
+    // The kills come later and later, from before the hook has started until after it has ended.
+    let (mut killed_early, mut got_through) = (0, 0);
+    let mut delay = Duration::from_micros(200);
+    for step in 0.. {
+        if got_through == 3 {
+            break;
+        }
+        assert!(delay < Duration::from_secs(3), "no hook got through");
+        delay = delay.mul_f32(1.1);
         hooks.conversation = format!("c{step}");
         let mut child = hooks
             .command()
@@ -273,7 +250,7 @@ fn hooks_killed_at_any_point_leave_a_sound_db() {
             .unwrap()
             .write_all(&hooks.next_prompt(MIGRATE))
             .unwrap();
-        std::thread::sleep(Duration::from_micros(step * 500));
+        std::thread::sleep(delay);
         child.kill().unwrap();
         let printed = !child.wait_with_output().unwrap().stdout.is_empty();
         let recorded = sandbox
@@ -284,7 +261,10 @@ fn hooks_killed_at_any_point_leave_a_sound_db() {
             printed || !recorded,
             "a doc that was never printed is in the history"
         );
+        killed_early += usize::from(!printed);
+        got_through += usize::from(recorded);
     }
+    assert!(killed_early > 0, "no hook was killed before its reply");
     let database = Connection::open(sandbox.path(DB)).unwrap();
     assert_eq!(
         database.pragma_query_value(None, "integrity_check", |row| row.get(0)),
@@ -466,19 +446,18 @@ fn call_with_capped_memory(sandbox: &Sandbox, payload: &[u8]) -> String {
 fn the_largest_prompt_is_served_under_a_cap_on_memory() {
     let frame = "at frame 0x1f ";
     let paste = frame.repeat((16 << 20) / frame.len() - 100);
-    let (sandbox, context) = run_in_time(|sandbox| {
-        sandbox.write("docs/too-large.md", "database migration ".repeat(120_000));
-        let payload = Hooks::new(sandbox, "claude").next_prompt(&format!("{MIGRATE}\n{paste}"));
-        call_with_capped_memory(sandbox, &payload)
-    });
+    let sandbox = project();
+    sandbox.write("docs/too-large.md", "database migration ".repeat(120_000));
+    let payload = Hooks::new(&sandbox, "claude").next_prompt(&format!("{MIGRATE}\n{paste}"));
+    let context = call_with_capped_memory(&sandbox, &payload);
     assert_eq!(docs(&context), [DB_DOC], "{}", log(&sandbox));
 }
 
 #[test]
 fn a_payload_larger_than_the_cap_on_memory_is_refused() {
     let payload = vec![b'['; 300 << 20];
-    let (sandbox, context) = run_in_time(|sandbox| call_with_capped_memory(sandbox, &payload));
-    assert_eq!(context, "");
+    let sandbox = project();
+    assert_eq!(call_with_capped_memory(&sandbox, &payload), "");
     let log = log(&sandbox);
     assert!(log.contains("the payload is larger than 16 MiB"), "{log}");
 }

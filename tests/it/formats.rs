@@ -86,9 +86,7 @@ fn nested_rules_and_instruction_files_apply_to_their_folder_alone() {
     );
     sandbox.write(nested[2], "Colours come from the theme.\n");
     // The rules are committed, because a new file in their folder would make them apply too.
-    let script = "git init -q && git add . && git -c user.name=a -c user.email=a@a commit -qm a";
-    let status = sandbox.command("sh").args(["-c", script]).status();
-    assert!(status.unwrap().success());
+    sandbox.commit();
     let mut docs = sent(&sandbox, "tidy web/src/Basket.tsx");
     docs.sort();
     assert_eq!(docs, nested);

@@ -5,7 +5,6 @@ mod session;
 
 use self::session::*;
 use crate::project::{Running, log};
-use crate::worktrees::git;
 
 const NOTHING: [&str; 0] = [];
 
@@ -45,9 +44,9 @@ fn a_new_error_goes_once_while_it_stands_and_again_if_it_comes_back() {
 fn old_errors_are_known_from_git_in_a_file_that_was_never_read() {
     let sandbox = with_server("push");
     write_old(&sandbox, "clean.py", "BAD committed\n");
-    git(&sandbox, &["init", "-q"]);
-    git(&sandbox, &["add", "."]);
-    git(&sandbox, &["commit", "-qm", "first"]);
+    sandbox.git(&["init", "-q"]);
+    sandbox.git(&["add", "."]);
+    sandbox.git(&["commit", "-qm", "first"]);
     write_old(&sandbox, "dirty.py", "BAD uncommitted\n");
     write_old(&sandbox, "other.py", "BAD elsewhere\n");
     let running = Running::start(&sandbox, "codex", &[]);
@@ -83,7 +82,7 @@ fn a_prompt_that_names_a_file_or_asks_for_it_gets_old_errors_too() {
     write_old(&sandbox, "src/a.py", "BAD a\n");
     write_old(&sandbox, "src/b.py", "BAD b\n");
     write_old(&sandbox, "src/c.py", "BAD c\n");
-    git(&sandbox, &["init", "-q"]);
+    sandbox.git(&["init", "-q"]);
     let running = Running::start(&sandbox, "claude", &[]);
     let mut actor = Actor::new(running.hooks("claude"));
 

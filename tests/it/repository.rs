@@ -10,10 +10,7 @@ use crate::sandbox::{CTXSUP, Sandbox, finish, until};
 const SQL_RULE: &str = "---\nglobs: db/**\n---\n# Tables\n\nName every constraint.";
 
 fn git(sandbox: &Sandbox, args: &str) {
-    let mut git = sandbox.command("git");
-    git.args(["-c", "user.name=t", "-c", "user.email=t@example.com"]);
-    let outcome = finish(git.args(args.split(' ')), b"");
-    assert_eq!(outcome.code, 0, "git {args}: {outcome:?}");
+    sandbox.git(&args.split(' ').collect::<Vec<_>>());
 }
 
 /// Each file gets a text of its own, so that none is taken for a copy.
@@ -25,14 +22,8 @@ fn write_all(sandbox: &Sandbox, files: &[&str]) {
 
 fn repository(files: &[&str]) -> Sandbox {
     let sandbox = Sandbox::new();
-    git(&sandbox, "init -b main");
     write_all(&sandbox, files);
     sandbox
-}
-
-fn commit(sandbox: &Sandbox) {
-    git(sandbox, "add .");
-    git(sandbox, "commit --allow-empty -m work");
 }
 
 fn paths_of(docs: &Value) -> Vec<String> {
@@ -209,7 +200,7 @@ fn each_kind_of_change_brings_its_rule_until_the_commit() {
     ] {
         let sandbox = repository(&["db/a.sql", "db/z.sql"]);
         sandbox.write("docs/sql.md", SQL_RULE);
-        commit(&sandbox);
+        sandbox.commit();
         git(&sandbox, "update-index --split-index");
         write_all(&sandbox, &["web/AGENTS.md"]);
         assert_eq!(sent(&sandbox, "polish the wording"), [""; 0]);
@@ -222,7 +213,7 @@ fn each_kind_of_change_brings_its_rule_until_the_commit() {
             ["docs/sql.md"],
             "{change}"
         );
-        commit(&sandbox);
+        sandbox.commit();
         assert_eq!(sent(&sandbox, "polish the wording"), [""; 0], "{change}");
     }
 }
@@ -232,7 +223,7 @@ fn git_runs_none_of_the_repositorys_commands_and_leaves_its_index_alone() {
     let sandbox = repository(&["db/a.sql", "db/b.ddl"]);
     sandbox.write("docs/sql.md", SQL_RULE);
     sandbox.write(".gitattributes", "*.sql filter=one\n*.ddl filter=two");
-    commit(&sandbox);
+    sandbox.commit();
     let mark = "touch \"$HOME/ran\"";
     let program = script(&sandbox, "~/program", mark);
     script(&sandbox, ".git/hooks/post-index-change", mark);
@@ -289,7 +280,7 @@ fn only_spec_kits_current_feature_is_ranked() {
     for spec in &specs {
         sandbox.write(spec, format!("---\nalwaysApply: true\n---\n# {spec}"));
     }
-    commit(&sandbox);
+    sandbox.commit();
     let prompt = "polish the wording";
     assert_eq!(sent(&sandbox, prompt), [""; 0]);
     assert_eq!(sent(&sandbox, &format!("follow {}", specs[0])), specs[..1]);
@@ -315,7 +306,7 @@ fn in_a_large_repository_a_lone_hook_learns_of_new_docs_and_changes_in_the_backg
         sandbox.write(&format!("src/{folder}/main.c"), "");
     }
     sandbox.write("docs/sql.md", SQL_RULE);
-    commit(&sandbox);
+    sandbox.commit();
     let mut conversation = 0;
     let mut prompt = || {
         conversation += 1;

@@ -31,7 +31,7 @@ impl Sandbox {
         let dir = tempfile::Builder::new().prefix("cs").tempdir().unwrap();
         let home = dir.path().canonicalize().unwrap();
         let project = home.join("project");
-        for folder in ["project/.git", "bin", "tmp"] {
+        for folder in ["project", "bin", "tmp"] {
             fs::create_dir_all(home.join(folder)).unwrap();
         }
         if let Some(tmux) = tmux() {
@@ -47,12 +47,28 @@ impl Sandbox {
             ("TERM", "xterm-256color".into()),
             ("SHELL", "/bin/sh".into()),
         ];
-        Self {
+        let sandbox = Self {
             _dir: dir,
             project,
             env: env.map(|(name, value)| (name.to_owned(), value)).into(),
             home,
-        }
+        };
+        sandbox.git(&["init", "--quiet", "--initial-branch=main"]);
+        sandbox
+    }
+
+    /// What a git command in the project prints. It must succeed.
+    pub fn git(&self, args: &[&str]) -> String {
+        let identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"];
+        let outcome = finish(self.command("git").args(identity).args(args), b"");
+        assert_eq!(outcome.code, 0, "git {args:?}: {outcome:#?}");
+        outcome.stdout
+    }
+
+    /// Commits every file, so that none counts as changed.
+    pub fn commit(&self) {
+        self.git(&["add", "--all"]);
+        self.git(&["commit", "--quiet", "--allow-empty", "--message", "work"]);
     }
 
     /// A path in the project or, for `~/...`, in the home folder.

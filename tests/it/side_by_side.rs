@@ -13,11 +13,8 @@ const USER_CONFIG: &str = "~/.config/ctxsup/config.toml";
 
 /// What git prints in a folder of the project. The command must succeed.
 fn git(sandbox: &Sandbox, folder: &str, line: &str) -> String {
-    let mut git = sandbox.command("git");
-    git.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]);
-    let outcome = finish(git.args(["-C", folder]).args(line.split(' ')), b"");
-    assert_eq!(outcome.code, 0, "git {line}: {outcome:#?}");
-    outcome.stdout
+    let words: Vec<&str> = line.split(' ').collect();
+    sandbox.git(&[&["-C", folder], &words[..]].concat())
 }
 
 fn commit(sandbox: &Sandbox, folder: &str, file: &str, content: &str) {
@@ -28,7 +25,6 @@ fn commit(sandbox: &Sandbox, folder: &str, file: &str, content: &str) {
 
 fn repository() -> Sandbox {
     let sandbox = project();
-    git(&sandbox, ".", "init -q -b main");
     commit(&sandbox, ".", ".gitignore", ".env\nbuild/\n");
     sandbox
 }
@@ -223,7 +219,7 @@ fn bad_input_gets_a_clear_error_and_leaves_nothing() {
         assert_refused(sandbox, &["run", "claude", "-d", &flag], reason);
     };
     let empty = project();
-    fs::remove_dir(empty.path(".git")).unwrap();
+    fs::remove_dir_all(empty.path(".git")).unwrap();
     refused(&empty, "api", "needs a git repository");
     fs::remove_dir_all(empty.path(".ctxsup")).unwrap();
     git(&empty, "..", "init -q");

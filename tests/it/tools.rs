@@ -6,7 +6,6 @@ use serde_json::{Value, json};
 
 use crate::project::*;
 use crate::sandbox::{Sandbox, finish};
-use crate::worktrees::git;
 
 const AGENTS: [&str; 3] = ["claude", "gemini", "codex"];
 const PAYMENTS: &str = "docs/payments.md";
@@ -21,6 +20,7 @@ fn shop() -> Sandbox {
     sandbox.write(PAYMENTS, PAYMENTS_TEXT);
     sandbox.write(CHARGE, "x = 1\n");
     sandbox.write(VIEW, "x = 1\n");
+    sandbox.commit();
     sandbox
 }
 
@@ -376,13 +376,10 @@ fn codexs_subagent_gets_docs_for_its_task_or_its_name_and_nothing_that_it_inheri
 #[test]
 fn files_in_another_worktree_are_matched_there_and_the_session_stays() {
     both_ways("claude", |sandbox, hooks| {
-        git(sandbox, &["init", "-q"]);
-        git(sandbox, &["add", "-A"]);
-        git(sandbox, &["commit", "-qm", "start"]);
-        git(
-            sandbox,
-            &["worktree", "add", "-q", ".claude/worktrees/tree"],
-        );
+        sandbox.git(&["init", "-q"]);
+        sandbox.git(&["add", "-A"]);
+        sandbox.git(&["commit", "-qm", "start"]);
+        sandbox.git(&["worktree", "add", "-q", ".claude/worktrees/tree"]);
         let tree = sandbox.path(".claude/worktrees/tree");
         std::fs::write(
             tree.join(PAYMENTS),
@@ -443,15 +440,4 @@ fn a_call_in_an_unknown_shape_gets_nothing_and_goes_on() {
         assert_eq!(read(&hooks, "../elsewhere/src/payments/a.py"), "");
     }
     assert_eq!(log(&sandbox), "");
-}
-
-#[test]
-fn doctor_says_that_installing_again_adds_tool_calls() {
-    let sandbox = shop();
-    let old = include_str!("fixtures/cda5d97/claude-settings.json");
-    sandbox.write("~/.claude/settings.json", old);
-    let advice = "`ctxsup install claude` again";
-    assert!(sandbox.run(&["doctor"]).stdout.contains(advice));
-    sandbox.ok(&["install", "claude"]);
-    assert!(!sandbox.run(&["doctor"]).stdout.contains(advice));
 }

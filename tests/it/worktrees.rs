@@ -10,30 +10,18 @@ use crate::sandbox::{Sandbox, finish};
 const TREE_DOC: &str = "docs/caching.md";
 const CACHE: &str = "fix the caching of carrier prices";
 
-pub fn git(sandbox: &Sandbox, args: &[&str]) {
-    let mut git = sandbox.command("git");
-    git.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]);
-    let outcome = finish(git.args(args), b"");
-    assert_eq!(outcome.code, 0, "git {args:?}: {outcome:#?}");
-}
-
 /// A repository with a worktree inside it, as Claude makes them, and a nested repository. Only the
 /// worktree has [`TREE_DOC`].
 fn repository() -> Sandbox {
     let sandbox = project();
-    git(&sandbox, &["init", "-q"]);
-    git(&sandbox, &["add", "-A"]);
-    git(&sandbox, &["commit", "-qm", "start"]);
-    git(
-        &sandbox,
-        &["worktree", "add", "-q", ".claude/worktrees/tree"],
-    );
+    sandbox.commit();
+    sandbox.git(&["worktree", "add", "-q", ".claude/worktrees/tree"]);
     sandbox.write(
         &format!(".claude/worktrees/tree/{TREE_DOC}"),
         "# Caching\n\nCaching of carrier prices lasts ten minutes.\n",
     );
     sandbox.write("vendor/lib/README.md", "# A library\n");
-    git(&sandbox, &["init", "-q", "vendor/lib"]);
+    sandbox.git(&["init", "-q", "vendor/lib"]);
     sandbox
 }
 

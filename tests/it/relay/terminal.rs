@@ -69,22 +69,25 @@ fn at_rest_no_thread_of_the_supervisor_wakes() {
     let keeper = codex.tmux("display-message", &["-p", "#{pane_pid}"]);
     let supervisor =
         std::fs::read_to_string(format!("/proc/{0}/task/{0}/children", keeper.trim())).unwrap();
-    let switches = || -> Vec<String> {
-        let threads = std::fs::read_dir(format!("/proc/{}/task", supervisor.trim()))
-            .unwrap()
-            .flatten();
-        let status: String = threads
-            .filter_map(|thread| std::fs::read_to_string(thread.path().join("status")).ok())
-            .collect();
-        status
-            .lines()
-            .filter(|line| line.contains("ctxt_switches"))
-            .map(str::to_owned)
-            .collect()
+    let wakes = || -> u64 {
+        let threads = std::fs::read_dir(format!("/proc/{}/task", supervisor.trim())).unwrap();
+        let mut wakes = 0;
+        for thread in threads.flatten() {
+            let status = std::fs::read_to_string(thread.path().join("status")).unwrap_or_default();
+            for line in status.lines() {
+                // The other kind of switch is the scheduler's doing, and comes with a busy machine.
+                if let Some(count) = line.strip_prefix("voluntary_ctxt_switches:") {
+                    wakes += count.trim().parse::<u64>().unwrap();
+                }
+            }
+        }
+        wakes
     };
-    until("the supervisor sleeps for two seconds", || {
-        let before = switches();
+    // Each of the polls that it makes during a turn would wake it within this time.
+    until("the supervisor sleeps", || {
+        let before = wakes();
+        assert!(before > 0, "the supervisor has no threads");
         std::thread::sleep(std::time::Duration::from_secs(2));
-        (!before.is_empty() && switches() == before).then_some(())
+        (wakes() == before).then_some(())
     });
 }
