@@ -26,7 +26,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::paths::{Paths, create_private, open_regular, write_private};
+use crate::env::Env;
+use crate::files::{create_private, open_regular, write_private};
+use crate::place::Place;
 use crate::text;
 
 /// The folders that [`file`] accepts.
@@ -40,29 +42,29 @@ const PROJECT_RECORD_FORMAT: u64 = 1;
 const MAX_UNUSED: Duration = Duration::from_hours(90 * 24);
 
 /// The file in `folder` for what this project computes from `settings`.
-pub fn file(paths: &Paths, folder: &str, settings: &impl Debug) -> PathBuf {
-    let project = register_project(paths);
+pub fn file(place: &Place, folder: &str, settings: &impl Debug) -> PathBuf {
+    let project = register_project(place);
     let settings = text::hash(format!("{settings:?}"));
     let name = format!("{project}-{settings:016x}");
-    paths.cache.join(folder).join(name)
+    place.env.cache.join(folder).join(name)
 }
 
 /// The folder for this project's search index and embeddings.
-pub fn search_folder(paths: &Paths) -> PathBuf {
-    paths.cache.join(SEARCH).join(register_project(paths))
+pub fn search_folder(place: &Place) -> PathBuf {
+    place.env.cache.join(SEARCH).join(register_project(place))
 }
 
 /// Returns the project's id. The first call for a project records its path and prunes the caches,
 /// since a new project or worktree is what makes them grow. Later calls only read that record.
-fn register_project(paths: &Paths) -> String {
-    let path = paths.project.as_os_str().as_bytes();
+fn register_project(place: &Place) -> String {
+    let path = place.root.as_os_str().as_bytes();
     let id = format!("{:016x}", text::hash(path));
-    let record = paths.cache.join(PROJECTS).join(&id);
+    let record = place.env.cache.join(PROJECTS).join(&id);
     // If the record cannot be written, neither can the cache itself, and that failure is logged.
     if recorded_project(&record).is_none()
         && save(&record, PROJECT_RECORD_FORMAT, &(), path).is_ok()
     {
-        prune(paths);
+        prune(&place.env);
     }
     id
 }
@@ -141,9 +143,9 @@ fn open_lock(folder: &Path, name: &str) -> Result<File> {
 
 /// Removes the caches of projects whose folder is gone, and those that have long been unused.
 /// Failures are ignored, because the next pruning tries again.
-pub fn prune(paths: &Paths) {
+pub fn prune(env: &Env) {
     let mut gone_ids = Vec::new();
-    for record in entries(&paths.cache.join(PROJECTS)) {
+    for record in entries(&env.cache.join(PROJECTS)) {
         // A folder that cannot be examined, for lack of permission for example, may still exist.
         let project = recorded_project(&record);
         if project.is_some_and(|project| matches!(project.try_exists(), Ok(false))) {
@@ -151,7 +153,7 @@ pub fn prune(paths: &Paths) {
         }
     }
     for folder in [CATALOG, RESOURCES, SEARCH] {
-        for cache in entries(&paths.cache.join(folder)) {
+        for cache in entries(&env.cache.join(folder)) {
             let is_orphan = gone_ids.iter().any(|id| file_name(&cache).starts_with(id));
             if is_orphan || is_unused(&cache) {
                 let _ = fs::remove_file(&cache).or_else(|_| fs::remove_dir_all(&cache));
@@ -159,7 +161,7 @@ pub fn prune(paths: &Paths) {
         }
     }
     for id in gone_ids {
-        let _ = fs::remove_file(paths.cache.join(PROJECTS).join(id));
+        let _ = fs::remove_file(env.cache.join(PROJECTS).join(id));
     }
 }
 
@@ -216,19 +218,23 @@ mod tests {
     }
 
     /// Creates a project under `home` with one cache file of each kind, and returns those files.
-    fn cached_project(home: &Path, name: &str) -> (Paths, [PathBuf; 3]) {
+    fn cached_project(home: &Path, name: &str) -> (Place, [PathBuf; 3]) {
         let project = home.join(name);
         fs::create_dir_all(project.join(".git")).unwrap();
-        let paths = Paths::new([("HOME".into(), home.into())], &project).unwrap();
+        let place = Place::new(
+            &crate::env::Env::new([("HOME".into(), home.into())]).unwrap(),
+            &project,
+        )
+        .unwrap();
         let files = [
-            file(&paths, CATALOG, &1),
-            file(&paths, RESOURCES, &1),
-            search_folder(&paths).join("index"),
+            file(&place, CATALOG, &1),
+            file(&place, RESOURCES, &1),
+            search_folder(&place).join("index"),
         ];
         for file in &files {
             save(file, 1, &(), b"").unwrap();
         }
-        (paths, files)
+        (place, files)
     }
 
     #[test]
@@ -236,7 +242,7 @@ mod tests {
         let home = tempfile::tempdir().unwrap();
         let (kept, kept_files) = cached_project(home.path(), "kept");
         let (deleted, deleted_files) = cached_project(home.path(), "deleted");
-        fs::remove_dir_all(&deleted.project).unwrap();
+        fs::remove_dir_all(&deleted.root).unwrap();
 
         search_folder(&kept);
         assert!(deleted_files.iter().all(|file| file.exists()));
@@ -244,14 +250,14 @@ mod tests {
         cached_project(home.path(), "new");
         assert!(kept_files.iter().all(|file| file.exists()));
         for folder in [CATALOG, RESOURCES, SEARCH, PROJECTS] {
-            assert_eq!(entries(&kept.cache.join(folder)).len(), 2, "{folder}");
+            assert_eq!(entries(&kept.env.cache.join(folder)).len(), 2, "{folder}");
         }
     }
 
     #[test]
     fn an_old_cache_is_pruned_unless_it_was_read_lately() {
         let home = tempfile::tempdir().unwrap();
-        let (paths, unused_files) = cached_project(home.path(), "unused");
+        let (place, unused_files) = cached_project(home.path(), "unused");
         let (_, read_files) = cached_project(home.path(), "read");
         let now = std::time::SystemTime::now();
         let long_ago = now - 2 * MAX_UNUSED;
@@ -265,7 +271,7 @@ mod tests {
                 }
             }
         }
-        prune(&paths);
+        prune(&place.env);
         assert!(unused_files.iter().all(|file| !file.exists()));
         assert!(read_files.iter().all(|file| file.exists()));
     }

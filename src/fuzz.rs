@@ -10,9 +10,9 @@ use crate::append::{self, Source};
 use crate::catalog::markup::Format;
 use crate::catalog::resources::definition;
 use crate::catalog::{DocGlobs, Scope, frontmatter, index, outline, sections};
+use crate::llm::answer;
+use crate::rank::prompt;
 use crate::relay::keys;
-use crate::select::prompt;
-use crate::selector::answer;
 use crate::text;
 
 /// Gives `bytes` to the parsers of `target`.
@@ -20,7 +20,7 @@ pub fn feed(target: &str, bytes: &[u8]) {
     let lossy = String::from_utf8_lossy(bytes);
     match target {
         "markdown" => text::decode(bytes).iter().for_each(|text| markdown(text)),
-        "index" => drop(index::Index::parse(&lossy)),
+        "index" => drop(index::IndexFile::parse(&lossy)),
         "prompt" => words(&lossy),
         "append" => instructions(&lossy),
         "agent" => Agent::ALL

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 
 use crate::catalog::{Catalog, Refresh};
 use crate::config::Config;
-use crate::paths::Paths;
+use crate::place::Place;
 use crate::process;
 
 /// Files are often saved in bursts, which this pause lets finish.
@@ -22,13 +22,13 @@ pub struct GitRefresher(Sender<Refresh>);
 
 impl GitRefresher {
     /// `on_new_docs` is called, on that thread, when git lists other docs than before.
-    pub fn start(paths: Paths, on_new_docs: impl Fn() + Send + 'static) -> Self {
+    pub fn start(place: Place, on_new_docs: impl Fn() + Send + 'static) -> Self {
         let (sender, requests) = mpsc::channel::<Refresh>();
         std::thread::spawn(move || {
             while let Ok(first) = requests.recv() {
                 std::thread::sleep(SETTLING_TIME);
                 let start = Instant::now();
-                match requests.try_iter().last().unwrap_or(first).run(&paths) {
+                match requests.try_iter().last().unwrap_or(first).run(&place) {
                     Ok(true) => on_new_docs(),
                     Ok(false) => {}
                     Err(error) => log::warn!("cannot ask git: {error:#}"),
@@ -48,14 +48,14 @@ impl GitRefresher {
 /// For a lone hook: leaves `ctxsup refresh-git` running if the next prompt would otherwise get old
 /// answers. `catalog` is the project's, if the event had it opened.
 pub fn spawn_if_needed(
-    paths: &Paths,
+    place: &Place,
     catalog: Option<&Catalog>,
     index: Option<&Path>,
 ) -> Result<()> {
-    if !Refresh::is_relied_on(paths, catalog) {
+    if !Refresh::is_relied_on(place, catalog) {
         return Ok(());
     }
-    process::in_background(&std::env::current_exe()?, &paths.cwd)
+    process::in_background(&std::env::current_exe()?, &place.cwd)
         .arg("refresh-git")
         .args(index)
         .spawn()
@@ -64,17 +64,17 @@ pub fn spawn_if_needed(
 }
 
 /// The work of that process. It returns at once if another is at work for this project.
-pub fn refresh(paths: &Paths, config: &Config, index: Option<&Path>) -> Result<()> {
-    let Some(_lock) = crate::cache::try_lock(&crate::cache::search_folder(paths), "git.lock")?
+pub fn refresh(place: &Place, config: &Config, index: Option<&Path>) -> Result<()> {
+    let Some(_lock) = crate::cache::try_lock(&crate::cache::search_folder(place), "git.lock")?
     else {
         return Ok(());
     };
     // This fails if the priority is already lower.
     let _ = rustix::process::setpriority_process(None, LOW_PRIORITY);
     // With no deadline, opening the catalog asks git for the files.
-    let catalog = Catalog::open(paths, config, index, None)?;
+    let catalog = Catalog::open(place, config, index, None)?;
     if Refresh::wanted(config, &catalog).is_some_and(|refresh| refresh.status) {
-        Refresh::STATUS.run(paths)?;
+        Refresh::STATUS.run(place)?;
     }
     Ok(())
 }

@@ -15,8 +15,9 @@ use crate::config::{self, Config};
 use crate::engine::{
     CatalogSettings, Engine, LOCK_TIMEOUT, Owner, Project, Projects, TIME_PER_EVENT, Timing,
 };
+use crate::env::Env;
 use crate::git_refresher;
-use crate::paths::Paths;
+use crate::place::Place;
 use crate::process::{self, Process};
 use crate::store::{Store, handed_over};
 use crate::watchdog;
@@ -31,7 +32,7 @@ const RANKING_RESERVE: Duration = Duration::from_millis(500);
 pub type Print<'a> = &'a dyn Fn(&str, Option<&str>) -> Result<()>;
 
 pub fn handle(
-    paths: &Paths,
+    place: &Place,
     agent: Agent,
     index: Option<&Path>,
     mut event: Event,
@@ -39,7 +40,7 @@ pub fn handle(
     print: Print,
 ) -> Result<()> {
     // The variable may be set for the agent alone, where its supervisor cannot see it.
-    if config::switched_off(paths) {
+    if config::switched_off(&place.env) {
         match &mut event.kind {
             EventKind::Prompt(prompt) => prompt.clear(),
             EventKind::Tools(_) | EventKind::Briefing(_) => event.kind = EventKind::Working,
@@ -51,11 +52,11 @@ pub fn handle(
         EventKind::Prompt(_) | EventKind::Tools(_) | EventKind::Briefing(_)
     );
     let index = index.filter(|_| may_get_docs);
-    let located_index = index.map(|index| locate_index(index, paths)).transpose()?;
+    let located_index = index.map(|index| locate_index(index, place)).transpose()?;
     let print: Print = &|context, receipt| {
         print(context, receipt)?;
         if let Some(delivery) = transcript::deliveries(context).next() {
-            handed_over::note(&paths.database(), delivery);
+            handed_over::note(&place.env.database(), delivery);
         }
         Ok(())
     };
@@ -65,21 +66,21 @@ pub fn handle(
         index: located_index,
         event,
     };
-    match hand_to_supervisor(paths, &callback) {
+    match hand_to_supervisor(&place.env, &callback) {
         Some(supervisor) => {
             relay_reply(supervisor, start, print).context("the supervisor did not finish")
         }
         None => {
             watchdog::start_thread(start);
-            work_alone(paths, callback, start + TIME_PER_EVENT, print)
+            work_alone(place, callback, start + TIME_PER_EVENT, print)
         }
     }
 }
 
 /// A project's settings name the index from the project's root, but the hook runs wherever the
 /// agent is, which may be a subfolder or a nested repository.
-fn locate_index(index: &Path, paths: &Paths) -> Result<PathBuf> {
-    let mut places = paths.cwd.ancestors().map(|folder| folder.join(index));
+fn locate_index(index: &Path, place: &Place) -> Result<PathBuf> {
+    let mut places = place.cwd.ancestors().map(|folder| folder.join(index));
     places.find(|file| file.exists()).with_context(|| {
         format!(
             "the index {} does not exist; `ctxsup index` writes it",
@@ -89,8 +90,8 @@ fn locate_index(index: &Path, paths: &Paths) -> Result<PathBuf> {
 }
 
 /// A connection to a supervisor that has accepted the event, if there is one.
-fn hand_to_supervisor(paths: &Paths, callback: &Callback) -> Option<BufReader<UnixStream>> {
-    let socket = wire::socket_vars().find_map(|name| paths.var(name))?;
+fn hand_to_supervisor(env: &Env, callback: &Callback) -> Option<BufReader<UnixStream>> {
+    let socket = wire::socket_vars().find_map(|name| env.var(name))?;
     let stream = UnixStream::connect(socket).ok()?;
     send_callback(stream, callback).unwrap_or_else(|error| {
         log::error!("the supervisor does not answer, so the hook works alone: {error:#}");
@@ -121,7 +122,7 @@ fn relay_reply(mut supervisor: BufReader<UnixStream>, start: Instant, print: Pri
     }
 }
 
-fn work_alone(paths: &Paths, callback: Callback, deadline: Instant, print: Print) -> Result<()> {
+fn work_alone(place: &Place, callback: Callback, deadline: Instant, print: Print) -> Result<()> {
     let Callback {
         agent,
         index,
@@ -129,12 +130,12 @@ fn work_alone(paths: &Paths, callback: Callback, deadline: Instant, print: Print
         ..
     } = callback;
     let owner = Owner::Lone(process::caller(std::process::id()).map(Process::identify));
-    let store = Store::open_on_first_use(&paths.database(), LOCK_TIMEOUT);
-    let mut engine = Engine::new(paths, agent, store, owner, Route::Hook);
+    let store = Store::open_on_first_use(&place.env.database(), LOCK_TIMEOUT);
+    let mut engine = Engine::new(place, agent, store, owner, Route::Hook);
     let mut projects = OneProject {
         agent,
         index,
-        place: paths.clone(),
+        place: place.clone(),
         config: Config::default(),
         project: None,
     };
@@ -167,7 +168,7 @@ fn work_alone(paths: &Paths, callback: Callback, deadline: Instant, print: Print
 struct OneProject {
     agent: Agent,
     index: Option<PathBuf>,
-    place: Paths,
+    place: Place,
     config: Config,
     project: Option<Project>,
 }
@@ -181,7 +182,7 @@ impl OneProject {
 }
 
 impl Projects for OneProject {
-    fn prepare(&mut self, place: &Paths, _event: &Event) -> Result<bool> {
+    fn prepare(&mut self, place: &Place, _event: &Event) -> Result<bool> {
         self.config = Config::load(place)?;
         self.place = place.clone();
         Ok(self.config.enabled)
@@ -196,7 +197,7 @@ impl Projects for OneProject {
         Ok(Some(self.project.insert(opened?)))
     }
 
-    fn settings(&mut self, _place: &Paths) -> Result<CatalogSettings> {
+    fn settings(&mut self, _place: &Place) -> Result<CatalogSettings> {
         Ok(CatalogSettings {
             config: self.config.clone(),
             index: self.index.clone(),

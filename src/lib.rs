@@ -36,21 +36,24 @@ mod catalog;
 mod cli;
 mod config;
 mod engine;
+mod env;
+mod eval;
+mod files;
 #[cfg(fuzzing)]
 #[doc(hidden)]
 pub mod fuzz;
 mod git;
 mod git_refresher;
 mod hook;
+mod llm;
 mod logfile;
 mod lsp;
 mod notice;
 mod parallel;
-mod paths;
+mod place;
 mod process;
+mod rank;
 mod relay;
-mod select;
-mod selector;
 mod session;
 mod sources;
 mod store;

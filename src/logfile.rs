@@ -9,7 +9,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use log::{Level, LevelFilter, Log, Metadata, Record};
 
-use crate::paths::{Paths, create_private};
+use crate::env::Env;
+use crate::files::create_private;
 use crate::text;
 
 /// At this size the log is renamed to `ctxsup.log.1`, replacing the previous one.
@@ -18,8 +19,8 @@ const MAX_LINE: usize = 600;
 
 struct LogFile(PathBuf);
 
-pub fn install(paths: &Paths) {
-    if log::set_logger(Box::leak(Box::new(LogFile(paths.log())))).is_ok() {
+pub fn install(env: &Env) {
+    if log::set_logger(Box::leak(Box::new(LogFile(env.log())))).is_ok() {
         log::set_max_level(LevelFilter::Info);
     }
 }
@@ -33,9 +34,9 @@ pub fn log_panics() {
 }
 
 /// The error lines of the last day, oldest first.
-pub fn recent_faults(paths: &Paths) -> Vec<String> {
+pub fn recent_faults(env: &Env) -> Vec<String> {
     let since = timestamp(chrono::Utc::now() - chrono::TimeDelta::days(1));
-    let log = text::read(&paths.log(), 2 * MAX_BYTES).unwrap_or_default();
+    let log = text::read(&env.log(), 2 * MAX_BYTES).unwrap_or_default();
     let is_fault = |line: &&str| {
         *line >= since.as_str() && line.split(' ').nth(1) == Some(Level::Error.as_str())
     };
@@ -92,22 +93,23 @@ impl Log for LogFile {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::place::Place;
 
     #[test]
     fn the_log_stays_bounded_and_lists_its_faults() {
-        let (_dir, paths) = Paths::scratch();
-        let log = LogFile(paths.log());
+        let (_dir, place) = Place::scratch();
+        let log = LogFile(place.env.log());
         for _ in 0..3000 {
             log.append(Level::Info, &"x".repeat(5000)).unwrap();
         }
         log.append(Level::Error, "two\nlines").unwrap();
-        let size: u64 = fs::read_dir(&paths.state)
+        let size: u64 = fs::read_dir(&place.env.state)
             .unwrap()
             .map(|file| file.unwrap().metadata().unwrap().len())
             .sum();
         assert!(size < 2 * MAX_BYTES + 2000, "{size}");
         assert!(
-            matches!(&recent_faults(&paths)[..], [fault] if fault.ends_with("ERROR two lines"))
+            matches!(&recent_faults(&place.env)[..], [fault] if fault.ends_with("ERROR two lines"))
         );
     }
 }

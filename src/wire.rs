@@ -11,7 +11,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::agent::{Agent, Event, Route};
-use crate::paths::{Paths, create_private};
+use crate::env::Env;
+use crate::files::create_private;
 use crate::store::Session;
 use crate::text;
 
@@ -45,7 +46,7 @@ pub struct Handover {
 
 /// From the supervisor to the launcher.
 #[derive(Debug, Serialize, Deserialize)]
-pub enum Report {
+pub enum LaunchReport {
     Started(u32),
     Failed(String),
     Exited { code: i32, output: String },
@@ -95,11 +96,11 @@ pub fn receive<T: DeserializeOwned>(stream: &mut impl BufRead) -> Result<T> {
 }
 
 /// The folder for our sockets, which only the user can enter.
-pub fn socket_folder(paths: &Paths) -> Result<PathBuf> {
+pub fn socket_folder(env: &Env) -> Result<PathBuf> {
     /// A socket's path may have 103 bytes on macOS, and 107 on Linux.
     const MAX_FOLDER: usize = 85;
     let uid = rustix::process::getuid().as_raw();
-    let preferred = Some(paths.state.join("run"))
+    let preferred = Some(env.state.join("run"))
         .filter(|folder| folder.to_str().is_some_and(|f| f.len() <= MAX_FOLDER));
     let folder = preferred.unwrap_or_else(|| format!("/tmp/ctxsup-{uid}").into());
     create_private(&folder)?;
@@ -116,9 +117,9 @@ pub fn socket_folder(paths: &Paths) -> Result<PathBuf> {
 pub struct SocketFile(pub PathBuf);
 
 impl SocketFile {
-    pub fn bind(paths: &Paths) -> Result<(Self, std::os::unix::net::UnixListener)> {
+    pub fn bind(env: &Env) -> Result<(Self, std::os::unix::net::UnixListener)> {
         use std::os::unix::fs::PermissionsExt;
-        let path = socket_folder(paths)?.join(format!("{}.sock", text::random_id(12)));
+        let path = socket_folder(env)?.join(format!("{}.sock", text::random_id(12)));
         let listener = std::os::unix::net::UnixListener::bind(&path);
         let listener = listener.with_context(|| format!("cannot listen on {}", path.display()))?;
         std::fs::set_permissions(&path, std::fs::Permissions::from_mode(0o600))?;

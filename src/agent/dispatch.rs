@@ -16,7 +16,7 @@ use super::spec::Spec;
 use super::transcript::{Evidence, Trace};
 use super::{claude, codex, gemini, one_shot};
 use crate::notice::Hinted;
-use crate::paths::Paths;
+use crate::place::Place;
 
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, clap::ValueEnum,
@@ -47,13 +47,13 @@ impl Agent {
     }
 
     /// The folder with the user's settings for this CLI.
-    pub fn home(self, paths: &Paths) -> PathBuf {
-        (self.spec().home)(paths)
+    pub fn home(self, place: &Place) -> PathBuf {
+        (self.spec().home)(place)
     }
 
     /// Whether the user has told this CLI not to trust the working directory.
-    pub fn distrusts(self, paths: &Paths) -> bool {
-        (self.spec().distrusts)(paths)
+    pub fn distrusts(self, place: &Place) -> bool {
+        (self.spec().distrusts)(place)
     }
 
     /// The event in a hook's payload, or `None` for an event that ctxsup has no use for.
@@ -100,19 +100,19 @@ impl Agent {
     /// Whether the CLI that `command` starts would run the hook of the ctxsup at `exe`.
     pub fn hook_support(
         self,
-        paths: &Paths,
+        place: &Place,
         command: &[OsString],
         exe: &Path,
     ) -> Result<HookSupport> {
-        (self.spec().launch.hook_support)(paths, command, exe)
+        (self.spec().launch.hook_support)(place, command, exe)
     }
 
     /// Removes what [`Agent::prepare_launch`] wrote for one session.
-    pub fn clean_up(self, paths: &Paths, session: &str) {
+    pub fn clean_up(self, place: &Place, session: &str) {
         // Errors are ignored because most sessions have no such files.
-        let _ = std::fs::remove_dir_all(paths.session_files(session));
+        let _ = std::fs::remove_dir_all(place.env.session_files(session));
         if let Some(folder_of) = self.spec().launch.extra_session_folder {
-            let _ = std::fs::remove_dir_all(folder_of(paths, session));
+            let _ = std::fs::remove_dir_all(folder_of(place, session));
         }
     }
 
@@ -137,26 +137,26 @@ impl Agent {
         self.spec().instructions.file_name
     }
 
-    /// The instruction files that this CLI loads when it starts in `paths.cwd`, in its order and
+    /// The instruction files that this CLI loads when it starts in `place.cwd`, in its order and
     /// with symlinks resolved. Each comes with as much of its text as the CLI takes.
-    pub fn instructions(self, paths: &Paths) -> Vec<(PathBuf, String)> {
-        (self.spec().instructions.read)(paths)
+    pub fn instructions(self, place: &Place) -> Vec<(PathBuf, String)> {
+        (self.spec().instructions.read)(place)
     }
 
     /// The instruction files that this CLI adds when the agent first touches a file in `folder`,
-    /// which lies below `paths.cwd`.
-    pub fn nested_instructions(self, paths: &Paths, folder: &Path) -> Vec<(PathBuf, String)> {
-        (self.spec().instructions.read_nested)(paths, folder)
+    /// which lies below `place.cwd`.
+    pub fn nested_instructions(self, place: &Place, folder: &Path) -> Vec<(PathBuf, String)> {
+        (self.spec().instructions.read_nested)(place, folder)
     }
 
     /// Whether `file` is a rule that this CLI loads when the agent touches a file that it matches.
-    pub fn loads_rule_on_touch(self, paths: &Paths, file: &Path) -> bool {
-        (self.spec().instructions.loads_rule_on_touch)(paths, file)
+    pub fn loads_rule_on_touch(self, place: &Place, file: &Path) -> bool {
+        (self.spec().instructions.loads_rule_on_touch)(place, file)
     }
 
     /// The paths of the files in [`Agent::instructions`].
-    pub fn instruction_files(self, paths: &Paths) -> Vec<PathBuf> {
-        self.instructions(paths)
+    pub fn instruction_files(self, place: &Place) -> Vec<PathBuf> {
+        self.instructions(place)
             .into_iter()
             .map(|(path, _)| path)
             .collect()
@@ -167,18 +167,18 @@ impl Agent {
         &self.spec().resources
     }
 
-    /// Where this CLI looks for resources when it starts in `paths.cwd`.
-    pub fn resource_places(self, paths: &Paths) -> Places {
-        (self.resources().places)(paths)
+    /// Where this CLI looks for resources when it starts in `place.cwd`.
+    pub fn resource_places(self, place: &Place) -> Places {
+        (self.resources().places)(place)
     }
 
     /// The folders in which `--append-template` looks. The folders of every CLI count, whichever
     /// one is launched.
-    pub fn template_folders(paths: &Paths) -> Vec<TemplateFolders> {
+    pub fn template_folders(place: &Place) -> Vec<TemplateFolders> {
         let mut folders = Vec::new();
         for agent in Self::ALL {
             if let Some(folders_of) = agent.resources().template_folders {
-                folders.push(folders_of(paths));
+                folders.push(folders_of(place));
             }
         }
         folders

@@ -6,12 +6,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::settings;
-use crate::paths::Paths;
+use crate::place::Place;
 
 /// How a CLI stores and invokes its resources.
 pub struct ResourceSpec {
-    /// Where the CLI looks when it starts in `paths.cwd`.
-    pub places: fn(&Paths) -> Places,
+    /// Where the CLI looks when it starts in `place.cwd`.
+    pub places: fn(&Place) -> Places,
     /// The extension of a command's file. Every other resource is Markdown.
     pub command_extension: &'static str,
     /// Among agents, commands and styles, the kinds for which the CLI does not look into
@@ -28,7 +28,7 @@ pub struct ResourceSpec {
     /// of its file or folder.
     pub invocation: fn(ResourceKind, name: &str, filed_as: &str) -> String,
     /// Where users of the CLI keep templates for `--append-template`.
-    pub template_folders: Option<fn(&Paths) -> TemplateFolders>,
+    pub template_folders: Option<fn(&Place) -> TemplateFolders>,
 }
 
 impl ResourceSpec {
@@ -113,12 +113,12 @@ pub struct Folder {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Switch {
     pub kind: ResourceKind,
-    pub selector: Selector,
+    pub selector: SwitchTarget,
     pub is_on: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Selector {
+pub enum SwitchTarget {
     All,
     Name(String),
     NamePrefix(String),
@@ -157,7 +157,7 @@ impl Places {
         }
     }
 
-    pub(super) fn switch(&mut self, kind: ResourceKind, selector: Selector, is_on: bool) {
+    pub(super) fn switch(&mut self, kind: ResourceKind, selector: SwitchTarget, is_on: bool) {
         self.switches.push(Switch {
             kind,
             selector,
@@ -175,15 +175,16 @@ impl Places {
 
 /// The folders from the working directory up to the project's root. The home folder is left out: if
 /// the project is the home folder, the resources there still count as the user's.
-pub(super) fn project_folders(paths: &Paths) -> Vec<&Path> {
-    let real_home = paths
+pub(super) fn project_folders(place: &Place) -> Vec<&Path> {
+    let real_home = place
+        .env
         .home
         .canonicalize()
-        .unwrap_or_else(|_| paths.home.clone());
-    paths
+        .unwrap_or_else(|_| place.env.home.clone());
+    place
         .cwd
         .ancestors()
-        .take_while(|folder| folder.starts_with(&paths.project))
+        .take_while(|folder| folder.starts_with(&place.root))
         .filter(|folder| *folder != real_home)
         .collect()
 }

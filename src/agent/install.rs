@@ -7,24 +7,24 @@ use serde_json::Value;
 
 use super::dispatch::Agent;
 pub use super::hook_edit::change::{Change, apply, lock};
-use super::hook_edit::handlers::{self, Group};
+use super::hook_edit::handlers::{self, HookEntry};
 use super::hook_edit::spec::HookEdit;
-pub use super::hook_edit::spec::Scope;
+pub use super::hook_edit::spec::InstallScope;
 use super::hooks;
-use crate::paths::Paths;
+use crate::place::Place;
 
 const INDEX: &str = ".ctxsup/index.json";
 
 /// The settings file that holds `agent`'s hooks.
-pub fn settings_file(agent: Agent, scope: Scope, paths: &Paths) -> PathBuf {
-    (agent.spec().install.settings_file)(scope, paths)
+pub fn settings_file(agent: Agent, scope: InstallScope, place: &Place) -> PathBuf {
+    (agent.spec().install.settings_file)(scope, place)
 }
 
 /// The settings files that hold our hook: the user's, then the project's.
-pub fn installed(agent: Agent, paths: &Paths) -> Vec<PathBuf> {
+pub fn installed(agent: Agent, place: &Place) -> Vec<PathBuf> {
     let mut files = vec![
-        settings_file(agent, Scope::User, paths),
-        settings_file(agent, Scope::Project, paths),
+        settings_file(agent, InstallScope::User, place),
+        settings_file(agent, InstallScope::Project, place),
     ];
     files.dedup();
     let read = agent.spec().install.format.read;
@@ -35,10 +35,10 @@ pub fn installed(agent: Agent, paths: &Paths) -> Vec<PathBuf> {
 /// The shell command to install, which runs `program`. Where the program is missing, as on a
 /// teammate's machine, the command prints nothing and succeeds. Otherwise Gemini would show the
 /// shell's error, and take the status of 127 as an order to block the prompt.
-pub fn command(agent: Agent, scope: Scope, program: &Path, paths: &Paths) -> Result<String> {
+pub fn command(agent: Agent, scope: InstallScope, program: &Path, place: &Place) -> Result<String> {
     let hook = hooks::command(agent.name(), program)?;
     let quoted = hooks::shell_word(program)?;
-    let has_index = scope == Scope::Project && paths.project.join(INDEX).is_file();
+    let has_index = scope == InstallScope::Project && place.root.join(INDEX).is_file();
     let index = if has_index {
         format!(" --index {INDEX}")
     } else {
@@ -53,17 +53,17 @@ pub fn command(agent: Agent, scope: Scope, program: &Path, paths: &Paths) -> Res
 /// Nothing is written.
 pub fn plan(
     agent: Agent,
-    scope: Scope,
+    scope: InstallScope,
     command: Option<&str>,
-    paths: &Paths,
+    place: &Place,
 ) -> Result<Vec<Change>> {
     let spec = &agent.spec().install;
     let groups = wanted_groups(agent, command);
-    let file = settings_file(agent, scope, paths);
-    if scope == Scope::Project {
-        paths.check_links(&file)?;
+    let file = settings_file(agent, scope, place);
+    if scope == InstallScope::Project {
+        place.check_links(&file)?;
     }
-    let mut change = Change::open(&file, &file, scope == Scope::Project)?;
+    let mut change = Change::open(&file, &file, scope == InstallScope::Project)?;
 
     let before = (spec.format.parse)(change.text()).with_context(|| unusable(&file))?;
     let mut after = before.clone();
@@ -81,7 +81,7 @@ pub fn plan(
     let mut changes = vec![change];
 
     if let Some(update_trust) = spec.update_trust {
-        let user_file = settings_file(agent, Scope::User, paths);
+        let user_file = settings_file(agent, InstallScope::User, place);
         if user_file != file {
             changes.push(Change::open(&user_file, &file, false)?);
         }
@@ -100,9 +100,9 @@ pub fn plan(
     let holds_hook = |text: &str| holds_our_hook(&(spec.format.parse)(text).unwrap_or_default());
     for change in &mut changes {
         if command.is_some() {
-            change.prepare_receipt(holds_hook, paths);
+            change.prepare_receipt(holds_hook, &place.env);
         } else {
-            change.restore_original(paths);
+            change.restore_original(&place.env);
         }
     }
     changes.retain(|change| change.before != change.after);
@@ -110,7 +110,7 @@ pub fn plan(
 }
 
 /// The hooks that run `command`, one for each event. Without a command there are none.
-fn wanted_groups(agent: Agent, command: Option<&str>) -> Vec<Group> {
+fn wanted_groups(agent: Agent, command: Option<&str>) -> Vec<HookEntry> {
     let Some(command) = command else {
         return Vec::new();
     };
@@ -157,17 +157,17 @@ fn is_our_command(command: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::paths::write_private;
+    use crate::files::write_private;
 
     #[test]
     fn only_a_command_that_does_nothing_but_run_the_hook_is_ours() {
-        let (_dir, paths) = Paths::scratch();
+        let (_dir, place) = Place::scratch();
         assert!(is_our_command(
             &command(
                 Agent::Codex,
-                Scope::User,
+                InstallScope::User,
                 Path::new("/my hook dir/cs"),
-                &paths
+                &place
             )
             .unwrap()
         ));
@@ -185,16 +185,22 @@ mod tests {
     #[test]
     fn installed_lists_the_files_that_hold_the_hook() {
         for agent in Agent::ALL {
-            let (_dir, paths) = Paths::scratch();
-            write_private(&settings_file(agent, Scope::User, &paths), b"").unwrap();
+            let (_dir, place) = Place::scratch();
+            write_private(&settings_file(agent, InstallScope::User, &place), b"").unwrap();
             apply(
-                &plan(agent, Scope::Project, Some("ctxsup hook claude"), &paths).unwrap(),
-                &paths,
+                &plan(
+                    agent,
+                    InstallScope::Project,
+                    Some("ctxsup hook claude"),
+                    &place,
+                )
+                .unwrap(),
+                &place.env,
             )
             .unwrap();
             assert_eq!(
-                installed(agent, &paths),
-                [settings_file(agent, Scope::Project, &paths)]
+                installed(agent, &place),
+                [settings_file(agent, InstallScope::Project, &place)]
             );
         }
     }

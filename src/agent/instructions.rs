@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use pulldown_cmark::{Event, Parser};
 
-use crate::paths::Paths;
+use crate::place::Place;
 use crate::text;
 
 /// Instruction files, each with its real path and its text.
@@ -17,12 +17,12 @@ pub type Files = Vec<(PathBuf, String)>;
 pub struct InstructionSpec {
     /// The file in which users keep a project's standing instructions.
     pub file_name: &'static str,
-    /// The files that the CLI loads when it starts in `paths.cwd`.
-    pub read: fn(&Paths) -> Files,
-    /// The files that it adds when the agent first touches a file in a folder below `paths.cwd`.
-    pub read_nested: fn(&Paths, &Path) -> Files,
+    /// The files that the CLI loads when it starts in `place.cwd`.
+    pub read: fn(&Place) -> Files,
+    /// The files that it adds when the agent first touches a file in a folder below `place.cwd`.
+    pub read_nested: fn(&Place, &Path) -> Files,
     /// Whether it loads a rule, given by its real path, when the agent touches a matching file.
-    pub loads_rule_on_touch: fn(&Paths, &Path) -> bool,
+    pub loads_rule_on_touch: fn(&Place, &Path) -> bool,
     /// The targets of the imports in a file's text.
     #[cfg_attr(
         not(any(fuzzing, test)),

@@ -8,8 +8,9 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::options::Grammar;
+use crate::files::write_private;
 use crate::notice::Notice;
-use crate::paths::{Paths, write_private};
+use crate::place::Place;
 
 /// How a CLI is started, and how its command line is read.
 pub struct LaunchSpec {
@@ -29,9 +30,9 @@ pub struct LaunchSpec {
     pub has_tmux_route: bool,
     pub prepare: fn(&Launch) -> Result<Invocation>,
     /// Finds out whether the CLI would run our hook, without launching it.
-    pub hook_support: fn(&Paths, command: &[OsString], exe: &Path) -> Result<HookSupport>,
+    pub hook_support: fn(&Place, command: &[OsString], exe: &Path) -> Result<HookSupport>,
     /// The folder outside ctxsup's own in which `prepare` leaves files for one session.
-    pub extra_session_folder: Option<fn(&Paths, session: &str) -> PathBuf>,
+    pub extra_session_folder: Option<fn(&Place, session: &str) -> PathBuf>,
 }
 
 /// A conversation to fork.
@@ -71,7 +72,7 @@ impl Route {
 }
 
 pub struct Launch<'a> {
-    pub paths: &'a Paths,
+    pub place: &'a Place,
     pub session: &'a str,
     /// This program, for the hook to run.
     pub exe: &'a Path,
@@ -102,7 +103,7 @@ pub struct Invocation {
 impl Launch<'_> {
     /// Writes an owner-only file that lasts as long as the session runs.
     pub(super) fn hand_over(&self, name: &str, text: &str) -> Result<PathBuf> {
-        let file = self.paths.session_files(self.session).join(name);
+        let file = self.place.env.session_files(self.session).join(name);
         write_private(&file, text.as_bytes())?;
         Ok(file)
     }

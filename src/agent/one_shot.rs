@@ -9,7 +9,7 @@ use memchr::memmem;
 use serde_json::Value;
 
 use super::transcript::{MARKER, rows};
-use crate::paths::Paths;
+use crate::place::Place;
 
 /// Of a long transcript, only this many bytes at its start and at its end are searched for prompts.
 const TRANSCRIPT_HEAD: u64 = 1 << 20;
@@ -22,16 +22,16 @@ pub struct OneShotSpec {
     /// one in the user's settings, which is the one that a call would reach.
     pub provider_options: &'static [&'static str],
     /// Writes the files that a call needs. The question goes to the CLI's standard input.
-    pub prepare: fn(&Call) -> Result<CallOptions>,
+    pub prepare: fn(&OneShotCall) -> Result<CallOptions>,
     pub read_reply: fn(&Printed) -> Reply,
     /// Removes what the CLI has saved of a call.
-    pub clean_up: fn(&Call),
+    pub clean_up: fn(&OneShotCall),
     /// What the user typed, if this row of a transcript is a prompt.
     pub prompt_in_row: fn(&Value) -> Option<&str>,
 }
 
-pub struct Call<'a> {
-    pub paths: &'a Paths,
+pub struct OneShotCall<'a> {
+    pub place: &'a Place,
     /// A random UUID.
     pub id: &'a str,
     pub model: &'a str,

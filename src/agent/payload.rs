@@ -141,13 +141,13 @@ fn without_surrogates(json: &str) -> String {
 
 /// The parts of a payload that its reply depends on.
 #[derive(Deserialize)]
-pub(super) struct Question<'a> {
+pub(super) struct AskedPayload<'a> {
     pub hook_event_name: String,
     #[serde(borrow)]
     tool_input: Option<&'a RawValue>,
 }
 
-impl Question<'_> {
+impl AskedPayload<'_> {
     /// A reply that gives `context` to the model and shows `receipt` to the user.
     pub fn reply(&self, context: &str, receipt: Option<&str>) -> String {
         self.reply_with("additionalContext", &json!(context).to_string(), receipt)

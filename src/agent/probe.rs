@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use crate::paths::write_private;
+use crate::files::write_private;
 
 /// The answer in `cache`, or else that of `find`, which is kept there unless it failed.
 pub fn remembered<T: Serialize + DeserializeOwned>(

@@ -13,7 +13,7 @@ use super::payload::PayloadSpec;
 use super::screen::ScreenSpec;
 use super::transcript::TranscriptSpec;
 use super::turn::TurnSpec;
-use crate::paths::Paths;
+use crate::place::Place;
 
 pub struct Spec {
     /// The name on our command line, which is also the program's name on `PATH`.
@@ -23,9 +23,9 @@ pub struct Spec {
     /// The environment variable that moves the user's settings and conversations.
     pub home_var: &'static str,
     /// The folder with the user's settings.
-    pub home: fn(&Paths) -> PathBuf,
+    pub home: fn(&Place) -> PathBuf,
     /// Whether the user has told the CLI not to trust the working directory.
-    pub distrusts: fn(&Paths) -> bool,
+    pub distrusts: fn(&Place) -> bool,
     pub hooks: HookSpec,
     pub payload: PayloadSpec,
     pub launch: LaunchSpec,

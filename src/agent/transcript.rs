@@ -13,7 +13,7 @@ use std::time::Instant;
 use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
-use crate::paths::open_regular;
+use crate::files::open_regular;
 
 /// What stands before a delivery's id in its text.
 pub const MARKER: &str = "ctxsup:";

@@ -5,12 +5,12 @@
 const WRAPPED_LINE_LENGTH: usize = 68;
 
 #[derive(Clone, Copy, PartialEq)]
-pub struct Heading<'a> {
+pub struct HeadingLine<'a> {
     pub level: usize,
     pub title: &'a str,
 }
 
-impl Heading<'_> {
+impl HeadingLine<'_> {
     /// Whether it is a top-level heading of several words, which names the project or the file
     /// rather than a part that the rules below it are about.
     pub fn is_document_title(&self) -> bool {
@@ -19,14 +19,14 @@ impl Heading<'_> {
 }
 
 /// The `#` heading on this line.
-pub fn heading(line: &str) -> Option<Heading<'_>> {
+pub fn heading(line: &str) -> Option<HeadingLine<'_>> {
     let line = line.trim_start();
     let title = line.trim_start_matches('#');
     let level = line.len() - title.len();
     if !(1..=6).contains(&level) || !title.starts_with(char::is_whitespace) {
         return None;
     }
-    Some(Heading {
+    Some(HeadingLine {
         level,
         title: title.trim_end_matches(" #").trim(),
     })

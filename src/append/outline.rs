@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::markdown::{self, Closer, Heading, is_lead, split_marker};
+use super::markdown::{self, Closer, HeadingLine, is_lead, split_marker};
 use super::source::{Quote, Source};
 
 /// How many bytes of the text after a sentence are handed on with it.
@@ -18,7 +18,7 @@ pub struct Sentence<'a, 'b> {
     pub range: Range<usize>,
     pub line: usize,
     /// The headings above it, outermost first.
-    pub headings: &'b [Heading<'a>],
+    pub headings: &'b [HeadingLine<'a>],
     pub leads: &'b [Lead<'a>],
     /// The start of the text after it, unless that is another list item.
     pub following: &'a str,
@@ -74,7 +74,7 @@ struct Reader<'a, 'v> {
     block: Option<Block>,
     /// Set inside a code block, a comment or the frontmatter.
     skip_until: Option<Closer<'a>>,
-    headings: Vec<Heading<'a>>,
+    headings: Vec<HeadingLine<'a>>,
     leads: Vec<Lead<'a>>,
     all_titles: Vec<&'a str>,
 }
@@ -126,7 +126,7 @@ impl<'a> Reader<'a, '_> {
 
         if is_underline && let Some(title) = self.take_block_as_title() {
             let level = if body.starts_with('=') { 1 } else { 2 };
-            self.enter_section(Heading { level, title });
+            self.enter_section(HeadingLine { level, title });
         } else if self.skip_until.is_some()
             || is_blank_or_rule
             || is_indented_code
@@ -159,7 +159,7 @@ impl<'a> Reader<'a, '_> {
         }
     }
 
-    fn enter_section(&mut self, heading: Heading<'a>) {
+    fn enter_section(&mut self, heading: HeadingLine<'a>) {
         self.headings.retain(|outer| outer.level < heading.level);
         self.headings.push(heading);
         self.all_titles.push(heading.title);

@@ -5,7 +5,7 @@
 
 use super::conflict::Conflict;
 use super::english::{self, Context, Reading};
-use super::markdown::Heading;
+use super::markdown::HeadingLine;
 use super::outline::{self, Sentence};
 use super::repeat::{Duplicate, Repeat, is_word_for_word};
 use super::source::{Quote, Source};
@@ -53,17 +53,17 @@ pub fn review(base: &[Source], appends: &[Source]) -> Review {
 
 /// Where a sentence starts. Places sort in reading order.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-struct Place {
+struct Position {
     /// The index of its source, counting the base first.
     source: usize,
     offset: usize,
 }
 
 struct Appended<'a> {
-    place: Place,
+    place: Position,
     text: &'a str,
     quote: Quote,
-    headings: Vec<Heading<'a>>,
+    headings: Vec<HeadingLine<'a>>,
     reading: Reading<'a>,
     /// The first earlier sentence that it repeats.
     original: Option<Quote>,
@@ -85,7 +85,7 @@ impl Appended<'_> {
 }
 
 /// Whether each of `headings` is either among `others` too or as general as "## Rules".
-fn adds_no_meaning(headings: &[Heading], others: &[Heading]) -> bool {
+fn adds_no_meaning(headings: &[HeadingLine], others: &[HeadingLine]) -> bool {
     headings.iter().all(|heading| {
         others
             .iter()
@@ -113,7 +113,7 @@ impl<'a> Reviewer<'a> {
             let is_part_of_something =
                 sentence.is_step_or_quote || sentence.introduces_more || !sentence.leads.is_empty();
             self.appended.push(Appended {
-                place: Place {
+                place: Position {
                     source: index,
                     offset: sentence.range.start,
                 },
@@ -135,7 +135,7 @@ impl<'a> Reviewer<'a> {
         sentence: &Sentence<'a, '_>,
         context: &mut Context<'a>,
     ) {
-        let place = Place {
+        let place = Position {
             source: index,
             offset: sentence.range.start,
         };
@@ -197,7 +197,7 @@ impl<'a> Reviewer<'a> {
             if let Some(original) = sentence.original
                 && !sentence.must_stay
             {
-                let Place { source, offset } = sentence.place;
+                let Position { source, offset } = sentence.place;
                 self.review.repeats.push(Repeat {
                     append: source - self.base_count,
                     range: offset..offset + sentence.text.len(),

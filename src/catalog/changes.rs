@@ -18,7 +18,7 @@ use super::tree::{self, GIT_TIMEOUT};
 use crate::cache;
 use crate::config::Config;
 use crate::git::{Checkout, Git};
-use crate::paths::Paths;
+use crate::place::Place;
 
 /// Up to this many files and folders, the time of each is checked before a prompt.
 const MAX_CHECKED: usize = 2000;
@@ -30,7 +30,7 @@ const PROMPT_TIMEOUT: Duration = Duration::from_millis(500);
 const RECENT: Duration = Duration::from_secs(5);
 
 #[derive(Serialize, Deserialize)]
-struct Status {
+struct GitStatus {
     /// Relative to the project.
     changed: Vec<String>,
     /// When git was asked.
@@ -42,22 +42,22 @@ struct Status {
 
 /// Edited, staged, deleted and new files, relative to the project. There are none if no doc could
 /// apply because of one.
-pub fn changed_files(paths: &Paths, config: &Config, catalog: &Catalog) -> Vec<String> {
+pub fn changed_files(place: &Place, config: &Config, catalog: &Catalog) -> Vec<String> {
     if !is_wanted(config, catalog) {
         return Vec::new();
     }
-    let Some(checkout) = tree::checkout(paths) else {
+    let Some(checkout) = tree::checkout(place) else {
         return Vec::new();
     };
-    let file = cache_file(paths);
+    let file = cache_file(place);
     if let Some(status) = load(&file)
-        && status.holds(&paths.project, &checkout)
+        && status.holds(&place.root, &checkout)
     {
         return status.changed;
     }
-    let status = ask_git(paths, &checkout, PROMPT_TIMEOUT).unwrap_or_else(|error| {
+    let status = ask_git(place, &checkout, PROMPT_TIMEOUT).unwrap_or_else(|error| {
         log::warn!("cannot tell which files have changed: {error:#}");
-        Status {
+        GitStatus {
             changed: Vec::new(),
             started: SystemTime::now(),
             inputs: None,
@@ -96,55 +96,55 @@ impl Refresh {
     }
 
     /// Whether the project has answers that a prompt takes from the cache without checking them.
-    pub fn is_relied_on(paths: &Paths, catalog: Option<&Catalog>) -> bool {
+    pub fn is_relied_on(place: &Place, catalog: Option<&Catalog>) -> bool {
         catalog.is_some_and(Catalog::is_large)
-            || load(&cache_file(paths)).is_some_and(|status| status.inputs.is_none())
+            || load(&cache_file(place)).is_some_and(|status| status.inputs.is_none())
     }
 
     /// Renews the changed files if a prompt would take them unchecked and they are not recent. No
     /// hook may have run lately to keep them current.
-    pub fn renew_old_status(paths: &Paths) -> Result<()> {
-        let Some(status) = load(&cache_file(paths)) else {
+    pub fn renew_old_status(place: &Place) -> Result<()> {
+        let Some(status) = load(&cache_file(place)) else {
             return Ok(());
         };
         let is_recent = status.started.elapsed().is_ok_and(|age| age < RECENT);
         if status.inputs.is_none() && !is_recent {
-            Self::STATUS.run(paths)?;
+            Self::STATUS.run(place)?;
         }
         Ok(())
     }
 
     /// Renews the caches, and returns whether git now lists other docs.
-    pub fn run(self, paths: &Paths) -> Result<bool> {
-        let Some(checkout) = tree::checkout(paths) else {
+    pub fn run(self, place: &Place) -> Result<bool> {
+        let Some(checkout) = tree::checkout(place) else {
             return Ok(false);
         };
-        let file = cache_file(paths);
+        let file = cache_file(place);
         let is_checked =
-            |status: Status| status.inputs.is_some() && status.holds(&paths.project, &checkout);
+            |status: GitStatus| status.inputs.is_some() && status.holds(&place.root, &checkout);
         if self.status && !load(&file).is_some_and(is_checked) {
             cache::save(
                 &file,
                 cache_format(),
-                &ask_git(paths, &checkout, GIT_TIMEOUT)?,
+                &ask_git(place, &checkout, GIT_TIMEOUT)?,
                 &[],
             )?;
         }
-        Ok(self.tree && tree::renew_cache(paths, &checkout)?)
+        Ok(self.tree && tree::renew_cache(place, &checkout)?)
     }
 }
 
-fn cache_file(paths: &Paths) -> PathBuf {
-    cache::file(paths, cache::CATALOG, &"status")
+fn cache_file(place: &Place) -> PathBuf {
+    cache::file(place, cache::CATALOG, &"status")
 }
 
-fn load(file: &Path) -> Option<Status> {
+fn load(file: &Path) -> Option<GitStatus> {
     cache::load(file, cache_format()).map(|(status, _)| status)
 }
 
-fn ask_git(paths: &Paths, checkout: &Checkout, timeout: Duration) -> Result<Status> {
+fn ask_git(place: &Place, checkout: &Checkout, timeout: Duration) -> Result<GitStatus> {
     let (started, clock) = (SystemTime::now(), Instant::now());
-    let git = Git::new(paths, &paths.project, clock + timeout)?;
+    let git = Git::new(&place.env, &place.root, clock + timeout)?;
     // An entry takes less than 200 bytes as a rule, so a larger index is not worth listing.
     let index_bytes = checkout
         .git_dir
@@ -156,7 +156,7 @@ fn ask_git(paths: &Paths, checkout: &Checkout, timeout: Duration) -> Result<Stat
     } else {
         None
     };
-    let project = paths.project.strip_prefix(&checkout.top)?;
+    let project = place.root.strip_prefix(&checkout.top)?;
     let mut changed = Vec::new();
     for path in git.changed_files()? {
         // An untracked repository is listed as a folder.
@@ -175,7 +175,7 @@ fn ask_git(paths: &Paths, checkout: &Checkout, timeout: Duration) -> Result<Stat
     // A new rule for a folder would otherwise apply because of itself.
     changed.retain(|path| rule_owner(path).is_none() && !is_instruction_file(file_name(path)));
     changed.truncate(MAX_CHANGED);
-    Ok(Status {
+    Ok(GitStatus {
         changed,
         started,
         inputs,
@@ -194,7 +194,7 @@ fn inputs(tracked: &[String], changed: &[String]) -> Option<Vec<String>> {
     Some(inputs.into_iter().map(str::to_owned).collect())
 }
 
-impl Status {
+impl GitStatus {
     /// False if the answer is known to be out of date.
     fn holds(&self, project: &Path, checkout: &Checkout) -> bool {
         let Some(inputs) = &self.inputs else {

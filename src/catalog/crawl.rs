@@ -16,7 +16,7 @@ use super::locate;
 use super::markup::Format;
 use super::outline::{self, Reference};
 use super::packages::Packages;
-use super::roots::{self, Origin, Plan, Root};
+use super::roots::{self, Plan, Provenance, Root};
 use super::snapshot::{self, EntryType, FsSnapshot};
 use super::spec_kit::Features;
 use super::tree::Tree;
@@ -31,7 +31,7 @@ const MAX_LINK_TEXTS: usize = 8;
 const FILES_PER_SHARE: usize = 32;
 
 #[derive(Default, serde::Serialize, serde::Deserialize)]
-pub struct Outcome {
+pub struct Crawled {
     /// Global first, and then by path.
     pub docs: Vec<Doc>,
     /// One for each file that the user would expect to count, and that was skipped.
@@ -53,7 +53,7 @@ pub fn run(
     tree: Option<&Tree>,
     snapshot: &mut FsSnapshot<Content>,
     deadline: Option<Instant>,
-) -> Result<Outcome> {
+) -> Result<Crawled> {
     let branch = tree.and_then(|tree| tree.branch.as_deref());
     let features = match plan.index {
         None => Features::find(snapshot, &plan.project, &plan.spec_variables, branch),
@@ -112,7 +112,7 @@ pub fn run(
     findings.warnings.extend(classify::warnings(&docs, config));
     findings.warnings.sort_unstable();
     findings.warnings.dedup();
-    Ok(Outcome {
+    Ok(Crawled {
         left_out: fold(findings.left_out, &docs),
         docs,
         warnings: findings.warnings,
@@ -290,7 +290,12 @@ fn add_linked(
         }
     }
     Ok(findings
-        .add(&path, file.to_owned(), Scope::Project, Origin::Convention)?
+        .add(
+            &path,
+            file.to_owned(),
+            Scope::Project,
+            Provenance::Convention,
+        )?
         .ok())
 }
 

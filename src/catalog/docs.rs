@@ -10,7 +10,7 @@ use lru::LruCache;
 use serde::{Deserialize, Serialize};
 
 use super::candidate;
-use super::crawl::{self, Outcome};
+use super::crawl::{self, Crawled};
 use super::doc::{Body, Doc, LeftOut, Scope};
 use super::found::{Content, TooManyDocs};
 use super::roots::Plan;
@@ -19,11 +19,11 @@ use super::tree::{self, Tree};
 use crate::cache;
 use crate::config::Config;
 use crate::parallel::lock;
-use crate::paths::Paths;
+use crate::place::Place;
 use crate::text;
 
 pub struct Catalog {
-    paths: Paths,
+    place: Place,
     config: Config,
     plan: Plan,
     cache: PathBuf,
@@ -45,7 +45,7 @@ enum Staleness {
 #[derive(Default, Serialize, Deserialize)]
 struct State {
     generation: u64,
-    outcome: Outcome,
+    outcome: Crawled,
     /// This is remembered, so that not every prompt has to count them again.
     has_too_many_docs: bool,
     git_failure: Option<String>,
@@ -58,16 +58,16 @@ impl Catalog {
     /// Loads the cache and brings it up to date. With `index`, that index.json is the project's
     /// list of candidates. Past `deadline` it fails with [`OutOfTime`](super::deadline::OutOfTime).
     pub fn open(
-        paths: &Paths,
+        place: &Place,
         config: &Config,
         index: Option<&Path>,
         deadline: Option<Instant>,
     ) -> Result<Self> {
         if let Some(index) = index {
-            paths.check_links(index)?;
+            place.check_links(index)?;
         }
-        let plan = Plan::new(paths, config, index);
-        let cache = cache::file(paths, cache::CATALOG, &plan);
+        let plan = Plan::new(place, config, index);
+        let cache = cache::file(place, cache::CATALOG, &plan);
         let state: Option<State> = cache::load(&cache, cache_format()).map(|(state, _)| state);
         let capacity = NonZeroUsize::new(config.docs.cache_entries).unwrap_or(NonZeroUsize::MIN);
         // `LruCache::new` would reserve memory for the whole capacity, which the user may set very
@@ -75,11 +75,11 @@ impl Catalog {
         let mut bodies = LruCache::unbounded();
         bodies.resize(capacity);
         let mut catalog = Self {
-            paths: paths.clone(),
+            place: place.clone(),
             config: config.clone(),
             plan,
             cache,
-            tree_cache: tree::cache_file(paths),
+            tree_cache: tree::cache_file(place),
             staleness: if state.is_some() {
                 Staleness::Fresh
             } else {
@@ -94,7 +94,7 @@ impl Catalog {
             && catalog.is_large()
             && catalog.staleness != Staleness::Files
             && let Some(checkout) = &catalog.plan.checkout
-            && tree::renew_cache(paths, checkout)?
+            && tree::renew_cache(place, checkout)?
         {
             catalog.staleness = Staleness::Texts;
         }
@@ -151,7 +151,7 @@ impl Catalog {
             .is_err_and(|error| error.is::<TooManyDocs>());
         let outcome = if state.has_too_many_docs {
             state.snapshot.forget_documents();
-            Outcome::default()
+            Crawled::default()
         } else {
             crawled?
         };
@@ -180,7 +180,7 @@ impl Catalog {
                 return Ok(Some(tree));
             }
         }
-        let tree = Tree::list(&self.paths, checkout, deadline)?;
+        let tree = Tree::list(&self.place, checkout, deadline)?;
         tree.save(&self.tree_cache);
         self.state.tree_version = tree::version(&self.tree_cache);
         Ok(Some(tree))

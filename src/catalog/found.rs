@@ -13,7 +13,7 @@ use super::gate::{self, Gate};
 use super::index::IndexEntry;
 use super::junk;
 use super::outline::Outline;
-use super::roots::Origin;
+use super::roots::Provenance;
 use super::snapshot::FsSnapshot;
 
 pub const MAX_DOCS: usize = 100_000;
@@ -76,7 +76,7 @@ impl Findings<'_> {
         via: &str,
         mut file: PathBuf,
         scope: Scope,
-        origin: Origin,
+        origin: Provenance,
     ) -> Result<Admission, TooManyDocs> {
         if let Some(&known) = self.by_file.get(&file) {
             return Ok(Ok(known));
@@ -120,10 +120,10 @@ impl Findings<'_> {
         Ok(Ok(self.found.len() - 1))
     }
 
-    fn refusal(&mut self, path: &str, origin: Origin) -> Option<&'static str> {
+    fn refusal(&mut self, path: &str, origin: Provenance) -> Option<&'static str> {
         if self.gate.excludes(path, false) {
             Some(gate::EXCLUDED)
-        } else if origin == Origin::Include {
+        } else if origin == Provenance::Include {
             None
         } else if candidate::is_changelog(Path::new(path)) && candidate::rule_owner(path).is_none()
         {

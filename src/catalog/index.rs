@@ -15,7 +15,7 @@ const MAX_FIELD_CHARS: usize = 500;
 const VERSION: u32 = 1;
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
-pub struct Index {
+pub struct IndexFile {
     #[serde(default = "version")]
     version: u32,
     /// What the paths are relative to, itself relative to the file's folder.
@@ -57,13 +57,13 @@ fn relative_path(from: &Path, to: &Path) -> String {
 }
 
 /// Parses JSON with comments and trailing commas, which an index that was edited by hand may have.
-fn parse_relaxed(content: &str) -> Option<Index> {
+fn parse_relaxed(content: &str) -> Option<IndexFile> {
     let value: serde_json::Value =
         jsonc_parser::parse_to_serde_value(content, &Default::default()).ok()?;
     serde_json::from_value(value).ok()
 }
 
-impl Index {
+impl IndexFile {
     /// The index of the project's own docs, for a file in `folder`. Both folders are absolute and
     /// resolved.
     pub fn new(docs: &[Doc], project: &Path, folder: &Path) -> Self {

@@ -11,7 +11,7 @@ use super::spec_kit::Variables;
 use super::tree::{self, Tree};
 use crate::config::Config;
 use crate::git::Checkout;
-use crate::paths::Paths;
+use crate::place::Place;
 
 /// Files at the top of the project, in any case and with any document extension.
 const TOP_LEVEL: [&str; 5] = ["readme", "contributing", "claude", "agents", "gemini"];
@@ -40,7 +40,7 @@ pub struct Plan {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Origin {
+pub enum Provenance {
     /// A place where docs usually are. It need not exist.
     Convention,
     Roots,
@@ -48,7 +48,7 @@ pub enum Origin {
     Include,
 }
 
-impl Origin {
+impl Provenance {
     fn key(self) -> &'static str {
         if self == Self::Include {
             "docs.include"
@@ -63,7 +63,7 @@ pub struct Root {
     pub path: String,
     /// Which of the folder's files count.
     pub glob: Option<GlobMatcher>,
-    pub origin: Origin,
+    pub origin: Provenance,
 }
 
 impl Root {
@@ -71,23 +71,23 @@ impl Root {
         Self {
             path: path.into(),
             glob: None,
-            origin: Origin::Convention,
+            origin: Provenance::Convention,
         }
     }
 }
 
 impl Plan {
-    pub fn new(paths: &Paths, config: &Config, index: Option<&Path>) -> Self {
+    pub fn new(place: &Place, config: &Config, index: Option<&Path>) -> Self {
         Self {
-            project: paths.project.clone(),
-            home: paths.home.clone(),
-            global: paths.global_docs(),
-            index: index.map(|file| paths.cwd.join(file)),
-            checkout: tree::checkout(paths),
+            project: place.root.clone(),
+            home: place.env.home.clone(),
+            global: place.env.global_docs(),
+            index: index.map(|file| place.cwd.join(file)),
+            checkout: tree::checkout(place),
             docs: config.docs.clone(),
             memory: config.integrations.memory,
             spec: config.integrations.spec,
-            spec_variables: Variables::read(paths),
+            spec_variables: Variables::read(&place.env),
         }
     }
 
@@ -105,7 +105,7 @@ impl Plan {
     ) -> Result<Vec<Root>> {
         let mut roots = Vec::new();
         for root in self.docs.roots.iter().flatten() {
-            roots.push(self.named(root, Origin::Roots)?);
+            roots.push(self.named(root, Provenance::Roots)?);
         }
         if self.docs.roots.is_none() {
             for owner in [""].iter().chain(rule_owners) {
@@ -119,12 +119,12 @@ impl Plan {
         }
         roots.extend(self.memory.then(|| Root::conventional(MEMORY)));
         for root in &self.docs.include {
-            roots.push(self.named(root, Origin::Include)?);
+            roots.push(self.named(root, Provenance::Include)?);
         }
         Ok(roots)
     }
 
-    fn named(&self, root: &str, origin: Origin) -> Result<Root> {
+    fn named(&self, root: &str, origin: Provenance) -> Result<Root> {
         let root = root.replace('\\', "/");
         let root = Path::new(&root)
             .strip_prefix(&self.project)

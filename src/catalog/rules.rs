@@ -150,14 +150,14 @@ impl DeclaredRule {
 }
 
 /// One of [`PLACES`], where a path goes through it.
-pub struct Place<'a> {
+pub struct RuleLocation<'a> {
     /// The folder that holds the place. It is empty for the project's root.
     pub folder: &'a str,
     default: Mode,
 }
 
 /// The rule place that `path` is or lies in, at any depth.
-pub fn place_of(path: &str) -> Option<Place<'_>> {
+pub fn place_of(path: &str) -> Option<RuleLocation<'_>> {
     let mut rest = path;
     loop {
         for (place, default) in PLACES {
@@ -165,7 +165,7 @@ pub fn place_of(path: &str) -> Option<Place<'_>> {
                 && (after.is_empty() || after.starts_with('/'))
             {
                 let folder = path[..path.len() - rest.len()].trim_end_matches('/');
-                return Some(Place { folder, default });
+                return Some(RuleLocation { folder, default });
             }
         }
         rest = rest.split_once('/')?.1;

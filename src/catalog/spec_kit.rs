@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::candidate::file_name;
 use super::snapshot::{EntryType, FsSnapshot};
-use crate::paths::Paths;
+use crate::env::Env;
 use crate::text;
 
 pub const SPEC_FOLDERS: [&str; 3] = ["specs", ".specify/specs", ".specify"];
@@ -18,10 +18,10 @@ pub struct Variables {
 }
 
 impl Variables {
-    pub fn read(paths: &Paths) -> Self {
+    pub fn read(env: &Env) -> Self {
         Self {
-            directory: paths.var("SPECIFY_FEATURE_DIRECTORY").map(str::to_owned),
-            name: paths.var("SPECIFY_FEATURE").map(str::to_owned),
+            directory: env.var("SPECIFY_FEATURE_DIRECTORY").map(str::to_owned),
+            name: env.var("SPECIFY_FEATURE").map(str::to_owned),
         }
     }
 }

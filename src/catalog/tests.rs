@@ -14,19 +14,20 @@ use super::doc::Mode;
 use super::docs::Catalog;
 use super::snapshot::Stamp;
 use crate::config::Config;
-use crate::paths::Paths;
+use crate::env::Env;
+use crate::place::Place;
 
-pub fn write(paths: &Paths, path: &str, text: &str) -> PathBuf {
+pub fn write(place: &Place, path: &str, text: &str) -> PathBuf {
     let file = path
         .strip_prefix("~/")
-        .map_or_else(|| paths.project.join(path), |rest| paths.home.join(rest));
+        .map_or_else(|| place.root.join(path), |rest| place.env.home.join(rest));
     fs::create_dir_all(file.parent().unwrap()).unwrap();
     fs::write(&file, text).unwrap();
     file
 }
 
-pub fn open(paths: &Paths) -> Catalog {
-    Catalog::open(paths, &Config::default(), None, None).unwrap()
+pub fn open(place: &Place) -> Catalog {
+    Catalog::open(place, &Config::default(), None, None).unwrap()
 }
 
 /// Waits until the stamps of the files written so far can be trusted. Stamps go by ctime, which a
@@ -45,8 +46,8 @@ fn listed(catalog: &Catalog) -> Vec<&str> {
 }
 
 /// Changes each time the cache is saved.
-fn cache_state(paths: &Paths) -> Vec<(u64, i64)> {
-    let files = fs::read_dir(paths.cache.join("catalog"))
+fn cache_state(env: &Env) -> Vec<(u64, i64)> {
+    let files = fs::read_dir(env.cache.join("catalog"))
         .unwrap()
         .map(|file| file.unwrap().metadata().unwrap());
     files.map(|meta| (meta.ino(), meta.mtime_nsec())).collect()
@@ -54,11 +55,11 @@ fn cache_state(paths: &Paths) -> Vec<(u64, i64)> {
 
 #[test]
 fn every_change_happens_in_a_watched_folder_and_its_event_is_enough() {
-    let (_dir, paths) = Paths::scratch();
-    write(&paths, "README.md", "[later](guides/deep/later.md)");
-    write(&paths, "docs/a.md", "# A");
-    let mut catalog = open(&paths);
-    let project = &paths.project;
+    let (_dir, place) = Place::scratch();
+    write(&place, "README.md", "[later](guides/deep/later.md)");
+    write(&place, "docs/a.md", "# A");
+    let mut catalog = open(&place);
+    let project = &place.root;
     let mut step = |event: PathBuf, change: &dyn Fn()| {
         assert!(
             catalog
@@ -71,59 +72,59 @@ fn every_change_happens_in_a_watched_folder_and_its_event_is_enough() {
         change();
         wait_for_file_clock();
         catalog.refresh(Some(std::slice::from_ref(&event))).unwrap();
-        fs::remove_dir_all(&paths.cache).unwrap();
+        fs::remove_dir_all(&place.env.cache).unwrap();
         assert_ne!(catalog.generation(), before, "{event:?}");
-        assert_eq!(catalog.generation(), open(&paths).generation(), "{event:?}");
+        assert_eq!(catalog.generation(), open(&place).generation(), "{event:?}");
     };
     step(project.join("docs/a.md"), &|| {
-        drop(write(&paths, "docs/a.md", "# B"))
+        drop(write(&place, "docs/a.md", "# B"))
     });
     step(project.join("docs/new"), &|| {
-        drop(write(&paths, "docs/new/b.md", "B"))
+        drop(write(&place, "docs/new/b.md", "B"))
     });
     step(project.join("guides"), &|| {
-        drop(write(&paths, "guides/deep/later.md", "Later"))
+        drop(write(&place, "guides/deep/later.md", "Later"))
     });
     step(project.join(".cursor"), &|| {
-        drop(write(&paths, ".cursor/rules/c.mdc", "C"))
+        drop(write(&place, ".cursor/rules/c.mdc", "C"))
     });
-    step(paths.home.join(".config"), &|| {
-        drop(write(&paths, "~/.config/ctxsup/docs/mine.md", "Mine"))
+    step(place.env.home.join(".config"), &|| {
+        drop(write(&place, "~/.config/ctxsup/docs/mine.md", "Mine"))
     });
     step(project.join("docs/.gitignore"), &|| {
-        drop(write(&paths, "docs/.gitignore", "new/"))
+        drop(write(&place, "docs/.gitignore", "new/"))
     });
     step(project.join("docs/a.md"), &|| {
         fs::remove_file(project.join("docs/a.md")).unwrap()
     });
     step(project.join("guides"), &|| {
-        fs::rename(project.join("guides"), paths.home.join("old")).unwrap();
-        write(&paths, "guides/deep/later.md", "Swapped");
+        fs::rename(project.join("guides"), place.env.home.join("old")).unwrap();
+        write(&place, "guides/deep/later.md", "Swapped");
     });
 }
 
 #[test]
 fn a_change_elsewhere_rebuilds_nothing() {
-    let (_dir, paths) = Paths::scratch();
-    write(&paths, "docs/a.md", "# A");
+    let (_dir, place) = Place::scratch();
+    write(&place, "docs/a.md", "# A");
     wait_for_file_clock();
-    let mut catalog = open(&paths);
-    let saved = cache_state(&paths);
-    let events = ["main.rs", "docs/.a.md.swp", ".git/HEAD"].map(|file| write(&paths, file, "x"));
+    let mut catalog = open(&place);
+    let saved = cache_state(&place.env);
+    let events = ["main.rs", "docs/.a.md.swp", ".git/HEAD"].map(|file| write(&place, file, "x"));
     catalog.refresh(Some(&events)).unwrap();
     catalog.refresh(None).unwrap();
     assert_eq!(
-        (open(&paths).generation(), cache_state(&paths)),
+        (open(&place).generation(), cache_state(&place.env)),
         (catalog.generation(), saved)
     );
 }
 
 #[test]
 fn an_edited_doc_is_read_again_alone() {
-    let (_dir, paths) = Paths::scratch();
-    let files = ["docs/a.md", "docs/b.md"].map(|file| write(&paths, file, "# Old"));
+    let (_dir, place) = Place::scratch();
+    let files = ["docs/a.md", "docs/b.md"].map(|file| write(&place, file, "# Old"));
     wait_for_file_clock();
-    let mut catalog = open(&paths);
+    let mut catalog = open(&place);
     files
         .iter()
         .for_each(|file| fs::write(file, "# New").unwrap());
@@ -136,38 +137,38 @@ fn an_edited_doc_is_read_again_alone() {
 
 #[test]
 fn an_edit_that_keeps_size_and_time_is_seen() {
-    let (_dir, paths) = Paths::scratch();
+    let (_dir, place) = Place::scratch();
     let time = std::time::SystemTime::now();
     for round in 10..60 {
-        let file = write(&paths, "docs/a.md", &format!("# {round}"));
+        let file = write(&place, "docs/a.md", &format!("# {round}"));
         fs::File::options()
             .write(true)
             .open(file)
             .unwrap()
             .set_modified(time)
             .unwrap();
-        assert_eq!(open(&paths).docs()[0].title, round.to_string());
+        assert_eq!(open(&place).docs()[0].title, round.to_string());
     }
 }
 
 #[test]
 fn bodies_are_kept_until_they_change_or_are_the_least_recently_used() {
-    let (_dir, paths) = Paths::scratch();
+    let (_dir, place) = Place::scratch();
     (0..51).for_each(|n| {
         drop(write(
-            &paths,
+            &place,
             &format!("docs/{n:02}.md"),
             "---\ntitle: T\n---\nOld",
         ))
     });
     wait_for_file_clock();
-    let catalog = open(&paths);
+    let catalog = open(&place);
     let body = |n: usize| catalog.body(&catalog.docs()[n]).unwrap();
     let first: Vec<_> = (0..50).map(body).collect();
     assert!(Arc::ptr_eq(&first[0], &body(0)));
     body(50);
     assert!(Arc::ptr_eq(&first[0], &body(0)) && !Arc::ptr_eq(&first[1], &body(1)));
-    write(&paths, "docs/00.md", "New");
+    write(&place, "docs/00.md", "New");
     assert_eq!(
         (first[0].text.as_str(), body(0).text.as_str()),
         ("Old", "New")
@@ -176,12 +177,12 @@ fn bodies_are_kept_until_they_change_or_are_the_least_recently_used() {
 
 #[test]
 fn a_doc_whose_folder_has_become_a_link_to_outside_is_not_read() {
-    let (_dir, paths) = Paths::scratch();
-    write(&paths, "docs/a.md", "Public");
-    write(&paths, "~/private/a.md", "Private");
-    let catalog = open(&paths);
-    fs::remove_dir_all(paths.project.join("docs")).unwrap();
-    symlink("../private", paths.project.join("docs")).unwrap();
+    let (_dir, place) = Place::scratch();
+    write(&place, "docs/a.md", "Public");
+    write(&place, "~/private/a.md", "Private");
+    let catalog = open(&place);
+    fs::remove_dir_all(place.root.join("docs")).unwrap();
+    symlink("../private", place.root.join("docs")).unwrap();
     assert!(
         catalog
             .body(&catalog.docs()[0])
@@ -193,48 +194,48 @@ fn a_doc_whose_folder_has_become_a_link_to_outside_is_not_read() {
 
 #[test]
 fn global_docs_may_be_links_to_anywhere_but_only_to_documents() {
-    let (_dir, paths) = Paths::scratch();
-    fs::create_dir_all(paths.global_docs()).unwrap();
-    write(&paths, "~/c.md", "x");
+    let (_dir, place) = Place::scratch();
+    fs::create_dir_all(place.env.global_docs()).unwrap();
+    write(&place, "~/c.md", "x");
     for (link, target) in [("a.md", "~/dotfiles/a.md"), ("b.md", "~/.env")] {
         symlink(
-            write(&paths, target, "[elsewhere](../c.md)"),
-            paths.global_docs().join(link),
+            write(&place, target, "[elsewhere](../c.md)"),
+            place.env.global_docs().join(link),
         )
         .unwrap();
     }
     assert_eq!(
-        listed(&open(&paths)),
-        [paths.global_docs().join("a.md").to_str().unwrap()]
+        listed(&open(&place)),
+        [place.env.global_docs().join("a.md").to_str().unwrap()]
     );
 }
 
 #[test]
 fn a_passed_deadline_stops_a_build_and_not_a_warm_open() {
-    let (_dir, paths) = Paths::scratch();
-    write(&paths, "docs/a.md", "A");
+    let (_dir, place) = Place::scratch();
+    write(&place, "docs/a.md", "A");
     wait_for_file_clock();
-    let late = || Catalog::open(&paths, &Config::default(), None, Some(Instant::now()));
+    let late = || Catalog::open(&place, &Config::default(), None, Some(Instant::now()));
     assert!(late().err().unwrap().is::<OutOfTime>());
-    open(&paths);
+    open(&place);
     assert_eq!(listed(&late().unwrap()), ["docs/a.md"]);
 }
 
 #[test]
 fn an_index_is_the_candidate_list_and_global_docs_come_first() {
-    let (_dir, paths) = Paths::scratch();
-    let global = write(&paths, "~/.config/ctxsup/docs/z.md", "Mine");
-    write(&paths, "notes/a.md", "# Own\n\nLead [b](../docs/b.md)");
+    let (_dir, place) = Place::scratch();
+    let global = write(&place, "~/.config/ctxsup/docs/z.md", "Mine");
+    write(&place, "notes/a.md", "# Own\n\nLead [b](../docs/b.md)");
     ["docs/b.md", ".env", "~/out.md"]
         .into_iter()
-        .for_each(|file| drop(write(&paths, file, "x")));
+        .for_each(|file| drop(write(&place, file, "x")));
     let docs = r#"[{"path": "notes\\a.md", "title": "Listed", "tags": ["t"]}, {"path": ".env"}, {"path": "../out.md"}, {"path": "gone.md"}]"#;
     let index = write(
-        &paths,
+        &place,
         "meta/index.json",
         &format!("\u{feff}{{\"root\": \"..\", \"docs\": {docs}}}"),
     );
-    let mut catalog = Catalog::open(&paths, &Config::default(), Some(&index), None).unwrap();
+    let mut catalog = Catalog::open(&place, &Config::default(), Some(&index), None).unwrap();
     assert_eq!(
         (listed(&catalog), catalog.warnings().len()),
         (vec![global.to_str().unwrap(), "notes/a.md"], 3)
@@ -265,17 +266,17 @@ fn an_index_is_the_candidate_list_and_global_docs_come_first() {
 
 #[test]
 fn the_branchs_spec_and_the_memory_notes_join_unless_switched_off() {
-    let (_dir, paths) = Paths::scratch();
+    let (_dir, place) = Place::scratch();
     for file in [
         "specs/001-login/spec.md",
         ".specify/specs/002-albums/plan.md",
         ".claude/memory/note.md",
     ] {
-        write(&paths, file, "x");
+        write(&place, file, "x");
     }
-    write(&paths, ".specify/specs/002-albums/spec.md", "x");
-    write(&paths, ".git/HEAD", "ref: refs/heads/001-login\n");
-    let mut catalog = open(&paths);
+    write(&place, ".specify/specs/002-albums/spec.md", "x");
+    write(&place, ".git/HEAD", "ref: refs/heads/001-login\n");
+    let mut catalog = open(&place);
     let is_ranked =
         |catalog: &Catalog, path| catalog.docs()[catalog.find(path).unwrap()].mode == Mode::Ranked;
     let docs = [
@@ -288,11 +289,11 @@ fn the_branchs_spec_and_the_memory_notes_join_unless_switched_off() {
         [true, false, true]
     );
     let head = write(
-        &paths,
+        &place,
         ".git/HEAD",
         "ref: refs/heads/feature/002-fix-albums\n",
     );
-    assert!(catalog.watched().contains(&paths.project.join(".git")));
+    assert!(catalog.watched().contains(&place.root.join(".git")));
     catalog.refresh(Some(&[head])).unwrap();
     assert_eq!(
         docs.map(|doc| is_ranked(&catalog, doc)),
@@ -301,27 +302,27 @@ fn the_branchs_spec_and_the_memory_notes_join_unless_switched_off() {
     let mut config = Config::default();
     (config.integrations.spec, config.integrations.memory) = (false, false);
     assert_eq!(
-        listed(&Catalog::open(&paths, &config, None, None).unwrap()),
+        listed(&Catalog::open(&place, &config, None, None).unwrap()),
         [""; 0]
     );
 }
 
 #[test]
 fn the_home_folder_is_not_walked() {
-    let (_dir, paths) = Paths::scratch();
+    let (_dir, place) = Place::scratch();
     for file in [
         "~/.config/ctxsup/docs/mine.md",
         "~/README.md",
         "~/packages/a/docs/x.md",
         "~/project/docs/y.md",
     ] {
-        write(&paths, file, "[mine](.config/ctxsup/docs/mine.md)");
+        write(&place, file, "[mine](.config/ctxsup/docs/mine.md)");
     }
-    let catalog = open(&paths.at(&paths.home).unwrap());
+    let catalog = open(&Place::new(&place.env, &place.env.home).unwrap());
     assert_eq!(
         listed(&catalog),
         [
-            paths.global_docs().join("mine.md").to_str().unwrap(),
+            place.env.global_docs().join("mine.md").to_str().unwrap(),
             "README.md"
         ]
     );
@@ -329,7 +330,7 @@ fn the_home_folder_is_not_walked() {
         !catalog
             .watched()
             .iter()
-            .any(|folder| folder.starts_with(paths.home.join("packages")))
+            .any(|folder| folder.starts_with(place.env.home.join("packages")))
     );
 }
 
@@ -377,25 +378,25 @@ proptest! {
 
     #[test]
     fn no_link_symlink_root_or_index_reaches_what_is_private(ways in prop::collection::vec(any_path(), 30)) {
-        let (_dir, paths) = Paths::scratch();
+        let (_dir, place) = Place::scratch();
         for file in ["~/secret.md", "~/out/secret.md", ".env", "docs/.env", ".git/config", ".git/secret.md", "secret.md"] {
-            write(&paths, file, "PRIVATE");
+            write(&place, file, "PRIVATE");
         }
-        write(&paths, ".gitignore", "/secret.md");
-        let ways: Vec<String> = ways.iter().map(|way| way.replace("<home>", paths.home.to_str().unwrap())).collect();
-        write(&paths, "docs/ok.md", &ways.iter().map(|way| format!("[x]({way}) @{way}\n")).collect::<String>());
+        write(&place, ".gitignore", "/secret.md");
+        let ways: Vec<String> = ways.iter().map(|way| way.replace("<home>", place.env.home.to_str().unwrap())).collect();
+        write(&place, "docs/ok.md", &ways.iter().map(|way| format!("[x]({way}) @{way}\n")).collect::<String>());
         for (link, target) in ["one", "two.md", "docs/one", "docs/two.md", "README.md"].into_iter().zip(&ways) {
-            symlink(format!("{target}{}", if target.is_empty() { "." } else { "" }), paths.project.join(link)).unwrap();
+            symlink(format!("{target}{}", if target.is_empty() { "." } else { "" }), place.root.join(link)).unwrap();
         }
         let entries: Vec<_> = ways.iter().map(|way| serde_json::json!({"path": way})).collect();
-        let index = write(&paths, "docs/index.json", &serde_json::json!({"docs": entries}).to_string());
+        let index = write(&place, "docs/index.json", &serde_json::json!({"docs": entries}).to_string());
         let mut rooted = Config::default();
         rooted.docs.roots = Some(ways);
-        prop_assert!(open(&paths).find("docs/ok.md").is_some());
+        prop_assert!(open(&place).find("docs/ok.md").is_some());
         for (config, index) in [(Config::default(), None), (rooted, None), (Config::default(), Some(&*index))] {
-            let catalog = Catalog::open(&paths, &config, index, None).unwrap();
+            let catalog = Catalog::open(&place, &config, index, None).unwrap();
             for doc in catalog.docs() {
-                prop_assert!(doc.file.starts_with(&paths.project) && !catalog.body(doc).unwrap().text.contains("PRIVATE"));
+                prop_assert!(doc.file.starts_with(&place.root) && !catalog.body(doc).unwrap().text.contains("PRIVATE"));
             }
         }
     }

@@ -15,7 +15,7 @@ use super::deadline::{self, OutOfTime};
 use super::snapshot::{self, cache_format};
 use super::{candidate, packages};
 use crate::git::{Checkout, Git};
-use crate::paths::Paths;
+use crate::place::Place;
 use crate::{cache, text};
 
 /// How long git may take when no prompt is waiting.
@@ -42,12 +42,9 @@ pub struct Tree {
 
 /// The checkout whose files are searched for docs. The home folder is never searched, even if it is
 /// a repository of dotfiles.
-pub fn checkout(paths: &Paths) -> Option<Checkout> {
-    let top = paths
-        .project
-        .ancestors()
-        .find(|it| it.join(".git").exists())?;
-    if !paths.is_marked_project || paths.home.canonicalize().is_ok_and(|home| home == top) {
+pub fn checkout(place: &Place) -> Option<Checkout> {
+    let top = place.root.ancestors().find(|it| it.join(".git").exists())?;
+    if !place.is_marked || place.env.home.canonicalize().is_ok_and(|home| home == top) {
         return None;
     }
     // A `.git` file that leads nowhere still marks the top of somebody's project.
@@ -58,15 +55,15 @@ pub fn checkout(paths: &Paths) -> Option<Checkout> {
     }))
 }
 
-pub fn cache_file(paths: &Paths) -> PathBuf {
-    cache::file(paths, cache::CATALOG, &"tree")
+pub fn cache_file(place: &Place) -> PathBuf {
+    cache::file(place, cache::CATALOG, &"tree")
 }
 
 /// Asks git again, and replaces the cached tree if it lacks a doc or has one too many. Returns
 /// whether it did.
-pub fn renew_cache(paths: &Paths, checkout: &Checkout) -> Result<bool, OutOfTime> {
-    let file = cache_file(paths);
-    let tree = Tree::list(paths, checkout, None)?;
+pub fn renew_cache(place: &Place, checkout: &Checkout) -> Result<bool, OutOfTime> {
+    let file = cache_file(place);
+    let tree = Tree::list(place, checkout, None)?;
     let differs = Tree::load(&file).is_none_or(|old| !old.has_same_docs(&tree));
     if differs {
         tree.save(&file);
@@ -86,32 +83,32 @@ pub fn version(file: &Path) -> Option<u64> {
 
 impl Tree {
     pub fn list(
-        paths: &Paths,
+        place: &Place,
         checkout: &Checkout,
         deadline: Option<Instant>,
     ) -> Result<Self, OutOfTime> {
-        let mut tree = match Self::ask_git(paths, checkout, deadline) {
+        let mut tree = match Self::ask_git(place, checkout, deadline) {
             Ok(tree) => tree,
             Err(error) => {
                 deadline::check(deadline)?;
-                Self::search(&paths.project, checkout, format!("{error:#}"), deadline)?
+                Self::search(&place.root, checkout, format!("{error:#}"), deadline)?
             }
         };
         tree.files.sort_unstable();
         tree.files.dedup();
         tree.ignored.sort_unstable();
         tree.settings_files
-            .extend(usual_settings_files(paths, checkout));
+            .extend(usual_settings_files(place, checkout));
         Ok(tree)
     }
 
-    fn ask_git(paths: &Paths, checkout: &Checkout, deadline: Option<Instant>) -> Result<Self> {
+    fn ask_git(place: &Place, checkout: &Checkout, deadline: Option<Instant>) -> Result<Self> {
         let started = SystemTime::now();
         let deadline = deadline.unwrap_or_else(|| Instant::now() + GIT_TIMEOUT);
-        let git = Git::new(paths, &paths.project, deadline)?;
+        let git = Git::new(&place.env, &place.root, deadline)?;
         let files = git.files()?;
         ensure!(
-            !files.is_empty() || checkout.top == paths.project,
+            !files.is_empty() || checkout.top == place.root,
             "the repository around the project ignores all of it"
         );
         let mut documents: Vec<&str> = files.iter().map(String::as_str).collect();
@@ -119,7 +116,7 @@ impl Tree {
         let mut settings_files = Vec::new();
         for file in git.settings_files()? {
             settings_files.push(match file.strip_prefix("~") {
-                Ok(in_home) => paths.home.join(in_home),
+                Ok(in_home) => place.env.home.join(in_home),
                 Err(_) => checkout.top.join(file),
             });
         }
@@ -231,15 +228,15 @@ pub fn walker(project: &Path) -> WalkBuilder {
 }
 
 /// Git reads these if they exist, so it matters when one appears.
-fn usual_settings_files(paths: &Paths, checkout: &Checkout) -> Vec<PathBuf> {
+fn usual_settings_files(place: &Place, checkout: &Checkout) -> Vec<PathBuf> {
     let mut files = vec![
         checkout.common_dir.join("config"),
         checkout.common_dir.join("info/exclude"),
-        paths.home.join(".gitconfig"),
-        paths.config.with_file_name("git/config"),
-        paths.config.with_file_name("git/ignore"),
+        place.env.home.join(".gitconfig"),
+        place.env.config.with_file_name("git/config"),
+        place.env.config.with_file_name("git/ignore"),
     ];
-    for folder in paths.project.ancestors().skip(1) {
+    for folder in place.root.ancestors().skip(1) {
         if folder.starts_with(&checkout.top) {
             files.push(folder.join(".gitignore"));
         }

@@ -8,8 +8,8 @@ use rustc_hash::FxHashSet;
 
 use super::doc::{LeftOut, Scope};
 use super::found::{Findings, OUTSIDE};
-use super::index::{self, Index};
-use super::roots::{Origin, Root};
+use super::index::{self, IndexFile};
+use super::roots::{Provenance, Root};
 use super::snapshot::EntryType;
 use super::{candidate, deadline, gate};
 
@@ -19,7 +19,7 @@ pub fn add_root(
     scope: Scope,
     deadline: Option<Instant>,
 ) -> Result<()> {
-    let is_named = root.origin != Origin::Convention;
+    let is_named = root.origin != Provenance::Convention;
     match findings.snapshot.resolve(findings.project, &root.path) {
         Some((path, _)) if scope == Scope::Project && !path.starts_with(findings.project) => {
             findings.skip(&root.path, OUTSIDE);
@@ -56,7 +56,7 @@ fn walk(
     let mut folders = vec![(start.clone(), root.path.clone(), glob.is_none())];
     while let Some((folder, via, whole)) = folders.pop() {
         // A `**` in `docs.include` does not lead into every ignored build folder that it passes.
-        let is_included = root.origin == Origin::Include
+        let is_included = root.origin == Provenance::Include
             && (whole || via.starts_with(&root.path) && !root.path.is_empty() || folder == start);
         if scope == Scope::Project && is_barred(findings, &folder, is_included) {
             continue;
@@ -130,7 +130,7 @@ pub fn add_listed(findings: &mut Findings, file: &Path, deadline: Option<Instant
     let content = content
         .with_context(|| format!("cannot read {}: there is no such file", file.display()))??;
     let index =
-        Index::parse(&content).with_context(|| format!("invalid index {}", file.display()))?;
+        IndexFile::parse(&content).with_context(|| format!("invalid index {}", file.display()))?;
     let root = file.with_file_name(index.root.replace('\\', "/"));
     let root = findings.snapshot.resolve(findings.project, root);
     for entry in index.docs {
@@ -144,7 +144,7 @@ pub fn add_listed(findings: &mut Findings, file: &Path, deadline: Option<Instant
                 &findings.relative(&file),
                 file,
                 Scope::Project,
-                Origin::Roots,
+                Provenance::Roots,
             )?,
             _ => Err("there is no such file"),
         };

@@ -9,7 +9,7 @@ use super::candidate::{self, file_name, folders_above, parent};
 use super::doc::{LeftOut, Scope};
 use super::found::{Findings, MAX_DOCS, OUTSIDE, TooManyDocs};
 use super::junk::{self, Junk};
-use super::roots::{MEMORY, Origin, Plan};
+use super::roots::{MEMORY, Plan, Provenance};
 use super::snapshot::EntryType;
 use super::spec_kit::Features;
 use super::tree::{self, Tree};
@@ -97,7 +97,7 @@ fn add_document(findings: &mut Findings, path: &str) -> Result<()> {
     match findings.snapshot.resolve(findings.project, path) {
         Some((file, EntryType::File)) => {
             let known = findings.found.len();
-            match findings.add(path, file, Scope::Project, Origin::Convention)? {
+            match findings.add(path, file, Scope::Project, Provenance::Convention)? {
                 Ok(doc) if doc == known => findings.found[doc].is_unasked = true,
                 Err(OUTSIDE) => findings.skip(path, OUTSIDE),
                 _ => {}

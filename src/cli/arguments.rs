@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 
-use crate::paths::Paths;
+use crate::env::Env;
 use crate::session::liveness;
 use crate::store::{Session, Store};
 
@@ -18,8 +18,8 @@ pub struct Target {
 
 impl Target {
     /// Opens the DB, and finds the session in it.
-    pub fn find(&self, paths: &Paths) -> Result<(Store, Session)> {
-        let mut store = liveness::open(paths)?;
+    pub fn find(&self, env: &Env) -> Result<(Store, Session)> {
+        let mut store = liveness::open(env)?;
         let session = store.read(|tx| tx.find(&self.session))?;
         Ok((store, session))
     }

@@ -2,8 +2,8 @@
 
 use anyhow::{Result, bail};
 
+use crate::env::Env;
 use crate::notice::Hinted;
-use crate::paths::Paths;
 use crate::session::{attach, liveness};
 use crate::store::{Session, Status};
 
@@ -13,14 +13,14 @@ pub struct Args {
     session: Option<String>,
 }
 
-pub fn run(args: &Args, paths: &Paths) -> Result<()> {
-    let mut store = liveness::open(paths)?;
+pub fn run(args: &Args, env: &Env) -> Result<()> {
+    let mut store = liveness::open(env)?;
     let session = match &args.session {
         Some(word) => store.read(|tx| tx.find(word))?,
         None => most_in_need(store.read(|tx| tx.live_sessions())?)?,
     };
     drop(store);
-    show(paths, &session)
+    show(env, &session)
 }
 
 /// The oldest session that waits for an answer, else the oldest with an unread reply, else the only
@@ -44,8 +44,8 @@ fn most_in_need(mut live: Vec<Session>) -> Result<Session> {
     }
 }
 
-pub fn show(paths: &Paths, session: &Session) -> Result<()> {
-    let pane = liveness::live_pane(paths, session)?;
-    attach::check_terminal(paths)?;
-    attach::show(paths, &pane)
+pub fn show(env: &Env, session: &Session) -> Result<()> {
+    let pane = liveness::live_pane(env, session)?;
+    attach::check_terminal(env)?;
+    attach::show(env, &pane)
 }

@@ -5,8 +5,8 @@ use anyhow::{Context, Result};
 use super::arguments::Target;
 use super::output;
 use crate::agent::Agent;
+use crate::env::Env;
 use crate::notice::Hinted;
-use crate::paths::Paths;
 use crate::session::{control, liveness};
 use crate::store::{Session, Store};
 
@@ -19,14 +19,14 @@ pub struct Args {
     screen: bool,
 }
 
-pub fn run(args: &Args, paths: &Paths) -> Result<()> {
-    let (mut store, session) = args.target.find(paths)?;
+pub fn run(args: &Args, env: &Env) -> Result<()> {
+    let (mut store, session) = args.target.find(env)?;
     let text = if args.screen {
-        liveness::live_pane(paths, &session)?.visible_text()?
+        liveness::live_pane(env, &session)?.visible_text()?
     } else {
         last_reply(&mut store, &session)?
     };
-    control::mark_read(paths, &mut store, &session)?;
+    control::mark_read(env, &mut store, &session)?;
     output::line(text.trim_end())
 }
 

@@ -2,17 +2,18 @@
 
 use anyhow::{Context, Result};
 
+use crate::env::Env;
+use crate::llm::background::{self, Job};
 use crate::logfile;
-use crate::paths::Paths;
-use crate::selector::background::{self, Job};
+use crate::place::Place;
 
 pub fn run() -> Result<()> {
-    let paths = Paths::current()?;
-    logfile::install(&paths);
+    let place = Place::current(&Env::current()?)?;
+    logfile::install(&place.env);
     logfile::log_panics();
     // The parser's own message is dropped, because it may quote the prompt.
     let job: Option<Job> = serde_json::from_reader(std::io::stdin().lock()).ok();
     job.context("standard input holds no job")
-        .and_then(|job| background::run(&paths, &job))
+        .and_then(|job| background::run(&place, &job))
         .inspect_err(|error| log::error!("the LLM selector failed: {error:#}"))
 }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use clap_complete::Shell;
 
 use super::output;
-use crate::paths::Paths;
+use crate::env::Env;
 use crate::session::liveness;
 
 #[derive(clap::Args)]
@@ -21,11 +21,11 @@ pub fn run(args: Args, command: clap::Command) -> Result<()> {
 }
 
 /// Prints the name of each session on a line, for the scripts to complete with.
-pub fn print_session_names(paths: &Paths) -> Result<()> {
-    if !paths.database().exists() {
+pub fn print_session_names(env: &Env) -> Result<()> {
+    if !env.database().exists() {
         return Ok(());
     }
-    let sessions = liveness::open(paths)?.read(|tx| tx.sessions())?;
+    let sessions = liveness::open(env)?.read(|tx| tx.sessions())?;
     let names: BTreeSet<String> = sessions.into_iter().map(|session| session.name).collect();
     names.iter().try_for_each(output::line)
 }

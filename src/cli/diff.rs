@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::arguments::Target;
-use crate::paths::Paths;
+use crate::env::Env;
 use crate::session::work::Work;
 
 #[derive(clap::Args)]
@@ -15,9 +15,9 @@ pub struct Args {
     stat: bool,
 }
 
-pub fn run(args: &Args, paths: &Paths) -> Result<()> {
-    let (mut store, session) = args.target.find(paths)?;
+pub fn run(args: &Args, env: &Env) -> Result<()> {
+    let (mut store, session) = args.target.find(env)?;
     let work = Work::of(&mut store, &session)?;
     store.close_quickly();
-    work.show(paths, if args.stat { &["--stat"] } else { &[] })
+    work.show(env, if args.stat { &["--stat"] } else { &[] })
 }

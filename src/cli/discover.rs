@@ -7,8 +7,8 @@ use super::output;
 use crate::agent::Agent;
 use crate::catalog::{Resource, Resources, Scope};
 use crate::config::Config;
-use crate::paths::Paths;
-use crate::select::suggest::{self, Bar, Matcher};
+use crate::place::Place;
+use crate::rank::suggest::{self, Bar, Matcher};
 use crate::text;
 
 #[derive(clap::Args)]
@@ -23,7 +23,7 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: Args, paths: &Paths, config: &Config) -> Result<()> {
+pub fn run(args: Args, place: &Place, config: &Config) -> Result<()> {
     if !config.integrations.dynamic_discovery {
         if args.json {
             return output::json(&json!({"items": [], "skipped": [], "disabled": true}));
@@ -31,7 +31,7 @@ pub fn run(args: Args, paths: &Paths, config: &Config) -> Result<()> {
         output::note("discovery is switched off by `integrations.dynamicDiscovery`");
         return Ok(());
     }
-    let resources = Resources::open(paths, config, args.agent, None);
+    let resources = Resources::open(place, config, args.agent, None);
     let items = match &args.prompt {
         Some(prompt) => matches(&resources, &output::text_or_stdin(prompt)?),
         None => everything(&resources),
@@ -57,7 +57,7 @@ pub fn run(args: Args, paths: &Paths, config: &Config) -> Result<()> {
         output::warn(format!("skipped {}: {}", file.path, file.reason));
     }
     for (resource, _) in &items {
-        if resource.has_byte_order_mark(&paths.project) {
+        if resource.has_byte_order_mark(&place.root) {
             output::warn(format!(
                 "{} starts with a byte order mark, so {} may not load it",
                 resource.path, args.agent

@@ -6,8 +6,8 @@ use anyhow::Result;
 
 use super::arguments::{NewSession, Target};
 use super::launch;
-use crate::paths::Paths;
-use crate::session::fork::{self, Request};
+use crate::place::Place;
+use crate::session::fork::{self, ForkOptions};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,14 +17,14 @@ pub struct Args {
     new: NewSession,
 }
 
-pub fn run(args: Args, paths: &Paths) -> Result<ExitCode> {
-    let (mut store, parent) = args.target.find(paths)?;
-    let request = Request {
+pub fn run(args: Args, place: &Place) -> Result<ExitCode> {
+    let (mut store, parent) = args.target.find(&place.env)?;
+    let request = ForkOptions {
         name: args.new.name,
         worktree: args.new.worktree,
         detached: args.new.detach,
     };
-    let spec = fork::spec(paths, &mut store, &parent, request)?;
+    let spec = fork::spec(place, &mut store, &parent, request)?;
     store.close_quickly();
     launch::run(spec, launch::Until::Started)
 }

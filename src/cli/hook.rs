@@ -12,9 +12,10 @@ use rustix::io::Errno;
 
 use super::output;
 use crate::agent::Agent;
+use crate::env::Env;
 use crate::hook;
 use crate::logfile;
-use crate::paths::Paths;
+use crate::place::Place;
 use crate::watchdog;
 
 const MAX_PAYLOAD: usize = 16 << 20;
@@ -34,22 +35,20 @@ pub struct Args {
 pub fn main() {
     let start = Instant::now();
     logfile::log_panics();
-    // A working directory that has been deleted does not matter: the payload names the agent's.
-    let Ok(paths) = Paths::current().or_else(|_| Paths::new(std::env::vars_os(), "/".as_ref()))
-    else {
+    let Ok(env) = Env::current() else {
         return;
     };
-    logfile::install(&paths);
+    logfile::install(&env);
     // With this signal ignored, a write past a file size limit is an error and does not kill us.
     // SAFETY: ignoring a signal installs no handler.
     unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
     watchdog::set_alarm(start);
-    if let Ok(Err(error)) = std::panic::catch_unwind(|| run(&paths, start)) {
+    if let Ok(Err(error)) = std::panic::catch_unwind(|| run(&env, start)) {
         log::error!("hook: {error:#}");
     }
 }
 
-fn run(paths: &Paths, start: Instant) -> Result<()> {
+fn run(env: &Env, start: Instant) -> Result<()> {
     let args = match parse_args() {
         Ok(args) => args,
         Err(help) if !help.use_stderr() => return Ok(help.print()?),
@@ -65,8 +64,10 @@ fn run(paths: &Paths, start: Instant) -> Result<()> {
     let Some(event) = args.agent.parse_payload(bytes)? else {
         return Ok(());
     };
+    // A working directory that has been deleted does not matter: the payload names the agent's.
+    let place = Place::current(env).or_else(|_| Place::new(env, "/".as_ref()))?;
     hook::handle(
-        paths,
+        &place,
         args.agent,
         args.index.as_deref(),
         event,

@@ -8,11 +8,11 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::output;
 use crate::catalog::Catalog;
-use crate::catalog::index::{self, Index};
+use crate::catalog::index::{self, IndexFile};
 use crate::config::Config;
 use crate::notice::Hinted;
-use crate::paths::Paths;
-use crate::{select, text};
+use crate::place::Place;
+use crate::{rank, text};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,44 +27,44 @@ pub struct Args {
     check: bool,
 }
 
-pub fn run(args: Args, paths: &Paths, config: &Config) -> Result<()> {
+pub fn run(args: Args, place: &Place, config: &Config) -> Result<()> {
     // An index is shared, so it must not list the spec of the branch that it was made on.
     let mut index_config = config.clone();
     index_config.integrations.spec = false;
     let catalog = if args.roots.is_empty() {
-        Catalog::open(paths, config, None, None)?
+        Catalog::open(place, config, None, None)?
     } else {
         let mut roots = Vec::new();
         for root in &args.roots {
-            roots.push(relative_to_project(root, paths)?);
+            roots.push(relative_to_project(root, place)?);
         }
         index_config.docs.roots = Some(roots);
         index_config.docs.include.clear();
         index_config.integrations.memory = false;
-        Catalog::open(paths, &index_config, None, None)?
+        Catalog::open(place, &index_config, None, None)?
     };
     // The search caches do cover the spec, so with a spec the index needs a catalog of its own.
     let mut without_spec = None;
     if catalog.has_spec() {
-        without_spec = Some(Catalog::open(paths, &index_config, None, None)?);
+        without_spec = Some(Catalog::open(place, &index_config, None, None)?);
     }
     let docs = without_spec.as_ref().unwrap_or(&catalog).docs();
     catalog.warnings().iter().for_each(output::warn);
 
     let file = args
         .output
-        .unwrap_or_else(|| paths.project.join(".ctxsup/index.json"));
+        .unwrap_or_else(|| place.root.join(".ctxsup/index.json"));
     if file == Path::new("-") {
         ensure!(
             !args.check,
             "--check needs a file to compare with, and `-` is none"
         );
-        return output::json(&Index::new(docs, &paths.project, &paths.cwd));
+        return output::json(&IndexFile::new(docs, &place.root, &place.cwd));
     }
-    paths.check_links(&file)?;
-    let folder = resolve_links(paths.cwd.join(&file).parent().unwrap_or(&paths.cwd));
-    let index = Index::new(docs, &paths.project, &folder);
-    let shown = file.strip_prefix(&paths.cwd).unwrap_or(&file).display();
+    place.check_links(&file)?;
+    let folder = resolve_links(place.cwd.join(&file).parent().unwrap_or(&place.cwd));
+    let index = IndexFile::new(docs, &place.root, &folder);
+    let shown = file.strip_prefix(&place.cwd).unwrap_or(&file).display();
     if args.check {
         check(&index, &file)?;
         return output::line(format!("{shown} is up to date"));
@@ -73,20 +73,20 @@ pub fn run(args: Args, paths: &Paths, config: &Config) -> Result<()> {
     let count = index.docs.len();
     let noun = if count == 1 { "doc" } else { "docs" };
     output::line(format!("{count} {noun} in {shown}"))?;
-    select::build_caches(paths, &catalog).context("cannot build the search caches")
+    rank::build_caches(place, &catalog).context("cannot build the search caches")
 }
 
 /// Turns a root that is relative to the working directory into one relative to the project.
-fn relative_to_project(root: &str, paths: &Paths) -> Result<String> {
-    let path = resolve_links(&paths.cwd.join(root.replace('\\', "/")));
+fn relative_to_project(root: &str, place: &Place) -> Result<String> {
+    let path = resolve_links(&place.cwd.join(root.replace('\\', "/")));
     ensure!(
         path.exists() || root.contains(['*', '?', '[', '{']),
         "cannot index {root}: there is no such file or folder"
     );
-    let Ok(inside) = path.strip_prefix(&paths.project) else {
+    let Ok(inside) = path.strip_prefix(&place.root) else {
         bail!(
             "cannot index {root}: it is outside the project {}",
-            paths.project.display()
+            place.root.display()
         );
     };
     Ok(inside.to_string_lossy().into_owned())
@@ -104,13 +104,13 @@ fn resolve_links(path: &Path) -> PathBuf {
     path.to_owned()
 }
 
-fn check(index: &Index, file: &Path) -> Result<()> {
+fn check(index: &IndexFile, file: &Path) -> Result<()> {
     const HINT: &str = "run the same command without --check";
     ensure!(
         file.exists(),
         Hinted::new(format!("{} does not exist", file.display()), HINT)
     );
-    let written = Index::parse(&text::read(file, index::MAX_BYTES)?);
+    let written = IndexFile::parse(&text::read(file, index::MAX_BYTES)?);
     let differences = written
         .with_context(|| format!("invalid index {}", file.display()))?
         .differences(index);
@@ -123,7 +123,7 @@ fn check(index: &Index, file: &Path) -> Result<()> {
     Ok(())
 }
 
-fn write(index: &Index, file: &Path) -> Result<()> {
+fn write(index: &IndexFile, file: &Path) -> Result<()> {
     let content = serde_json::to_string_pretty(index)? + "\n";
     let old = fs::metadata(file).ok();
     // A device or a pipe, such as /dev/stdout, is written to and not replaced.

@@ -6,9 +6,9 @@ use anyhow::{Context, Result};
 
 use super::output;
 use crate::agent::Agent;
-use crate::agent::install::{self, Change, Scope};
+use crate::agent::install::{self, Change, InstallScope};
 use crate::config::Config;
-use crate::paths::Paths;
+use crate::place::Place;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,25 +23,25 @@ pub struct Args {
 }
 
 impl Args {
-    fn scope(&self) -> Scope {
+    fn scope(&self) -> InstallScope {
         if self.project {
-            Scope::Project
+            InstallScope::Project
         } else {
-            Scope::User
+            InstallScope::User
         }
     }
 }
 
-pub fn run(args: Args, paths: &Paths, _config: &Config) -> Result<()> {
-    let program = program(args.scope(), paths)?;
-    let command = install::command(args.agent, args.scope(), &program, paths)?;
-    change(&args, Some(&command), paths)
+pub fn run(args: Args, place: &Place, _config: &Config) -> Result<()> {
+    let program = program(args.scope(), place)?;
+    let command = install::command(args.agent, args.scope(), &program, place)?;
+    change(&args, Some(&command), place)
 }
 
-pub fn undo(args: Args, paths: &Paths, _config: &Config) -> Result<()> {
-    change(&args, None, paths)?;
-    let file = install::settings_file(args.agent, args.scope(), paths);
-    for other in install::installed(args.agent, paths)
+pub fn undo(args: Args, place: &Place, _config: &Config) -> Result<()> {
+    change(&args, None, place)?;
+    let file = install::settings_file(args.agent, args.scope(), place);
+    for other in install::installed(args.agent, place)
         .iter()
         .filter(|other| **other != file)
     {
@@ -55,7 +55,7 @@ pub fn undo(args: Args, paths: &Paths, _config: &Config) -> Result<()> {
 }
 
 /// Makes `command` our one hook in the settings or, given none, takes the hook out.
-fn change(args: &Args, command: Option<&str>, paths: &Paths) -> Result<()> {
+fn change(args: &Args, command: Option<&str>, place: &Place) -> Result<()> {
     let (done, needless) = match command {
         Some(_) => ("added the hook to", "the hook is already in"),
         None => ("took the hook out of", "there is no hook in"),
@@ -63,17 +63,17 @@ fn change(args: &Args, command: Option<&str>, paths: &Paths) -> Result<()> {
     let _lock = if args.dry_run {
         None
     } else {
-        Some(install::lock(paths)?)
+        Some(install::lock(&place.env)?)
     };
-    let changes = install::plan(args.agent, args.scope(), command, paths)?;
-    let file = install::settings_file(args.agent, args.scope(), paths);
+    let changes = install::plan(args.agent, args.scope(), command, place)?;
+    let file = install::settings_file(args.agent, args.scope(), place);
     if changes.is_empty() {
         return output::line(format!("{needless} {}", file.display()));
     }
     if args.dry_run {
         return changes.iter().try_for_each(show);
     }
-    install::apply(&changes, paths)?;
+    install::apply(&changes, &place.env)?;
     for change in &changes {
         let what = if change.file == file {
             done
@@ -90,26 +90,28 @@ fn change(args: &Args, command: Option<&str>, paths: &Paths) -> Result<()> {
 /// A project's settings go to other machines, so they rely on `PATH`. The user's settings get a
 /// full path, because an editor's `PATH` is often not the shell's. The full path found on `PATH` is
 /// preferred, since it is often a symlink that outlives an upgrade.
-fn program(scope: Scope, paths: &Paths) -> Result<PathBuf> {
+fn program(scope: InstallScope, place: &Place) -> Result<PathBuf> {
     let exe = std::env::current_exe()
         .and_then(|exe| exe.canonicalize())
         .context("cannot find the ctxsup program")?;
-    Ok(match (scope, ctxsup_on_path(paths)) {
-        (Scope::Project, Some(_)) => "ctxsup".into(),
-        (Scope::Project, None) => {
+    Ok(match (scope, ctxsup_on_path(place)) {
+        (InstallScope::Project, Some(_)) => "ctxsup".into(),
+        (InstallScope::Project, None) => {
             output::warn(format!(
                 "ctxsup is not on PATH, so the hook names {} and works here only",
                 exe.display()
             ));
             exe
         }
-        (Scope::User, Some(file)) if file.canonicalize().is_ok_and(|real| real == exe) => file,
-        (Scope::User, _) => exe,
+        (InstallScope::User, Some(file)) if file.canonicalize().is_ok_and(|real| real == exe) => {
+            file
+        }
+        (InstallScope::User, _) => exe,
     })
 }
 
-fn ctxsup_on_path(paths: &Paths) -> Option<PathBuf> {
-    std::env::split_paths(paths.var("PATH")?)
+fn ctxsup_on_path(place: &Place) -> Option<PathBuf> {
+    std::env::split_paths(place.env.var("PATH")?)
         .map(|folder| folder.join("ctxsup"))
         .find(|file| file.is_absolute() && file.is_file())
 }

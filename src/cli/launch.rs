@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 
 use super::output;
 use crate::session::handover::{Exit, Launched};
-use crate::session::spec::LaunchSpec;
+use crate::session::plan::LaunchPlan;
 use crate::session::{attach, launch};
 
 /// When a detached launch returns.
@@ -18,18 +18,18 @@ pub enum Until {
 }
 
 /// Starts the session. Unless it is detached, shows it until the agent ends or the user detaches.
-pub fn run(spec: LaunchSpec, until: Until) -> Result<ExitCode> {
-    let paths = spec.paths.clone();
-    let detached = spec.detached;
-    let mut launched = launch::launch(spec, &output::notice)?;
+pub fn run(plan: LaunchPlan, until: Until) -> Result<ExitCode> {
+    let place = plan.place.clone();
+    let detached = plan.detached;
+    let mut launched = launch::launch(plan, &output::notice)?;
     if detached {
         let mut exit = launched.early_exit()?;
         if exit.is_none() && until == Until::PromptTaken {
-            exit = launched.await_first_prompt(&paths)?;
+            exit = launched.await_first_prompt(&place.env)?;
         }
         report_detached(&launched, exit)
     } else {
-        let exit = attach::follow(&paths, &mut launched)?;
+        let exit = attach::follow(&place.env, &mut launched)?;
         report_attached(&launched, exit)
     }
 }

@@ -39,7 +39,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::catalog::Refresh;
 use crate::config::Config;
-use crate::paths::Paths;
+use crate::env::Env;
+use crate::place::Place;
 use crate::{cache_builder, git_refresher, logfile, notice, supervisor};
 
 /// Run Claude Code, Gemini CLI or Codex in tmux, and give each prompt the project docs it needs,
@@ -164,20 +165,20 @@ fn internal(command: Internal) -> Result<()> {
             kept: true,
             handover,
         } => supervisor::pane::supervise(&handover),
-        Internal::SessionNames => completions::print_session_names(&Paths::current()?),
+        Internal::SessionNames => completions::print_session_names(&Env::current()?),
         Internal::Choose => choose::run(),
         Internal::RefreshGit { index } => {
-            let paths = &Paths::current()?;
-            logfile::install(paths);
-            let refreshed = Config::load(paths)
-                .and_then(|config| git_refresher::refresh(paths, &config, index.as_deref()));
+            let place = &Place::current(&Env::current()?)?;
+            logfile::install(&place.env);
+            let refreshed = Config::load(place)
+                .and_then(|config| git_refresher::refresh(place, &config, index.as_deref()));
             refreshed.inspect_err(|error| log::warn!("cannot ask git: {error:#}"))
         }
         Internal::BuildCaches { index } => {
-            let paths = &Paths::current()?;
-            logfile::install(paths);
-            let built = Config::load(paths)
-                .and_then(|config| cache_builder::build(paths, &config, index.as_deref()));
+            let place = &Place::current(&Env::current()?)?;
+            logfile::install(&place.env);
+            let built = Config::load(place)
+                .and_then(|config| cache_builder::build(place, &config, index.as_deref()));
             built.inspect_err(|error| log::error!("cannot build the caches: {error:#}"))
         }
     }
@@ -206,43 +207,44 @@ impl Command {
 }
 
 fn dispatch(command: Command) -> Result<ExitCode> {
-    let paths = &match Paths::current() {
-        Err(_) if command.needs_no_project() => Paths::new(std::env::vars_os(), "/".as_ref())?,
-        paths => paths?,
+    let env = &Env::current()?;
+    let place = &match Place::current(env) {
+        Err(_) if command.needs_no_project() => Place::new(env, "/".as_ref())?,
+        place => place?,
     };
-    logfile::install(paths);
+    logfile::install(env);
     // Only the verbs that need the config load it, so that a broken one does not keep the user from
     // listing, attaching to or stopping their sessions.
     let config =
-        || Config::load(paths).inspect(|config| config.warnings.iter().for_each(output::warn));
+        || Config::load(place).inspect(|config| config.warnings.iter().for_each(output::warn));
     match command {
-        Command::Run(args) => return run::run(args, paths, &config()?),
-        Command::Resume(args) => return resume::run(args, paths),
-        Command::Fork(args) => return fork::run(args, paths),
-        Command::Doctor(args) => return doctor::run(&args, paths),
-        Command::Top => top::run(paths),
-        Command::Sessions(args) => sessions::run(&args, paths),
-        Command::Attach(args) => attach::run(&args, paths),
-        Command::Diff(args) => diff::run(&args, paths),
-        Command::Stop(args) => stop::run(&args, paths),
-        Command::Rm(args) => rm::run(&args, paths),
-        Command::Send(args) => send::run(&args, paths),
-        Command::Wait(args) => wait::run(&args, paths),
-        Command::Capture(args) => capture::run(&args, paths),
-        Command::Pin(args) => steer::run(&args, true, paths),
-        Command::Mute(args) => steer::run(&args, false, paths),
+        Command::Run(args) => return run::run(args, place, &config()?),
+        Command::Resume(args) => return resume::run(args, place),
+        Command::Fork(args) => return fork::run(args, place),
+        Command::Doctor(args) => return doctor::run(&args, place),
+        Command::Top => top::run(place),
+        Command::Sessions(args) => sessions::run(&args, env),
+        Command::Attach(args) => attach::run(&args, env),
+        Command::Diff(args) => diff::run(&args, env),
+        Command::Stop(args) => stop::run(&args, place),
+        Command::Rm(args) => rm::run(&args, place),
+        Command::Send(args) => send::run(&args, place),
+        Command::Wait(args) => wait::run(&args, env),
+        Command::Capture(args) => capture::run(&args, env),
+        Command::Pin(args) => steer::run(&args, true, place),
+        Command::Mute(args) => steer::run(&args, false, place),
         Command::Select(args) => {
-            if let Err(error) = Refresh::renew_old_status(paths) {
+            if let Err(error) = Refresh::renew_old_status(place) {
                 output::warn(format!("cannot tell which files have changed: {error:#}"));
             }
-            select::run(args, paths, &config()?)
+            select::run(args, place, &config()?)
         }
-        Command::Docs(args) => docs::run(&args, paths, &config()?),
-        Command::Index(args) => index::run(args, paths, &config()?),
-        Command::Eval(args) => eval::run(args, paths, &config()?),
-        Command::Discover(args) => discover::run(args, paths, &config()?),
-        Command::Install(args) => install::run(args, paths, &config()?),
-        Command::Uninstall(args) => install::undo(args, paths, &config()?),
+        Command::Docs(args) => docs::run(&args, place, &config()?),
+        Command::Index(args) => index::run(args, place, &config()?),
+        Command::Eval(args) => eval::run(args, place, &config()?),
+        Command::Discover(args) => discover::run(args, place, &config()?),
+        Command::Install(args) => install::run(args, place, &config()?),
+        Command::Uninstall(args) => install::undo(args, place, &config()?),
         Command::Completions(args) => completions::run(args, Cli::command()),
         Command::Hook(_) => anyhow::bail!("`hook` must be the first argument"),
     }

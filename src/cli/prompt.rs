@@ -8,8 +8,8 @@ use serde_json::json;
 use super::output;
 use crate::agent::Agent;
 use crate::config::{Config, ConflictCheck};
-use crate::paths::Paths;
-use crate::session::appends::{self, Comparison, Loaded, Request};
+use crate::place::Place;
+use crate::session::appends::{self, Comparison, Loaded, PromptOptions};
 use crate::text;
 
 /// The help heading. It is set on each flag, because a heading for the whole struct would also take
@@ -64,23 +64,23 @@ enum ConflictMode {
 
 impl Flags {
     /// Reads the instructions that the flags name, and any among `agent_args`.
-    pub fn load(&self, agent_args: &mut Vec<OsString>, paths: &Paths) -> Result<Loaded> {
+    pub fn load(&self, agent_args: &mut Vec<OsString>, place: &Place) -> Result<Loaded> {
         let mut restored = Vec::new();
         if let Some(earlier) = &self.session_restore {
-            restored = appends::of_session(paths, earlier)?;
+            restored = appends::of_session(&place.env, earlier)?;
             if restored.is_empty() {
                 output::warn(format!(
                     "session {earlier} has no appended instructions to restore"
                 ));
             }
         }
-        let request = Request {
+        let request = PromptOptions {
             restored,
             templates: &self.append_template,
             appends: &self.append_system_prompt,
             system_prompt: self.system_prompt.as_ref(),
         };
-        appends::load(request, agent_args, paths)
+        appends::load(request, agent_args, place)
     }
 
     /// Compares the appends with the agent's instruction files, and adds to `loaded` the notices
@@ -89,19 +89,19 @@ impl Flags {
         &self,
         loaded: &mut Loaded,
         agent: Agent,
-        paths: &Paths,
+        place: &Place,
         config: &Config,
     ) -> Option<Comparison> {
         if loaded.appends.is_empty() && !self.dry_run && !self.verbose {
             return None;
         }
         let mut comparison =
-            Comparison::new(&loaded.appends, loaded.system_prompt.as_ref(), agent, paths);
+            Comparison::new(&loaded.appends, loaded.system_prompt.as_ref(), agent, place);
         if self.conflict_mode != ConflictMode::Silent {
             let check = self
                 .conflict_check
                 .unwrap_or(config.selector.conflict_check);
-            let warning = comparison.check_further(&loaded.appends, check, agent, paths, config);
+            let warning = comparison.check_further(&loaded.appends, check, agent, place, config);
             loaded.notices.extend(warning);
         }
         match self.conflict_mode {

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 
 use super::arguments::Target;
 use super::{attach, launch, output};
-use crate::paths::Paths;
+use crate::place::Place;
 use crate::session::{liveness, resume};
 
 #[derive(clap::Args)]
@@ -18,19 +18,19 @@ pub struct Args {
     detach: bool,
 }
 
-pub fn run(args: Args, paths: &Paths) -> Result<ExitCode> {
-    let (mut store, session) = args.target.find(paths)?;
+pub fn run(args: Args, place: &Place) -> Result<ExitCode> {
+    let (mut store, session) = args.target.find(&place.env)?;
     if let Some(live) = resume::already_open(&mut store, &session)? {
-        liveness::pane(paths, &live).context("the conversation is still open")?;
+        liveness::pane(&place.env, &live).context("the conversation is still open")?;
         if args.detach {
             output::line(&live.id)?
         } else {
-            attach::show(paths, &live)?
+            attach::show(&place.env, &live)?
         }
         return Ok(ExitCode::SUCCESS);
     }
 
-    let spec = resume::spec(paths, &mut store, session, args.detach)?;
+    let spec = resume::spec(place, &mut store, session, args.detach)?;
     store.close_quickly();
     launch::run(spec, launch::Until::Started)
 }

@@ -6,7 +6,7 @@ use super::arguments::{SESSION_HELP, shell_word};
 use super::output;
 use crate::agent::Agent;
 use crate::notice::{self, Hinted};
-use crate::paths::Paths;
+use crate::place::Place;
 use crate::session::control::Controller;
 use crate::session::{liveness, worktree};
 use crate::store::{Session, Store};
@@ -26,10 +26,10 @@ pub struct Args {
     worktree: bool,
 }
 
-pub fn run(args: &Args, paths: &Paths) -> Result<()> {
-    let mut store = liveness::open(paths)?;
+pub fn run(args: &Args, place: &Place) -> Result<()> {
+    let mut store = liveness::open(&place.env)?;
     let Some(word) = &args.session else {
-        return remove_ended(args, paths, &mut store);
+        return remove_ended(args, place, &mut store);
     };
     let session = store.read(|tx| tx.find(word))?;
     if args.worktree && store.read(|tx| tx.worktree_of(&session.id))?.is_none() {
@@ -42,17 +42,17 @@ pub fn run(args: &Args, paths: &Paths) -> Result<()> {
             )
         );
     }
-    remove(args, paths, &mut store, &session)
+    remove(args, place, &mut store, &session)
 }
 
 /// A session that cannot be removed does not keep the others from it.
-fn remove_ended(args: &Args, paths: &Paths, store: &mut Store) -> Result<()> {
+fn remove_ended(args: &Args, place: &Place, store: &mut Store) -> Result<()> {
     let (mut removed, mut kept) = (0, 0);
     for session in store.read(|tx| tx.sessions())? {
         if session.is_live() {
             continue;
         }
-        match remove(args, paths, store, &session) {
+        match remove(args, place, store, &session) {
             Ok(()) => removed += 1,
             Err(error) => {
                 output::warn(format!(
@@ -69,7 +69,7 @@ fn remove_ended(args: &Args, paths: &Paths, store: &mut Store) -> Result<()> {
     Ok(())
 }
 
-fn remove(args: &Args, paths: &Paths, store: &mut Store, session: &Session) -> Result<()> {
+fn remove(args: &Args, place: &Place, store: &mut Store, session: &Session) -> Result<()> {
     let worktree = store.read(|tx| tx.worktree_of(&session.id))?;
     if session.is_live() && session.tmux.is_some() {
         let word = shell_word(&session.name);
@@ -80,14 +80,14 @@ fn remove(args: &Args, paths: &Paths, store: &mut Store, session: &Session) -> R
         );
         // A refusal should leave the agent at work, so this is also checked before it is stopped.
         if let Some(worktree) = worktree.as_ref().filter(|_| args.worktree) {
-            worktree::check_removable(paths, store, worktree, session)?;
+            worktree::check_removable(&place.env, store, worktree, session)?;
         }
-        Controller::new(paths, store, session).stop()?;
+        Controller::new(place, store, session).stop()?;
     }
     if let Some(worktree) = &worktree {
         let (folder, branch) = (worktree.folder.display(), &worktree.branch);
         if args.worktree {
-            let fate_of_branch = worktree::remove(paths, store, worktree, session)?;
+            let fate_of_branch = worktree::remove(&place.env, store, worktree, session)?;
             output::note(format!("removed the worktree {folder}; {fate_of_branch}"));
         } else if worktree.folder.exists() {
             output::note(format!(
@@ -100,7 +100,7 @@ fn remove(args: &Args, paths: &Paths, store: &mut Store, session: &Session) -> R
     }
     store.write(|tx| tx.remove(&session.id))?;
     if let Ok(agent) = session.agent.parse::<Agent>() {
-        agent.clean_up(paths, &session.id);
+        agent.clean_up(place, &session.id);
     }
     Ok(())
 }

@@ -10,9 +10,9 @@ use super::launch::{self, Until};
 use super::prompt;
 use crate::agent::{Agent, Route};
 use crate::config::Config;
-use crate::paths::Paths;
+use crate::place::Place;
 use crate::session::launch::check_before_worktree;
-use crate::session::spec::{LaunchSpec, SessionSpec};
+use crate::session::plan::{LaunchPlan, SessionSpec};
 use crate::session::worktree;
 
 #[derive(clap::Args)]
@@ -55,16 +55,16 @@ impl RouteChoice {
     }
 }
 
-pub fn run(mut args: Args, paths: &Paths, config: &Config) -> Result<ExitCode> {
-    let mut loaded = args.prompt.load(&mut args.args, paths)?;
+pub fn run(mut args: Args, place: &Place, config: &Config) -> Result<ExitCode> {
+    let mut loaded = args.prompt.load(&mut args.args, place)?;
     let mut until = Until::Started;
     if let Some(prompt) = &args.first_prompt {
         ensure!(!prompt.trim().is_empty(), "the prompt is empty");
         (args.agent.spec().launch.add_prompt)(&mut args.args, prompt);
         until = Until::PromptTaken;
     }
-    let mut spec = LaunchSpec {
-        paths: paths.clone(),
+    let mut plan = LaunchPlan {
+        place: place.clone(),
         config: config.clone(),
         agent: args.agent,
         session: SessionSpec::New {
@@ -81,21 +81,21 @@ pub fn run(mut args: Args, paths: &Paths, config: &Config) -> Result<ExitCode> {
         worktree: None,
     };
     if let Some(branch) = args.new.worktree.filter(|_| !args.prompt.dry_run) {
-        check_before_worktree(&spec)?;
-        spec.move_into(worktree::prepare(paths, config, &branch)?)?;
+        check_before_worktree(&plan)?;
+        plan.move_into(worktree::prepare(place, config, &branch)?)?;
     }
     // This comes after the worktree, whose instruction files are those that the agent will load.
     if let Some(comparison) =
         args.prompt
-            .compare(&mut loaded, spec.agent, &spec.paths, &spec.config)
+            .compare(&mut loaded, plan.agent, &plan.place, &plan.config)
     {
         if args.prompt.dry_run {
             args.prompt.print_dry_run(&loaded, &comparison)?;
             return Ok(ExitCode::SUCCESS);
         }
         args.prompt.print_details(&comparison);
-        spec.append = comparison.append().map(str::to_owned);
+        plan.append = comparison.append().map(str::to_owned);
     }
-    spec.notices.extend(loaded.notices);
-    launch::run(spec, until)
+    plan.notices.extend(loaded.notices);
+    launch::run(plan, until)
 }

@@ -10,8 +10,8 @@ use crate::agent::Agent;
 use crate::catalog::Doc;
 use crate::config::Config;
 use crate::engine::{Preview, Shown};
-use crate::paths::Paths;
-use crate::select::{Explanation, Pick};
+use crate::place::Place;
+use crate::rank::{Explanation, Pick};
 use crate::sources::docs_in_map;
 
 /// The rows of `--explain` for docs that were left. `--json` has them all.
@@ -35,9 +35,9 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: Args, paths: &Paths, config: &Config) -> Result<()> {
+pub fn run(args: Args, place: &Place, config: &Config) -> Result<()> {
     let prompt = output::text_or_stdin(&args.prompt)?;
-    let mut preview = Preview::open(paths, config, args.agent, args.index.as_deref())?;
+    let mut preview = Preview::open(place, config, args.agent, args.index.as_deref())?;
     let shown = preview.run(&prompt, args.explain)?;
     let docs = preview.catalog().docs();
     preview
@@ -76,7 +76,7 @@ pub fn run(args: Args, paths: &Paths, config: &Config) -> Result<()> {
         }
         0 => output::note(format!(
             "no docs found in {}: `ctxsup docs` shows what was left out and why",
-            paths.project.display()
+            place.root.display()
         )),
         count => output::note(format!("no doc applies ({count} considered)")),
     }

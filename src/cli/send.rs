@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 
 use super::arguments::{Target, parse_seconds};
 use super::output;
-use crate::paths::Paths;
+use crate::place::Place;
 use crate::session::control::Controller;
 use crate::text;
 
@@ -22,11 +22,11 @@ pub struct Args {
     timeout: Option<Duration>,
 }
 
-pub fn run(args: &Args, paths: &Paths) -> Result<()> {
+pub fn run(args: &Args, place: &Place) -> Result<()> {
     let text = text::printable(&output::text_or_stdin(&args.text)?);
     ensure!(!text.trim().is_empty(), "there is nothing to send");
-    let (mut store, session) = args.target.find(paths)?;
+    let (mut store, session) = args.target.find(&place.env)?;
     let explain =
         |obstacle: &str| output::note(format!("waiting for {}: {obstacle}", session.name));
-    Controller::new(paths, &mut store, &session).send(text.trim_end(), args.timeout, &explain)
+    Controller::new(place, &mut store, &session).send(text.trim_end(), args.timeout, &explain)
 }

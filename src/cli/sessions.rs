@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::output;
-use crate::paths::Paths;
+use crate::env::Env;
 use crate::session::{liveness, work};
 use crate::store::{Injection, ItemKind, Session, Store};
 
@@ -19,22 +19,22 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: &Args, paths: &Paths) -> Result<()> {
-    let mut store = liveness::open(paths)?;
+pub fn run(args: &Args, env: &Env) -> Result<()> {
+    let mut store = liveness::open(env)?;
     match &args.session {
-        Some(id_or_name) => show_one(&mut store, id_or_name, args.json, paths),
-        None => list(&mut store, args.json, paths),
+        Some(id_or_name) => show_one(&mut store, id_or_name, args.json, env),
+        None => list(&mut store, args.json, env),
     }
 }
 
-fn list(store: &mut Store, as_json: bool, paths: &Paths) -> Result<()> {
+fn list(store: &mut Store, as_json: bool, env: &Env) -> Result<()> {
     let sessions = store.read(|tx| tx.sessions())?;
     // Many sessions share a folder, and git is asked once for each.
     let mut branches = HashMap::new();
     for session in &sessions {
         branches
             .entry(&session.cwd)
-            .or_insert_with(|| work::branch(paths, session));
+            .or_insert_with(|| work::branch(env, session));
     }
     let branch_of = |session: &Session| branches[&session.cwd].as_deref();
     if as_json {
@@ -67,13 +67,13 @@ fn list(store: &mut Store, as_json: bool, paths: &Paths) -> Result<()> {
             session.context_paths.len().to_string(),
             local_time(&session.started_at, "%Y-%m-%d %H:%M"),
             branch_of(session).unwrap_or("-").into(),
-            folder(session, paths),
+            folder(session, env),
         ]);
     }
     output::table(&rows)
 }
 
-fn show_one(store: &mut Store, id_or_name: &str, as_json: bool, paths: &Paths) -> Result<()> {
+fn show_one(store: &mut Store, id_or_name: &str, as_json: bool, env: &Env) -> Result<()> {
     let (session, history, steering) = store.read(|tx| {
         let session = tx.find(id_or_name)?;
         let history = tx.history(&session.id)?;
@@ -82,8 +82,8 @@ fn show_one(store: &mut Store, id_or_name: &str, as_json: bool, paths: &Paths) -
     })?;
     let opened = store.read(|tx| tx.opened(&session.id))?;
     let selector = store.read(|tx| tx.selector_calls(&session.id))?;
-    let branch = work::branch(paths, &session);
-    let last_output = std::fs::read_to_string(paths.last_output(&session.id)).ok();
+    let branch = work::branch(env, &session);
+    let last_output = std::fs::read_to_string(env.last_output(&session.id)).ok();
     if as_json {
         let (docs, others): (Vec<_>, Vec<_>) = history
             .iter()
@@ -109,7 +109,7 @@ fn show_one(store: &mut Store, id_or_name: &str, as_json: bool, paths: &Paths) -
         ],
         vec!["agent".into(), format!("{}, {route}", session.agent)],
         vec!["status".into(), status(&session)],
-        vec!["folder".into(), folder(&session, paths)],
+        vec!["folder".into(), folder(&session, env)],
         vec![
             "started".into(),
             local_time(&session.started_at, "%Y-%m-%d %H:%M"),
@@ -214,8 +214,8 @@ pub fn occasion(injection: &Injection) -> String {
 }
 
 /// The session's folder, with `~` for the home folder.
-pub fn folder(session: &Session, paths: &Paths) -> String {
-    match std::path::Path::new(&session.cwd).strip_prefix(&paths.home) {
+pub fn folder(session: &Session, env: &Env) -> String {
+    match std::path::Path::new(&session.cwd).strip_prefix(&env.home) {
         Ok(inside) => format!("~/{}", inside.display()),
         Err(_) => session.cwd.clone(),
     }

@@ -11,7 +11,7 @@ use crate::agent::Agent;
 use crate::catalog::{Catalog, Doc};
 use crate::config::Config;
 use crate::notice::Hinted;
-use crate::paths::Paths;
+use crate::place::Place;
 use crate::session::origin;
 
 #[derive(clap::Args)]
@@ -26,12 +26,12 @@ pub struct Args {
     undo: bool,
 }
 
-pub fn run(args: &Args, pinned: bool, paths: &Paths) -> Result<()> {
-    let (mut store, session) = args.target.find(paths)?;
-    let theirs = origin::paths(paths, &mut store, &session)?;
+pub fn run(args: &Args, pinned: bool, place: &Place) -> Result<()> {
+    let (mut store, session) = args.target.find(&place.env)?;
+    let theirs = origin::place(place, &mut store, &session)?;
     let catalog = Catalog::open(&theirs, &Config::load(&theirs)?, None, None)?;
-    let pattern = Pattern::new(&args.doc, paths);
-    let found = match find(&catalog, &args.doc, paths) {
+    let pattern = Pattern::new(&args.doc, place);
+    let found = match find(&catalog, &args.doc, place) {
         Ok(doc) => Ok(vec![doc]),
         Err(error) => {
             let mut docs: Vec<&Doc> = catalog.docs().iter().collect();
@@ -96,10 +96,10 @@ struct Pattern {
 }
 
 impl Pattern {
-    fn new(word: &str, paths: &Paths) -> Self {
-        let from_here = paths.cwd.join(word);
+    fn new(word: &str, place: &Place) -> Self {
+        let from_here = place.cwd.join(word);
         let from_here = from_here.canonicalize().unwrap_or(from_here);
-        let in_project = from_here.strip_prefix(&paths.project).unwrap_or(&from_here);
+        let in_project = from_here.strip_prefix(&place.root).unwrap_or(&from_here);
         let mut readings = Vec::new();
         let mut globs = Vec::new();
         // An empty word, as from a variable that is not set, would otherwise cover every doc.
@@ -128,9 +128,9 @@ impl Pattern {
     }
 }
 
-fn find<'a>(catalog: &'a Catalog, word: &str, paths: &Paths) -> Result<&'a Doc> {
+fn find<'a>(catalog: &'a Catalog, word: &str, place: &Place) -> Result<&'a Doc> {
     let docs = catalog.docs();
-    let file = paths.cwd.join(word).canonicalize().ok();
+    let file = place.cwd.join(word).canonicalize().ok();
     let named = docs
         .iter()
         .find(|doc| Some(&doc.file) == file.as_ref())

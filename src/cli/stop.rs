@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 
 use super::arguments::{SESSION_HELP, shell_word};
 use super::output;
-use crate::paths::Paths;
+use crate::place::Place;
 use crate::session::control::Controller;
 use crate::session::liveness;
 use crate::store::{Session, Store};
@@ -18,19 +18,19 @@ pub struct Args {
     all: bool,
 }
 
-pub fn run(args: &Args, paths: &Paths) -> Result<()> {
-    let mut store = liveness::open(paths)?;
+pub fn run(args: &Args, place: &Place) -> Result<()> {
+    let mut store = liveness::open(&place.env)?;
     if let Some(word) = &args.session {
         let session = store.read(|tx| tx.find(word))?;
-        return stop(paths, &mut store, &session);
+        return stop(place, &mut store, &session);
     }
     let mut sessions = store.read(|tx| tx.live_sessions())?;
     sessions.retain(|session| session.tmux.is_some());
     // If an agent runs this command, the command ends with that agent, so that one goes last.
-    sessions.sort_by_key(|session| paths.var("CTXSUP_SESSION") == Some(&session.id));
+    sessions.sort_by_key(|session| place.env.var("CTXSUP_SESSION") == Some(&session.id));
     let mut failures = 0;
     for session in &sessions {
-        if let Err(error) = stop(paths, &mut store, session) {
+        if let Err(error) = stop(place, &mut store, session) {
             output::warn(format!("cannot stop {}: {error:#}", session.name));
             failures += 1;
         }
@@ -39,8 +39,8 @@ pub fn run(args: &Args, paths: &Paths) -> Result<()> {
     Ok(())
 }
 
-fn stop(paths: &Paths, store: &mut Store, session: &Session) -> Result<()> {
-    Controller::new(paths, store, session).stop()?;
+fn stop(place: &Place, store: &mut Store, session: &Session) -> Result<()> {
+    Controller::new(place, store, session).stop()?;
     output::note(format!(
         "{} has ended; `ctxsup resume {}` reopens it",
         session.name,

@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 
 use super::arguments::parse_seconds;
 use super::output;
-use crate::paths::Paths;
+use crate::env::Env;
 use crate::session::{control, liveness};
 use crate::store::Session;
 
@@ -23,8 +23,8 @@ pub struct Args {
     timeout: Option<Duration>,
 }
 
-pub fn run(args: &Args, paths: &Paths) -> Result<()> {
-    let mut store = liveness::open(paths)?;
+pub fn run(args: &Args, env: &Env) -> Result<()> {
+    let mut store = liveness::open(env)?;
     let mut ids = Vec::new();
     for word in &args.sessions {
         let id = store.read(|tx| tx.find(word))?.id;

@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer};
 
 use crate::agent::Agent;
 use crate::notice::Hinted;
-use crate::paths::Paths;
+use crate::place::Place;
 
 #[derive(Clone, Debug, Default)]
 pub struct Agents {
@@ -41,14 +41,14 @@ impl Agents {
     }
 
     /// The agent's program, as found on `PATH`, and the arguments that the config puts after it.
-    pub fn command(&self, agent: Agent, paths: &Paths) -> anyhow::Result<Vec<OsString>> {
+    pub fn command(&self, agent: Agent, place: &Place) -> anyhow::Result<Vec<OsString>> {
         let configured = self.configured(agent);
         let name = configured.first().map_or(agent.name(), String::as_str);
-        let Some(program) = paths.program(name) else {
+        let Some(program) = place.program(name) else {
             let fix = if configured.is_empty() {
                 format!("install it with `npm install -g {}`", agent.spec().package)
             } else {
-                let file = paths.user_config();
+                let file = place.env.user_config();
                 format!("correct `agents.{agent}.command` in {}", file.display())
             };
             let problem = format!("{name} is not installed, or not on PATH");

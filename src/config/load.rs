@@ -7,31 +7,31 @@ use toml::{Table, Value};
 
 use super::confine::confine;
 use super::settings::Config;
-use crate::paths::Paths;
+use crate::env::Env;
+use crate::place::Place;
 use crate::text;
 
 impl Config {
-    pub fn load(paths: &Paths) -> Result<Self> {
+    pub fn load(place: &Place) -> Result<Self> {
         let mut warnings = Vec::new();
-        let mut merged = read(&paths.user_config(), false, &mut warnings)?;
-        paths.check_links(&paths.project_config())?;
+        let mut merged = read(&place.env.user_config(), false, &mut warnings)?;
+        place.check_links(&place.project_config())?;
         overlay(
             &mut merged,
-            read(&paths.project_config(), true, &mut warnings)?,
+            read(&place.project_config(), true, &mut warnings)?,
         );
         let mut config: Self = merged
             .try_into()
             .context("cannot combine the user's and the project's config")?;
-        config.enabled &= !switched_off(paths);
+        config.enabled &= !switched_off(&place.env);
         config.warnings = warnings;
         Ok(config)
     }
 }
 
 /// Whether the environment says to add nothing to prompts.
-pub fn switched_off(paths: &Paths) -> bool {
-    paths
-        .var("CTXSUP_DISABLE")
+pub fn switched_off(env: &Env) -> bool {
+    env.var("CTXSUP_DISABLE")
         .is_some_and(|value| !matches!(value, "0" | "false"))
 }
 
@@ -81,13 +81,13 @@ mod tests {
     use super::*;
     use crate::agent::Agent;
     use crate::config::settings::SelectorKind;
-    use crate::paths::write_private;
+    use crate::files::write_private;
 
     fn load(user: &str, project: &str) -> Result<Config> {
-        let (_dir, paths) = Paths::scratch();
-        write_private(&paths.user_config(), user.as_bytes()).unwrap();
-        write_private(&paths.project_config(), project.as_bytes()).unwrap();
-        Config::load(&paths)
+        let (_dir, place) = Place::scratch();
+        write_private(&place.env.user_config(), user.as_bytes()).unwrap();
+        write_private(&place.project_config(), project.as_bytes()).unwrap();
+        Config::load(&place)
     }
 
     #[test]

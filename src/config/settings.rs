@@ -12,15 +12,15 @@ use super::agents::Agents;
 pub struct Config {
     pub enabled: bool,
     pub docs: Docs,
-    pub injection: Injection,
+    pub injection: InjectionSettings,
     pub integrations: Integrations,
     pub discovery: Discovery,
-    pub selector: Selector,
+    pub selector: SelectorSettings,
     pub append: Append,
     pub notify: Notify,
-    pub worktree: Worktree,
+    pub worktree: WorktreeSettings,
     /// The language servers, by names that the user chooses.
-    pub lsp: BTreeMap<String, LanguageServer>,
+    pub lsp: BTreeMap<String, ServerTable>,
     #[cfg_attr(test, serde(skip_serializing))]
     pub agents: Agents,
     /// Keys that were ignored, each with its file and the reason.
@@ -45,7 +45,7 @@ pub struct Docs {
 #[derive(Clone, Debug, Deserialize)]
 #[cfg_attr(test, derive(serde::Serialize))]
 #[serde(default)]
-pub struct Injection {
+pub struct InjectionSettings {
     /// UTF-16 units per prompt; [`Config::budget`] applies the limit.
     budget: usize,
     pub max_docs: usize,
@@ -82,7 +82,7 @@ pub struct Discovery {
 #[derive(Clone, Debug, Deserialize)]
 #[cfg_attr(test, derive(serde::Serialize))]
 #[serde(default)]
-pub struct Selector {
+pub struct SelectorSettings {
     pub kind: SelectorKind,
     /// Whether the prompt goes on without waiting for a server. It never waits for an agent.
     pub background: bool,
@@ -123,7 +123,7 @@ pub enum ConflictCheck {
     Model,
 }
 
-impl Selector {
+impl SelectorSettings {
     pub fn runs_in_background(&self) -> bool {
         match self.kind {
             SelectorKind::Local => false,
@@ -162,7 +162,7 @@ pub struct Notify {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(test, derive(serde::Serialize))]
 #[serde(default)]
-pub struct Worktree {
+pub struct WorktreeSettings {
     /// A program and its arguments, to run in each new worktree.
     pub setup: Vec<String>,
 }
@@ -170,7 +170,7 @@ pub struct Worktree {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(test, derive(serde::Serialize))]
 #[serde(default)]
-pub struct LanguageServer {
+pub struct ServerTable {
     /// The program and its arguments.
     pub command: Vec<String>,
     /// Globs for the files that it is shown.
@@ -213,13 +213,13 @@ impl Default for Config {
         Self {
             enabled: true,
             docs: Docs::default(),
-            injection: Injection::default(),
+            injection: InjectionSettings::default(),
             integrations: Integrations::default(),
             discovery: Discovery::default(),
-            selector: Selector::default(),
+            selector: SelectorSettings::default(),
             append: Append::default(),
             notify: Notify::default(),
-            worktree: Worktree::default(),
+            worktree: WorktreeSettings::default(),
             lsp: BTreeMap::new(),
             agents: Agents::default(),
             warnings: Vec::new(),
@@ -239,7 +239,7 @@ impl Default for Docs {
     }
 }
 
-impl Default for Injection {
+impl Default for InjectionSettings {
     fn default() -> Self {
         Self {
             budget: MAX_BUDGET,
@@ -274,7 +274,7 @@ impl Default for Discovery {
     }
 }
 
-impl Default for Selector {
+impl Default for SelectorSettings {
     fn default() -> Self {
         Self {
             kind: SelectorKind::Local,

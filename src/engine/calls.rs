@@ -4,8 +4,8 @@ use anyhow::Result;
 
 use super::moment::Moment;
 use super::record::SAME_PROMPT_MS;
-use crate::selector::background::{self, Job};
-use crate::selector::failure_of;
+use crate::llm::background::{self, Job};
+use crate::llm::failure_of;
 use crate::sources::Call;
 use crate::store::selector_calls::{Choice, NewCall};
 use crate::store::{self, Item, ItemKind, Store};

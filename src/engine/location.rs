@@ -4,20 +4,20 @@ use std::path::Path;
 
 use crate::agent::{Event, EventKind, StartReason};
 use crate::git::Checkout;
-use crate::paths::Paths;
+use crate::place::Place;
 
 /// The session's new place, if `event` shows that the agent now works in another project than
 /// `current`.
-pub fn moved_to(current: &Paths, event: &Event) -> Option<Paths> {
+pub fn moved_to(current: &Place, event: &Event) -> Option<Place> {
     let cwd = event.cwd.as_deref().filter(|cwd| *cwd != current.cwd)?;
-    let there = current.at(cwd).ok()?;
-    if there.project == current.project {
+    let there = Place::new(&current.env, cwd).ok()?;
+    if there.root == current.root {
         return None;
     }
     // The user chose the folder in which a conversation opens, for example with Codex's `-C`.
     let user_chose_it = event.kind == EventKind::Started(StartReason::Opened);
-    let follows = user_chose_it
-        || (there.is_marked_project && takes_the_session_along(&current.project, &there.project));
+    let follows =
+        user_chose_it || (there.is_marked && takes_the_session_along(&current.root, &there.root));
     follows.then_some(there)
 }
 

@@ -13,14 +13,14 @@ use crate::agent::{
     Agent, Briefing, ContextId, Event, EventKind, Route, StartReason, ToolCalls, TouchedFile,
 };
 use crate::config::Config;
-use crate::paths::Paths;
+use crate::place::Place;
 use crate::store::{ItemKind, Session, Store};
 
 const TOPICS: [&str; 3] = ["database migrations", "release notes", "icon colours"];
 
 struct Rig {
     _dir: tempfile::TempDir,
-    paths: Paths,
+    place: Place,
     engine: Engine,
     project: Project,
     conversation: u32,
@@ -31,22 +31,22 @@ struct Rig {
 
 impl Rig {
     fn new(agent: Agent, supervised: bool) -> Self {
-        let (dir, paths) = Paths::scratch();
-        (0..TOPICS.len()).for_each(|doc| write_doc(&paths, doc, 0));
-        let session = Session::new(agent.name(), "s".into(), &paths.cwd);
+        let (dir, place) = Place::scratch();
+        (0..TOPICS.len()).for_each(|doc| write_doc(&place, doc, 0));
+        let session = Session::new(agent.name(), "s".into(), &place.cwd);
         let owner = if supervised {
             Owner::Supervisor(Box::new(session))
         } else {
             Owner::Lone(None)
         };
-        let store = Store::open(&paths.database(), Duration::from_secs(5)).unwrap();
-        let engine = Engine::new(&paths, agent, store, owner, Route::Hook);
+        let store = Store::open(&place.env.database(), Duration::from_secs(5)).unwrap();
+        let engine = Engine::new(&place, agent, store, owner, Route::Hook);
         let mut config = Config::default();
         config.injection.map_tokens = 0;
-        let project = Project::open(&paths, &config, agent, None, None).unwrap();
+        let project = Project::open(&place, &config, agent, None, None).unwrap();
         Self {
             _dir: dir,
-            paths,
+            place,
             engine,
             project,
             conversation: 0,
@@ -57,7 +57,10 @@ impl Rig {
     }
 
     fn transcript(&self) -> std::path::PathBuf {
-        self.paths.home.join(format!("{}.jsonl", self.conversation))
+        self.place
+            .env
+            .home
+            .join(format!("{}.jsonl", self.conversation))
     }
 
     fn transcribe(&self, row: serde_json::Value) {
@@ -121,7 +124,7 @@ impl Rig {
 
     /// Reports a tool call that touched `file`, and confirms what it was given.
     fn touch(&mut self, file: &str, is_shown_whole: bool) -> Option<Delivery> {
-        let path = self.paths.project.join(file);
+        let path = self.place.root.join(file);
         let text = is_shown_whole.then(|| std::fs::read_to_string(&path).unwrap());
         let files = vec![TouchedFile {
             path,
@@ -150,12 +153,12 @@ fn path(doc: usize) -> String {
     format!("docs/{}.md", TOPICS[doc].replace(' ', "-"))
 }
 
-fn write_doc(paths: &Paths, doc: usize, version: u32) {
+fn write_doc(place: &Place, doc: usize, version: u32) {
     let text = format!(
         "---\ndescription: About {0}\npaths: [\"src/{doc}/**\"]\n---\n# {0}\n\nThe rule for {0} is number {version}.\n",
         TOPICS[doc]
     );
-    crate::paths::write_private(&paths.project.join(path(doc)), text.as_bytes()).unwrap();
+    crate::files::write_private(&place.root.join(path(doc)), text.as_bytes()).unwrap();
 }
 
 #[derive(Clone, Debug)]
@@ -292,7 +295,7 @@ proptest! {
                 Step::Killed(doc) => drop(rig.ask(doc)),
                 Step::Edit(doc) => {
                     versions[doc] += 1;
-                    write_doc(&rig.paths, doc, versions[doc]);
+                    write_doc(&rig.place, doc, versions[doc]);
                     rig.project.refresh(None).unwrap();
                 }
                 // Claude's transcript shows a rewind only with the next prompt.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::agent::Agent;
 use crate::config::{Config, SelectorKind};
 use crate::git::Checkout;
-use crate::paths::Paths;
+use crate::place::Place;
 use crate::sources::Source;
 use crate::store::selector_calls::Choice;
 
@@ -35,9 +35,9 @@ pub struct Terms {
 }
 
 impl Terms {
-    pub fn new(paths: &Paths, config: &Config) -> Self {
+    pub fn new(place: &Place, config: &Config) -> Self {
         Self {
-            root: paths.project.clone(),
+            root: place.root.clone(),
             budget: config.budget(),
             wants_receipt: config.injection.receipt,
             selector: config.selector.kind,

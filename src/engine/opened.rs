@@ -21,7 +21,7 @@ pub fn docs(calls: &ToolCalls, scopes: &Scopes, occurrence: &Occurrence) -> Vec<
         };
         // A global doc goes by its absolute path.
         let absolute = occurrence.cwd().join(&file.path);
-        let relative = project_path(&occurrence.place.project, &absolute);
+        let relative = project_path(&occurrence.place.root, &absolute);
         let mut names = relative.as_deref().into_iter().chain(absolute.to_str());
         if let Some(path) = names.find(|path| scopes.is_doc(path)) {
             let item = Item::new(ItemKind::Doc, path, "opened by the agent");
@@ -38,7 +38,7 @@ pub fn record(tx: &Tx, items: &[Item], occurrence: &Occurrence, recorded: &Recor
         id: &id,
         session: &recorded.session,
         conversation: context,
-        repository: Some(&Checkout::repository_key(&occurrence.place.project)),
+        repository: Some(&Checkout::repository_key(&occurrence.place.root)),
         occasion: Occasion::Opened,
         turn_id: &occurrence.event.turn,
         prompt: 0,

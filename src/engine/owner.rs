@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::location;
 use crate::agent::{Agent, Event, EventKind, StartReason};
-use crate::paths::Paths;
+use crate::place::Place;
 use crate::process::Process;
 use crate::store::{Session, Store, Tx};
 
@@ -23,30 +23,33 @@ impl Owner {
     /// hook, where the hook itself runs.
     pub fn locate(
         &self,
-        own: &Paths,
+        own: &Place,
         agent: Agent,
         event: &Event,
         store: &mut Store,
-    ) -> Result<Paths> {
+    ) -> Result<Place> {
         let session_place = match self {
             Self::Supervisor(_) => Some(own.clone()),
             Self::Lone(process) => {
                 let folder = lone_folder(process.as_ref(), agent, event, store)?;
                 // The folder may have been a worktree that has been removed since.
-                folder.and_then(|folder| own.at(Path::new(&folder)).ok())
+                folder.and_then(|folder| Place::new(&own.env, Path::new(&folder)).ok())
             }
         };
         Ok(match session_place {
             Some(place) => location::moved_to(&place, event).unwrap_or(place),
             None => {
-                let reported = event.cwd.as_deref().and_then(|cwd| own.at(cwd).ok());
+                let reported = event
+                    .cwd
+                    .as_deref()
+                    .and_then(|cwd| Place::new(&own.env, cwd).ok());
                 reported.unwrap_or_else(|| own.clone())
             }
         })
     }
 
     /// The id of the event's session. Its row is created if there is none.
-    pub fn session(&self, tx: &Tx, agent: Agent, event: &Event, place: &Paths) -> Result<String> {
+    pub fn session(&self, tx: &Tx, agent: Agent, event: &Event, place: &Place) -> Result<String> {
         match self {
             Self::Supervisor(session) => {
                 // The DB may be a new one, in place of one that was damaged or deleted.

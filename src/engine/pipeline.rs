@@ -17,13 +17,13 @@ use super::timing::Timing;
 use super::window::RepeatWindow;
 use super::{opened, trigger, turn};
 use crate::agent::{Agent, Event, EventKind, Route, ToolCalls};
-use crate::paths::Paths;
+use crate::place::Place;
 use crate::sources::{Source, Trigger};
 use crate::store::{Status, Store};
 
 pub struct Engine {
     /// Where the session works or, before its first event, where this process runs.
-    place: Paths,
+    place: Place,
     agent: Agent,
     owner: Owner,
     courier: Courier,
@@ -40,13 +40,13 @@ pub struct Outcome {
 }
 
 impl Engine {
-    pub fn new(paths: &Paths, agent: Agent, store: Store, owner: Owner, route: Route) -> Self {
+    pub fn new(place: &Place, agent: Agent, store: Store, owner: Owner, route: Route) -> Self {
         let window = match owner {
             Owner::Supervisor(_) => RepeatWindow::Memory(Vec::new()),
             Owner::Lone(_) => RepeatWindow::History,
         };
         Self {
-            place: paths.clone(),
+            place: place.clone(),
             agent,
             owner,
             courier: Courier {

@@ -17,8 +17,8 @@ use crate::agent::transcript::ID_DIGITS;
 use crate::agent::{Agent, ContextId, Event, EventKind, Route};
 use crate::catalog::Catalog;
 use crate::config::Config;
-use crate::paths::Paths;
-use crate::select::{Pick, Selection};
+use crate::place::Place;
+use crate::rank::{Pick, Selection};
 use crate::store::{Item, ItemKind, Store};
 use crate::text;
 
@@ -45,20 +45,20 @@ pub struct Shown {
 
 impl Preview {
     pub fn open(
-        paths: &Paths,
+        place: &Place,
         config: &Config,
         agent: Agent,
         index: Option<&Path>,
     ) -> Result<Self> {
         Ok(Self {
             engine: Engine::new(
-                paths,
+                place,
                 agent,
                 Store::in_memory()?,
                 Owner::Lone(None),
                 Route::Hook,
             ),
-            project: Project::open(paths, config, agent, index, None)?,
+            project: Project::open(place, config, agent, index, None)?,
             prompts: HashMap::new(),
         })
     }

@@ -8,11 +8,11 @@ use anyhow::Result;
 use super::offer::{Offer, Terms};
 use crate::agent::{Agent, Event};
 use crate::config::Config;
-use crate::paths::Paths;
+use crate::place::Place;
 use crate::sources::{CliView, DocSource, ResourceSource};
 
 pub struct Project {
-    paths: Paths,
+    place: Place,
     config: Config,
     agent: Agent,
     pub docs: DocSource,
@@ -36,19 +36,19 @@ pub struct CatalogSettings {
 pub trait Projects {
     /// Is told of every event and its place, before anything is recorded. Returns false if the
     /// event is to be ignored altogether, because ctxsup is switched off there.
-    fn prepare(&mut self, place: &Paths, event: &Event) -> Result<bool>;
+    fn prepare(&mut self, place: &Place, event: &Event) -> Result<bool>;
 
     /// The project at the place that was last prepared, up to date with its files. It is `None`
     /// while ctxsup is switched off there.
     fn current(&mut self, deadline: Instant) -> Result<Option<&mut Project>>;
 
     /// The settings at `place`. A tool call needs them, and must not wait for a project to open.
-    fn settings(&mut self, place: &Paths) -> Result<CatalogSettings>;
+    fn settings(&mut self, place: &Place) -> Result<CatalogSettings>;
 }
 
 /// A project that is already open serves every event, as for `ctxsup select`.
 impl Projects for Project {
-    fn prepare(&mut self, _place: &Paths, _event: &Event) -> Result<bool> {
+    fn prepare(&mut self, _place: &Place, _event: &Event) -> Result<bool> {
         Ok(self.config.enabled)
     }
 
@@ -56,7 +56,7 @@ impl Projects for Project {
         Ok(Some(self))
     }
 
-    fn settings(&mut self, _place: &Paths) -> Result<CatalogSettings> {
+    fn settings(&mut self, _place: &Place) -> Result<CatalogSettings> {
         Ok(CatalogSettings {
             config: self.config.clone(),
             index: None,
@@ -67,18 +67,18 @@ impl Projects for Project {
 impl Project {
     /// Past `deadline`, this fails with [`crate::catalog::OutOfTime`].
     pub fn open(
-        paths: &Paths,
+        place: &Place,
         config: &Config,
         agent: Agent,
         index: Option<&Path>,
         deadline: Option<Instant>,
     ) -> Result<Self> {
         let mut project = Self {
-            paths: paths.clone(),
+            place: place.clone(),
             config: config.clone(),
             agent,
-            docs: DocSource::open(paths, config, index, deadline)?,
-            resources: ResourceSource::open(paths, config, agent, deadline),
+            docs: DocSource::open(place, config, index, deadline)?,
+            resources: ResourceSource::open(place, config, agent, deadline),
             is_trusted: true,
             total_tokens: 0,
         };
@@ -91,7 +91,7 @@ impl Project {
         let terms = Terms {
             is_trusted: self.is_trusted,
             catalog: Some((self.docs.catalog.generation(), self.total_tokens)),
-            ..Terms::new(&self.paths, &self.config)
+            ..Terms::new(&self.place, &self.config)
         };
         Offer {
             sources: vec![&mut self.docs, &mut self.resources],
@@ -116,8 +116,8 @@ impl Project {
 
     /// Reads what the CLI itself reads when a conversation starts.
     pub fn read_agent_settings(&mut self) {
-        self.docs.cli_view = CliView::new(self.agent, &self.paths, &self.docs.catalog);
-        self.is_trusted = !self.agent.distrusts(&self.paths);
+        self.docs.cli_view = CliView::new(self.agent, &self.place, &self.docs.catalog);
+        self.is_trusted = !self.agent.distrusts(&self.place);
     }
 
     fn count_tokens(&mut self) {

@@ -9,7 +9,7 @@ use super::owner::Owner;
 use super::skip_tag::has_skip_tag;
 use super::window::RepeatWindow;
 use crate::agent::{Agent, Event, EventKind};
-use crate::paths::Paths;
+use crate::place::Place;
 use crate::sources::Held;
 use crate::store::{Conversation, Status, Tx};
 use crate::text;
@@ -21,7 +21,7 @@ pub const SAME_PROMPT_MS: i64 = 5000;
 pub struct Occurrence<'a> {
     pub agent: Agent,
     pub event: &'a Event,
-    pub place: Paths,
+    pub place: Place,
     pub news: TranscriptNews,
     pub now: i64,
 }

@@ -14,7 +14,7 @@ use super::project::CatalogSettings;
 use crate::agent::Agent;
 use crate::cache;
 use crate::catalog::{Catalog, Stamp, cache_format};
-use crate::paths::Paths;
+use crate::place::Place;
 use crate::sources::{CliView, Proposal, Request, ScopeSource, Source};
 
 /// The most files and folders that a tool call looks at. In a small project that is all of them. In
@@ -25,7 +25,7 @@ const FORMAT: u64 = 1;
 
 pub struct Scopes {
     agent: Agent,
-    paths: Paths,
+    place: Place,
     file: PathBuf,
     content: Content,
 }
@@ -41,13 +41,13 @@ impl Scopes {
     /// with [`crate::catalog::OutOfTime`].
     pub fn open(
         last: Option<Self>,
-        paths: &Paths,
+        place: &Place,
         settings: &CatalogSettings,
         agent: Agent,
         deadline: Instant,
     ) -> Result<Self> {
         // The working directory decides which instruction files the CLI has loaded.
-        let file = cache::file(paths, cache::CATALOG, &(agent, &paths.cwd, settings));
+        let file = cache::file(place, cache::CATALOG, &(agent, &place.cwd, settings));
         if let Some(last) = last.filter(|last| last.file == file && last.content.is_current()) {
             return Ok(last);
         }
@@ -56,14 +56,14 @@ impl Scopes {
         let content = match cached.filter(Content::is_current) {
             Some(content) => content,
             None => {
-                let content = Content::build(paths, settings, agent, deadline)?;
+                let content = Content::build(place, settings, agent, deadline)?;
                 cache::save_or_warn(&file, format, &content, &[]);
                 content
             }
         };
         Ok(Self {
             agent,
-            paths: paths.clone(),
+            place: place.clone(),
             file,
             content,
         })
@@ -78,7 +78,7 @@ impl Source for Scopes {
     fn propose(&mut self, request: &Request) -> Proposal {
         let mut proposal = self.content.source.propose(request);
         // The CLI's settings can be large, so they are read only if there is something to send.
-        if !proposal.candidates.is_empty() && self.agent.distrusts(&self.paths) {
+        if !proposal.candidates.is_empty() && self.agent.distrusts(&self.place) {
             proposal.candidates.retain(|candidate| candidate.is_global);
         }
         proposal
@@ -87,22 +87,22 @@ impl Source for Scopes {
 
 impl Content {
     fn build(
-        paths: &Paths,
+        place: &Place,
         settings: &CatalogSettings,
         agent: Agent,
         deadline: Instant,
     ) -> Result<Self> {
         let index = settings.index.as_deref();
-        let catalog = Catalog::open(paths, &settings.config, index, Some(deadline))?;
-        let source = ScopeSource::new(&catalog, &CliView::new(agent, paths, &catalog));
+        let catalog = Catalog::open(place, &settings.config, index, Some(deadline))?;
+        let source = ScopeSource::new(&catalog, &CliView::new(agent, place, &catalog));
 
         let mut files = vec![catalog.cache_file().to_owned()];
         files.extend(index.map(Path::to_owned));
-        files.extend(agent.instruction_files(paths));
+        files.extend(agent.instruction_files(place));
         let folders = catalog.watched();
         if files.len() + folders.len() + catalog.docs().len() <= MAX_STAMPS {
             // A folder outside the project, such as the home folder, changes for many reasons.
-            let (project, global) = (&paths.project, paths.global_docs());
+            let (project, global) = (&place.root, place.env.global_docs());
             let is_ours =
                 |folder: &PathBuf| folder.starts_with(project) || folder.starts_with(&global);
             files.extend(folders.into_iter().filter(is_ours));

@@ -39,7 +39,7 @@ pub fn room(calls: &ToolCalls) -> usize {
 /// The files of these calls, after those of earlier ones that could not be served.
 pub fn files(calls: &ToolCalls, occurrence: &Occurrence, recorded: &Recorded) -> Vec<String> {
     let mut files = recorded.context.owed_files.clone();
-    let (cwd, project) = (occurrence.cwd(), &occurrence.place.project);
+    let (cwd, project) = (occurrence.cwd(), &occurrence.place.root);
     for file in &calls.files {
         let path = project_path(project, &cwd.join(&file.path));
         files.extend(path.filter(|path| !files.contains(path)));

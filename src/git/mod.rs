@@ -9,4 +9,4 @@ mod worktrees;
 pub use checkout::Checkout;
 pub use diff::DiffSize;
 pub use run::Git;
-pub use worktrees::{INCLUDE_FILE, Listed, branch_ref};
+pub use worktrees::{INCLUDE_FILE, ListedCheckout, branch_ref};

@@ -15,7 +15,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::paths::Paths;
+use crate::env::Env;
 use crate::process;
 
 const SAFE_OPTIONS: [&str; 6] = [
@@ -46,7 +46,7 @@ const FOREIGN_VARIABLES: [&str; 12] = [
 
 /// Runs git commands in one folder.
 pub struct Git<'a> {
-    paths: &'a Paths,
+    env: &'a Env,
     program: PathBuf,
     folder: &'a Path,
     /// A command is killed if it still runs by then. `None` for commands that the user asked for.
@@ -58,24 +58,20 @@ pub struct Git<'a> {
 
 impl<'a> Git<'a> {
     /// Fails if git is not installed.
-    pub fn new(paths: &'a Paths, folder: &'a Path, deadline: Instant) -> Result<Self> {
+    pub fn new(env: &'a Env, folder: &'a Path, deadline: Instant) -> Result<Self> {
         Ok(Self {
             deadline: Some(deadline),
             options: SAFE_OPTIONS.map(str::to_owned).into(),
-            ..Self::for_user(paths, folder)?
+            ..Self::for_user(env, folder)?
         })
     }
 
     /// For what the user asked for, such as a new worktree. The repository's filters and hooks run,
     /// as Git LFS needs them to, and a command takes as long as it takes.
-    pub fn for_user(paths: &'a Paths, folder: &'a Path) -> Result<Self> {
-        // A relative entry in PATH would find a program called git in the repository itself.
-        let program = std::env::split_paths(paths.var("PATH").unwrap_or_default())
-            .filter(|folder| folder.is_absolute())
-            .find_map(|folder| paths.program(folder.join("git").to_str()?))
-            .context("git is not on PATH")?;
+    pub fn for_user(env: &'a Env, folder: &'a Path) -> Result<Self> {
+        let program = env.installed("git").context("git is not on PATH")?;
         Ok(Self {
-            paths,
+            env,
             program,
             folder,
             deadline: None,
@@ -160,7 +156,7 @@ impl<'a> Git<'a> {
         let is_foreign = |name: &OsString| FOREIGN_VARIABLES.iter().any(|it| name == it);
         command
             .env_clear()
-            .envs(self.paths.env().filter(|(name, _)| !is_foreign(name)));
+            .envs(self.env.vars().filter(|(name, _)| !is_foreign(name)));
         if self.deadline.is_some() {
             command
                 .env("GIT_NO_LAZY_FETCH", "1")

@@ -10,7 +10,7 @@ use super::run::{Git, as_path, raw_fields};
 pub const INCLUDE_FILE: &str = ".worktreeinclude";
 
 /// One of a repository's checkouts, as git lists it.
-pub struct Listed {
+pub struct ListedCheckout {
     pub folder: PathBuf,
     /// `None` on a detached HEAD.
     pub branch: Option<String>,
@@ -24,7 +24,7 @@ pub fn branch_ref(branch: &str) -> String {
 
 impl Git<'_> {
     /// The main checkout and all linked worktrees.
-    pub fn worktrees(&self) -> Result<Vec<Listed>> {
+    pub fn worktrees(&self) -> Result<Vec<ListedCheckout>> {
         // `-z` needs git 2.36. Without it, only a folder with a line end in its name is misread.
         let (output, separator) = match self.output(&["worktree", "list", "--porcelain", "-z"]) {
             Ok(output) => (output, b'\0'),
@@ -33,7 +33,7 @@ impl Git<'_> {
         let mut listed = Vec::new();
         for line in output.split(|&byte| byte == separator) {
             if let Some(folder) = line.strip_prefix(b"worktree ") {
-                listed.push(Listed {
+                listed.push(ListedCheckout {
                     folder: as_path(folder).to_owned(),
                     branch: None,
                     is_locked: false,

@@ -10,9 +10,9 @@ use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, Result};
 
-use super::settings::Settings;
+use super::settings::ServerSettings;
 use crate::git::{Checkout, Git};
-use crate::paths::Paths;
+use crate::place::Place;
 use crate::text;
 
 /// A larger file is not shown to a server.
@@ -24,7 +24,7 @@ const CLOCK_TICK: Duration = Duration::from_millis(10);
 
 /// The state of a project at the start of a turn.
 pub struct Baseline {
-    pub place: Paths,
+    pub place: Place,
     taken_at: SystemTime,
     /// Git can be slow, and most turns never need its answer.
     pending: Option<JoinHandle<Result<Snapshot>>>,
@@ -40,7 +40,7 @@ struct Snapshot {
 
 impl Baseline {
     /// `taken_at` is when the turn began.
-    pub fn take(place: &Paths, servers: &[Settings], taken_at: SystemTime) -> Self {
+    pub fn take(place: &Place, servers: &[ServerSettings], taken_at: SystemTime) -> Self {
         let (its_place, servers) = (place.clone(), servers.to_vec());
         let work = move || Snapshot::take(&its_place, &servers, taken_at);
         Self {
@@ -66,7 +66,7 @@ impl Baseline {
     /// The text that a file had at the start of the turn, given the text that it has now. It is
     /// `None` if the file is new, or if git does not know it.
     pub fn text_before(&mut self, path: &str, present: &str) -> Option<String> {
-        if is_older(&self.place.project.join(path), self.taken_at - CLOCK_TICK) {
+        if is_older(&self.place.root.join(path), self.taken_at - CLOCK_TICK) {
             return Some(present.to_owned());
         }
         let snapshot = self.snapshot();
@@ -82,8 +82,8 @@ impl Baseline {
 }
 
 impl Snapshot {
-    fn take(place: &Paths, servers: &[Settings], taken_at: SystemTime) -> Result<Self> {
-        let checkout = Checkout::around(&place.project).context("no repository")?;
+    fn take(place: &Place, servers: &[ServerSettings], taken_at: SystemTime) -> Result<Self> {
+        let checkout = Checkout::around(&place.root).context("no repository")?;
         let git = git(place)?;
         let head = git.search(&["rev-parse", "--verify", "--quiet", "HEAD"], b"")?;
         let head = String::from_utf8(head)?;
@@ -93,7 +93,7 @@ impl Snapshot {
         };
         for changed in git.changed_files().unwrap_or_default() {
             let file = checkout.top.join(changed);
-            let path = file.strip_prefix(&place.project)?.to_string_lossy();
+            let path = file.strip_prefix(&place.root)?.to_string_lossy();
             // The age is checked after the reading, because the agent is at work meanwhile.
             if snapshot.uncommitted.len() < MAX_UNCOMMITTED_FILES
                 && servers.iter().any(|server| server.covers(&path))
@@ -108,13 +108,13 @@ impl Snapshot {
 }
 
 /// The present text of a file of the project.
-pub fn read(place: &Paths, file: &Path) -> Result<String> {
+pub fn read(place: &Place, file: &Path) -> Result<String> {
     place.check_links(file)?;
     text::read(file, MAX_FILE_BYTES)
 }
 
-pub fn git(place: &Paths) -> Result<Git<'_>> {
-    Git::new(place, &place.project, Instant::now() + GIT_TIMEOUT)
+pub fn git(place: &Place) -> Result<Git<'_>> {
+    Git::new(&place.env, &place.root, Instant::now() + GIT_TIMEOUT)
 }
 
 fn is_older(file: &Path, time: SystemTime) -> bool {

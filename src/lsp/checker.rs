@@ -12,16 +12,16 @@ use lsp_server::Message;
 use super::baseline::Baseline;
 use super::fleet::{Finding, Fleet};
 use super::mentions;
-use super::settings::Settings;
+use super::settings::ServerSettings;
 use crate::agent::Agent;
-use crate::paths::Paths;
+use crate::place::Place;
 
 /// The thread stops waiting for servers this long before its answer is due.
 const ANSWER_MARGIN: Duration = Duration::from_millis(50);
 /// The most uncommitted files that a prompt to fix errors has checked.
 const MAX_UNCOMMITTED_FILES: usize = 20;
 
-pub enum Occasion {
+pub enum Cue {
     /// The user submitted this text, and a turn begins.
     Prompt(String),
     /// A subagent is given this task.
@@ -30,17 +30,17 @@ pub enum Occasion {
     Tools(Vec<String>),
 }
 
-pub struct Question {
+pub struct Inquiry {
     /// The context that would get the errors.
     pub context: i64,
-    pub place: Paths,
+    pub place: Place,
     pub cwd: PathBuf,
-    pub occasion: Occasion,
+    pub occasion: Cue,
 }
 
 enum Input {
     Question {
-        question: Box<Question>,
+        question: Box<Inquiry>,
         asked_at: SystemTime,
         deadline: Instant,
         answer: mpsc::Sender<Vec<Finding>>,
@@ -55,7 +55,7 @@ pub struct Checker {
 }
 
 impl Checker {
-    pub fn spawn(settings: Vec<Settings>, agent: Agent) -> Result<Self> {
+    pub fn spawn(settings: Vec<ServerSettings>, agent: Agent) -> Result<Self> {
         let (inputs, queue) = mpsc::channel();
         let sender = inputs.clone();
         let inbox = Arc::new(move |run, message| drop(sender.send(Input::Message(run, message))));
@@ -72,7 +72,7 @@ impl Checker {
 
     /// The errors that concern the context now, those in the files of this occasion first. It is
     /// `None` if the thread is too busy to answer within `timeout`.
-    pub fn ask(&self, question: Question, timeout: Duration) -> Option<Vec<Finding>> {
+    pub fn ask(&self, question: Inquiry, timeout: Duration) -> Option<Vec<Finding>> {
         let (answer, answered) = mpsc::channel();
         let input = Input::Question {
             question: Box::new(question),
@@ -154,8 +154,8 @@ impl Worker {
     }
 
     /// Brings the servers up to date, and returns the files that are worth waiting for.
-    fn take_question(&mut self, question: &Question, asked_at: SystemTime) -> Vec<PathBuf> {
-        let is_prompt = matches!(question.occasion, Occasion::Prompt(_));
+    fn take_question(&mut self, question: &Inquiry, asked_at: SystemTime) -> Vec<PathBuf> {
+        let is_prompt = matches!(question.occasion, Cue::Prompt(_));
         if is_prompt {
             self.turn_began_at = asked_at;
             self.baselines.clear();
@@ -167,12 +167,12 @@ impl Worker {
         let mut interest = self.interests.remove(&question.context).unwrap_or_default();
         let mut awaited;
         match &question.occasion {
-            Occasion::Prompt(text) | Occasion::Task(text) => {
+            Cue::Prompt(text) | Cue::Task(text) => {
                 awaited = self.open_asked_about(text, question);
                 interest.asked_about = awaited.iter().cloned().collect();
             }
-            Occasion::Tools(paths) => {
-                awaited = self.open(paths, &question.place);
+            Cue::Tools(place) => {
+                awaited = self.open(place, &question.place);
                 let is_touched = |file: &PathBuf| interest.touched.contains(file);
                 awaited.extend(changed.into_iter().filter(is_touched));
             }
@@ -191,7 +191,7 @@ impl Worker {
 
     /// Opens the files that a prompt names. If it names none and asks to fix errors, it is taken to
     /// be about the uncommitted files and those that are open.
-    fn open_asked_about(&mut self, text: &str, question: &Question) -> Vec<PathBuf> {
+    fn open_asked_about(&mut self, text: &str, question: &Inquiry) -> Vec<PathBuf> {
         let place = &question.place;
         let named = mentions::files(text, &question.cwd, place, &self.fleet.settings);
         if !named.is_empty() || !mentions::asks_to_fix_errors(text) {
@@ -202,25 +202,25 @@ impl Worker {
         uncommitted.truncate(MAX_UNCOMMITTED_FILES);
         self.open(&uncommitted, place);
         let mut files = self.fleet.open_files();
-        files.retain(|file| file.starts_with(&place.project));
+        files.retain(|file| file.starts_with(&place.root));
         files
     }
 
     /// Returns the files that a server has taken.
-    fn open(&mut self, paths: &[String], place: &Paths) -> Vec<PathBuf> {
+    fn open(&mut self, files: &[String], place: &Place) -> Vec<PathBuf> {
         // This comes first even without any path, so that a prompt has its baseline taken.
         let baseline = self.baseline_index(place);
         let mut opened = Vec::new();
-        for path in paths {
+        for path in files {
             if self.fleet.open(path, &mut self.baselines[baseline]) {
-                opened.push(place.project.join(path));
+                opened.push(place.root.join(path));
             }
         }
         opened
     }
 
-    fn baseline_index(&mut self, place: &Paths) -> usize {
-        let is_it = |baseline: &Baseline| baseline.place.project == place.project;
+    fn baseline_index(&mut self, place: &Place) -> usize {
+        let is_it = |baseline: &Baseline| baseline.place.root == place.root;
         self.baselines.iter().position(is_it).unwrap_or_else(|| {
             let baseline = Baseline::take(place, &self.fleet.settings, self.turn_began_at);
             self.baselines.push(baseline);

@@ -11,9 +11,9 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use lsp_server::Message;
 
-use super::group::Group;
-use super::settings::Settings;
-use crate::paths::Paths;
+use super::group::ProcessGroup;
+use super::settings::ServerSettings;
+use crate::place::Place;
 use crate::text;
 
 const MAX_HEADER_BYTES: u64 = 1024;
@@ -33,22 +33,22 @@ pub type Receiver = Arc<dyn Fn(Result<Message>) + Send + Sync>;
 pub struct Connection {
     outgoing: mpsc::Sender<Message>,
     meter: Arc<Meter>,
-    _group: Group,
+    _group: ProcessGroup,
 }
 
 impl Connection {
     /// Starts the server in the working directory of `place`.
-    pub fn open(settings: &Settings, place: &Paths, receiver: Receiver) -> Result<Self> {
+    pub fn open(settings: &ServerSettings, place: &Place, receiver: Receiver) -> Result<Self> {
         let mut command = Command::new(settings.program(place)?);
         command
             .args(&settings.command[1..])
             .env_clear()
-            .envs(place.env())
+            .envs(place.env.vars())
             .current_dir(&place.cwd)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
-        let mut group = Group::spawn(&mut command)?;
+        let mut group = ProcessGroup::spawn(&mut command)?;
         let mut stdin = group.member.stdin.take().context("it has no input")?;
         let stdout = group.member.stdout.take().context("it has no output")?;
         let stderr = group.member.stderr.take().context("it has no output")?;

@@ -9,10 +9,10 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 
+use super::channel::Channel;
+use super::known_errors::{Error, KnownErrors, Text};
 use super::languages;
-use super::link::Link;
 use super::protocol::{self, Reported};
-use super::standing::{Error, Standing, Text};
 
 /// If the agent edits faster than the server checks, the texts in between are left out.
 const MAX_WAITING_TEXTS: usize = 3;
@@ -52,7 +52,7 @@ pub struct Document {
     /// Whether `standing` is about `text`.
     is_reported: bool,
     needs_pull: bool,
-    standing: Standing,
+    standing: KnownErrors,
 }
 
 impl Document {
@@ -66,7 +66,7 @@ impl Document {
             phase: Phase::Closed,
             is_reported: false,
             needs_pull: false,
-            standing: Standing::default(),
+            standing: KnownErrors::default(),
         }
     }
 
@@ -122,7 +122,7 @@ impl Document {
     }
 
     /// Sends the server whatever it is ready for.
-    pub fn advance(&mut self, link: &mut Link) {
+    pub fn advance(&mut self, link: &mut Channel) {
         if matches!(self.phase, Phase::Closed) {
             self.open(link);
         } else if self.has_finished() {
@@ -134,7 +134,7 @@ impl Document {
         }
     }
 
-    fn replace_text(&mut self, text: Text, link: &mut Link) {
+    fn replace_text(&mut self, text: Text, link: &mut Channel) {
         if self.is_reported {
             self.standing.settle();
         } else {
@@ -153,7 +153,7 @@ impl Document {
         }
     }
 
-    fn open(&mut self, link: &mut Link) {
+    fn open(&mut self, link: &mut Channel) {
         self.version = link.next_number();
         let params = json!({"textDocument": {
             "uri": protocol::uri(&self.file),
@@ -165,7 +165,7 @@ impl Document {
         self.await_report(link);
     }
 
-    fn change(&mut self, link: &mut Link) {
+    fn change(&mut self, link: &mut Channel) {
         self.version = link.next_number();
         let uri = protocol::uri(&self.file);
         let params = json!({
@@ -180,7 +180,7 @@ impl Document {
         self.await_report(link);
     }
 
-    pub fn close(&mut self, link: &mut Link) {
+    pub fn close(&mut self, link: &mut Channel) {
         if !matches!(self.phase, Phase::Closed | Phase::Closing) {
             let params = json!({"textDocument": {"uri": protocol::uri(&self.file)}});
             link.notify("textDocument/didClose", params);
@@ -189,7 +189,7 @@ impl Document {
         self.phase = Phase::Closed;
     }
 
-    fn await_report(&mut self, link: &mut Link) {
+    fn await_report(&mut self, link: &mut Channel) {
         link.connection.expect_output();
         if link.pulls {
             return self.pull(link);
@@ -204,7 +204,7 @@ impl Document {
         self.phase = Phase::Listening { until, limit };
     }
 
-    fn pull(&mut self, link: &mut Link) {
+    fn pull(&mut self, link: &mut Channel) {
         link.pull(&self.file);
         self.needs_pull = false;
         self.phase = Phase::Pulling;
@@ -225,7 +225,7 @@ impl Document {
     }
 
     /// Takes a pushed report, unless it is about another text.
-    pub fn take_pushed(&mut self, errors: Vec<Reported>, version: Option<i64>, link: &mut Link) {
+    pub fn take_pushed(&mut self, errors: Vec<Reported>, version: Option<i64>, link: &mut Channel) {
         let Phase::Listening { until, limit } = &mut self.phase else {
             return;
         };

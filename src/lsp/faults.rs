@@ -2,38 +2,40 @@
 
 use std::path::PathBuf;
 
-use super::settings::Settings;
-use crate::paths::{Paths, write_private};
+use super::settings::ServerSettings;
+use crate::env::Env;
+use crate::files::write_private;
+use crate::place::Place;
 use crate::text;
 
 const MAX_FAULT_CHARS: usize = 500;
 
 /// A changed command gets another file, and so starts without a fault.
-fn file(paths: &Paths, settings: &Settings) -> PathBuf {
+fn file(env: &Env, settings: &ServerSettings) -> PathBuf {
     let key = text::hash(format!(
         "{}\0{}",
         settings.name,
         settings.command.join("\0")
     ));
-    paths.state.join(format!("lsp-faults/{key:016x}"))
+    env.state.join(format!("lsp-faults/{key:016x}"))
 }
 
 /// The working directory of `place` is the server's root.
-pub(super) fn record(place: &Paths, settings: &Settings, error: &anyhow::Error) {
+pub(super) fn record(place: &Place, settings: &ServerSettings, error: &anyhow::Error) {
     let fault = format!("in {}: {error:#}", place.cwd.display());
     let fault = text::one_line(&fault, MAX_FAULT_CHARS);
     log::warn!("language server {} failed {fault}", settings.name);
-    if let Err(error) = write_private(&file(place, settings), fault.as_bytes()) {
+    if let Err(error) = write_private(&file(&place.env, settings), fault.as_bytes()) {
         log::error!("{error:#}");
     }
 }
 
-pub(super) fn clear(paths: &Paths, settings: &Settings) {
+pub(super) fn clear(env: &Env, settings: &ServerSettings) {
     // Most of the time there is no such file.
-    let _ = std::fs::remove_file(file(paths, settings));
+    let _ = std::fs::remove_file(file(env, settings));
 }
 
 /// Where and how the server last failed, unless it has worked in a later session.
-pub fn last(paths: &Paths, settings: &Settings) -> Option<String> {
-    text::read(&file(paths, settings), text::MAX_FILE).ok()
+pub fn last(env: &Env, settings: &ServerSettings) -> Option<String> {
+    text::read(&file(env, settings), text::MAX_FILE).ok()
 }

@@ -9,11 +9,12 @@ use lsp_server::Message;
 
 use super::baseline::{self, Baseline};
 use super::document::Document;
+use super::known_errors::{Error, Text};
 use super::languages;
-use super::server::Server;
-use super::settings::Settings;
-use super::standing::{Error, Text};
+use super::server::LanguageServer;
+use super::settings::ServerSettings;
 use crate::agent::Agent;
+use crate::place::Place;
 
 /// Beyond this many servers, the one that was used longest ago is ended.
 const MAX_RUNNING: usize = 8;
@@ -29,15 +30,15 @@ pub struct Finding {
 }
 
 pub struct Fleet {
-    pub settings: Vec<Settings>,
+    pub settings: Vec<ServerSettings>,
     agent: Agent,
     inbox: Inbox,
-    servers: Vec<Server>,
+    servers: Vec<LanguageServer>,
     runs: u64,
 }
 
 impl Fleet {
-    pub fn new(settings: Vec<Settings>, agent: Agent, inbox: Inbox) -> Self {
+    pub fn new(settings: Vec<ServerSettings>, agent: Agent, inbox: Inbox) -> Self {
         Self {
             settings,
             agent,
@@ -78,7 +79,7 @@ impl Fleet {
     /// Gives a file of the baseline's project to each server that covers it. Returns whether there
     /// is any.
     pub fn open(&mut self, path: &str, baseline: &mut Baseline) -> bool {
-        let file = baseline.place.project.join(path);
+        let file = baseline.place.root.join(path);
         let mut is_open = false;
         for settings in self.settings.clone() {
             if settings.covers(path)
@@ -99,21 +100,22 @@ impl Fleet {
     /// `None` if the file lies in a folder that the CLI does not trust.
     fn server_for(
         &mut self,
-        settings: Settings,
+        settings: ServerSettings,
         file: &Path,
         baseline: &Baseline,
-    ) -> Option<&mut Server> {
-        let root = languages::root(&baseline.place.project, file);
-        let place = baseline.place.at(&root).ok()?;
-        let folder = place.at(file.parent()?).ok()?;
+    ) -> Option<&mut LanguageServer> {
+        let root = languages::root(&baseline.place.root, file);
+        let place = Place::new(&baseline.place.env, &root).ok()?;
+        let folder = Place::new(&place.env, file.parent()?).ok()?;
         if self.agent.distrusts(&place) || self.agent.distrusts(&folder) {
             return None;
         }
-        let is_it = |it: &Server| it.settings.name == settings.name && it.place.cwd == place.cwd;
+        let is_it =
+            |it: &LanguageServer| it.settings.name == settings.name && it.place.cwd == place.cwd;
         match self.servers.iter().position(is_it) {
             Some(at) => self.servers.get_mut(at),
             None => {
-                self.servers.push(Server::new(settings, place));
+                self.servers.push(LanguageServer::new(settings, place));
                 self.servers.last_mut()
             }
         }
@@ -140,14 +142,17 @@ impl Fleet {
     }
 
     pub fn advance(&mut self) {
-        self.servers.iter_mut().for_each(Server::advance);
+        self.servers.iter_mut().for_each(LanguageServer::advance);
     }
 
     pub fn next_step(&self) -> Option<Instant> {
-        self.servers.iter().filter_map(Server::next_step).min()
+        self.servers
+            .iter()
+            .filter_map(LanguageServer::next_step)
+            .min()
     }
 
-    fn documents(&self) -> impl Iterator<Item = (&Server, &Document)> {
+    fn documents(&self) -> impl Iterator<Item = (&LanguageServer, &Document)> {
         let servers = self.servers.iter();
         servers.flat_map(|server| server.documents.iter().map(move |it| (server, it)))
     }
@@ -185,7 +190,7 @@ impl Fleet {
 
 /// A document that starts with the text from before the agent's edit, if there was one.
 fn first_seen(path: &str, baseline: &mut Baseline) -> Option<Document> {
-    let file = baseline.place.project.join(path);
+    let file = baseline.place.root.join(path);
     let present = Text {
         content: baseline::read(&baseline.place, &file).ok()?,
         is_agents: true,

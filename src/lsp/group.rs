@@ -15,12 +15,12 @@ use rustix::process::{Pid, Signal, kill_process_group};
 const GUARD_SCRIPT: &str =
     "trap '' HUP INT TERM; read -r line; kill -s TERM 0; sleep 1; kill -s KILL 0";
 
-pub struct Group {
+pub struct ProcessGroup {
     guard: Child,
     pub member: Child,
 }
 
-impl Group {
+impl ProcessGroup {
     pub fn spawn(command: &mut Command) -> Result<Self> {
         let mut guard = Command::new("/bin/sh")
             .args(["-c", GUARD_SCRIPT])
@@ -42,7 +42,7 @@ impl Group {
     }
 }
 
-impl Drop for Group {
+impl Drop for ProcessGroup {
     fn drop(&mut self) {
         end(&mut self.guard);
         // The member may have left the group. These fail only if it has ended already.

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::baseline;
-use super::settings::Settings;
-use crate::paths::Paths;
+use super::settings::ServerSettings;
+use crate::place::Place;
 
 /// Only the start of a prompt is searched, since it may go on with megabytes of pasted text.
 const MAX_WORDS: usize = 2000;
@@ -48,12 +48,12 @@ pub fn asks_to_fix_errors(prompt: &str) -> bool {
 }
 
 /// The files that the prompt names and that a server covers, as paths from the project's root.
-pub fn files(prompt: &str, cwd: &Path, place: &Paths, servers: &[Settings]) -> Vec<String> {
+pub fn files(prompt: &str, cwd: &Path, place: &Place, servers: &[ServerSettings]) -> Vec<String> {
     let is_covered = |name: &str| servers.iter().any(|server| server.covers(name));
     let mut files = Vec::new();
     let mut all_files = None;
     for name in names(prompt) {
-        if let Some(path) = locate(name, cwd, &place.project) {
+        if let Some(path) = locate(name, cwd, &place.root) {
             files.extend(Some(path).filter(|path| is_covered(path)));
         } else if is_covered(name) {
             let all_files = all_files.get_or_insert_with(|| {

@@ -1,27 +1,27 @@
 //! A client for the language servers that the user has named.
 //!
-//! A [`Checker`] is a thread that shows files to servers and keeps their errors. It has a `Server`
+//! A [`Checker`] is a thread that shows files to servers and keeps their errors. It has a `LanguageServer`
 //! for each name and root, and each of those has a `Document` for each file. All that can be slow
 //! happens on that thread or on a connection's own, so a hook waits only as long as it chooses to.
 
 mod baseline;
+mod channel;
 mod checker;
 mod connection;
 mod document;
 pub mod faults;
 mod fleet;
 mod group;
+mod known_errors;
 mod languages;
-mod link;
 mod mentions;
 mod probe;
 mod protocol;
 mod server;
 mod settings;
-mod standing;
 
-pub use checker::{Checker, Occasion, Question};
+pub use checker::{Checker, Cue, Inquiry};
 pub use fleet::Finding;
 pub use languages::KNOWN_SERVERS;
 pub use probe::probe;
-pub use settings::Settings;
+pub use settings::ServerSettings;

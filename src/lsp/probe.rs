@@ -6,21 +6,21 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 use lsp_server::Message;
 
-use super::link::Link;
+use super::channel::Channel;
 use super::protocol;
-use super::settings::Settings;
-use crate::paths::Paths;
+use super::settings::ServerSettings;
+use crate::place::Place;
 
 const START_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Starts the server, waits until it is ready, and ends it. Its root is an empty folder, so that it
 /// runs no project's code.
-pub fn probe(settings: &Settings, paths: &Paths) -> Result<()> {
+pub fn probe(settings: &ServerSettings, place: &Place) -> Result<()> {
     let folder = tempfile::tempdir()?;
-    let place = paths.at(folder.path())?;
+    let place = Place::new(&place.env, folder.path())?;
     let (sender, messages) = mpsc::channel();
     let receiver = Arc::new(move |message| drop(sender.send(message)));
-    let mut link = Link::start(settings, &place, receiver)?;
+    let mut link = Channel::start(settings, &place, receiver)?;
     let deadline = Instant::now() + START_TIMEOUT;
     while let Some(time_left) = deadline.checked_duration_since(Instant::now())
         && let Ok(message) = messages.recv_timeout(time_left)

@@ -7,31 +7,31 @@ use anyhow::{Context, Result, anyhow};
 use lsp_server::{Message, Response};
 use serde_json::Value;
 
+use super::channel::{Channel, Purpose};
 use super::connection::Receiver;
 use super::document::Document;
-use super::link::{Link, Purpose};
-use super::settings::Settings;
+use super::settings::ServerSettings;
 use super::{faults, protocol};
-use crate::paths::Paths;
+use crate::place::Place;
 
 const MAX_RESTARTS: u32 = 3;
 /// Beyond this many files, the one that was used longest ago is closed.
 const MAX_DOCUMENTS: usize = 64;
 
-pub struct Server {
-    pub settings: Settings,
+pub struct LanguageServer {
+    pub settings: ServerSettings,
     /// Its working directory is the server's root.
-    pub place: Paths,
+    pub place: Place,
     pub documents: Vec<Document>,
     /// Tells the messages of the present run from those of an earlier one.
     pub run: u64,
-    link: Option<Link>,
+    link: Option<Channel>,
     faults: u32,
     has_worked: bool,
 }
 
-impl Server {
-    pub fn new(settings: Settings, place: Paths) -> Self {
+impl LanguageServer {
+    pub fn new(settings: ServerSettings, place: Place) -> Self {
         Self {
             settings,
             place,
@@ -53,7 +53,7 @@ impl Server {
 
     pub fn start(&mut self, run: u64, receiver: Receiver) {
         self.run = run;
-        match Link::start(&self.settings, &self.place, receiver) {
+        match Channel::start(&self.settings, &self.place, receiver) {
             Ok(link) => self.link = Some(link),
             Err(error) => self.fail(&error),
         }
@@ -130,7 +130,7 @@ impl Server {
             Err(error) => self.fail(&error),
             Ok(()) if link.is_warm && !self.has_worked && self.faults == 0 => {
                 self.has_worked = true;
-                faults::clear(&self.place, &self.settings);
+                faults::clear(&self.place.env, &self.settings);
             }
             Ok(()) => {}
         }
@@ -148,7 +148,7 @@ fn find<'a>(documents: &'a mut [Document], file: &Path) -> Option<&'a mut Docume
     documents.iter_mut().find(|document| document.file == file)
 }
 
-fn take_response(response: Response, link: &mut Link, documents: &mut [Document]) -> Result<()> {
+fn take_response(response: Response, link: &mut Channel, documents: &mut [Document]) -> Result<()> {
     match link.purpose_of(&response) {
         Some(Purpose::Initialize) => link.finish_start(response)?,
         Some(Purpose::TrialBarrier) => link.answers_barriers = true,
@@ -170,7 +170,7 @@ fn take_response(response: Response, link: &mut Link, documents: &mut [Document]
     Ok(())
 }
 
-fn take_pushed(params: &Value, link: &mut Link, documents: &mut [Document]) -> Result<()> {
+fn take_pushed(params: &Value, link: &mut Channel, documents: &mut [Document]) -> Result<()> {
     let file = params["uri"].as_str().and_then(protocol::file_of);
     let Some(document) = file.and_then(|file| find(documents, &file)) else {
         return Ok(());

@@ -5,19 +5,19 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use globset::{Glob, GlobSet, GlobSetBuilder};
 
-use crate::config::LanguageServer;
-use crate::paths::Paths;
+use crate::config::ServerTable;
+use crate::place::Place;
 
 #[derive(Clone)]
-pub struct Settings {
+pub struct ServerSettings {
     pub name: String,
     /// The program and its arguments. It is never empty.
     pub command: Vec<String>,
     files: GlobSet,
 }
 
-impl Settings {
-    pub fn new(name: &str, table: &LanguageServer) -> Result<Self> {
+impl ServerSettings {
+    pub fn new(name: &str, table: &ServerTable) -> Result<Self> {
         ensure!(!table.command.is_empty(), "`lsp.{name}.command` is empty");
         ensure!(!table.files.is_empty(), "`lsp.{name}.files` is empty");
         let mut files = GlobSetBuilder::new();
@@ -37,9 +37,9 @@ impl Settings {
         self.files.is_match(path) || self.files.is_match(name)
     }
 
-    pub fn program(&self, paths: &Paths) -> Result<PathBuf> {
+    pub fn program(&self, place: &Place) -> Result<PathBuf> {
         let name = &self.command[0];
-        paths
+        place
             .program(name)
             .with_context(|| format!("{name} is not installed, or not on PATH"))
     }

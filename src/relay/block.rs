@@ -2,13 +2,13 @@
 //! take all of it as plain text, and none of it as a key, a command or a mention.
 
 use crate::agent::{codex, transcript};
-use crate::paths::Paths;
+use crate::place::Place;
 use crate::text;
 
 /// Removes control characters and disarms mentions. No line of the result can be a command, because
 /// the prompt comes first. No popup can open, because a delivery ends with its closing line.
-pub fn make(delivery: &str, paths: &Paths) -> String {
-    clean(delivery, &|| codex::skill_names(paths))
+pub fn make(delivery: &str, place: &Place) -> String {
+    clean(delivery, &|| codex::skill_names(place))
 }
 
 fn clean(delivery: &str, skills: &dyn Fn() -> Vec<String>) -> String {

@@ -11,13 +11,13 @@ use crate::parallel::lock;
 
 pub struct Display {
     parser: Mutex<vt100::Parser<Frames>>,
-    shown: Mutex<Shown>,
+    shown: Mutex<Drawn>,
     changed: Condvar,
 }
 
 /// The last whole frame, and what led up to it.
 #[derive(Clone)]
-pub struct Shown {
+pub struct Drawn {
     pub view: View,
     /// Counts the frames that differed from the one before.
     pub serial: u64,
@@ -60,7 +60,7 @@ impl vt100::Callbacks for Frames {
 
 impl Display {
     pub fn new(rows: u16, columns: u16) -> Self {
-        let shown = Shown {
+        let shown = Drawn {
             view: View::default(),
             serial: 0,
             draft_changed: Instant::now(),
@@ -115,12 +115,12 @@ impl Display {
         })
     }
 
-    pub fn now(&self) -> Shown {
+    pub fn now(&self) -> Drawn {
         lock(&self.shown).clone()
     }
 
     /// Waits until the screen meets `condition` or `timeout` has passed, and returns the screen.
-    pub fn when(&self, timeout: Duration, condition: impl Fn(&Shown) -> bool) -> Shown {
+    pub fn when(&self, timeout: Duration, condition: impl Fn(&Drawn) -> bool) -> Drawn {
         let waited = self
             .changed
             .wait_timeout_while(lock(&self.shown), timeout, |shown| !condition(shown));
@@ -128,7 +128,7 @@ impl Display {
     }
 }
 
-impl Shown {
+impl Drawn {
     fn update(&mut self, view: View) {
         if view != self.view {
             self.serial += 1;

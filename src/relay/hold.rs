@@ -6,10 +6,10 @@
 
 use std::time::{Duration, Instant};
 
-use super::display::Shown;
+use super::display::Drawn;
 use super::input::Input;
 use super::keys::{Piece, bracketed};
-use super::{block, conversation};
+use super::{block, tracker};
 use crate::agent::codex::screen::{
     self as codex_screen, AFTER_BURST, Draft, ENTER, MAX_PROMPT_CHARS, TAB, TOWARD_END,
 };
@@ -112,13 +112,13 @@ impl<'a> Hold<'a> {
         true
     }
 
-    fn turn_runs(&self, shown: &Shown) -> bool {
+    fn turn_runs(&self, shown: &Drawn) -> bool {
         shown.view.busy || self.input.relay.conversation().turn_runs()
     }
 
     /// Returns the screen once it shows the user's last key. If the user paused before pressing
     /// Enter, it does so already.
-    fn wait_for_last_key(&self) -> Shown {
+    fn wait_for_last_key(&self) -> Drawn {
         let display = &self.input.relay.display;
         let Some((piece, passed_at)) = self.input.typed.last else {
             return display.now();
@@ -170,10 +170,10 @@ impl<'a> Hold<'a> {
         let asked = relay
             .conversation()
             .prompt(prompt.unwrap_or_default(), prompt.is_some());
-        let Some(delivery) = conversation::await_answer(asked) else {
+        let Some(delivery) = tracker::await_answer(asked) else {
             return false;
         };
-        let block = block::make(&delivery.text, &relay.paths);
+        let block = block::make(&delivery.text, &relay.place);
         let Some(before) = self.paste_at_end(draft, prompt, &block) else {
             log::info!("a prompt went without docs: its start or its end could not be made out");
             relay.conversation().release(delivery);
@@ -252,7 +252,7 @@ impl<'a> Hold<'a> {
             );
             return;
         };
-        let is_taken = |shown: &Shown| shown.view.draft.as_ref() != Some(&draft);
+        let is_taken = |shown: &Drawn| shown.view.draft.as_ref() != Some(&draft);
         if could_hit_dialog && piece == Piece::Enter {
             self.input.pass(Piece::Tab, TAB[0]);
             // If the turn ended first, Codex 0.98 ignores the Tab. No dialog can open any more

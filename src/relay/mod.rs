@@ -11,7 +11,6 @@
 //! while Codex is idle.
 
 mod block;
-mod conversation;
 mod display;
 mod hold;
 mod input;
@@ -20,6 +19,7 @@ pub mod keys;
 mod shared;
 mod sink;
 mod terminal;
+mod tracker;
 mod typed;
 
 use std::ffi::OsString;
@@ -32,17 +32,17 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use tokio::signal::unix::{SignalKind, signal};
 
-use self::conversation::Conversation;
-pub use self::conversation::PROVISIONAL;
 use self::display::Display;
 use self::keyboard::Keyboard;
 use self::shared::Relay;
 pub use self::sink::EventSink;
 use self::terminal::Terminal;
+pub use self::tracker::PROVISIONAL;
+use self::tracker::Tracker;
 use crate::agent::Agent;
 use crate::agent::codex::{self, files as codex_files, screen as codex_screen};
 use crate::config::Config;
-use crate::paths::Paths;
+use crate::place::Place;
 use crate::tmux::Pane;
 
 /// How often the conversation is looked at while the screen changes or a turn runs.
@@ -63,20 +63,20 @@ pub struct Running {
 /// Starts Codex behind the relay. It must be called within the tokio runtime.
 pub fn spawn(
     command: Command,
-    paths: &Paths,
+    place: &Place,
     pane: &Pane,
     sink: Box<dyn EventSink>,
 ) -> Result<Running> {
     let mut args: Vec<OsString> = command.get_args().map(OsString::from).collect();
     // The words of a configured command, such as `npx codex`, are not Codex's.
-    let configured = Config::load(paths)
+    let configured = Config::load(place)
         .unwrap_or_default()
         .agents
         .configured(Agent::Codex)
         .len();
     let mut own = args.split_off(configured.saturating_sub(1).min(args.len()));
-    let mut conversation = Conversation::new(sink, codex::resumed(&own));
-    let deferred = add_to_argument(&mut own, &mut conversation, paths);
+    let mut conversation = Tracker::new(sink, codex::resumed(&own));
+    let deferred = add_to_argument(&mut own, &mut conversation, place);
     let mut agent = Command::new(command.get_program());
     agent.args(args).args(own).envs(
         command
@@ -92,7 +92,7 @@ pub fn spawn(
         Mutex::new(conversation),
     );
     let relay = Arc::new(Relay {
-        paths: paths.clone(),
+        place: place.clone(),
         pane: pane.clone(),
         terminal,
         display,
@@ -125,16 +125,16 @@ pub fn spawn(
 /// for an argument, the prompt is taken out of `args` and both are returned, to be pasted.
 fn add_to_argument(
     args: &mut Vec<OsString>,
-    conversation: &mut Conversation,
-    paths: &Paths,
+    conversation: &mut Tracker,
+    place: &Place,
 ) -> Option<(String, String)> {
     let at = codex::prompt_position(args)?;
     let prompt = args[at]
         .to_str()
         .filter(|prompt| !codex_screen::is_command(prompt))?
         .to_owned();
-    let delivery = conversation::await_answer(conversation.prompt(&prompt, true))?;
-    let block = block::make(&delivery.text, paths);
+    let delivery = tracker::await_answer(conversation.prompt(&prompt, true))?;
+    let block = block::make(&delivery.text, place);
     if prompt.len() + block.len() <= codex::MAX_ARGUMENT {
         args[at].push(block);
         conversation.await_delivery(delivery, true);

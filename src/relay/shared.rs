@@ -2,23 +2,23 @@
 
 use std::sync::{Mutex, MutexGuard};
 
-use super::conversation::Conversation;
 use super::display::Display;
 use super::terminal::Terminal;
+use super::tracker::Tracker;
 use crate::parallel::lock;
-use crate::paths::Paths;
+use crate::place::Place;
 use crate::tmux::Pane;
 
 pub struct Relay {
-    pub paths: Paths,
+    pub place: Place,
     pub pane: Pane,
     pub terminal: Terminal,
     pub display: Display,
-    pub conversation: Mutex<Conversation>,
+    pub conversation: Mutex<Tracker>,
 }
 
 impl Relay {
-    pub fn conversation(&self) -> MutexGuard<'_, Conversation> {
+    pub fn conversation(&self) -> MutexGuard<'_, Tracker> {
         lock(&self.conversation)
     }
 }

@@ -4,7 +4,7 @@
 use std::collections::VecDeque;
 use std::time::Instant;
 
-use super::display::Shown;
+use super::display::Drawn;
 use super::keys::{PASTE_END, Piece};
 use crate::agent::codex::screen::{self as codex_screen, BURST_GAP, Draft, MAX_PROMPT_CHARS};
 
@@ -23,7 +23,7 @@ pub struct Typed {
     text: Vec<u8>,
     /// Where the last run of typing, or the last paste, starts in `text`.
     run_start: usize,
-    /// [`Shown::emptied`] as it was at the last key.
+    /// [`Drawn::emptied`] as it was at the last key.
     emptied: u64,
     /// The latest pastes, newest first. Ours are among them, because history can bring one back.
     pastes: VecDeque<String>,
@@ -31,7 +31,7 @@ pub struct Typed {
 
 impl Typed {
     /// Records a piece that is about to go to the agent.
-    pub fn note(&mut self, piece: Piece, bytes: &[u8], shown: &Shown) {
+    pub fn note(&mut self, piece: Piece, bytes: &[u8], shown: &Drawn) {
         let now = Instant::now();
         if self.emptied != shown.emptied {
             self.emptied = shown.emptied;
@@ -103,7 +103,7 @@ impl Typed {
 
     /// The whole text of the draft, with each long paste in place of its label. Returns `None` if
     /// the draft's start is not known, because it could then be a command.
-    pub fn prompt(&self, draft: &Draft, shown: &Shown) -> Option<String> {
+    pub fn prompt(&self, draft: &Draft, shown: &Drawn) -> Option<String> {
         let paste_of_length = |length| {
             let mut pastes = self.pastes.iter().map(String::as_str);
             pastes.find(|paste| codex_screen::has_length(paste, length))

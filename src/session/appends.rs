@@ -9,9 +9,10 @@ use super::{liveness, prompt_flags, sent_rules};
 use crate::agent::Agent;
 use crate::append::{self, Conflict, Merged, Quote, Source};
 use crate::config::{Config, ConflictCheck};
+use crate::env::Env;
+use crate::llm::{Model, conflicts};
 use crate::notice::Notice;
-use crate::paths::Paths;
-use crate::selector::{Model, conflicts};
+use crate::place::Place;
 use crate::text;
 
 /// More warnings than this would scroll the first ones off the screen.
@@ -21,7 +22,7 @@ const MAX_SHOWN_CONFLICTS: usize = 8;
 const MAX_LOGGED_CONFLICTS: usize = 100;
 
 /// The instructions that the user asked for, before any file is read.
-pub struct Request<'a> {
+pub struct PromptOptions<'a> {
     /// The appends of an earlier session; see [`of_session`].
     pub restored: Vec<Source>,
     pub templates: &'a [String],
@@ -50,8 +51,8 @@ pub struct Comparison {
 }
 
 /// The appends that a session was started with. `session` is its id or its name.
-pub fn of_session(paths: &Paths, session: &str) -> Result<Vec<Source>> {
-    let stored = liveness::open(paths)?.read(|tx| tx.appends(&tx.find(session)?.id))?;
+pub fn of_session(env: &Env, session: &str) -> Result<Vec<Source>> {
+    let stored = liveness::open(env)?.read(|tx| tx.appends(&tx.find(session)?.id))?;
     Ok(from_stored(stored))
 }
 
@@ -65,15 +66,19 @@ pub(super) fn from_stored(stored: Vec<(String, String)>) -> Vec<Source> {
 
 /// Reads what `request` names. Restored appends come first, then templates, then the appends given
 /// to ctxsup, and last those among `agent_args`, from which they are removed.
-pub fn load(request: Request, agent_args: &mut Vec<OsString>, paths: &Paths) -> Result<Loaded> {
+pub fn load(
+    request: PromptOptions,
+    agent_args: &mut Vec<OsString>,
+    place: &Place,
+) -> Result<Loaded> {
     let mut notices = Vec::new();
     let agent_flags = prompt_flags::take(agent_args)?;
     let mut appends = request.restored;
     for name in request.templates {
-        appends.push(load_template(name, paths)?);
+        appends.push(load_template(name, place)?);
     }
     for argument in request.appends.iter().chain(&agent_flags.appends) {
-        appends.push(load_argument(argument, paths, &mut notices)?);
+        appends.push(load_argument(argument, place, &mut notices)?);
     }
     appends.retain(|source| !source.text.trim().is_empty());
     let size: usize = appends.iter().map(|source| source.text.len()).sum();
@@ -92,7 +97,7 @@ pub fn load(request: Request, agent_args: &mut Vec<OsString>, paths: &Paths) -> 
             system_prompt.is_none(),
             "--system-prompt is given more than once"
         );
-        system_prompt = Some(load_argument(argument, paths, &mut notices)?);
+        system_prompt = Some(load_argument(argument, place, &mut notices)?);
     }
     if let Some(source) = &system_prompt {
         ensure!(
@@ -109,32 +114,32 @@ pub fn load(request: Request, agent_args: &mut Vec<OsString>, paths: &Paths) -> 
 }
 
 /// Templates are kept in Claude Code's folders, whichever agent is run.
-fn load_template(name: &str, paths: &Paths) -> Result<Source> {
+fn load_template(name: &str, place: &Place) -> Result<Source> {
     let (mut project_folders, mut user_folders) = (Vec::new(), Vec::new());
-    for folders in Agent::template_folders(paths) {
+    for folders in Agent::template_folders(place) {
         project_folders.push(folders.project);
         user_folders.push(folders.user);
     }
-    user_folders.push(paths.config.join("templates"));
-    append::template(name, &paths.project, &project_folders, &user_folders)
+    user_folders.push(place.env.config.join("templates"));
+    append::template(name, &place.root, &project_folders, &user_folders)
 }
 
-fn load_argument(argument: &str, paths: &Paths, notices: &mut Vec<Notice>) -> Result<Source> {
+fn load_argument(argument: &str, place: &Place, notices: &mut Vec<Notice>) -> Result<Source> {
     // A shell does not expand the tilde in `@~/notes.md`, because it does not start the word.
     let expanded = match argument.strip_prefix("@~/") {
-        Some(rest) => format!("@{}", paths.home.join(rest).display()),
+        Some(rest) => format!("@{}", place.env.home.join(rest).display()),
         None => argument.to_owned(),
     };
-    let mut source = append::load(&expanded, &paths.cwd)?;
+    let mut source = append::load(&expanded, &place.cwd)?;
     if source.origin == Source::INLINE && append::looks_like_a_path(argument) {
         notices.push(Notice::Warning(format!(
             "`{argument}` looks like a path, but there is no such file; it is used as text"
         )));
     }
     if source.origin != Source::INLINE {
-        paths.check_links(Path::new(&source.origin))?;
+        place.check_links(Path::new(&source.origin))?;
     }
-    source.origin = relative_to_project(Path::new(&source.origin), paths);
+    source.origin = relative_to_project(Path::new(&source.origin), place);
     if source.text.trim().is_empty() {
         notices.push(Notice::Warning(format!(
             "the append from {} is empty",
@@ -144,8 +149,8 @@ fn load_argument(argument: &str, paths: &Paths, notices: &mut Vec<Notice>) -> Re
     Ok(source)
 }
 
-fn relative_to_project(path: &Path, paths: &Paths) -> String {
-    path.strip_prefix(&paths.project)
+fn relative_to_project(path: &Path, place: &Place) -> String {
+    path.strip_prefix(&place.root)
         .unwrap_or(path)
         .display()
         .to_string()
@@ -157,11 +162,11 @@ impl Comparison {
         appends: &[Source],
         system_prompt: Option<&Source>,
         agent: Agent,
-        paths: &Paths,
+        place: &Place,
     ) -> Self {
         let mut base = Vec::from_iter(system_prompt.cloned());
-        for (path, text) in agent.instructions(paths) {
-            base.push(Source::new(relative_to_project(&path, paths), text));
+        for (path, text) in agent.instructions(place) {
+            base.push(Source::new(relative_to_project(&path, place), text));
         }
         let review = append::review(&base, appends);
         let merged = append::join(&base, appends, review.repeats);
@@ -180,13 +185,13 @@ impl Comparison {
         appends: &[Source],
         check: ConflictCheck,
         agent: Agent,
-        paths: &Paths,
+        place: &Place,
         config: &Config,
     ) -> Option<Notice> {
         if appends.is_empty() {
             return None;
         }
-        let rules = sent_rules::read(agent, paths, config).unwrap_or_else(|error| {
+        let rules = sent_rules::read(agent, place, config).unwrap_or_else(|error| {
             log::warn!("the appends are not checked against the project's rules: {error:#}");
             Vec::new()
         });
@@ -200,7 +205,7 @@ impl Comparison {
         if check == ConflictCheck::Rules || standing.is_empty() {
             return None;
         }
-        match conflicts::find(&Model::new(paths, config, agent), &standing, appends) {
+        match conflicts::find(&Model::new(place, config, agent), &standing, appends) {
             Ok(found) => {
                 // The model does not compare the appends with each other, so those findings stay.
                 self.conflicts

@@ -7,16 +7,16 @@ use anyhow::{Result, bail, ensure};
 use rustix::process::{Signal, kill_current_process_group};
 
 use super::handover::{Exit, Launched};
+use crate::env::Env;
 use crate::notice::Hinted;
-use crate::paths::Paths;
 use crate::process::Process;
 use crate::tmux::{AttachEnd, Pane, Server};
 use crate::wire::EXIT_TIMEOUT;
 
 /// Attaching needs a terminal, unless the caller is inside tmux, which can switch its own client.
-pub fn check_terminal(paths: &Paths) -> Result<()> {
+pub fn check_terminal(env: &Env) -> Result<()> {
     ensure!(
-        std::io::stdin().is_terminal() || Server::around(paths).is_some(),
+        std::io::stdin().is_terminal() || Server::around(env).is_some(),
         Hinted::new(
             "there is no terminal to attach to",
             "`run -d` and `resume -d` leave the session detached"
@@ -27,8 +27,8 @@ pub fn check_terminal(paths: &Paths) -> Result<()> {
 
 /// Shows a pane. From inside the same tmux server this switches to it and returns at once.
 /// Otherwise it attaches, and returns when the user detaches or the pane closes.
-pub fn show(paths: &Paths, pane: &Pane) -> Result<()> {
-    if pane.is_on_callers_server(paths) {
+pub fn show(env: &Env, pane: &Pane) -> Result<()> {
+    if pane.is_on_callers_server(env) {
         return pane.switch_to();
     }
     loop {
@@ -44,9 +44,9 @@ pub fn show(paths: &Paths, pane: &Pane) -> Result<()> {
 }
 
 /// Shows a session that was just started. Returns the agent's exit, or `None` if the user detaches.
-pub fn follow(paths: &Paths, launched: &mut Launched) -> Result<Option<Exit>> {
-    let shown = show(paths, &launched.pane);
-    if launched.pane.is_on_callers_server(paths) {
+pub fn follow(env: &Env, launched: &mut Launched) -> Result<Option<Exit>> {
+    let shown = show(env, &launched.pane);
+    if launched.pane.is_on_callers_server(env) {
         // Switching fails if the agent has died already. Its exit explains that better than tmux.
         return launched.exit_within(None);
     }

@@ -9,8 +9,9 @@ use rustix::process::Signal;
 use super::liveness;
 use crate::agent::Agent;
 use crate::agent::screen::{self, Look};
+use crate::env::Env;
 use crate::notice::Hinted;
-use crate::paths::Paths;
+use crate::place::Place;
 use crate::process;
 use crate::store::{Session, Status, Store};
 use crate::tmux::Pane;
@@ -68,7 +69,7 @@ pub fn wait(
 }
 
 /// Notes that the user has seen the turn that `session` had unread, if it had one.
-pub fn mark_read(paths: &Paths, store: &mut Store, session: &Session) -> Result<()> {
+pub fn mark_read(env: &Env, store: &mut Store, session: &Session) -> Result<()> {
     if !session.unread {
         return Ok(());
     }
@@ -76,7 +77,7 @@ pub fn mark_read(paths: &Paths, store: &mut Store, session: &Session) -> Result<
         tx.set_unread(&session.id, false)?;
         tx.find(&session.id)
     })?;
-    if let Ok(pane) = liveness::live_pane(paths, &current) {
+    if let Ok(pane) = liveness::live_pane(env, &current) {
         // This fails if the pane is closing, and then there is nothing to label.
         let _ = pane.label(&current.name, current.status.name(), false);
     }
@@ -85,16 +86,16 @@ pub fn mark_read(paths: &Paths, store: &mut Store, session: &Session) -> Result<
 
 /// Acts on one session, and sees the effect by polling its row in the DB.
 pub struct Controller<'a> {
-    paths: &'a Paths,
+    place: &'a Place,
     store: &'a mut Store,
     id: String,
     liveness_checked: Instant,
 }
 
 impl<'a> Controller<'a> {
-    pub fn new(paths: &'a Paths, store: &'a mut Store, session: &Session) -> Self {
+    pub fn new(place: &'a Place, store: &'a mut Store, session: &Session) -> Self {
         Self {
-            paths,
+            place,
             store,
             id: session.id.clone(),
             liveness_checked: Instant::now(),
@@ -139,10 +140,10 @@ impl<'a> Controller<'a> {
         let session = self.current()?;
         let name = &session.name;
         let agent: Agent = session.agent.parse()?;
-        let pane = liveness::live_pane(self.paths, &session)?;
+        let pane = liveness::live_pane(&self.place.env, &session)?;
         // The session's folder serves as a lock, so that two senders do not fill one input box.
-        let folder = self.paths.session_files(&session.id);
-        crate::paths::create_private(&folder)?;
+        let folder = self.place.env.session_files(&session.id);
+        crate::files::create_private(&folder)?;
         let lock = File::open(folder)?;
 
         let mut last_obstacle = "";
@@ -258,7 +259,7 @@ impl<'a> Controller<'a> {
             _ => return Ok(()),
         };
         let keeper_pid = keeper.id;
-        let pane = liveness::pane(self.paths, &session)?;
+        let pane = liveness::pane(&self.place.env, &session)?;
         process::signal(keeper_pid, Signal::TERM);
         let timeout = EXIT_TIMEOUT + Duration::from_secs(2);
         let ended = self.poll_until(Some(timeout), |_| Ok(!keeper.is_alive()))?;

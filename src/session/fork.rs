@@ -4,17 +4,17 @@ use anyhow::{Context, Result};
 
 use super::appends;
 use super::launch::check_before_worktree;
-use super::spec::{LaunchSpec, Parent, SessionSpec};
+use super::plan::{LaunchPlan, Parent, SessionSpec};
 use super::{origin, resume, worktree};
 use crate::agent::Agent;
 use crate::config::Config;
 use crate::git::Git;
 use crate::notice::Hinted;
 use crate::notice::Notice;
-use crate::paths::Paths;
+use crate::place::Place;
 use crate::store::{Session, Store};
 
-pub struct Request {
+pub struct ForkOptions {
     pub name: Option<String>,
     /// The branch of the worktree to fork into. With `None`, the fork shares its parent's folder.
     pub worktree: Option<String>,
@@ -24,11 +24,11 @@ pub struct Request {
 /// The launch of a fork, with its parent's options, route and instructions. A worktree that the
 /// request names is made here.
 pub fn spec(
-    paths: &Paths,
+    place: &Place,
     store: &mut Store,
     parent: &Session,
-    request: Request,
-) -> Result<LaunchSpec> {
+    request: ForkOptions,
+) -> Result<LaunchPlan> {
     let agent: Agent = parent.agent.parse()?;
     let conversation = match resume::saved_conversation(store, parent)? {
         Some(own) => Some(own.to_owned()),
@@ -41,10 +41,10 @@ pub fn spec(
             "send it a prompt first",
         )
     })?;
-    let parents_paths = origin::paths(paths, store, parent)?;
-    let mut spec = LaunchSpec {
-        config: Config::load(&parents_paths)?,
-        paths: parents_paths.clone(),
+    let parents_place = origin::place(place, store, parent)?;
+    let mut plan = LaunchPlan {
+        config: Config::load(&parents_place)?,
+        place: parents_place.clone(),
         agent,
         session: SessionSpec::New {
             name: request.name,
@@ -63,33 +63,33 @@ pub fn spec(
         worktree: None,
     };
     if let Some(branch) = &request.worktree {
-        check_before_worktree(&spec)?;
-        spec.move_into(worktree::prepare(&spec.paths, &spec.config, branch)?)?;
+        check_before_worktree(&plan)?;
+        plan.move_into(worktree::prepare(&plan.place, &plan.config, branch)?)?;
     }
-    spec.args = resume::fork_args(store, parent, &conversation, &spec.paths)?;
-    spec.append = resume::merged_append(store, parent, agent, &spec.paths)?;
-    if spec.paths.cwd != parents_paths.cwd {
-        tell_of_move(&mut spec, parent, &parents_paths)?;
+    plan.args = resume::fork_args(store, parent, &conversation, &plan.place)?;
+    plan.append = resume::merged_append(store, parent, agent, &plan.place)?;
+    if plan.place.cwd != parents_place.cwd {
+        tell_of_move(&mut plan, parent, &parents_place)?;
     }
-    Ok(spec)
+    Ok(plan)
 }
 
 /// The conversation is full of paths in the parent's folder, which the agent must not go on
 /// editing. And the user may expect the parent's uncommitted work to come along.
-fn tell_of_move(spec: &mut LaunchSpec, parent: &Session, parents_paths: &Paths) -> Result<()> {
-    let (old, new) = (parents_paths.cwd.display(), spec.paths.cwd.display());
+fn tell_of_move(plan: &mut LaunchPlan, parent: &Session, parents_place: &Place) -> Result<()> {
+    let (old, new) = (parents_place.cwd.display(), plan.place.cwd.display());
     let told = format!(
         "This conversation has moved from {old} to the git worktree {new}. Work in the new folder, \
          also on files that earlier messages name by their old path. Changes that were not \
          committed did not come along."
     );
-    spec.append = Some(match spec.append.take() {
+    plan.append = Some(match plan.append.take() {
         Some(append) => format!("{append}\n\n{told}"),
         None => told,
     });
-    let git = Git::for_user(parents_paths, &parents_paths.cwd)?;
+    let git = Git::for_user(&parents_place.env, &parents_place.cwd)?;
     if !git.uncommitted_files()?.is_empty() {
-        spec.notices.push(Notice::Note(format!(
+        plan.notices.push(Notice::Note(format!(
             "the uncommitted changes of {} stay in {old}; the fork does not have them",
             parent.name
         )));

@@ -10,11 +10,11 @@ use anyhow::{Context, Result, bail, ensure};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::liveness;
-use crate::paths::Paths;
+use crate::env::Env;
 use crate::process::{self, Process};
 use crate::store::{self, Session, Status, Store};
 use crate::tmux::{self, Pane, PaneSize, PaneSpec};
-use crate::wire::{self, Handover, Report, SocketFile};
+use crate::wire::{self, Handover, LaunchReport, SocketFile};
 
 /// How long the supervisor may take to connect, or to send a report that is due.
 const SUPERVISOR_TIMEOUT: Duration = Duration::from_secs(15);
@@ -56,15 +56,15 @@ pub struct Exit {
 
 /// Opens the pane, records it with the session, and returns once the agent runs in it.
 pub(super) fn start(
-    paths: &Paths,
+    env: &Env,
     store: &mut Store,
     mut handover: Handover,
     detached: bool,
 ) -> Result<Launched> {
-    let (socket, listener) = SocketFile::bind(paths)?;
+    let (socket, listener) = SocketFile::bind(env)?;
     let mut session = handover.session;
     let opened = tmux::open(
-        paths,
+        env,
         &PaneSpec {
             session: &session.id,
             name: &session.name,
@@ -73,7 +73,7 @@ pub(super) fn start(
             size: terminal_size(),
         },
     )?;
-    session.tmux = Some(store::Pane {
+    session.tmux = Some(store::PaneAddress {
         socket: opened.socket,
         pane: opened.pane,
     });
@@ -88,13 +88,15 @@ pub(super) fn start(
     wire::send(&stream, &handover)?;
     let mut supervisor = BufReader::new(stream);
     match wire::receive(&mut supervisor).context("the supervisor did not start")? {
-        Report::Started(agent_pid) => Ok(Launched {
-            pane: liveness::pane(paths, &session)?,
+        LaunchReport::Started(agent_pid) => Ok(Launched {
+            pane: liveness::pane(env, &session)?,
             session,
             agent_pid,
             supervisor,
         }),
-        Report::Failed(reason) | Report::Exited { output: reason, .. } => bail!("{reason}"),
+        LaunchReport::Failed(reason) | LaunchReport::Exited { output: reason, .. } => {
+            bail!("{reason}")
+        }
     }
 }
 
@@ -143,17 +145,17 @@ impl Launched {
         match wire::receive(&mut self.supervisor)
             .context("the supervisor ended without the agent's exit status")?
         {
-            Report::Exited { code, output } => Ok(Some(Exit { code, output })),
-            Report::Failed(reason) => bail!("{reason}"),
-            Report::Started(_) => Ok(None),
+            LaunchReport::Exited { code, output } => Ok(Some(Exit { code, output })),
+            LaunchReport::Failed(reason) => bail!("{reason}"),
+            LaunchReport::Started(_) => Ok(None),
         }
     }
 
     /// Waits until the agent has taken the prompt on its command line, or needs the user first. An
     /// agent is idle for a moment before that, which `wait` would take for the end of the turn.
     /// Returns the agent's exit if it died before that.
-    pub fn await_first_prompt(&mut self, paths: &Paths) -> Result<Option<Exit>> {
-        let mut store = liveness::open(paths)?;
+    pub fn await_first_prompt(&mut self, env: &Env) -> Result<Option<Exit>> {
+        let mut store = liveness::open(env)?;
         let mut deadline = Instant::now() + FIRST_PROMPT_TIMEOUT;
         while Instant::now() < deadline {
             let session = store.read(|tx| tx.find(&self.session.id))?;

@@ -1,4 +1,4 @@
-//! Starting a session from a [`LaunchSpec`]: check that it can run, record it, work out the agent's
+//! Starting a session from a [`LaunchPlan`]: check that it can run, record it, work out the agent's
 //! command line, and hand all of it to a supervisor in a new pane.
 
 use std::ffi::OsString;
@@ -8,15 +8,15 @@ use anyhow::{Result, bail};
 
 use super::handover::{self, Launched};
 use super::leftovers;
-use super::spec::{LaunchSpec, Parent, SessionSpec};
+use super::plan::{LaunchPlan, Parent, SessionSpec};
 use super::{attach, liveness, program, work};
 use crate::agent::{Agent, Launch};
 use crate::config::SelectorKind;
+use crate::files::update_private;
 use crate::git::Checkout;
 use crate::notice::Hinted;
 use crate::notice::Notice;
 use crate::notice::describe;
-use crate::paths::update_private;
 use crate::process::Process;
 use crate::store::worktrees::FirstLaunch;
 use crate::store::{Session, Status, Store, Tx};
@@ -31,26 +31,26 @@ const MAX_LAUNCHES_WITHOUT_ADVICE: usize = 5;
 ///
 /// `show_notice` is called for each notice before the pane opens, since the pane may take the
 /// user's screen. A new session that cannot be started is forgotten again.
-pub fn launch(mut spec: LaunchSpec, show_notice: &dyn Fn(&Notice)) -> Result<Launched> {
-    let worktree = spec.worktree.take();
-    let paths = &spec.paths;
+pub fn launch(mut plan: LaunchPlan, show_notice: &dyn Fn(&Notice)) -> Result<Launched> {
+    let worktree = plan.worktree.take();
+    let place = &plan.place;
     // tmux starts a pane in the folder of the client that asks for it.
-    std::env::set_current_dir(&paths.cwd)?;
-    let command = check_requirements(&spec)?;
+    std::env::set_current_dir(&place.cwd)?;
+    let command = check_requirements(&plan)?;
 
-    let mut store = liveness::open(paths)?;
-    let session = reserve(&spec, &mut store)?;
-    let launched = start(&spec, &mut store, &session, command, show_notice);
+    let mut store = liveness::open(&place.env)?;
+    let session = reserve(&plan, &mut store)?;
+    let launched = start(&plan, &mut store, &session, command, show_notice);
     if launched.is_err() {
-        spec.agent.clean_up(paths, &session.id);
-        if matches!(spec.session, SessionSpec::New { .. }) {
+        plan.agent.clean_up(place, &session.id);
+        if matches!(plan.session, SessionSpec::New { .. }) {
             store.write(|tx| tx.remove(&session.id))?;
         }
     } else if let Some(worktree) = worktree {
         worktree.keep();
     }
     // The agent is starting by now, so this does not delay it.
-    if let Err(error) = leftovers::remove(paths, &mut store) {
+    if let Err(error) = leftovers::remove(place, &mut store) {
         log::warn!("cannot remove the files of ended sessions: {error:#}");
     }
     store.close_quickly();
@@ -58,13 +58,13 @@ pub fn launch(mut spec: LaunchSpec, show_notice: &dyn Fn(&Notice)) -> Result<Lau
 }
 
 /// Fails for what would make the launch fail anyway, before time is spent on a worktree.
-pub fn check_before_worktree(spec: &LaunchSpec) -> Result<()> {
-    check_requirements(spec)?;
+pub fn check_before_worktree(plan: &LaunchPlan) -> Result<()> {
+    check_requirements(plan)?;
     if let SessionSpec::New {
         name: Some(name), ..
-    } = &spec.session
+    } = &plan.session
     {
-        let mut store = liveness::open(&spec.paths)?;
+        let mut store = liveness::open(&plan.place.env)?;
         store.read(|tx| check_not_running(tx, None, name))?;
         store.close_quickly();
     }
@@ -85,24 +85,24 @@ fn check_not_running(tx: &Tx, id: Option<&str>, name: &str) -> Result<()> {
 
 /// Checks that the agent can be run, and returns its command. If both tmux and the agent are
 /// missing, the error names both.
-fn check_requirements(spec: &LaunchSpec) -> Result<Vec<OsString>> {
-    spec.agent.check_route(spec.route)?;
-    let tmux = tmux::program(&spec.paths);
-    let command = spec.config.agents.command(spec.agent, &spec.paths);
+fn check_requirements(plan: &LaunchPlan) -> Result<Vec<OsString>> {
+    plan.agent.check_route(plan.route)?;
+    let tmux = tmux::program(&plan.place.env);
+    let command = plan.config.agents.command(plan.agent, &plan.place);
     if let (Err(no_tmux), Err(no_agent)) = (&tmux, &command) {
         bail!("{}\nerror: {}", describe(no_tmux), describe(no_agent));
     }
     tmux?;
     let command = command?;
-    if !spec.detached {
-        attach::check_terminal(&spec.paths)?;
+    if !plan.detached {
+        attach::check_terminal(&plan.place.env)?;
     }
     Ok(command)
 }
 
 /// Records the session as being started by this process, so that no other command starts it too.
-fn reserve(spec: &LaunchSpec, store: &mut Store) -> Result<Session> {
-    match &spec.session {
+fn reserve(plan: &LaunchPlan, store: &mut Store) -> Result<Session> {
+    match &plan.session {
         SessionSpec::New {
             name,
             appends,
@@ -110,16 +110,16 @@ fn reserve(spec: &LaunchSpec, store: &mut Store) -> Result<Session> {
         } => {
             let name = name.clone().unwrap_or_default();
             let session = Session {
-                options: spec.agent.lasting_options(&spec.args),
-                via: spec.route.map(|route| route.name().into()),
-                system_prompt: spec.system_prompt.clone(),
-                ..Session::new(spec.agent.name(), name, &spec.paths.cwd)
+                options: plan.agent.lasting_options(&plan.args),
+                via: plan.route.map(|route| route.name().into()),
+                system_prompt: plan.system_prompt.clone(),
+                ..Session::new(plan.agent.name(), name, &plan.place.cwd)
             };
             let mut origins_and_texts = Vec::new();
             for append in appends {
                 origins_and_texts.push((append.origin.clone(), append.text.clone()));
             }
-            let first_launch = first_launch(spec, parent.as_ref());
+            let first_launch = first_launch(plan, parent.as_ref());
             save_as_starting(store, session, |tx, id| {
                 if let Some(parent) = parent {
                     tx.copy_steering(&parent.session, id)?;
@@ -131,23 +131,26 @@ fn reserve(spec: &LaunchSpec, store: &mut Store) -> Result<Session> {
         SessionSpec::Stored(stored) => {
             let session = save_as_starting(store, Session::clone(stored), |_, _| Ok(()))?;
             wait_for_last_supervisor(stored);
-            spec.agent.clean_up(&spec.paths, &session.id);
+            plan.agent.clean_up(&plan.place, &session.id);
             Ok(session)
         }
     }
 }
 
-fn first_launch(spec: &LaunchSpec, parent: Option<&Parent>) -> FirstLaunch {
-    let paths = &spec.paths;
-    let account_var = spec.agent.spec().home_var;
-    let account = paths
-        .env()
+fn first_launch(plan: &LaunchPlan, parent: Option<&Parent>) -> FirstLaunch {
+    let place = &plan.place;
+    let account_var = plan.agent.spec().home_var;
+    let account = place
+        .env
+        .vars()
         .find(|(name, value)| *name == account_var && !value.is_empty());
-    let checkout = Checkout::around(&paths.cwd).map(|checkout| checkout.top);
+    let checkout = Checkout::around(&place.cwd).map(|checkout| checkout.top);
     FirstLaunch {
-        folder: paths.cwd.clone(),
-        account: account.map(|(_, folder)| paths.cwd.join(folder)),
-        start_commit: checkout.as_ref().and_then(|top| work::head(paths, top)),
+        folder: place.cwd.clone(),
+        account: account.map(|(_, folder)| place.cwd.join(folder)),
+        start_commit: checkout
+            .as_ref()
+            .and_then(|top| work::head(&place.env, top)),
         checkout,
         forked_from: parent.map(|parent| parent.conversation.clone()),
     }
@@ -189,28 +192,28 @@ fn wait_for_last_supervisor(stored: &Session) {
 }
 
 fn start(
-    spec: &LaunchSpec,
+    plan: &LaunchPlan,
     store: &mut Store,
     session: &Session,
     command: Vec<OsString>,
     show_notice: &dyn Fn(&Notice),
 ) -> Result<Launched> {
-    let paths = &spec.paths;
-    let mut notices = spec.notices.clone();
-    notices.extend(advice(spec, store)?);
-    name_conversation(spec, store, session)?;
+    let place = &plan.place;
+    let mut notices = plan.notices.clone();
+    notices.extend(advice(plan, store)?);
+    name_conversation(plan, store, session)?;
 
-    let exe = program::lasting_path(paths)?;
-    let invocation = spec.agent.prepare_launch(&Launch {
-        paths,
+    let exe = program::lasting_path(place)?;
+    let invocation = plan.agent.prepare_launch(&Launch {
+        place,
         session: &session.id,
         exe: &exe,
         command: &command,
-        args: &spec.args,
-        route: spec.route,
-        append: spec.append.as_deref(),
-        is_append_new: matches!(spec.session, SessionSpec::New { parent: None, .. }),
-        system_prompt: spec.system_prompt.as_deref(),
+        args: &plan.args,
+        route: plan.route,
+        append: plan.append.as_deref(),
+        is_append_new: matches!(plan.session, SessionSpec::New { parent: None, .. }),
+        system_prompt: plan.system_prompt.as_deref(),
     })?;
     notices.extend(invocation.notices.iter().cloned());
 
@@ -222,47 +225,48 @@ fn start(
         }
     }
     let mut env = Vec::new();
-    for (name, value) in paths.env() {
+    for (name, value) in place.env.vars() {
         env.push((name.clone(), value.clone()));
     }
     // The shell's record of the folder is wrong for a session that runs somewhere else.
-    let shells_folder = paths
+    let shells_folder = place
+        .env
         .var("PWD")
         .and_then(|it| std::fs::canonicalize(it).ok());
-    if shells_folder.is_some_and(|folder| folder != paths.cwd) {
-        env.push(("PWD".into(), paths.cwd.clone().into()));
+    if shells_folder.is_some_and(|folder| folder != place.cwd) {
+        env.push(("PWD".into(), place.cwd.clone().into()));
     }
     env.extend(invocation.env);
 
     let handover = Handover {
         session: session.clone(),
-        agent: spec.agent,
+        agent: plan.agent,
         exe,
         argv: [command, invocation.args].concat(),
         env,
-        cwd: paths.cwd.clone().into(),
+        cwd: place.cwd.clone().into(),
         route: invocation.route,
         deferred_append: invocation.deferred_append,
         warnings,
     };
-    handover::start(paths, store, handover, spec.detached)
+    handover::start(&place.env, store, handover, plan.detached)
 }
 
 /// If the agent's arguments reopen or fork a conversation that the ledger knows, makes it the
 /// session's current one. A fork inherits that conversation's ledger, and the fork's own payload
 /// does not name its parent.
-fn name_conversation(spec: &LaunchSpec, store: &mut Store, session: &Session) -> Result<()> {
-    let named = match &spec.session {
+fn name_conversation(plan: &LaunchPlan, store: &mut Store, session: &Session) -> Result<()> {
+    let named = match &plan.session {
         SessionSpec::New {
             parent: Some(parent),
             ..
         } => Some(parent.conversation.clone()),
-        _ => spec.agent.named_conversation(&spec.args),
+        _ => plan.agent.named_conversation(&plan.args),
     };
     let Some(conversation) = named else {
         return Ok(());
     };
-    let agent = spec.agent.name();
+    let agent = plan.agent.name();
     store.write(|tx| {
         if tx.conversation(agent, &conversation)?.is_some() {
             tx.enter(&session.id, agent, &conversation)?;
@@ -272,19 +276,19 @@ fn name_conversation(spec: &LaunchSpec, store: &mut Store, session: &Session) ->
 }
 
 /// Suggestions for the user's set-up. Only a session from `run` gets them.
-fn advice(spec: &LaunchSpec, store: &mut Store) -> Result<Vec<Notice>> {
+fn advice(plan: &LaunchPlan, store: &mut Store) -> Result<Vec<Notice>> {
     let mut notices = Vec::new();
     if let SessionSpec::New {
         appends,
         parent: None,
         ..
-    } = &spec.session
+    } = &plan.session
     {
         for append in appends {
             let launches = store.read(|tx| tx.launches_with(&append.text))?;
-            notices.extend(reuse_advice(spec.agent, &append.origin, launches));
+            notices.extend(reuse_advice(plan.agent, &append.origin, launches));
         }
-        notices.extend(selector_advice(spec));
+        notices.extend(selector_advice(plan));
     }
     Ok(notices)
 }
@@ -301,17 +305,17 @@ fn reuse_advice(agent: Agent, origin: &str, launches: usize) -> Option<Notice> {
 }
 
 /// Says once that the agent's own model can choose the docs.
-fn selector_advice(spec: &LaunchSpec) -> Option<Notice> {
-    let LaunchSpec { paths, config, .. } = spec;
+fn selector_advice(plan: &LaunchPlan) -> Option<Notice> {
+    let LaunchPlan { place, config, .. } = plan;
     if !config.enabled || config.selector.kind != SelectorKind::Local {
         return None;
     }
-    let marker = paths.state.join("selector-mentioned");
+    let marker = place.env.state.join("selector-mentioned");
     let is_first_time = update_private(&marker, b"").unwrap_or(false);
     let text = format!(
         "your agent's own model can choose the docs, in the background and on your account: set \
          `selector.kind = \"agent\"` in {}",
-        paths.user_config().display()
+        place.env.user_config().display()
     );
     is_first_time.then_some(Notice::Note(text))
 }

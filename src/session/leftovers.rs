@@ -9,23 +9,23 @@ use std::time::Duration;
 use anyhow::Result;
 
 use crate::agent::Agent;
-use crate::paths::Paths;
+use crate::place::Place;
 use crate::store::{Store, Tx};
 use crate::wire;
 
 /// A younger socket may belong to a launch that is under way, which must not be disturbed.
 const MIN_SOCKET_AGE: Duration = Duration::from_secs(120);
 
-pub fn remove(paths: &Paths, store: &mut Store) -> Result<()> {
+pub fn remove(place: &Place, store: &mut Store) -> Result<()> {
     let live = store.read(|tx| tx.live_sessions())?;
-    for folder in entries(&paths.session_folders()) {
+    for folder in entries(&place.env.session_folders()) {
         let session = folder.file_name().to_string_lossy().into_owned();
         if live.iter().all(|live| live.id != session) {
             // With the DB locked, the session cannot be started or resumed meanwhile.
-            store.write(|tx| remove_unless_needed(paths, tx, &session))?;
+            store.write(|tx| remove_unless_needed(place, tx, &session))?;
         }
     }
-    for socket in entries(&wire::socket_folder(paths)?) {
+    for socket in entries(&wire::socket_folder(&place.env)?) {
         if is_abandoned(&socket) {
             // Another command may have removed it first.
             let _ = std::fs::remove_file(socket.path());
@@ -34,13 +34,13 @@ pub fn remove(paths: &Paths, store: &mut Store) -> Result<()> {
     Ok(())
 }
 
-fn remove_unless_needed(paths: &Paths, tx: &Tx, session: &str) -> Result<()> {
+fn remove_unless_needed(place: &Place, tx: &Tx, session: &str) -> Result<()> {
     // The last output of an agent that failed stays for as long as its session is listed.
-    let is_needed =
-        tx.exists(session)? && (paths.last_output(session).exists() || tx.find(session)?.is_live());
+    let is_needed = tx.exists(session)?
+        && (place.env.last_output(session).exists() || tx.find(session)?.is_live());
     if !is_needed {
         for agent in Agent::ALL {
-            agent.clean_up(paths, session);
+            agent.clean_up(place, session);
         }
     }
     Ok(())

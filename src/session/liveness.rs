@@ -5,15 +5,15 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
+use crate::env::Env;
 use crate::notice::Hinted;
-use crate::paths::Paths;
 use crate::process::Process;
 use crate::store::{Session, Store};
 use crate::tmux::{Pane, Server};
 
 /// Opens the DB, and marks the sessions that have died as exited.
-pub fn open(paths: &Paths) -> Result<Store> {
-    let mut store = Store::open(&paths.database(), Duration::from_secs(5))?;
+pub fn open(env: &Env) -> Result<Store> {
+    let mut store = Store::open(&env.database(), Duration::from_secs(5))?;
     check(&mut store)?;
     Ok(store)
 }
@@ -36,8 +36,8 @@ pub fn has_died(session: &Session) -> bool {
 }
 
 /// The pane in which a session was last launched, whether or not it is still open.
-pub fn pane(paths: &Paths, session: &Session) -> Result<Pane> {
-    let place = session.tmux.as_ref().with_context(|| {
+pub fn pane(env: &Env, session: &Session) -> Result<Pane> {
+    let address = session.tmux.as_ref().with_context(|| {
         format!(
             "{} was not started by `ctxsup run`, so it has no pane",
             session.name
@@ -45,11 +45,11 @@ pub fn pane(paths: &Paths, session: &Session) -> Result<Pane> {
     })?;
     // The session's process is the first in its pane, so its parent is the tmux server.
     let tmux = session.process.as_ref().and_then(Process::parent);
-    Ok(Server::at(paths, &place.socket, tmux)?.pane(&place.pane))
+    Ok(Server::at(env, &address.socket, tmux)?.pane(&address.pane))
 }
 
 /// The pane of a session that still runs.
-pub fn live_pane(paths: &Paths, session: &Session) -> Result<Pane> {
+pub fn live_pane(env: &Env, session: &Session) -> Result<Pane> {
     let name = &session.name;
     anyhow::ensure!(
         session.is_live(),
@@ -58,5 +58,5 @@ pub fn live_pane(paths: &Paths, session: &Session) -> Result<Pane> {
             format!("`ctxsup resume {name}` reopens it")
         )
     );
-    pane(paths, session)
+    pane(env, session)
 }

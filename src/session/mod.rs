@@ -1,8 +1,8 @@
 //! Sessions as the commands see them: starting one, attaching to it, and steering it from outside.
 //!
-//! Every way to start an agent builds a [`spec::LaunchSpec`] and gives it to [`launch::launch`].
+//! Every way to start an agent builds a [`plan::LaunchPlan`] and gives it to [`launch::launch`].
 //! Nothing here prints: what the user should be told is handed to the caller as a
-//! [`notice::Notice`].
+//! [`crate::notice::Notice`].
 
 pub mod appends;
 pub mod attach;
@@ -13,10 +13,10 @@ pub mod launch;
 mod leftovers;
 pub mod liveness;
 pub mod origin;
+pub mod plan;
 pub mod program;
 mod prompt_flags;
 pub mod resume;
 mod sent_rules;
-pub mod spec;
 pub mod work;
 pub mod worktree;

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 use crate::agent::Agent;
-use crate::paths::Paths;
+use crate::env::Env;
+use crate::place::Place;
 use crate::store::worktrees::FirstLaunch;
 use crate::store::{Session, Store};
 
@@ -19,9 +20,9 @@ pub fn folder(session: &Session, launch: Option<&FirstLaunch>) -> PathBuf {
     }
 }
 
-/// The user's paths as the session had them: in its folder, and with the CLI's settings and
+/// Where the session worked: in its folder, and with the CLI's settings and
 /// conversations where they were at its first launch.
-pub fn paths(paths: &Paths, store: &mut Store, session: &Session) -> Result<Paths> {
+pub fn place(place: &Place, store: &mut Store, session: &Session) -> Result<Place> {
     let launch = store.read(|tx| tx.first_launch(&session.id))?;
     let folder = folder(session, launch.as_ref());
     ensure!(
@@ -31,15 +32,15 @@ pub fn paths(paths: &Paths, store: &mut Store, session: &Session) -> Result<Path
         folder.display()
     );
     let Some(launch) = launch else {
-        return paths.at(&folder);
+        return Place::new(&place.env, &folder);
     };
     let account_var = session.agent.parse::<Agent>()?.spec().home_var;
-    let mut env = Vec::new();
-    for (name, value) in paths.env().filter(|(name, _)| *name != account_var) {
-        env.push((name.clone(), value.clone()));
+    let mut vars = Vec::new();
+    for (name, value) in place.env.vars().filter(|(name, _)| *name != account_var) {
+        vars.push((name.clone(), value.clone()));
     }
     if let Some(account) = launch.account {
-        env.push((account_var.into(), account.into()));
+        vars.push((account_var.into(), account.into()));
     }
-    Paths::new(env, &folder)
+    Place::new(&Env::new(vars)?, &folder)
 }

@@ -7,27 +7,29 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::paths::{Paths, create_private};
+use crate::env::Env;
+use crate::files::create_private;
+use crate::place::Place;
 
-pub fn lasting_path(paths: &Paths) -> Result<PathBuf> {
+pub fn lasting_path(place: &Place) -> Result<PathBuf> {
     let real = std::env::current_exe().and_then(|exe| exe.canonicalize());
     let real = real.context("cannot find ctxsup's own program")?;
-    if let Some(link) = link_to(&real, paths) {
+    if let Some(link) = link_to(&real, place) {
         return Ok(link);
     }
     if !is_in_release_folder(&real) {
         return Ok(real);
     }
-    Ok(keep_copy(&real, paths).unwrap_or_else(|error| {
+    Ok(keep_copy(&real, &place.env).unwrap_or_else(|error| {
         log::warn!("cannot keep a copy of {}: {error:#}", real.display());
         real
     }))
 }
 
 /// The link that the user ran, or one on `PATH`. An upgrade points it at the new release.
-fn link_to(real: &Path, paths: &Paths) -> Option<PathBuf> {
+fn link_to(real: &Path, place: &Place) -> Option<PathBuf> {
     let mut candidates = Vec::from_iter(std::env::args_os().next().map(PathBuf::from));
-    for folder in std::env::split_paths(paths.var("PATH").unwrap_or_default()) {
+    for folder in std::env::split_paths(place.env.var("PATH").unwrap_or_default()) {
         candidates.push(folder.join("ctxsup"));
     }
     candidates.into_iter().find(|candidate| {
@@ -44,8 +46,8 @@ fn is_in_release_folder(program: &Path) -> bool {
 }
 
 /// Keeps one copy in the state folder, which the next release replaces when it starts a session.
-fn keep_copy(real: &Path, paths: &Paths) -> Result<PathBuf> {
-    let folder = paths.state.join("bin");
+fn keep_copy(real: &Path, env: &Env) -> Result<PathBuf> {
+    let folder = env.state.join("bin");
     let copy = folder.join("ctxsup");
     let wanted = real.metadata()?;
     if let Ok(kept) = copy.metadata()
@@ -68,14 +70,15 @@ mod tests {
 
     #[test]
     fn the_copy_outlives_its_release_and_follows_the_next() {
-        let (_dir, paths) = Paths::scratch();
-        let program = paths
+        let (_dir, place) = Place::scratch();
+        let program = place
+            .env
             .home
             .join(concat!("ctxsup-", env!("CARGO_PKG_VERSION")));
         assert!(is_in_release_folder(&program));
         for content in ["old", "newer"] {
             fs::write(&program, content).unwrap();
-            let copy = keep_copy(&program, &paths).unwrap();
+            let copy = keep_copy(&program, &place.env).unwrap();
             fs::remove_file(&program).unwrap();
             assert_eq!(fs::read_to_string(copy).unwrap(), content);
         }

@@ -6,12 +6,12 @@ use anyhow::Result;
 
 use super::appends::{self, Comparison};
 use super::origin;
-use super::spec::{LaunchSpec, SessionSpec};
+use super::plan::{LaunchPlan, SessionSpec};
 use crate::agent::launch::Fork;
 use crate::agent::{Agent, Route};
 use crate::config::Config;
 use crate::notice::Notice;
-use crate::paths::Paths;
+use crate::place::Place;
 use crate::relay::PROVISIONAL;
 use crate::store::{Session, Store};
 
@@ -33,22 +33,22 @@ pub fn already_open(store: &mut Store, session: &Session) -> Result<Option<Sessi
 
 /// The launch that reopens `session` in its folder, with its options, route and instructions.
 pub fn spec(
-    paths: &Paths,
+    place: &Place,
     store: &mut Store,
     session: Session,
     detached: bool,
-) -> Result<LaunchSpec> {
+) -> Result<LaunchPlan> {
     let agent: Agent = session.agent.parse()?;
-    let paths = origin::paths(paths, store, &session)?;
-    let config = Config::load(&paths)?;
+    let place = origin::place(place, store, &session)?;
+    let config = Config::load(&place)?;
 
-    let append = merged_append(store, &session, agent, &paths)?;
+    let append = merged_append(store, &session, agent, &place)?;
 
     let mut notices = Vec::new();
     let args = if let Some(conversation) = saved_conversation(store, &session)? {
         [&agent.resume_args(conversation)[..], &session.options].concat()
     } else if let Some(parent) = forked_from(store, &session)? {
-        fork_args(store, &session, &parent, &paths)?
+        fork_args(store, &session, &parent, &place)?
     } else {
         notices.push(Notice::Note(format!(
             "{} has no saved conversation, so it starts a new one",
@@ -57,8 +57,8 @@ pub fn spec(
         session.options.clone()
     };
 
-    Ok(LaunchSpec {
-        paths,
+    Ok(LaunchPlan {
+        place,
         config,
         agent,
         args,
@@ -102,13 +102,13 @@ pub(super) fn merged_append(
     store: &mut Store,
     session: &Session,
     agent: Agent,
-    paths: &Paths,
+    place: &Place,
 ) -> Result<Option<String>> {
     let appends = appends::from_stored(store.read(|tx| tx.appends(&session.id))?);
     if appends.is_empty() {
         return Ok(None);
     }
-    let comparison = Comparison::new(&appends, None, agent, paths);
+    let comparison = Comparison::new(&appends, None, agent, place);
     comparison.log_conflicts();
     Ok(comparison.append().map(str::to_owned))
 }
@@ -128,18 +128,18 @@ fn is_in_parents_conversation(store: &mut Store, session: &Session) -> Result<bo
     Ok(forked_from(store, session)?.is_some_and(|parent| Some(parent) == session.conversation))
 }
 
-/// The arguments that fork `conversation` into `paths.cwd`, with the options of `session`.
+/// The arguments that fork `conversation` into `place.cwd`, with the options of `session`.
 pub(super) fn fork_args(
     store: &mut Store,
     session: &Session,
     conversation: &str,
-    paths: &Paths,
+    place: &Place,
 ) -> Result<Vec<OsString>> {
     let transcript = store.read(|tx| tx.transcript_to_fork(&session.agent, conversation))?;
     (session.agent.parse::<Agent>()?.spec().launch.fork_args)(&Fork {
         conversation,
         transcript: transcript.as_deref(),
-        folder: &paths.cwd,
+        folder: &place.cwd,
         options: &session.options,
     })
 }

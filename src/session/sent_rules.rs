@@ -8,7 +8,7 @@ use crate::agent::Agent;
 use crate::append::Source;
 use crate::catalog::{Catalog, Mode, Role, Scope};
 use crate::config::Config;
-use crate::paths::Paths;
+use crate::place::Place;
 use crate::sources::CliView;
 use crate::text;
 
@@ -18,12 +18,12 @@ const CATALOG_TIMEOUT: Duration = Duration::from_secs(2);
 const MAX_BYTES: usize = 128 << 10;
 
 /// The rules that always apply, and then the others.
-pub fn read(agent: Agent, paths: &Paths, config: &Config) -> Result<Vec<Source>> {
+pub fn read(agent: Agent, place: &Place, config: &Config) -> Result<Vec<Source>> {
     if !config.enabled {
         return Ok(Vec::new());
     }
-    let catalog = Catalog::open(paths, config, None, Some(Instant::now() + CATALOG_TIMEOUT))?;
-    let view = CliView::new(agent, paths, &catalog);
+    let catalog = Catalog::open(place, config, None, Some(Instant::now() + CATALOG_TIMEOUT))?;
+    let view = CliView::new(agent, place, &catalog);
     let docs = catalog.docs();
     let mut rules = view.standing().to_vec();
     for (index, doc) in docs.iter().enumerate() {
@@ -38,7 +38,7 @@ pub fn read(agent: Agent, paths: &Paths, config: &Config) -> Result<Vec<Source>>
         }
     }
 
-    let is_trusted = !agent.distrusts(paths);
+    let is_trusted = !agent.distrusts(place);
     let (mut sources, mut room) = (Vec::new(), MAX_BYTES);
     for doc in rules.into_iter().map(|index| &docs[index]) {
         // The file is read with its frontmatter, so that a warning has the right line number.

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 
 use super::origin;
+use crate::env::Env;
 use crate::git::{Checkout, DiffSize, Git, branch_ref};
-use crate::paths::Paths;
 use crate::store::{Session, Store};
 
 /// How long git may take to answer a question that the user has not asked.
@@ -22,19 +22,19 @@ pub struct Work {
 }
 
 /// The branch that is checked out where the session works.
-pub fn branch(paths: &Paths, session: &Session) -> Option<String> {
-    branch_in(paths, Path::new(&session.cwd))
+pub fn branch(env: &Env, session: &Session) -> Option<String> {
+    branch_in(env, Path::new(&session.cwd))
 }
 
-fn branch_in(paths: &Paths, folder: &Path) -> Option<String> {
+fn branch_in(env: &Env, folder: &Path) -> Option<String> {
     let checkout = Checkout::around(folder).filter(|_| folder.is_dir())?;
-    let git = Git::new(paths, &checkout.top, Instant::now() + GIT_TIMEOUT).ok()?;
+    let git = Git::new(env, &checkout.top, Instant::now() + GIT_TIMEOUT).ok()?;
     git.branch().ok()?
 }
 
 /// HEAD of a checkout, if it has a commit.
-pub(super) fn head(paths: &Paths, checkout: &Path) -> Option<String> {
-    let git = Git::new(paths, checkout, Instant::now() + GIT_TIMEOUT).ok()?;
+pub(super) fn head(env: &Env, checkout: &Path) -> Option<String> {
+    let git = Git::new(env, checkout, Instant::now() + GIT_TIMEOUT).ok()?;
     git.commit("HEAD").ok()?
 }
 
@@ -58,22 +58,22 @@ impl Work {
         })
     }
 
-    pub fn branch(&self, paths: &Paths) -> Option<String> {
-        branch_in(paths, &self.folder)
+    pub fn branch(&self, env: &Env) -> Option<String> {
+        branch_in(env, &self.folder)
     }
 
     /// Measures the diff without running any program that the repository names.
-    pub fn size(&self, paths: &Paths) -> Result<DiffSize> {
+    pub fn size(&self, env: &Env) -> Result<DiffSize> {
         let checkout = self.checkout()?;
-        let git = Git::new(paths, &checkout.top, Instant::now() + GIT_TIMEOUT)?;
+        let git = Git::new(env, &checkout.top, Instant::now() + GIT_TIMEOUT)?;
         let base = self.base(&git)?;
         git.diff_size(&checkout.git_dir.join("index"), &base)
     }
 
     /// Has git print the diff. `options` are passed to `git diff`.
-    pub fn show(&self, paths: &Paths, options: &[&str]) -> Result<()> {
+    pub fn show(&self, env: &Env, options: &[&str]) -> Result<()> {
         let checkout = self.checkout()?;
-        let git = Git::for_user(paths, &checkout.top)?;
+        let git = Git::for_user(env, &checkout.top)?;
         let base = self.base(&git)?;
         git.show_diff(&checkout.git_dir.join("index"), &base, options)
     }

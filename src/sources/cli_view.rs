@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use crate::agent::Agent;
 use crate::catalog::{Catalog, Doc, Mode, Role, Texts, find_copies};
-use crate::paths::Paths;
+use crate::place::Place;
 use crate::text;
 
 /// The instruction file that is meant for every CLI.
@@ -15,7 +15,7 @@ const SHARED_INSTRUCTIONS: &str = "AGENTS.md";
 
 #[derive(Default)]
 pub struct CliView {
-    cli: Option<(Agent, Paths)>,
+    cli: Option<(Agent, Place)>,
     /// The real paths of the docs that are never sent. Hashing a path's bytes is much faster than
     /// hashing it part by part.
     needless: FxHashSet<OsString>,
@@ -28,12 +28,12 @@ pub struct CliView {
 
 impl CliView {
     /// Reads the CLI's instruction files, and no doc.
-    pub fn new(agent: Agent, paths: &Paths, catalog: &Catalog) -> Self {
+    pub fn new(agent: Agent, place: &Place, catalog: &Catalog) -> Self {
         let docs = catalog.docs();
-        let instructions = agent.instructions(paths);
+        let instructions = agent.instructions(place);
         let cut_short = cut_short(&instructions, docs);
         let loaded = Loaded::new(instructions);
-        let adopted = shared_instructions(paths, &loaded, docs);
+        let adopted = shared_instructions(place, &loaded, docs);
         let mode_of = |index: usize| {
             if adopted == Some(index) {
                 Mode::Always
@@ -42,7 +42,7 @@ impl CliView {
             }
         };
         let mut view = Self {
-            cli: Some((agent, paths.clone())),
+            cli: Some((agent, place.clone())),
             cut_short,
             ..Self::default()
         };
@@ -88,22 +88,20 @@ impl CliView {
     /// the doc applies to. It reads the instruction files of the doc's folder, so ask only about
     /// the docs that are about to be sent.
     pub fn loads_on_touch(&self, doc: &Doc) -> bool {
-        let Some((agent, paths)) = &self.cli else {
+        let Some((agent, place)) = &self.cli else {
             return false;
         };
         let twins = self.twins.iter().filter(|(kept, _)| *kept == doc.file);
         let mut files = twins.map(|(_, twin)| twin).chain([&doc.file]);
-        if files.any(|file| agent.loads_rule_on_touch(paths, file)) {
+        if files.any(|file| agent.loads_rule_on_touch(place, file)) {
             return true;
         }
         // The CLIs load the files of their own folder and those above it at the start, and look for
         // more only below it.
-        let folder = paths
-            .project
-            .join(doc.folder.as_deref().unwrap_or_default());
-        folder != paths.cwd
-            && folder.starts_with(&paths.cwd)
-            && Loaded::new(agent.nested_instructions(paths, &folder)).says(doc)
+        let folder = place.root.join(doc.folder.as_deref().unwrap_or_default());
+        folder != place.cwd
+            && folder.starts_with(&place.cwd)
+            && Loaded::new(agent.nested_instructions(place, &folder)).says(doc)
     }
 }
 
@@ -148,17 +146,13 @@ impl Loaded {
 
 /// The index of the project's AGENTS.md, if the CLI has loaded no instruction file of the project's
 /// and would otherwise never see the team's main rules.
-fn shared_instructions(paths: &Paths, loaded: &Loaded, docs: &[Doc]) -> Option<usize> {
-    let is_the_projects = |file: &OsString| Path::new(file).starts_with(&paths.project);
+fn shared_instructions(place: &Place, loaded: &Loaded, docs: &[Doc]) -> Option<usize> {
+    let is_the_projects = |file: &OsString| Path::new(file).starts_with(&place.root);
     if loaded.files.iter().any(is_the_projects) {
         return None;
     }
     // It may be a link, and the catalog lists a doc under its real path.
-    let file = paths
-        .project
-        .join(SHARED_INSTRUCTIONS)
-        .canonicalize()
-        .ok()?;
+    let file = place.root.join(SHARED_INSTRUCTIONS).canonicalize().ok()?;
     docs.iter().position(|doc| {
         doc.file.as_os_str() == file.as_os_str()
             && doc.role == Role::Rule
@@ -170,11 +164,11 @@ fn shared_instructions(paths: &Paths, loaded: &Loaded, docs: &[Doc]) -> Option<u
 mod tests {
     use super::*;
     use crate::config::Config;
-    use crate::paths::write_private;
+    use crate::files::write_private;
 
     #[test]
     fn each_cli_loads_its_own_nested_files_and_scoped_rules_on_touch() {
-        let (_dir, paths) = Paths::scratch();
+        let (_dir, place) = Place::scratch();
         for (path, text) in [
             (".git/HEAD", "ref: refs/heads/main\n"),
             (
@@ -191,11 +185,11 @@ mod tests {
             ("cli/AGENTS.md", "Exit with 2 on misuse."),
             ("web/GEMINI.md", "One component a file."),
         ] {
-            write_private(&paths.project.join(path), text.as_bytes()).unwrap();
+            write_private(&place.root.join(path), text.as_bytes()).unwrap();
         }
-        let catalog = Catalog::open(&paths, &Config::default(), None, None).unwrap();
+        let catalog = Catalog::open(&place, &Config::default(), None, None).unwrap();
         let on_touch = |agent: Agent| {
-            let view = CliView::new(agent, &paths, &catalog);
+            let view = CliView::new(agent, &place, &catalog);
             let docs = catalog.docs().iter().filter(|doc| !view.has_already(doc));
             let loaded = docs.filter(|doc| view.loads_on_touch(doc));
             loaded.map(|doc| doc.path.as_str()).collect::<Vec<_>>()

@@ -10,8 +10,8 @@ use super::request::{Proposal, Request, Source, Trigger};
 use crate::agent::Agent;
 use crate::config::Config;
 use crate::git::Checkout;
-use crate::lsp::{Checker, Finding, Occasion, Question, Settings};
-use crate::paths::Paths;
+use crate::lsp::{Checker, Cue, Finding, Inquiry, ServerSettings};
+use crate::place::Place;
 use crate::store::{Item, ItemKind};
 use crate::text;
 
@@ -52,13 +52,13 @@ struct Backlog {
 
 impl DiagnosticSource {
     /// `None` if the user has named no server.
-    pub fn new(paths: &Paths, agent: Agent, session: &str) -> Option<Self> {
+    pub fn new(place: &Place, agent: Agent, session: &str) -> Option<Self> {
         let mut servers = Vec::new();
         // The engine reports a config that cannot be read.
-        for (name, table) in &Config::load(paths).ok()?.lsp {
-            match Settings::new(name, table) {
+        for (name, table) in &Config::load(place).ok()?.lsp {
+            match ServerSettings::new(name, table) {
                 Ok(settings) => servers.push(settings),
-                Err(error) => log::error!("{}: {error:#}", paths.user_config().display()),
+                Err(error) => log::error!("{}: {error:#}", place.env.user_config().display()),
             }
         }
         if servers.is_empty() {
@@ -79,19 +79,19 @@ impl DiagnosticSource {
 
     /// A server runs the project's code. The CLI has asked the user about the repository that it
     /// started in, but not about one that the agent has moved to since.
-    fn allows_servers(&mut self, place: &Paths) -> bool {
-        if let Some(&is_allowed) = self.is_allowed.get(&place.project) {
+    fn allows_servers(&mut self, place: &Place) -> bool {
+        if let Some(&is_allowed) = self.is_allowed.get(&place.root) {
             return is_allowed;
         }
-        let repository = Checkout::repository_key(&place.project);
+        let repository = Checkout::repository_key(&place.root);
         let is_allowed = *self.repository.get_or_insert_with(|| repository.clone()) == repository
             && !self.agent.distrusts(place)
             && Config::load(place).is_ok_and(|config| config.enabled && config.integrations.lsp);
-        self.is_allowed.insert(place.project.clone(), is_allowed);
+        self.is_allowed.insert(place.root.clone(), is_allowed);
         is_allowed
     }
 
-    fn ask(&mut self, request: &Request, occasion: Occasion) -> Option<Vec<Finding>> {
+    fn ask(&mut self, request: &Request, occasion: Cue) -> Option<Vec<Finding>> {
         let began_at = Instant::now();
         if began_at - self.window_began_at > WAIT_WINDOW {
             self.window_began_at = began_at;
@@ -99,7 +99,7 @@ impl DiagnosticSource {
         }
         let time_left = request.deadline.saturating_duration_since(began_at);
         let timeout = MAX_WAIT.saturating_sub(self.waited).min(time_left);
-        let question = Question {
+        let question = Inquiry {
             context: request.context,
             place: request.place.clone(),
             cwd: request.cwd.to_owned(),
@@ -141,13 +141,13 @@ impl DiagnosticSource {
         LIST_LENGTHS.map(|length| list(&lines, length)).into()
     }
 
-    fn line(&self, finding: &Finding, place: &Paths) -> Form {
+    fn line(&self, finding: &Finding, place: &Place) -> Form {
         let Finding {
             file,
             server,
             error,
         } = finding;
-        let path = file.strip_prefix(&place.project).unwrap_or(file);
+        let path = file.strip_prefix(&place.root).unwrap_or(file);
         let path = text::one_line(&path.to_string_lossy(), MAX_PATH_CHARS);
         // The ledger holds one version of each path, so each error needs a path of its own.
         let name = format!("{path} #{}", error.number);
@@ -163,13 +163,13 @@ impl DiagnosticSource {
 impl Source for DiagnosticSource {
     fn propose(&mut self, request: &Request) -> Proposal {
         let occasion = match request.trigger {
-            Trigger::Prompt(text) => Occasion::Prompt((*text).to_owned()),
+            Trigger::Prompt(text) => Cue::Prompt((*text).to_owned()),
             // It has no budget, but it does begin a turn.
-            Trigger::SkippedPrompt => Occasion::Prompt(String::new()),
-            Trigger::Task { text, .. } => Occasion::Task((*text).to_owned()),
-            _ => Occasion::Tools(request.files.to_vec()),
+            Trigger::SkippedPrompt => Cue::Prompt(String::new()),
+            Trigger::Task { text, .. } => Cue::Task((*text).to_owned()),
+            _ => Cue::Tools(request.files.to_vec()),
         };
-        if matches!(occasion, Occasion::Prompt(_)) {
+        if matches!(occasion, Cue::Prompt(_)) {
             self.is_allowed.clear();
         }
         if !self.allows_servers(request.place) {

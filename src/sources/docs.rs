@@ -17,8 +17,8 @@ use super::request::{Call, Proposal, Request, Source, Trigger};
 use super::unsent_doc::UnsentDoc;
 use crate::catalog::{Catalog, Doc, Scope, changed_files};
 use crate::config::{Config, OnFailure};
-use crate::paths::Paths;
-use crate::select::{self, Pick, Selection, Selector};
+use crate::place::Place;
+use crate::rank::{self, Pick, Ranker, Selection};
 use crate::store::{Item, ItemKind};
 
 const POINTERS: Group = Group {
@@ -31,10 +31,10 @@ pub const MAX_STANDING_AT_ONCE: usize = 32;
 pub const ALWAYS_APPLIES: &str = "always applies";
 
 pub struct DocSource {
-    paths: Paths,
+    place: Place,
     config: Config,
     pub catalog: Catalog,
-    pub selector: Selector,
+    pub selector: Ranker,
     pub cli_view: CliView,
     /// Makes the selector give a reason for every doc, which costs time.
     pub explain: bool,
@@ -47,15 +47,15 @@ pub struct DocSource {
 impl DocSource {
     /// Past `deadline`, this fails with [`crate::catalog::OutOfTime`].
     pub fn open(
-        paths: &Paths,
+        place: &Place,
         config: &Config,
         index: Option<&Path>,
         deadline: Option<Instant>,
     ) -> Result<Self> {
-        let catalog = Catalog::open(paths, config, index, deadline)?;
-        let selector = Selector::open(paths, config, &catalog, deadline)?;
+        let catalog = Catalog::open(place, config, index, deadline)?;
+        let selector = Ranker::open(place, config, &catalog, deadline)?;
         Ok(Self {
-            paths: paths.clone(),
+            place: place.clone(),
             config: config.clone(),
             catalog,
             selector,
@@ -72,9 +72,9 @@ impl DocSource {
         // A subagent has a task of its own, and gets a file's docs when it touches that file.
         let changed_files = match request.trigger {
             Trigger::Task { .. } => Vec::new(),
-            _ => changed_files(&self.paths, &self.config, &self.catalog),
+            _ => changed_files(&self.place, &self.config, &self.catalog),
         };
-        let question = select::Request {
+        let question = rank::Query {
             prompt,
             cwd: request.cwd,
             previous: request.previous_subject,
@@ -118,7 +118,7 @@ impl DocSource {
                 && request.held.share(ItemKind::Doc, &doc.path, doc.hash) != Share::Whole
         };
         let choice = ModelChoice {
-            paths: &self.paths,
+            place: &self.place,
             config: &self.config,
             catalog: &self.catalog,
             request,

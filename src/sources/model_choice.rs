@@ -5,15 +5,15 @@ use anyhow::Result;
 use super::request::{Call, Request, Trigger};
 use crate::catalog::{Catalog, Doc, Mode};
 use crate::config::{Config, OnFailure, SelectorKind};
-use crate::paths::Paths;
-use crate::select::{Pick, Selection};
-use crate::selector::{CANDIDATES, Consultation, Earlier, Listed, Model, failure_of};
+use crate::llm::{CANDIDATES, Consultation, Earlier, Model, Offered, failure_of};
+use crate::place::Place;
+use crate::rank::{Pick, Selection};
 
 /// The reason that the history gives for such a doc.
 const CHOSEN: &str = "chosen by the LLM selector";
 
 pub struct ModelChoice<'a> {
-    pub paths: &'a Paths,
+    pub place: &'a Place,
     pub config: &'a Config,
     pub catalog: &'a Catalog,
     pub request: &'a Request<'a>,
@@ -58,7 +58,7 @@ impl ModelChoice<'_> {
             });
         }
 
-        let mut model = Model::new(self.paths, self.config, self.request.agent);
+        let mut model = Model::new(self.place, self.config, self.request.agent);
         if !in_background {
             model = model.hurried(self.request.deadline);
         }
@@ -68,8 +68,8 @@ impl ModelChoice<'_> {
             self.explain(selection, &model, &answer);
         }
         let failure = match answer {
-            Ok(paths) => {
-                self.add_chosen(selection, &paths);
+            Ok(chosen) => {
+                self.add_chosen(selection, &chosen);
                 None
             }
             Err(error) => {
@@ -81,8 +81,8 @@ impl ModelChoice<'_> {
     }
 
     /// Selects the first `injection.max_docs` of a model's choice, and points to the rest.
-    pub fn add_chosen(&self, selection: &mut Selection, paths: &[String]) {
-        let docs = paths.iter().filter_map(|path| self.catalog.find(path));
+    pub fn add_chosen(&self, selection: &mut Selection, chosen: &[String]) {
+        let docs = chosen.iter().filter_map(|path| self.catalog.find(path));
         for (place, doc) in docs.filter(|&doc| (self.is_open)(doc)).enumerate() {
             let pick = Pick {
                 doc,
@@ -110,7 +110,7 @@ impl ModelChoice<'_> {
 
     /// The likeliest docs that are not sent anyway. Where few have anything in common with the
     /// prompt, the others fill the list, since seeing past the words is what a model is for.
-    fn candidates(&self, selection: &Selection) -> Vec<Listed> {
+    fn candidates(&self, selection: &Selection) -> Vec<Offered> {
         let docs = self.catalog.docs();
         let is_current = |doc: &Doc| doc.translation.is_none() && doc.retired.is_none();
         let mut others: Vec<usize> = (0..docs.len())
@@ -135,7 +135,7 @@ impl ModelChoice<'_> {
         }
         candidates
             .into_iter()
-            .map(|doc| Listed::new(&docs[doc]))
+            .map(|doc| Offered::new(&docs[doc]))
             .collect()
     }
 

@@ -6,8 +6,8 @@ use std::time::Instant;
 use super::candidate::Candidate;
 use super::held::Held;
 use crate::agent::Agent;
-use crate::paths::Paths;
-use crate::selector::Consultation;
+use crate::llm::Consultation;
+use crate::place::Place;
 use crate::store::Steering;
 use crate::store::selector_calls::CallFailure;
 
@@ -45,7 +45,7 @@ pub struct Request<'a> {
     /// The folder that the agent is in at this moment.
     pub cwd: &'a Path,
     /// Where the session or subagent works, with the root of its project.
-    pub place: &'a Paths,
+    pub place: &'a Place,
     /// The files that the agent has just touched, from the project's root.
     pub files: &'a [String],
     /// What the model already has. A source uses it to avoid needless work; the packer checks

@@ -11,8 +11,8 @@ use crate::agent::Agent;
 use crate::agent::folders::ResourceKind;
 use crate::catalog::{Resource, Resources};
 use crate::config::Config;
-use crate::paths::Paths;
-use crate::select::suggest::{Bar, Matcher};
+use crate::place::Place;
+use crate::rank::suggest::{Bar, Matcher};
 use crate::store::{Item, ItemKind};
 use crate::text;
 
@@ -36,7 +36,7 @@ pub struct ResourceSource {
 impl ResourceSource {
     /// This never fails. A folder that cannot be read, or not by `deadline`, is logged and gives
     /// what had been found in it by then.
-    pub fn open(paths: &Paths, config: &Config, agent: Agent, deadline: Option<Instant>) -> Self {
+    pub fn open(place: &Place, config: &Config, agent: Agent, deadline: Option<Instant>) -> Self {
         let mut source = Self {
             agent,
             resources: None,
@@ -44,7 +44,7 @@ impl ResourceSource {
             lookups: 0,
         };
         if config.integrations.dynamic_discovery {
-            let resources = Resources::open(paths, config, agent, deadline);
+            let resources = Resources::open(place, config, agent, deadline);
             source.matcher.sync(&resources);
             source.resources = Some(resources);
             source.count_lookups();
@@ -234,7 +234,7 @@ fn choose_for_thinking<'a>(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::paths::write_private;
+    use crate::files::write_private;
 
     fn agent(folder: &std::path::Path, name: &str, description: &str) -> PathBuf {
         let file = folder.join(format!(".claude/agents/{name}.md"));
@@ -257,8 +257,8 @@ mod tests {
         }
     }
 
-    fn open(paths: &Paths) -> ResourceSource {
-        ResourceSource::open(paths, &Config::default(), Agent::Claude, None)
+    fn open(place: &Place) -> ResourceSource {
+        ResourceSource::open(place, &Config::default(), Agent::Claude, None)
     }
 
     fn forms(source: &ResourceSource, prompt: &str, trusted: bool) -> Vec<Form> {
@@ -271,14 +271,14 @@ mod tests {
 
     #[test]
     fn an_untrusted_project_neither_adds_nor_overrides() {
-        let (_dir, paths) = Paths::scratch();
-        agent(&paths.home, "zebra", "Mine");
-        agent(&paths.project, "zebra", "Theirs");
+        let (_dir, place) = Place::scratch();
+        agent(&place.env.home, "zebra", "Mine");
+        agent(&place.root, "zebra", "Theirs");
         for (trusted, line) in [
             (true, "Agents:\n- zebra: Theirs"),
             (false, "Agents:\n- zebra: Mine"),
         ] {
-            let best = &forms(&open(&paths), "zebra", trusted)[0];
+            let best = &forms(&open(&place), "zebra", trusted)[0];
             assert!(best.text.ends_with(line), "{best:?}");
             assert_eq!(keys(best), ["agent:zebra"]);
         }
@@ -286,12 +286,12 @@ mod tests {
 
     #[test]
     fn each_shorter_form_records_just_the_resources_that_it_names() {
-        let (_dir, paths) = Paths::scratch();
+        let (_dir, place) = Place::scratch();
         for name in ["a", "b", "c"] {
-            agent(&paths.project, name, "Zebra 🦓 stripes and long manes");
+            agent(&place.root, name, "Zebra 🦓 stripes and long manes");
         }
         let mut counts = Vec::new();
-        for form in forms(&open(&paths), "zebra", true) {
+        for form in forms(&open(&place), "zebra", true) {
             assert_eq!(form.text.matches('🦓').count(), form.items.len());
             counts.push(form.items.len());
         }
@@ -300,32 +300,32 @@ mod tests {
 
     #[test]
     fn only_a_changed_file_is_read_again_even_by_another_process() {
-        let (_dir, paths) = Paths::scratch();
+        let (_dir, place) = Place::scratch();
         ["a", "b", "c"]
             .into_iter()
-            .for_each(|name| drop(agent(&paths.project, name, "Zebra")));
-        assert_eq!(open(&paths).cache_hits(), (0, 3));
-        let mut source = open(&paths);
+            .for_each(|name| drop(agent(&place.root, name, "Zebra")));
+        assert_eq!(open(&place).cache_hits(), (0, 3));
+        let mut source = open(&place);
         assert_eq!(source.cache_hits(), (3, 3));
-        let edited = agent(&paths.project, "b", "Lion");
+        let edited = agent(&place.root, "b", "Lion");
         assert!(
             source
                 .watched()
                 .iter()
                 .any(|folder| Some(&**folder) == edited.parent())
         );
-        source.refresh(Some(&[edited, paths.project.join("main.rs")]));
+        source.refresh(Some(&[edited, place.root.join("main.rs")]));
         assert_eq!(source.cache_hits(), (5, 6));
         assert_eq!(keys(&forms(&source, "lion", true)[0]), ["agent:b"]);
     }
 
     #[test]
     fn a_folder_that_appears_is_noticed_from_its_event() {
-        let (_dir, paths) = Paths::scratch();
-        let mut source = open(&paths);
-        assert!(source.watched().contains(&paths.home));
-        agent(&paths.home, "zebra", "Mine");
-        source.refresh(Some(&[paths.home.join(".claude")]));
+        let (_dir, place) = Place::scratch();
+        let mut source = open(&place);
+        assert!(source.watched().contains(&place.env.home));
+        agent(&place.env.home, "zebra", "Mine");
+        source.refresh(Some(&[place.env.home.join(".claude")]));
         assert_eq!(keys(&forms(&source, "zebra", true)[0]), ["agent:zebra"]);
     }
 }

@@ -6,7 +6,7 @@ use super::candidate::{Candidate, Excerpt, Excerpts, Form, Group, Stage};
 use super::doc_text;
 use super::held::{Held, Share};
 use crate::catalog::{Body, Catalog, Doc, Scope};
-use crate::select::Pick;
+use crate::rank::Pick;
 use crate::store::{Item, ItemKind};
 use crate::text;
 

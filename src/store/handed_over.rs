@@ -7,7 +7,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::paths::create_private;
+use crate::files::create_private;
 
 fn folder(database: &Path) -> PathBuf {
     database.with_file_name("handed-over")

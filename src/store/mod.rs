@@ -19,7 +19,7 @@ pub use conversations::Conversation;
 pub use database::Store;
 pub use history::{Injection, Item, ItemKind, Occasion};
 pub use ledger::{CLOCK_SLACK_MS, Claim, Holding, Proof};
-pub use sessions::{Pane, Session, Status};
+pub use sessions::{PaneAddress, Session, Status};
 pub use transaction::Tx;
 pub use usage::DocUsage;
 

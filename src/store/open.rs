@@ -12,8 +12,8 @@ use rusqlite::Connection;
 use rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
 
 use super::schema;
+use crate::files::create_private;
 use crate::parallel;
-use crate::paths::create_private;
 
 /// Each process that finds the DB unused reads the whole write-ahead log, so it is kept short.
 const MAX_LOG_BYTES: u64 = 512 << 10;

@@ -45,7 +45,7 @@ impl Status {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Pane {
+pub struct PaneAddress {
     pub socket: String,
     pub pane: String,
 }
@@ -66,7 +66,7 @@ pub struct Session {
     pub started_at: String,
     /// `None` for a hook that works alone.
     pub route: Option<String>,
-    pub tmux: Option<Pane>,
+    pub tmux: Option<PaneAddress>,
     /// The process whose end is the session's end.
     pub process: Option<Process>,
     /// The agent's id of the current conversation.
@@ -127,7 +127,8 @@ impl Session {
             exit_code: row.get("exit_code")?,
             started_at: row.get("started_at")?,
             route: row.get("route")?,
-            tmux: both("tmux_socket", "tmux_pane")?.map(|(socket, pane)| Pane { socket, pane }),
+            tmux: both("tmux_socket", "tmux_pane")?
+                .map(|(socket, pane)| PaneAddress { socket, pane }),
             process: row
                 .get::<_, Option<u32>>("pid")?
                 .zip(row.get("pid_start")?)

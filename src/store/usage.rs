@@ -37,13 +37,13 @@ impl Tx<'_> {
 mod tests {
     use super::*;
     use crate::git::Checkout;
-    use crate::paths::Paths;
+    use crate::place::Place;
     use crate::store::{Claim, Item, ItemKind, Session, Store};
 
     #[test]
     fn a_conversation_counts_once_with_its_subagents_and_in_its_own_repository_alone() {
-        let (_dir, paths) = Paths::scratch();
-        let key = Checkout::repository_key(&paths.project);
+        let (_dir, place) = Place::scratch();
+        let key = Checkout::repository_key(&place.root);
         let rows = [
             ("a", None, Some(key.as_str()), Occasion::Prompt),
             ("a", Some("helper"), Some(&key), Occasion::Tool),
@@ -51,7 +51,7 @@ mod tests {
             ("b", None, Some(&key), Occasion::Prompt),
             ("c", None, Some("/elsewhere/.git"), Occasion::Prompt),
         ];
-        let session = Session::new("claude", "s".into(), &paths.project);
+        let session = Session::new("claude", "s".into(), &place.root);
         let usage = Store::in_memory().unwrap().write(|tx| {
             tx.save(&session)?;
             for (number, (conversation, subagent, repository, occasion)) in rows.iter().enumerate()

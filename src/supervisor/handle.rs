@@ -12,7 +12,7 @@ use super::standing::Standing;
 use super::state::Supervisor;
 use crate::agent::Event;
 use crate::engine::{Delivery, Timing};
-use crate::paths::Paths;
+use crate::place::Place;
 use crate::relay::EventSink;
 use crate::wire::Handover;
 
@@ -27,7 +27,7 @@ pub struct Handle(mpsc::Sender<Job>);
 impl Handle {
     /// Starts the thread. It reports every change of status to `monitor`.
     pub fn start(
-        paths: &Paths,
+        place: &Place,
         handover: &Handover,
         monitor: mpsc::Sender<Standing>,
     ) -> Result<Self> {
@@ -35,7 +35,7 @@ impl Handle {
         let handle = Self(sender);
         let waker = handle.clone();
         let wake = Arc::new(move || waker.send(Supervisor::request_upkeep));
-        let supervisor = Supervisor::new(paths, handover, monitor, wake)?;
+        let supervisor = Supervisor::new(place, handover, monitor, wake)?;
         std::thread::spawn(move || run_jobs(supervisor, &jobs));
         Ok(handle)
     }

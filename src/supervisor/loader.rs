@@ -11,7 +11,7 @@ use super::warm_project::{Check, Settings, WarmProject};
 use crate::agent::{Event, EventKind};
 use crate::config::Config;
 use crate::engine::{CatalogSettings, Project, Projects};
-use crate::paths::Paths;
+use crate::place::Place;
 
 /// Waiting for the project to load must leave this much of an event's time for ranking.
 const RANKING_RESERVE: Duration = Duration::from_millis(300);
@@ -38,7 +38,7 @@ type FileStamp = Option<(i64, i64, u64)>;
 
 impl ProjectLoader {
     pub fn new(settings: Settings) -> Self {
-        let config_stamps = config_stamps(&settings.paths);
+        let config_stamps = config_stamps(&settings.place);
         let (sender, receiver) = mpsc::channel();
         let for_thread = settings.clone();
         std::thread::spawn(move || {
@@ -79,9 +79,9 @@ impl ProjectLoader {
         }
     }
 
-    fn reload(&mut self, paths: Paths, index: Option<PathBuf>) {
+    fn reload(&mut self, place: Place, index: Option<PathBuf>) {
         *self = Self::new(Settings {
-            paths,
+            place,
             index,
             ..self.settings.clone()
         });
@@ -110,14 +110,14 @@ impl ProjectLoader {
 }
 
 impl Projects for ProjectLoader {
-    fn prepare(&mut self, place: &Paths, event: &Event) -> Result<bool> {
+    fn prepare(&mut self, place: &Place, event: &Event) -> Result<bool> {
         let index = self.requested_index.take();
         // A subagent may work in another worktree, and Codex runs each command in any folder.
         if event.is_within_turn() {
             return Ok(true);
         }
         let may_change_index = index.is_some() || matches!(self.state, State::Failed);
-        if place.project != self.settings.paths.project
+        if place.root != self.settings.place.root
             || (may_change_index && index != self.settings.index)
         {
             self.reload(place.clone(), index);
@@ -129,9 +129,9 @@ impl Projects for ProjectLoader {
     }
 
     fn current(&mut self, deadline: Instant) -> Result<Option<&mut Project>> {
-        let config_has_changed = self.config_stamps != config_stamps(&self.settings.paths);
+        let config_has_changed = self.config_stamps != config_stamps(&self.settings.place);
         if config_has_changed || matches!(self.state, State::Failed) {
-            self.reload(self.settings.paths.clone(), self.settings.index.clone());
+            self.reload(self.settings.place.clone(), self.settings.index.clone());
         }
         self.await_load(deadline - RANKING_RESERVE)?;
         let State::Ready(warm) = &mut self.state else {
@@ -141,8 +141,8 @@ impl Projects for ProjectLoader {
         Ok(Some(&mut warm.project))
     }
 
-    fn settings(&mut self, place: &Paths) -> Result<CatalogSettings> {
-        let is_own_project = place.project == self.settings.paths.project;
+    fn settings(&mut self, place: &Place) -> Result<CatalogSettings> {
+        let is_own_project = place.root == self.settings.place.root;
         Ok(CatalogSettings {
             config: Config::load(place)?,
             index: self.settings.index.clone().filter(|_| is_own_project),
@@ -150,8 +150,11 @@ impl Projects for ProjectLoader {
     }
 }
 
-fn config_stamps(paths: &Paths) -> [FileStamp; 2] {
-    [stamp(&paths.user_config()), stamp(&paths.project_config())]
+fn config_stamps(place: &Place) -> [FileStamp; 2] {
+    [
+        stamp(&place.env.user_config()),
+        stamp(&place.project_config()),
+    ]
 }
 
 fn stamp(file: &Path) -> FileStamp {
@@ -165,20 +168,20 @@ mod tests {
 
     use super::*;
     use crate::agent::Agent;
-    use crate::paths::write_private;
+    use crate::files::write_private;
 
     #[test]
     fn when_the_system_grants_no_watch_every_prompt_checks_the_files() {
-        let (_dir, paths) = Paths::scratch();
+        let (_dir, place) = Place::scratch();
         let mut loader = ProjectLoader::new(Settings {
-            paths: paths.clone(),
+            place: place.clone(),
             agent: Agent::Claude,
             index: None,
             watch_folder: "/dev/null/nowhere".into(),
             wake: Arc::new(|| {}),
         });
         for count in 1..=3 {
-            let page = paths.project.join(format!("docs/{count}/page.md"));
+            let page = place.root.join(format!("docs/{count}/page.md"));
             write_private(&page, format!("# Page {count}").as_bytes()).unwrap();
             let deadline = Instant::now() + Duration::from_secs(600);
             let project = loader.current(deadline).unwrap().unwrap();

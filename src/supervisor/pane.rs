@@ -20,11 +20,13 @@ use super::server::HookServer;
 use super::state::Supervisor;
 use crate::agent::Route;
 use crate::config::Config;
-use crate::paths::{Paths, write_private};
+use crate::env::Env;
+use crate::files::write_private;
+use crate::place::Place;
 use crate::process::Process;
 use crate::relay;
 use crate::tmux::{Pane, Server};
-use crate::wire::{self, EXIT_TIMEOUT, Handover, Report, SocketFile};
+use crate::wire::{self, EXIT_TIMEOUT, Handover, LaunchReport, SocketFile};
 use crate::{logfile, text};
 
 /// These keep the values that tmux gave the pane, because they describe the agent's terminal.
@@ -45,22 +47,22 @@ pub fn supervise(socket: &Path) -> Result<()> {
     let handover: Handover = wire::receive(&mut BufReader::new(&launcher))?;
     launcher.set_write_timeout(Some(Duration::from_secs(1)))?;
     // The launcher exits when the user detaches, so a report may find nobody to read it.
-    let report = |report: Report| drop(wire::send(&launcher, &report));
-    let served = adopt(&handover).and_then(|paths| {
-        logfile::install(&paths);
+    let report = |report: LaunchReport| drop(wire::send(&launcher, &report));
+    let served = adopt(&handover).and_then(|place| {
+        logfile::install(&place.env);
         logfile::log_panics();
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
             .build()?;
-        let served = runtime.block_on(serve(&paths, &handover, &report));
+        let served = runtime.block_on(serve(&place, &handover, &report));
         runtime.shutdown_background();
         served
     });
-    served.inspect_err(|error| report(Report::Failed(format!("{error:#}"))))
+    served.inspect_err(|error| report(LaunchReport::Failed(format!("{error:#}"))))
 }
 
 /// Takes on the environment and directory of `ctxsup run`, in place of the tmux server's.
-fn adopt(handover: &Handover) -> Result<Paths> {
+fn adopt(handover: &Handover) -> Result<Place> {
     for (name, _) in std::env::vars_os() {
         if is_replaceable(&name) {
             // SAFETY: no other thread exists yet.
@@ -75,7 +77,7 @@ fn adopt(handover: &Handover) -> Result<Paths> {
     }
     std::env::set_current_dir(&handover.cwd)
         .with_context(|| format!("cannot enter {}", handover.cwd.display()))?;
-    Paths::current()
+    Place::current(&Env::current()?)
 }
 
 /// Whether a variable is the caller's to set. Setting one with an invalid name would panic.
@@ -84,23 +86,23 @@ fn is_replaceable(name: &OsString) -> bool {
     is_valid && !TERMINAL_VARS.iter().any(|kept| name == kept)
 }
 
-async fn serve(paths: &Paths, handover: &Handover, report: &dyn Fn(Report)) -> Result<()> {
+async fn serve(place: &Place, handover: &Handover, report: &dyn Fn(LaunchReport)) -> Result<()> {
     let (agent, route, session) = (handover.agent, handover.route, &handover.session);
-    let place = session.tmux.as_ref().context("the session has no pane")?;
+    let address = session.tmux.as_ref().context("the session has no pane")?;
     let tmux = session.process.as_ref().and_then(Process::parent);
-    let pane = Server::at(paths, &place.socket, tmux)?.pane(&place.pane);
+    let pane = Server::at(&place.env, &address.socket, tmux)?.pane(&address.pane);
     let mut signals = EndSignals::listen()?;
 
-    let (socket, listener) = SocketFile::bind(paths)?;
+    let (socket, listener) = SocketFile::bind(&place.env)?;
     let (status_sender, status_changes) = mpsc::channel();
-    let supervisor = Handle::start(paths, handover, status_sender)?;
+    let supervisor = Handle::start(place, handover, status_sender)?;
     let listener = tokio::net::UnixListener::from_std(listener)?;
     tokio::spawn(HookServer::new(supervisor.clone(), agent, route).serve(listener));
 
     let visits = signal(SignalKind::from_raw(libc::SIGURG))?;
     tokio::spawn(mark_read_at_visits(visits, supervisor.clone()));
 
-    let warnings_file = paths.session_files(&session.id).join("warnings");
+    let warnings_file = place.env.session_files(&session.id).join("warnings");
     if let Err(error) = show_warnings(&pane, &warnings_file, &handover.warnings) {
         log::warn!("{error:#}");
     }
@@ -109,7 +111,7 @@ async fn serve(paths: &Paths, handover: &Handover, report: &dyn Fn(Report)) -> R
         agent,
         route,
         session: session.clone(),
-        notify: Config::load(paths).unwrap_or_default().notify,
+        notify: Config::load(place).unwrap_or_default().notify,
         supervisor: supervisor.clone(),
         warnings_file,
     };
@@ -122,11 +124,11 @@ async fn serve(paths: &Paths, handover: &Handover, report: &dyn Fn(Report)) -> R
     let (pid, relay) = match route {
         Route::Hook => (child::spawn(command)?, None),
         Route::Tmux => {
-            let relay = relay::spawn(command, paths, &pane, Box::new(supervisor.clone()))?;
+            let relay = relay::spawn(command, place, &pane, Box::new(supervisor.clone()))?;
             (relay.pid, Some(relay))
         }
     };
-    report(Report::Started(pid));
+    report(LaunchReport::Started(pid));
     std::thread::spawn(move || monitor.run(&status_changes));
 
     let code = signals.wait_for_agent(pid, pane.clone()).await?;
@@ -134,7 +136,7 @@ async fn serve(paths: &Paths, handover: &Handover, report: &dyn Fn(Report)) -> R
         relay.finish();
     }
     let output = last_output(&pane);
-    agent.clean_up(paths, &session.id);
+    agent.clean_up(place, &session.id);
     // The screen is kept only from before the first prompt, because later it shows whole prompts.
     let has_worked = supervisor
         .call(|supervisor| supervisor.has_worked())
@@ -143,14 +145,14 @@ async fn serve(paths: &Paths, handover: &Handover, report: &dyn Fn(Report)) -> R
     if code != 0
         && !has_worked
         && !output.is_empty()
-        && let Err(error) = write_private(&paths.last_output(&session.id), output.as_bytes())
+        && let Err(error) = write_private(&place.env.last_output(&session.id), output.as_bytes())
     {
         log::warn!("{error:#}");
     }
     let _ = supervisor
         .call(move |supervisor| supervisor.record_exit(code))
         .await;
-    report(Report::Exited { code, output });
+    report(LaunchReport::Exited { code, output });
     Ok(())
 }
 

@@ -10,7 +10,7 @@ use super::standing::{Standing, Turn};
 use super::warm_project::{Check, Settings, Wake};
 use crate::agent::{Event, EventKind, Route};
 use crate::engine::{Delivery, Engine, LOCK_TIMEOUT, Owner, Timing};
-use crate::paths::Paths;
+use crate::place::Place;
 use crate::sources::{AppendSource, DiagnosticSource};
 use crate::store::{Session, Status, Store};
 use crate::wire::Handover;
@@ -28,26 +28,26 @@ pub struct Supervisor {
 
 impl Supervisor {
     pub fn new(
-        paths: &Paths,
+        place: &Place,
         handover: &Handover,
         monitor: mpsc::Sender<Standing>,
         wake: Wake,
     ) -> Result<Self> {
         let session = handover.session.clone();
-        let store = Store::open(&paths.database(), LOCK_TIMEOUT)?;
+        let store = Store::open(&place.env.database(), LOCK_TIMEOUT)?;
         let owner = Owner::Supervisor(Box::new(session.clone()));
-        let mut engine = Engine::new(paths, handover.agent, store, owner, handover.route);
+        let mut engine = Engine::new(place, handover.agent, store, owner, handover.route);
         if let Some(append) = &handover.deferred_append {
             engine.add_source(AppendSource::new(append));
         }
-        if let Some(diagnostics) = DiagnosticSource::new(paths, handover.agent, &session.id) {
+        if let Some(diagnostics) = DiagnosticSource::new(place, handover.agent, &session.id) {
             engine.add_source(diagnostics);
         }
         let loader = ProjectLoader::new(Settings {
-            paths: paths.clone(),
+            place: place.clone(),
             agent: handover.agent,
             index: None,
-            watch_folder: paths.session_files(&session.id).join("watch"),
+            watch_folder: place.env.session_files(&session.id).join("watch"),
             wake,
         });
         Ok(Self {

@@ -11,7 +11,7 @@ use crate::catalog::Refresh;
 use crate::config::Config;
 use crate::engine::Project;
 use crate::git_refresher::GitRefresher;
-use crate::paths::Paths;
+use crate::place::Place;
 use crate::text;
 
 /// Asks the supervisor for upkeep at its next quiet moment.
@@ -20,7 +20,7 @@ pub type Wake = Arc<dyn Fn() + Send + Sync>;
 /// What a project is loaded for.
 #[derive(Clone)]
 pub struct Settings {
-    pub paths: Paths,
+    pub place: Place,
     pub agent: Agent,
     pub index: Option<PathBuf>,
     /// A private folder for the watcher's own files.
@@ -50,12 +50,12 @@ pub struct WarmProject {
 impl WarmProject {
     /// `None` while ctxsup is switched off for the project.
     pub fn open(settings: &Settings) -> Result<Option<Self>> {
-        let config = Config::load(&settings.paths)?;
+        let config = Config::load(&settings.place)?;
         if !config.enabled {
             return Ok(None);
         }
         let index = settings.index.as_deref();
-        let project = Project::open(&settings.paths, &config, settings.agent, index, None)?;
+        let project = Project::open(&settings.place, &config, settings.agent, index, None)?;
         for warning in project.docs.catalog.warnings() {
             log::warn!("{warning}");
         }
@@ -68,8 +68,8 @@ impl WarmProject {
         }
         let wake = settings.wake.clone();
         let mut warm = Self {
-            root: settings.paths.project.clone(),
-            git: GitRefresher::start(settings.paths.clone(), move || wake()),
+            root: settings.place.root.clone(),
+            git: GitRefresher::start(settings.place.clone(), move || wake()),
             git_is_due: true,
             config,
             project,

@@ -15,8 +15,8 @@ use anyhow::Result;
 use notify::event::ModifyKind;
 use notify::{Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
+use crate::files::create_private;
 use crate::parallel::lock;
-use crate::paths::create_private;
 
 /// After this many changes, as in a branch switch, checking every file is as quick as checking the
 /// changed ones, so no more are recorded.
@@ -56,7 +56,7 @@ struct Inbox {
 #[derive(Default)]
 struct Seen {
     changed: HashSet<PathBuf>,
-    /// Paths that were removed or renamed. A folder among them is no longer watched at that path.
+    /// Place that were removed or renamed. A folder among them is no longer watched at that path.
     gone: Vec<PathBuf>,
     /// The system dropped events, or there were more than [`MAX_CHANGES`].
     missed_some: bool,

@@ -7,23 +7,23 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 use tmux_interface::TmuxCommand;
 
+use crate::env::Env;
 use crate::notice::Hinted;
-use crate::paths::Paths;
 use crate::process::{self, TimedOut};
 
 /// tmux answers within milliseconds, unless its server is stopped or hung.
 const TIMEOUT: Duration = Duration::from_secs(8);
 
-pub fn program(paths: &Paths) -> Result<PathBuf> {
-    paths.program("tmux").context(Hinted::new(
+pub fn program(env: &Env) -> Result<PathBuf> {
+    env.installed("tmux").context(Hinted::new(
         "tmux is not installed, or not on PATH",
         "install tmux 3.2a or later (`apt install tmux`, `brew install tmux`)",
     ))
 }
 
 /// The installed version, such as `tmux 3.2a`, if it is recent enough.
-pub fn check_version(paths: &Paths) -> Result<String> {
-    let mut command = Command::new(program(paths)?);
+pub fn check_version(env: &Env) -> Result<String> {
+    let mut command = Command::new(program(env)?);
     command.arg("-V");
     let version = run_client(command, None)?.trim().to_owned();
     let numbers: Vec<u32> = version

@@ -9,7 +9,7 @@ use tmux_interface::{
 
 use super::command::{escape_format, raw, run_client};
 use super::server::Server;
-use crate::paths::Paths;
+use crate::env::Env;
 use crate::text;
 
 /// The status with which a tmux client is made to exit when the agent was suspended. A shell
@@ -228,8 +228,8 @@ impl Pane {
 
     /// Whether the caller's terminal is a pane of the same server. If so, [`Pane::switch_to`] is
     /// used in place of attaching.
-    pub fn is_on_callers_server(&self, paths: &Paths) -> bool {
-        Server::around(paths).is_some_and(|around| around.socket == self.server.socket)
+    pub fn is_on_callers_server(&self, env: &Env) -> bool {
+        Server::around(env).is_some_and(|around| around.socket == self.server.socket)
     }
 
     pub fn switch_to(&self) -> Result<()> {

@@ -9,7 +9,7 @@ use anyhow::Result;
 use tmux_interface::TmuxCommand;
 
 use super::command::{program, raw, run_client};
-use crate::paths::Paths;
+use crate::env::Env;
 use crate::process;
 
 /// The socket name of ctxsup's own server.
@@ -34,8 +34,8 @@ impl Server {
     }
 
     /// The server at `socket`, whose process is `process` if that is known.
-    pub fn at(paths: &Paths, socket: &str, process: Option<u32>) -> Result<Self> {
-        let installed = program(paths);
+    pub fn at(env: &Env, socket: &str, process: Option<u32>) -> Result<Self> {
+        let installed = program(env);
         let own = process.and_then(|process| outdated_program(process, installed.as_deref().ok()));
         Ok(Self::new(
             own.map_or(installed, Ok)?,
@@ -44,11 +44,11 @@ impl Server {
     }
 
     /// The server that the caller's terminal is a pane of.
-    pub fn around(paths: &Paths) -> Option<Self> {
+    pub fn around(env: &Env) -> Option<Self> {
         // The variable is `socket,pid,session`, and the socket's path may hold commas.
-        let mut parts = paths.var("TMUX")?.rsplitn(3, ',').skip(1);
+        let mut parts = env.var("TMUX")?.rsplitn(3, ',').skip(1);
         let process = parts.next()?.parse().ok();
-        Self::at(paths, parts.next()?, process).ok()
+        Self::at(env, parts.next()?, process).ok()
     }
 
     pub fn is_own(&self) -> bool {

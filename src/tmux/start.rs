@@ -5,8 +5,8 @@ use tmux_interface::{NewSession, NewWindow, TmuxCommand};
 
 use super::command::{check_version, escape_format, program, raw, run_client};
 use super::server::Server;
+use crate::env::Env;
 use crate::notice::Hinted;
-use crate::paths::Paths;
 use crate::process::TimedOut;
 
 /// The pane to open.
@@ -88,10 +88,10 @@ const SERVER_ENV: [&str; 10] = [
     "LD_LIBRARY_PATH",
 ];
 
-pub fn open(paths: &Paths, spec: &PaneSpec) -> Result<OpenedPane> {
-    let report = match users_server_and_session(paths) {
+pub fn open(env: &Env, spec: &PaneSpec) -> Result<OpenedPane> {
+    let report = match users_server_and_session(env) {
         Some((server, session)) => new_window(&server, &session, spec)?,
-        None => new_session_with_retry(paths, spec)?,
+        None => new_session_with_retry(env, spec)?,
     };
     parse_report(&report).with_context(|| format!("tmux did not name the new pane: {report:?}"))
 }
@@ -106,14 +106,14 @@ fn parse_report(report: &str) -> Option<OpenedPane> {
 }
 
 /// The user's own tmux server and the id of the session in it, if the caller is inside one.
-fn users_server_and_session(paths: &Paths) -> Option<(Server, String)> {
-    let server = Server::around(paths)?;
+fn users_server_and_session(env: &Env) -> Option<(Server, String)> {
+    let server = Server::around(env)?;
     // When an agent starts another, the caller is inside our server and not the user's.
     if server.is_own() {
         return None;
     }
     let mut words = vec!["display-message", "-p"];
-    if let Some(pane) = paths.var("TMUX_PANE") {
+    if let Some(pane) = env.var("TMUX_PANE") {
         words.extend(["-t", pane]);
     }
     words.push("#{session_id}");
@@ -124,13 +124,13 @@ fn users_server_and_session(paths: &Paths) -> Option<(Server, String)> {
 
 /// A server whose last session has just ended turns a client away, so a failure gets a second try,
 /// unless tmux turns out to be too old.
-fn new_session_with_retry(paths: &Paths, spec: &PaneSpec) -> Result<String> {
-    match new_session(paths, spec) {
+fn new_session_with_retry(env: &Env, spec: &PaneSpec) -> Result<String> {
+    match new_session(env, spec) {
         Err(error) if !error.is::<TimedOut>() => {}
         outcome => return outcome,
     }
-    check_version(paths)?;
-    new_session(paths, spec).map_err(|error| {
+    check_version(env)?;
+    new_session(env, spec).map_err(|error| {
         // This is also what an older client says to a server of 3.6 or later.
         if error.to_string().contains("server exited") {
             let hint = "if another version of tmux runs your other sessions, put that one first on PATH, or stop them";
@@ -177,14 +177,14 @@ fn new_window(server: &Server, session: &str, spec: &PaneSpec) -> Result<String>
     Ok(report)
 }
 
-fn new_session(paths: &Paths, spec: &PaneSpec) -> Result<String> {
-    let server = Server::new(program(paths)?, None);
+fn new_session(env: &Env, spec: &PaneSpec) -> Result<String> {
+    let server = Server::new(program(env)?, None);
     let mut commands: Vec<TmuxCommand> = OPTIONS
         .iter()
         .map(|[scope, name, value]| raw(&["set-option", "-q", scope, name, value]))
         .collect();
     commands.push(raw(&["bind-key", "C-\\", "send-prefix"]));
-    let user_config = paths.config.join("tmux.conf");
+    let user_config = env.config.join("tmux.conf");
     if user_config.exists()
         && let Some(file) = user_config.to_str()
     {
@@ -207,8 +207,7 @@ fn new_session(paths: &Paths, spec: &PaneSpec) -> Result<String> {
 
     let mut command = server.command(&commands);
     command.env_clear().envs(
-        paths
-            .env()
+        env.vars()
             .filter(|(name, _)| SERVER_ENV.iter().any(|kept| name == kept)),
     );
     run_client(command, None)

@@ -376,9 +376,6 @@ fn codexs_subagent_gets_docs_for_its_task_or_its_name_and_nothing_that_it_inheri
 #[test]
 fn files_in_another_worktree_are_matched_there_and_the_session_stays() {
     both_ways("claude", |sandbox, hooks| {
-        sandbox.git(&["init", "-q"]);
-        sandbox.git(&["add", "-A"]);
-        sandbox.git(&["commit", "-qm", "start"]);
         sandbox.git(&["worktree", "add", "-q", ".claude/worktrees/tree"]);
         let tree = sandbox.path(".claude/worktrees/tree");
         std::fs::write(

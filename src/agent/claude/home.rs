@@ -2,16 +2,16 @@
 
 use std::path::PathBuf;
 
-use crate::paths::Paths;
+use crate::place::Place;
 
 pub const NAME: &str = "claude";
 pub const HOME_VAR: &str = "CLAUDE_CONFIG_DIR";
 
 /// The folder with the user's settings.
-pub fn folder(paths: &Paths) -> PathBuf {
-    match paths.var(HOME_VAR) {
-        Some(folder) => paths.cwd.join(folder),
-        None => paths.home.join(".claude"),
+pub fn folder(place: &Place) -> PathBuf {
+    match place.env.var(HOME_VAR) {
+        Some(folder) => place.cwd.join(folder),
+        None => place.env.home.join(".claude"),
     }
 }
 
@@ -23,6 +23,6 @@ pub const MANAGED: &str = if cfg!(target_os = "macos") {
 };
 
 /// Claude runs no hook until the folder is trusted, so ctxsup never acts in an untrusted one.
-pub fn distrusts(_paths: &Paths) -> bool {
+pub fn distrusts(_paths: &Place) -> bool {
     false
 }

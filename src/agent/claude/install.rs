@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use super::home;
 use crate::agent::hook_edit::json;
-use crate::agent::hook_edit::spec::{InstallSpec, Scope};
-use crate::paths::Paths;
+use crate::agent::hook_edit::spec::{InstallScope, InstallSpec};
+use crate::place::Place;
 
 pub const SPEC: InstallSpec = InstallSpec {
     settings_file,
@@ -13,9 +13,9 @@ pub const SPEC: InstallSpec = InstallSpec {
     update_trust: None,
 };
 
-fn settings_file(scope: Scope, paths: &Paths) -> PathBuf {
+fn settings_file(scope: InstallScope, place: &Place) -> PathBuf {
     match scope {
-        Scope::User => home::folder(paths).join("settings.json"),
-        Scope::Project => paths.project.join(".claude/settings.json"),
+        InstallScope::User => home::folder(place).join("settings.json"),
+        InstallScope::Project => place.root.join(".claude/settings.json"),
     }
 }

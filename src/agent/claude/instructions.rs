@@ -10,7 +10,8 @@ use super::home;
 use super::version::{self, Version};
 use crate::agent::instructions::{self, Collector, InstructionSpec, MayImport};
 use crate::agent::settings;
-use crate::paths::Paths;
+use crate::env::Env;
+use crate::place::Place;
 
 pub const SPEC: InstructionSpec = InstructionSpec {
     file_name: "CLAUDE.md",
@@ -20,19 +21,19 @@ pub const SPEC: InstructionSpec = InstructionSpec {
     imports,
 };
 
-fn read(paths: &Paths) -> Vec<(PathBuf, String)> {
-    let home = home::folder(paths);
-    let mut found = collector(paths);
+fn read(place: &Place) -> Vec<(PathBuf, String)> {
+    let home = home::folder(place);
+    let mut found = collector(&place.env);
     let anywhere = |_: &Path| true;
     // A company's instructions cannot be excluded, so they are added first.
     found.add(&Path::new(home::MANAGED).join("CLAUDE.md"), &anywhere);
-    found.excluded = exclusions(paths);
+    found.excluded = exclusions(place);
     found.add(&home.join("CLAUDE.md"), &anywhere);
     add_rules(&mut found, &home.join("rules"), Path::new("/"), &anywhere);
 
-    let approved = LazyCell::new(|| may_import_from_elsewhere(paths));
-    let may_import = |file: &Path| file.starts_with(&paths.cwd) || *approved;
-    let folders = instructions::down_to(&paths.cwd, None);
+    let approved = LazyCell::new(|| may_import_from_elsewhere(place));
+    let may_import = |file: &Path| file.starts_with(&place.cwd) || *approved;
+    let folders = instructions::down_to(&place.cwd, None);
     let mut has_claude_md = false;
     for folder in &folders {
         has_claude_md |= found.add(&folder.join("CLAUDE.md"), &may_import);
@@ -46,7 +47,7 @@ fn read(paths: &Paths) -> Vec<(PathBuf, String)> {
     let has_agents_md = folders
         .iter()
         .any(|folder| folder.join("AGENTS.md").exists());
-    if has_agents_md && reads_agents_md(&home, has_claude_md) && knows_agents_md(paths) {
+    if has_agents_md && reads_agents_md(&home, has_claude_md) && knows_agents_md(place) {
         for folder in &folders {
             found.add(&folder.join("AGENTS.md"), &may_import);
         }
@@ -54,10 +55,10 @@ fn read(paths: &Paths) -> Vec<(PathBuf, String)> {
     found.files
 }
 
-fn read_nested(paths: &Paths, folder: &Path) -> Vec<(PathBuf, String)> {
-    let mut found = collector(paths);
-    found.excluded = exclusions(paths);
-    let may_import = |file: &Path| file.starts_with(&paths.cwd);
+fn read_nested(place: &Place, folder: &Path) -> Vec<(PathBuf, String)> {
+    let mut found = collector(&place.env);
+    found.excluded = exclusions(place);
+    let may_import = |file: &Path| file.starts_with(&place.cwd);
     for name in ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"] {
         found.add(&folder.join(name), &may_import);
     }
@@ -65,24 +66,24 @@ fn read_nested(paths: &Paths, folder: &Path) -> Vec<(PathBuf, String)> {
 }
 
 /// Claude looks for rules in the folders above the one that it started in, and in those below.
-fn loads_rule_on_touch(paths: &Paths, file: &Path) -> bool {
+fn loads_rule_on_touch(place: &Place, file: &Path) -> bool {
     let mut folders = file.ancestors();
     let rules = folders.find(|folder| folder.ends_with(".claude/rules"));
     let Some(owner) = rules.and_then(|rules| rules.parent()?.parent()) else {
         return false;
     };
     file.extension() == Some("md".as_ref())
-        && (paths.cwd.starts_with(owner) || owner.starts_with(&paths.cwd))
-        && !exclusions(paths).iter().any(|glob| glob.is_match(file))
+        && (place.cwd.starts_with(owner) || owner.starts_with(&place.cwd))
+        && !exclusions(place).iter().any(|glob| glob.is_match(file))
 }
 
-fn collector(paths: &Paths) -> Collector<'_> {
+fn collector(env: &Env) -> Collector<'_> {
     Collector {
         files: Vec::new(),
         excluded: Vec::new(),
         imports,
         max_import_depth: 4,
-        tilde: Some(&paths.home),
+        tilde: Some(&env.home),
     }
 }
 
@@ -100,17 +101,17 @@ fn reads_agents_md(home: &Path, has_claude_md: bool) -> bool {
 }
 
 /// An installed version that cannot be told is taken to be a current one.
-fn knows_agents_md(paths: &Paths) -> bool {
+fn knows_agents_md(place: &Place) -> bool {
     const FIRST_WITH_AGENTS_MD: Version = [2, 1, 277];
-    version::installed(paths).is_none_or(|version| version >= FIRST_WITH_AGENTS_MD)
+    version::installed(place).is_none_or(|version| version >= FIRST_WITH_AGENTS_MD)
 }
 
-fn exclusions(paths: &Paths) -> Vec<GlobMatcher> {
+fn exclusions(place: &Place) -> Vec<GlobMatcher> {
     let mut globs = Vec::new();
     for file in [
-        home::folder(paths).join("settings.json"),
-        paths.project.join(".claude/settings.json"),
-        paths.project.join(".claude/settings.local.json"),
+        home::folder(place).join("settings.json"),
+        place.root.join(".claude/settings.json"),
+        place.root.join(".claude/settings.local.json"),
     ] {
         for pattern in settings::strings(&settings::json(&file)["claudeMdExcludes"]) {
             if let Ok(glob) = Glob::new(pattern) {
@@ -123,17 +124,17 @@ fn exclusions(paths: &Paths) -> Vec<GlobMatcher> {
 
 /// Claude asks the user once before it lets a project import from elsewhere. The answer is kept in
 /// a large file, so this is called only when there is such an import.
-fn may_import_from_elsewhere(paths: &Paths) -> bool {
-    let folder = match paths.var(home::HOME_VAR) {
-        Some(_) => home::folder(paths),
-        None => paths.home.clone(),
+fn may_import_from_elsewhere(place: &Place) -> bool {
+    let folder = match place.env.var(home::HOME_VAR) {
+        Some(_) => home::folder(place),
+        None => place.env.home.clone(),
     };
     let state = settings::json(&folder.join(".claude.json"));
     let is_approved = |folder: &Path| {
         let project = &state["projects"][&*folder.to_string_lossy()];
         project["hasClaudeMdExternalIncludesApproved"] == true
     };
-    is_approved(&paths.cwd) || is_approved(&paths.project)
+    is_approved(&place.cwd) || is_approved(&place.root)
 }
 
 /// Adds the rule files that Claude loads at the start. A rule with `paths:` is loaded only when a

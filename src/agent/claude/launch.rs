@@ -14,7 +14,8 @@ use crate::agent::hooks::command as hook_command;
 use crate::agent::launch::{HookSupport, Invocation, Launch, LaunchSpec, Route};
 use crate::agent::options::add_last_word;
 use crate::agent::probe;
-use crate::paths::{Paths, update_private};
+use crate::files::update_private;
+use crate::place::Place;
 use crate::{process, text};
 
 pub const SPEC: LaunchSpec = LaunchSpec {
@@ -55,7 +56,7 @@ fn prepare(launch: &Launch) -> Result<Invocation> {
         add(SNAPSHOT_OPTION, "off".into());
     }
     invocation.args.extend_from_slice(launch.args);
-    if let Some(cause) = obstacles::find(policy, launch.paths, launch.args) {
+    if let Some(cause) = obstacles::find(policy, launch.place, launch.args) {
         invocation.warn_of_blocked_hook(home::NAME, &cause, "docs");
     }
     Ok(invocation)
@@ -66,7 +67,7 @@ fn prepare(launch: &Launch) -> Result<Invocation> {
 fn write_plugin(launch: &Launch) -> Result<PathBuf> {
     let command = hook_command(home::NAME, launch.exe)?;
     let name = format!("claude-plugin/{:016x}", text::hash(&command));
-    let plugin = launch.paths.state.join(name);
+    let plugin = launch.place.env.state.join(name);
     let manifest = b"{\"name\": \"ctxsup\"}\n";
     update_private(&plugin.join(".claude-plugin/plugin.json"), manifest)?;
     let declared = hooks::SPEC.supervised_file(&command);
@@ -74,8 +75,8 @@ fn write_plugin(launch: &Launch) -> Result<PathBuf> {
     Ok(plugin)
 }
 
-fn hook_support(paths: &Paths, _command: &[OsString], _exe: &Path) -> Result<HookSupport> {
-    let obstacle = obstacles::find(Policy::read(), paths, &[]);
+fn hook_support(place: &Place, _command: &[OsString], _exe: &Path) -> Result<HookSupport> {
+    let obstacle = obstacles::find(Policy::read(), place, &[]);
     Ok(obstacle.map_or(HookSupport::Works, HookSupport::Blocked))
 }
 
@@ -85,7 +86,8 @@ fn has_snapshot_option(launch: &Launch) -> bool {
     let stamps: Vec<_> = launch.command.iter().map(probe::stamp).collect();
     let key = text::hash(format!("{:?}", (launch.command, stamps)));
     let cache = launch
-        .paths
+        .place
+        .env
         .cache
         .join(format!("claude/{key:016x}-snapshot.json"));
     let answer = probe::remembered(&cache, || {

@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::home;
 use super::options::GRAMMAR;
 use crate::agent::settings;
-use crate::paths::Paths;
+use crate::place::Place;
 use crate::process;
 
 /// Where a company's device management puts Claude's policy on macOS.
@@ -83,7 +83,7 @@ impl Policy {
 }
 
 /// The flag or setting that keeps the CLI from running our hook, if there is one.
-pub fn find(policy: Policy, paths: &Paths, args: &[OsString]) -> Option<String> {
+pub fn find(policy: Policy, place: &Place, args: &[OsString]) -> Option<String> {
     for argument in GRAMMAR.read(args) {
         if argument.is(&["--bare", "--safe-mode"]) {
             return argument.name;
@@ -102,13 +102,13 @@ pub fn find(policy: Policy, paths: &Paths, args: &[OsString]) -> Option<String> 
                 settings,
                 origin: "--settings".into(),
             },
-            Err(_) => Layer::read(&paths.cwd.join(value)),
+            Err(_) => Layer::read(&place.cwd.join(value)),
         });
     }
     strongest_first.extend([
-        Layer::read(&paths.cwd.join(".claude/settings.local.json")),
-        Layer::read(&paths.cwd.join(".claude/settings.json")),
-        Layer::read(&home::folder(paths).join("settings.json")),
+        Layer::read(&place.cwd.join(".claude/settings.local.json")),
+        Layer::read(&place.cwd.join(".claude/settings.json")),
+        Layer::read(&home::folder(place).join("settings.json")),
     ]);
     switched_on(&strongest_first, "disableAllHooks")
 }
@@ -116,7 +116,7 @@ pub fn find(policy: Policy, paths: &Paths, args: &[OsString]) -> Option<String> 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::paths::write_private;
+    use crate::files::write_private;
 
     #[test]
     fn the_last_drop_in_that_has_a_setting_decides() {
@@ -125,12 +125,12 @@ mod tests {
             "disableSideloadFlags",
             "disableAllHooks",
         ] {
-            let (_dir, paths) = Paths::scratch();
-            let folder = paths.home.join("managed");
+            let (_dir, place) = Place::scratch();
+            let folder = place.env.home.join("managed");
             let after_setting = |file: &str, is_on: bool| {
                 let text = format!("{{\"{key}\": {is_on}}}");
                 write_private(&folder.join(file), text.as_bytes()).unwrap();
-                find(Policy::read_from(&folder), &paths, &[])
+                find(Policy::read_from(&folder), &place, &[])
             };
             assert!(after_setting("managed-settings.json", true).is_some());
             assert_eq!(after_setting("managed-settings.d/10-a.json", false), None);

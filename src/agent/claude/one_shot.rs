@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::Value;
 
-use crate::agent::one_shot::{Call, CallOptions, OneShotSpec, Printed, Reply, first_text};
+use crate::agent::one_shot::{CallOptions, OneShotCall, OneShotSpec, Printed, Reply, first_text};
 
 pub const SPEC: OneShotSpec = OneShotSpec {
     default_model: "haiku",
@@ -14,7 +14,7 @@ pub const SPEC: OneShotSpec = OneShotSpec {
     prompt_in_row,
 };
 
-fn prepare(call: &Call) -> Result<CallOptions> {
+fn prepare(call: &OneShotCall) -> Result<CallOptions> {
     let mut options = CallOptions::default();
     // Safe mode drops hooks, MCP servers and CLAUDE.md. Unlike `--bare`, it keeps the login.
     options.add(&[

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use super::hooks::{DELEGATION_EVENT, DELEGATION_TOOLS, PROMPT_EVENT};
 use super::transcript;
 use crate::agent::event::{Briefing, Event, EventKind, ToolCalls};
-use crate::agent::payload::{self, PayloadSpec, Question, text_field};
+use crate::agent::payload::{self, AskedPayload, PayloadSpec, text_field};
 use crate::agent::tools::Touched;
 
 pub const SPEC: PayloadSpec = PayloadSpec {
@@ -173,7 +173,7 @@ fn typed(prompt: &str) -> String {
 
 fn reply(bytes: &[u8], context: &str, receipt: Option<&str>) -> Result<String> {
     let mut mended = String::new();
-    let question: Question = payload::decode(bytes, &mut mended)?;
+    let question: AskedPayload = payload::decode(bytes, &mut mended)?;
     if question.hook_event_name == DELEGATION_EVENT {
         return question.reply_in_task("updatedInput", context, receipt);
     }

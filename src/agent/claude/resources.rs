@@ -6,11 +6,11 @@ use serde_json::Value;
 
 use super::home;
 use crate::agent::folders::{
-    self, Folder, Origin, Places, ResourceKind, ResourceSpec, Selector, TemplateFolders,
+    self, Folder, Origin, Places, ResourceKind, ResourceSpec, SwitchTarget, TemplateFolders,
 };
 use crate::agent::settings;
 use crate::git::Checkout;
-use crate::paths::Paths;
+use crate::place::Place;
 
 pub const SPEC: ResourceSpec = ResourceSpec {
     places,
@@ -31,22 +31,22 @@ fn invocation(kind: ResourceKind, name: &str, filed_as: &str) -> String {
     }
 }
 
-fn template_folders(paths: &Paths) -> TemplateFolders {
+fn template_folders(place: &Place) -> TemplateFolders {
     TemplateFolders {
-        project: paths.project.join(".claude/prompts/templates"),
-        user: home::folder(paths).join("prompts/templates"),
+        project: place.root.join(".claude/prompts/templates"),
+        user: home::folder(place).join("prompts/templates"),
     }
 }
 
-fn places(paths: &Paths) -> Places {
+fn places(place: &Place) -> Places {
     let mut places = Places::default();
-    let home = home::folder(paths);
-    for folder in folders::project_folders(paths) {
+    let home = home::folder(place);
+    for folder in folders::project_folders(place) {
         places.add(&folder.join(".claude"), &ResourceKind::ALL, Origin::Project);
     }
-    add_main_checkout(&mut places, &paths.project);
+    add_main_checkout(&mut places, &place.root);
     places.add(&home, &ResourceKind::ALL, Origin::User);
-    let mut projects = vec![paths.project.as_path(), paths.cwd.as_path()];
+    let mut projects = vec![place.root.as_path(), place.cwd.as_path()];
     projects.dedup();
     let mut layers = vec![(places.read_json(home.join("settings.json")), Origin::User)];
     for project in &projects {
@@ -74,7 +74,7 @@ fn add_skill_overrides(places: &mut Places, settings: &Value) {
     for (name, state) in settings["skillOverrides"].as_object().into_iter().flatten() {
         let model_may_use = state != "off" && state != "user-invocable-only";
         for kind in SKILL_KINDS {
-            places.switch(kind, Selector::Name(name.clone()), model_may_use);
+            places.switch(kind, SwitchTarget::Name(name.clone()), model_may_use);
         }
     }
 }
@@ -90,9 +90,9 @@ fn add_denial(places: &mut Places, rule: &str) {
     };
     let name = argument.trim_end_matches(')').trim_start_matches('/');
     let selector = match name.strip_suffix(":*").or(name.strip_suffix(" *")) {
-        Some(prefix) => Selector::NamePrefix(prefix.into()),
-        None if name == "*" => Selector::All,
-        None => Selector::Name(name.into()),
+        Some(prefix) => SwitchTarget::NamePrefix(prefix.into()),
+        None if name == "*" => SwitchTarget::All,
+        None => SwitchTarget::Name(name.into()),
     };
     for &kind in kinds {
         places.switch(kind, selector.clone(), false);
@@ -172,14 +172,14 @@ fn add_plugin(places: &mut Places, id: &str, root: &Path, origin: Origin) {
             ResourceKind::OutputStyle => "outputStyles",
         };
         let usual = root.join(kind.folder());
-        let mut paths: Vec<PathBuf> = vec![usual.clone()];
+        let mut listed: Vec<PathBuf> = vec![usual.clone()];
         for named in settings::strings(&manifest[key]) {
             let path = root.join(named);
             if stays_inside(named) && !path.starts_with(&usual) {
-                paths.push(path);
+                listed.push(path);
             }
         }
-        for path in paths {
+        for path in listed {
             places.folders.push(Folder {
                 namespace: name.map(str::to_owned),
                 ..Folder::new(path, kind, origin)

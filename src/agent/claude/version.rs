@@ -4,13 +4,13 @@ use std::path::Path;
 
 use super::home;
 use crate::agent::settings;
-use crate::paths::Paths;
+use crate::place::Place;
 
 pub type Version = [u32; 3];
 
 /// The version of the `claude` on PATH, if the way it was installed shows that.
-pub fn installed(paths: &Paths) -> Option<Version> {
-    let program = paths.program(home::NAME)?.canonicalize().ok()?;
+pub fn installed(place: &Place) -> Option<Version> {
+    let program = place.program(home::NAME)?.canonicalize().ok()?;
     // npm puts the program at the top of its package, or one folder down.
     for folder in program.ancestors().skip(1).take(2) {
         let package = settings::json(&folder.join("package.json"));

@@ -8,9 +8,9 @@ use toml_edit::{DocumentMut, TableLike};
 
 use super::{home, trust};
 use crate::agent::hook_edit::handlers::{self, Handler};
-use crate::agent::hook_edit::spec::{HookEdit, InstallSpec, Scope};
+use crate::agent::hook_edit::spec::{HookEdit, InstallScope, InstallSpec};
 use crate::agent::hook_edit::toml;
-use crate::paths::Paths;
+use crate::place::Place;
 
 pub const SPEC: InstallSpec = InstallSpec {
     settings_file,
@@ -18,12 +18,12 @@ pub const SPEC: InstallSpec = InstallSpec {
     update_trust: Some(update_trust),
 };
 
-fn settings_file(scope: Scope, paths: &Paths) -> PathBuf {
-    if scope == Scope::Project {
-        return paths.project.join(".codex/config.toml");
+fn settings_file(scope: InstallScope, place: &Place) -> PathBuf {
+    if scope == InstallScope::Project {
+        return place.root.join(".codex/config.toml");
     }
-    let mut folder = home::folder(paths);
-    if paths.var(home::HOME_VAR).is_some() {
+    let mut folder = home::folder(place);
+    if place.env.var(home::HOME_VAR).is_some() {
         // Codex 0.177 keys its trust on this path, and resolves symlinks in it only if it came from
         // the variable.
         folder = folder.canonicalize().unwrap_or(folder);

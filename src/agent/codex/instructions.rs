@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::home;
 use crate::agent::instructions::{self, Collector, InstructionSpec};
 use crate::agent::settings;
-use crate::paths::Paths;
+use crate::place::Place;
 
 pub const SPEC: InstructionSpec = InstructionSpec {
     file_name: "AGENTS.md",
@@ -21,8 +21,8 @@ pub const SPEC: InstructionSpec = InstructionSpec {
 /// What Codex reads of all project files together, unless `project_doc_max_bytes` says otherwise.
 const DEFAULT_MAX_BYTES: u64 = 32 << 10;
 
-fn read(paths: &Paths) -> Vec<(PathBuf, String)> {
-    let home = home::folder(paths);
+fn read(place: &Place) -> Vec<(PathBuf, String)> {
+    let home = home::folder(place);
     let mut found = Collector {
         files: Vec::new(),
         excluded: Vec::new(),
@@ -40,14 +40,14 @@ fn read(paths: &Paths) -> Vec<(PathBuf, String)> {
         }
     }
 
-    let project_config = settings::toml(&paths.project.join(".codex/config.toml"));
+    let project_config = settings::toml(&place.root.join(".codex/config.toml"));
     let user_config = settings::toml(&home.join("config.toml"));
     let setting = |key: &str| project_config.get(key).unwrap_or(&user_config[key]);
     names.extend(settings::strings(setting("project_doc_fallback_filenames")));
-    let root = project_root(&paths.cwd, setting("project_root_markers"));
+    let root = project_root(&place.cwd, setting("project_root_markers"));
     let max_bytes = setting("project_doc_max_bytes").as_u64();
     let mut room = max_bytes.unwrap_or(DEFAULT_MAX_BYTES) as usize;
-    for folder in instructions::down_to(&paths.cwd, Some(root)) {
+    for folder in instructions::down_to(&place.cwd, Some(root)) {
         let mut candidates = names.iter().map(|name| folder.join(name));
         if room > 0
             && let Some(file) = candidates.find(|file| file.is_file())

@@ -14,7 +14,7 @@ use crate::agent::hooks::command as hook_command;
 use crate::agent::launch::{HookSupport, Invocation, Launch, LaunchSpec, Route};
 use crate::agent::options::add_last_word;
 use crate::notice::Hinted;
-use crate::paths::Paths;
+use crate::place::Place;
 
 pub const SPEC: LaunchSpec = LaunchSpec {
     grammar: GRAMMAR,
@@ -47,7 +47,7 @@ fn prepare(launch: &Launch) -> Result<Invocation> {
     let mut ours = Vec::new();
     let mut invocation = Invocation::new(Route::Tmux);
     if try_hooks {
-        match hook_overrides(launch.paths, launch.command, launch.args, launch.exe)? {
+        match hook_overrides(launch.place, launch.command, launch.args, launch.exe)? {
             Hooks::Overrides(hooks) => {
                 ours = hooks;
                 invocation.route = Route::Hook;
@@ -77,7 +77,7 @@ fn prepare(launch: &Launch) -> Result<Invocation> {
     if invocation.route == Route::Tmux
         && is_interactive
         && !chooses_server
-        && probe::has_daemon(launch.paths, launch.command)
+        && probe::has_daemon(launch.place, launch.command)
     {
         invocation.args.insert(0, "--no-daemon".into());
     }
@@ -96,15 +96,15 @@ fn append_override(launch: &Launch) -> Result<Option<String>> {
         return Ok(None);
     }
     let args = [launch.command.get(1..).unwrap_or_default(), launch.args].concat();
-    let text = match overrides::own_instructions(launch.paths, &args) {
+    let text = match overrides::own_instructions(launch.place, &args) {
         Some(own) => format!("{own}\n\n{append}"),
         None => append.to_owned(),
     };
     setting(INSTRUCTIONS_KEY, &json!(text)).map(Some)
 }
 
-fn hook_support(paths: &Paths, command: &[OsString], exe: &Path) -> Result<HookSupport> {
-    Ok(match hook_overrides(paths, command, &[], exe)? {
+fn hook_support(place: &Place, command: &[OsString], exe: &Path) -> Result<HookSupport> {
+    Ok(match hook_overrides(place, command, &[], exe)? {
         Hooks::Overrides(_) => HookSupport::Works,
         Hooks::Unavailable(cause) => HookSupport::FallsBackToTmux(cause.into()),
     })
@@ -118,7 +118,7 @@ enum Hooks {
 }
 
 fn hook_overrides(
-    paths: &Paths,
+    place: &Place,
     command: &[OsString],
     args: &[OsString],
     exe: &Path,
@@ -139,7 +139,7 @@ fn hook_overrides(
         hashes.insert(key, trust::trusted_hash(event, &group));
         ours.push(setting(&format!("hooks.{event}"), &json!([group]))?);
     }
-    let Some(reported) = probe::hooks(paths, command, args, &ours) else {
+    let Some(reported) = probe::hooks(place, command, args, &ours) else {
         return Ok(Hooks::Unavailable(
             "this codex has no hooks, or they are switched off",
         ));

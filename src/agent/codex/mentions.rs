@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::{home, resources};
 use crate::agent::folders::ResourceKind;
-use crate::paths::Paths;
+use crate::place::Place;
 use crate::text;
 
 /// These bound the search of one folder for skills.
@@ -13,14 +13,14 @@ const MAX_DEPTH: usize = 7;
 const MAX_ENTRIES: usize = 20_000;
 
 /// The names by which a prompt can call up a skill, Codex's own and those of plugins included.
-pub fn skill_names(paths: &Paths) -> Vec<String> {
+pub fn skill_names(place: &Place) -> Vec<String> {
     let mut folders: Vec<PathBuf> = Vec::new();
-    for folder in resources::places(paths).folders {
+    for folder in resources::places(place).folders {
         if folder.kind == ResourceKind::Skill {
             folders.push(folder.path);
         }
     }
-    folders.push(home::folder(paths).join("plugins/cache"));
+    folders.push(home::folder(place).join("plugins/cache"));
 
     let mut names = Vec::new();
     for folder in folders {

@@ -5,8 +5,8 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
-use crate::agent::one_shot::{Call, CallOptions, OneShotSpec, Printed, Reply, first_text};
-use crate::paths::write_private;
+use crate::agent::one_shot::{CallOptions, OneShotCall, OneShotSpec, Printed, Reply, first_text};
+use crate::files::write_private;
 
 pub const SPEC: OneShotSpec = OneShotSpec {
     default_model: "gpt-6-luna",
@@ -49,7 +49,7 @@ const SETTINGS: [&str; 10] = [
     "tools.experimental_request_user_input.enabled=false",
 ];
 
-fn prepare(call: &Call) -> Result<CallOptions> {
+fn prepare(call: &OneShotCall) -> Result<CallOptions> {
     let mut options = CallOptions::default();
     options.add(&["exec", "--json", "--ephemeral", "--skip-git-repo-check"]);
     options.add(&["-s", "read-only", "-m", call.model]);
@@ -79,7 +79,7 @@ fn file_setting(key: &str, file: &Path) -> String {
 }
 
 /// Codex fails on a feature that it does not know, so it is asked which it has.
-fn disable_features(call: &Call, options: &mut CallOptions) -> Result<()> {
+fn disable_features(call: &OneShotCall, options: &mut CallOptions) -> Result<()> {
     let known = (call.query)(&["features", "list"]).context("`codex features list` failed")?;
     for name in known
         .lines()
@@ -93,7 +93,7 @@ fn disable_features(call: &Call, options: &mut CallOptions) -> Result<()> {
 }
 
 /// No one setting switches them all off, short of ignoring the config with the user's provider.
-fn disable_mcp_servers(call: &Call, options: &mut CallOptions) -> Result<()> {
+fn disable_mcp_servers(call: &OneShotCall, options: &mut CallOptions) -> Result<()> {
     let servers = (call.query)(&["mcp", "list", "--json"]).context("`codex mcp list` failed")?;
     let servers: Vec<Value> =
         serde_json::from_str(&servers).context("`codex mcp list` printed no list")?;
@@ -104,7 +104,7 @@ fn disable_mcp_servers(call: &Call, options: &mut CallOptions) -> Result<()> {
 }
 
 /// The last tools come from the model's entry in Codex's catalog, and are most of a request's size.
-fn catalog_without_tools(call: &Call) -> Option<Value> {
+fn catalog_without_tools(call: &OneShotCall) -> Option<Value> {
     let catalog = (call.query)(&["debug", "models", "--bundled"])?;
     let mut catalog: Value = serde_json::from_str(&catalog).ok()?;
     let models = catalog.get_mut("models")?.as_array_mut()?;

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::home;
 use super::options::{CONFIG, GRAMMAR};
 use crate::agent::settings;
-use crate::paths::Paths;
+use crate::place::Place;
 
 pub const INSTRUCTIONS_KEY: &str = "developer_instructions";
 
@@ -48,7 +48,7 @@ pub fn insert(args: &[OsString], ours: Vec<String>) -> Vec<OsString> {
 }
 
 /// The user's `developer_instructions`, which an override of ours would replace.
-pub fn own_instructions(paths: &Paths, args: &[OsString]) -> Option<String> {
+pub fn own_instructions(place: &Place, args: &[OsString]) -> Option<String> {
     if let Some((_, raw)) = given(args)
         .into_iter()
         .rfind(|(key, _)| key == INSTRUCTIONS_KEY)
@@ -59,21 +59,21 @@ pub fn own_instructions(paths: &Paths, args: &[OsString]) -> Option<String> {
             _ => raw,
         });
     }
-    config_layers(paths, args)
+    config_layers(place, args)
         .iter()
         .find_map(|layer| layer[INSTRUCTIONS_KEY].as_str())
         .map(str::to_owned)
 }
 
 /// The settings that Codex reads from files, the strongest first.
-fn config_layers(paths: &Paths, args: &[OsString]) -> Vec<Value> {
-    let home = home::folder(paths);
+fn config_layers(place: &Place, args: &[OsString]) -> Vec<Value> {
+    let home = home::folder(place);
     let user = settings::toml(&home.join("config.toml"));
     let mut layers = Vec::new();
     // Codex reads a project's config only once the user has trusted the project.
-    if home::trust_level(paths, &user) == Some("trusted") {
-        for folder in paths.cwd.ancestors() {
-            if folder.starts_with(&paths.project) {
+    if home::trust_level(place, &user) == Some("trusted") {
+        for folder in place.cwd.ancestors() {
+            if folder.starts_with(&place.root) {
                 layers.push(settings::toml(&folder.join(".codex/config.toml")));
             }
         }

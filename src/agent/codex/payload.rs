@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use super::hooks::PROMPT_EVENT;
 use super::transcript;
 use crate::agent::event::{Briefing, Event, EventKind, ToolCalls};
-use crate::agent::payload::{self, PayloadSpec, Question, text_field};
+use crate::agent::payload::{self, AskedPayload, PayloadSpec, text_field};
 use crate::agent::tools::{Touched, patch};
 
 pub const SPEC: PayloadSpec = PayloadSpec {
@@ -107,6 +107,6 @@ fn tool_call(input: &Payload) -> ToolCalls {
 
 fn reply(bytes: &[u8], context: &str, receipt: Option<&str>) -> Result<String> {
     let mut mended = String::new();
-    let question: Question = payload::decode(bytes, &mut mended)?;
+    let question: AskedPayload = payload::decode(bytes, &mut mended)?;
     Ok(question.reply(context, receipt))
 }

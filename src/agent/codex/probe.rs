@@ -19,7 +19,7 @@ use super::options::{CONFIG, GRAMMAR};
 use crate::agent::options::Argument;
 use crate::agent::probe::{remembered, stamp};
 use crate::agent::settings;
-use crate::paths::Paths;
+use crate::place::Place;
 use crate::text;
 
 /// Trust hashes by hook key.
@@ -30,7 +30,7 @@ const ANSWER_TIMEOUT: Duration = Duration::from_secs(8);
 /// `None` if this Codex will not run the hooks that `overrides` declare. Otherwise the hashes that
 /// it reported, which may be none.
 pub fn hooks(
-    paths: &Paths,
+    place: &Place,
     command: &[OsString],
     args: &[OsString],
     overrides: &[String],
@@ -41,13 +41,13 @@ pub fn hooks(
             command.extend_from_slice(&args[argument.words]);
         }
     }
-    let key = fingerprint(paths, &command, overrides);
-    let cache = paths.cache.join(format!("codex/{key:016x}.json"));
+    let key = fingerprint(place, &command, overrides);
+    let cache = place.env.cache.join(format!("codex/{key:016x}.json"));
     let answer = remembered(&cache, || {
-        if !has_hooks_feature(paths, &command)? {
+        if !has_hooks_feature(place, &command)? {
             return Ok(None);
         }
-        Ok(list_hooks(paths, &command, overrides))
+        Ok(list_hooks(place, &command, overrides))
     });
     answer.unwrap_or_else(|error| {
         // A Codex without hooks ignores the overrides, so passing them is the better guess.
@@ -63,25 +63,25 @@ fn switches_hooks(argument: &Argument) -> bool {
     (argument.is(&["--enable", "--disable"]) || argument.is(CONFIG)) && key.contains("hooks")
 }
 
-fn has_hooks_feature(paths: &Paths, command: &[OsString]) -> anyhow::Result<bool> {
+fn has_hooks_feature(place: &Place, command: &[OsString]) -> anyhow::Result<bool> {
     let says_enabled = |line: &str| {
         let words: Vec<&str> = line.split_whitespace().collect();
         matches!(words[..], ["hooks" | "codex_hooks", .., "true"]).then_some(())
     };
     let args = ["features".into(), "list".into()];
-    Ok(ask(paths, command, &args, "", says_enabled)?.is_some())
+    Ok(ask(place, command, &args, "", says_enabled)?.is_some())
 }
 
 /// Whether this Codex has a shared background server, and so `--no-daemon`. 0.98 refuses that
 /// option.
-pub fn has_daemon(paths: &Paths, command: &[OsString]) -> bool {
-    let cache = paths.cache.join(format!(
+pub fn has_daemon(place: &Place, command: &[OsString]) -> bool {
+    let cache = place.env.cache.join(format!(
         "codex/{:016x}-daemon.json",
-        fingerprint(paths, command, &[])
+        fingerprint(place, command, &[])
     ));
     let is_option = |line: &str| (line.trim() == "--no-daemon").then_some(());
     let answer = remembered(&cache, || {
-        Ok(ask(paths, command, &["--help".into()], "", is_option)?.is_some())
+        Ok(ask(place, command, &["--help".into()], "", is_option)?.is_some())
     });
     answer
         .inspect_err(|error| log::warn!("cannot ask codex for its options: {error}"))
@@ -89,18 +89,14 @@ pub fn has_daemon(paths: &Paths, command: &[OsString]) -> bool {
 }
 
 /// A hash of everything that could change Codex's answer: the program, its policy and its settings.
-fn fingerprint(paths: &Paths, command: &[OsString], overrides: &[String]) -> u64 {
+fn fingerprint(place: &Place, command: &[OsString], overrides: &[String]) -> u64 {
     let programs: Vec<_> = command.iter().map(stamp).collect();
-    let home = home::folder(paths);
+    let home = home::folder(place);
     let policy = [Path::new("/etc/codex"), &home].map(|folder| {
         ["requirements.toml", "managed_config.toml"].map(|name| stamp(folder.join(name)))
     });
-    let features = [
-        home.clone(),
-        paths.project.join(".codex"),
-        "/etc/codex".into(),
-    ]
-    .map(|folder| settings::toml(&folder.join("config.toml"))["features"].to_string());
+    let features = [home.clone(), place.root.join(".codex"), "/etc/codex".into()]
+        .map(|folder| settings::toml(&folder.join("config.toml"))["features"].to_string());
     text::hash(format!(
         "{:?}",
         (command, programs, policy, features, overrides)
@@ -108,7 +104,7 @@ fn fingerprint(paths: &Paths, command: &[OsString], overrides: &[String]) -> u64
 }
 
 /// Asks Codex's app server for the hashes of our hooks. The result is as for [`hooks`].
-fn list_hooks(paths: &Paths, command: &[OsString], overrides: &[String]) -> Option<Hashes> {
+fn list_hooks(place: &Place, command: &[OsString], overrides: &[String]) -> Option<Hashes> {
     let overrides = overrides
         .iter()
         .flat_map(|value| ["-c".into(), value.into()]);
@@ -117,13 +113,13 @@ fn list_hooks(paths: &Paths, command: &[OsString], overrides: &[String]) -> Opti
     let requests = [
         json!({"id": 1, "method": "initialize", "params": {"clientInfo": client}}),
         json!({"method": "initialized"}),
-        json!({"id": 2, "method": "hooks/list", "params": {"cwds": [paths.cwd.to_string_lossy()]}}),
+        json!({"id": 2, "method": "hooks/list", "params": {"cwds": [place.cwd.to_string_lossy()]}}),
     ];
     let input: String = requests
         .iter()
         .map(|request| format!("{request}\n"))
         .collect();
-    let reply = ask(paths, command, &args, &input, |line| {
+    let reply = ask(place, command, &args, &input, |line| {
         serde_json::from_str(line)
             .ok()
             .filter(|r: &Value| r["id"] == 2)
@@ -153,7 +149,7 @@ fn list_hooks(paths: &Paths, command: &[OsString], overrides: &[String]) -> Opti
 
 /// Runs Codex until `answer` accepts a line of its output, or the output ends.
 fn ask<T>(
-    paths: &Paths,
+    place: &Place,
     command: &[OsString],
     args: &[OsString],
     input: &str,
@@ -162,9 +158,9 @@ fn ask<T>(
     let mut child = Command::new(&command[0])
         .args(&command[1..])
         .args(args)
-        .current_dir(&paths.cwd)
+        .current_dir(&place.cwd)
         .env_clear()
-        .envs(paths.env())
+        .envs(place.env.vars())
         .process_group(0)
         .stdin(if input.is_empty() {
             Stdio::null()

@@ -1,9 +1,11 @@
 //! Where Codex finds skills and commands. It calls its commands prompts.
 
 use super::home;
-use crate::agent::folders::{self, Folder, Origin, Places, ResourceKind, ResourceSpec, Selector};
+use crate::agent::folders::{
+    self, Folder, Origin, Places, ResourceKind, ResourceSpec, SwitchTarget,
+};
 use crate::agent::settings::{self, strings};
-use crate::paths::Paths;
+use crate::place::Place;
 
 pub const SPEC: ResourceSpec = ResourceSpec {
     places,
@@ -24,16 +26,16 @@ fn invocation(kind: ResourceKind, name: &str, _filed_as: &str) -> String {
     }
 }
 
-pub fn places(paths: &Paths) -> Places {
+pub fn places(place: &Place) -> Places {
     let mut places = Places::default();
-    let home = home::folder(paths);
+    let home = home::folder(place);
     let skills = &[ResourceKind::Skill];
-    for folder in folders::project_folders(paths) {
+    for folder in folders::project_folders(place) {
         places.add(&folder.join(".codex"), skills, Origin::Project);
         places.add(&folder.join(".agents"), skills, Origin::Project);
     }
     places.add(&home, skills, Origin::User);
-    places.add(&paths.home.join(".agents"), skills, Origin::User);
+    places.add(&place.env.home.join(".agents"), skills, Origin::User);
     places.folders.push(Folder {
         namespace: Some("prompts".into()),
         ..Folder::new(home.join("prompts"), ResourceKind::Command, Origin::User)
@@ -44,14 +46,14 @@ pub fn places(paths: &Paths) -> Places {
     for skill in config["skills"]["config"].as_array().into_iter().flatten() {
         let is_on = skill["enabled"] != false;
         for name in strings(&skill["name"]) {
-            places.switch(ResourceKind::Skill, Selector::Name(name.into()), is_on);
+            places.switch(ResourceKind::Skill, SwitchTarget::Name(name.into()), is_on);
         }
         for written in strings(&skill["path"]).filter(|path| !path.is_empty()) {
             let path = match written.strip_prefix("~/") {
-                Some(below_home) => paths.home.join(below_home),
+                Some(below_home) => place.env.home.join(below_home),
                 None => home.join(written),
             };
-            places.switch(ResourceKind::Skill, Selector::Path(path), is_on);
+            places.switch(ResourceKind::Skill, SwitchTarget::Path(path), is_on);
         }
     }
     places

@@ -25,7 +25,7 @@ pub struct Rollout {
 }
 
 #[derive(Debug, Default, PartialEq)]
-pub struct News {
+pub struct RolloutNews {
     pub grew: bool,
     pub prompted: bool,
 }
@@ -66,8 +66,8 @@ impl Rollout {
     }
 
     /// Reads the rows that were added since the last call.
-    pub fn read_on(&mut self) -> News {
-        let mut news = News::default();
+    pub fn read_on(&mut self) -> RolloutNews {
+        let mut news = RolloutNews::default();
         let Some(mut reader) = self.unread_part() else {
             return news;
         };

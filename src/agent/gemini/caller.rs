@@ -10,7 +10,7 @@ use std::time::SystemTime;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::paths::open_regular;
+use crate::files::open_regular;
 
 /// Subagents that are at work have the newest transcripts, so no more than this many are read.
 const MAX_SUBAGENTS: usize = 16;

@@ -3,33 +3,33 @@
 use std::path::{Path, PathBuf};
 
 use crate::agent::settings;
-use crate::paths::Paths;
+use crate::place::Place;
 
 pub const NAME: &str = "gemini";
 pub const HOME_VAR: &str = "GEMINI_CLI_HOME";
 
 /// The folder with the user's settings.
-pub fn folder(paths: &Paths) -> PathBuf {
-    match paths.var(HOME_VAR) {
-        Some(folder) => paths.cwd.join(folder).join(".gemini"),
-        None => paths.home.join(".gemini"),
+pub fn folder(place: &Place) -> PathBuf {
+    match place.env.var(HOME_VAR) {
+        Some(folder) => place.cwd.join(folder).join(".gemini"),
+        None => place.env.home.join(".gemini"),
     }
 }
 
 /// Whether the working directory is marked untrusted. As in Gemini, the rule for the nearest folder
 /// decides.
-pub fn distrusts(paths: &Paths) -> bool {
-    if paths.var("GEMINI_CLI_TRUST_WORKSPACE") == Some("true") {
+pub fn distrusts(place: &Place) -> bool {
+    if place.env.var("GEMINI_CLI_TRUST_WORKSPACE") == Some("true") {
         return false;
     }
-    let file = match paths.var("GEMINI_CLI_TRUSTED_FOLDERS_PATH") {
+    let file = match place.env.var("GEMINI_CLI_TRUSTED_FOLDERS_PATH") {
         Some(file) => PathBuf::from(file),
-        None => folder(paths).join("trustedFolders.json"),
+        None => folder(place).join("trustedFolders.json"),
     };
     let rules = settings::json(&file);
     let rules = rules.as_object().into_iter().flatten();
     let nearest = rules
-        .filter(|(named, level)| covers(named, level.as_str(), &paths.cwd))
+        .filter(|(named, level)| covers(named, level.as_str(), &place.cwd))
         .max_by_key(|(named, _)| named.len());
     nearest.is_some_and(|(_, level)| level == "DO_NOT_TRUST")
 }

@@ -7,7 +7,7 @@ use pulldown_cmark::{Event, Tag};
 use super::home;
 use crate::agent::instructions::{self, Collector, InstructionSpec};
 use crate::agent::settings;
-use crate::paths::Paths;
+use crate::place::Place;
 
 pub const SPEC: InstructionSpec = InstructionSpec {
     file_name: "GEMINI.md",
@@ -17,9 +17,9 @@ pub const SPEC: InstructionSpec = InstructionSpec {
     imports,
 };
 
-fn read(paths: &Paths) -> Vec<(PathBuf, String)> {
-    let home = home::folder(paths);
-    let names = file_names(paths);
+fn read(place: &Place) -> Vec<(PathBuf, String)> {
+    let home = home::folder(place);
+    let names = file_names(place);
     let mut found = collector();
     // An import may not lead out of the repository that its file is in.
     let mut add_folder = |folder: &Path, repository: &Path| {
@@ -29,17 +29,17 @@ fn read(paths: &Paths) -> Vec<(PathBuf, String)> {
     };
     let home = home.canonicalize().unwrap_or(home);
     add_folder(&home, git_root(&home));
-    let root = git_root(&paths.cwd);
-    for folder in instructions::down_to(&paths.cwd, Some(root)) {
+    let root = git_root(&place.cwd);
+    for folder in instructions::down_to(&place.cwd, Some(root)) {
         add_folder(folder, root);
     }
     found.files
 }
 
-fn read_nested(paths: &Paths, folder: &Path) -> Vec<(PathBuf, String)> {
+fn read_nested(place: &Place, folder: &Path) -> Vec<(PathBuf, String)> {
     let mut found = collector();
-    let repository = git_root(&paths.cwd);
-    for name in file_names(paths) {
+    let repository = git_root(&place.cwd);
+    for name in file_names(place) {
         found.add(&folder.join(name), &|file| file.starts_with(repository));
     }
     found.files
@@ -55,10 +55,10 @@ fn collector() -> Collector<'static> {
     }
 }
 
-fn file_names(paths: &Paths) -> Vec<String> {
-    let mut names = configured_names(&paths.cwd.join(".gemini"));
+fn file_names(place: &Place) -> Vec<String> {
+    let mut names = configured_names(&place.cwd.join(".gemini"));
     if names.is_empty() {
-        names = configured_names(&home::folder(paths));
+        names = configured_names(&home::folder(place));
     }
     names.push(SPEC.file_name.into());
     names

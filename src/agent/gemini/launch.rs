@@ -11,8 +11,9 @@ use super::options::{self, GRAMMAR};
 use super::{home, hooks, obstacles};
 use crate::agent::hooks::command as hook_command;
 use crate::agent::launch::{HookSupport, Invocation, Launch, LaunchSpec, Route};
+use crate::files::{update_private, write_private};
 use crate::notice::Notice;
-use crate::paths::{Paths, update_private, write_private};
+use crate::place::Place;
 
 pub const SPEC: LaunchSpec = LaunchSpec {
     grammar: GRAMMAR,
@@ -31,13 +32,13 @@ pub const SPEC: LaunchSpec = LaunchSpec {
 /// can strip a hook's environment, but it keeps the names that start with `GEMINI_CLI_`.
 const SESSION_VAR: &str = "GEMINI_CLI_CTXSUP_SESSION";
 
-fn extension(paths: &Paths) -> PathBuf {
-    home::folder(paths).join("extensions/ctxsup")
+fn extension(place: &Place) -> PathBuf {
+    home::folder(place).join("extensions/ctxsup")
 }
 
 /// The folder with a session's appended text.
-fn context_folder(paths: &Paths, session: &str) -> PathBuf {
-    extension(paths).join("sessions").join(session)
+fn context_folder(place: &Place, session: &str) -> PathBuf {
+    extension(place).join("sessions").join(session)
 }
 
 /// Gemini 0.72 takes `@word` in a context file for an import and replaces it, except in a file that
@@ -60,7 +61,7 @@ fn write_context(folder: &Path, append: &str) -> Result<()> {
 
 fn prepare(launch: &Launch) -> Result<Invocation> {
     let mut invocation = Invocation::new(Route::Hook);
-    let folder = extension(launch.paths);
+    let folder = extension(launch.place);
     if !folder.exists() {
         invocation.notices.push(Notice::Note(format!(
             "added the Gemini extension {}, which does nothing outside ctxsup; \
@@ -94,7 +95,7 @@ fn prepare(launch: &Launch) -> Result<Invocation> {
         .env
         .push((SESSION_VAR.into(), launch.session.into()));
     if let Some(append) = launch.append {
-        write_context(&context_folder(launch.paths, launch.session), append)?;
+        write_context(&context_folder(launch.place, launch.session), append)?;
     }
     if let Some(text) = launch.system_prompt {
         invocation.env.push((
@@ -103,7 +104,7 @@ fn prepare(launch: &Launch) -> Result<Invocation> {
         ));
     }
     invocation.args.extend_from_slice(launch.args);
-    if let Some(cause) = obstacles::find(launch.paths, launch.args) {
+    if let Some(cause) = obstacles::find(launch.place, launch.args) {
         let lost = match launch.append {
             Some(_) => "docs or appended text",
             None => "docs",
@@ -113,6 +114,6 @@ fn prepare(launch: &Launch) -> Result<Invocation> {
     Ok(invocation)
 }
 
-fn hook_support(paths: &Paths, _command: &[OsString], _exe: &Path) -> Result<HookSupport> {
-    Ok(obstacles::find(paths, &[]).map_or(HookSupport::Works, HookSupport::Blocked))
+fn hook_support(place: &Place, _command: &[OsString], _exe: &Path) -> Result<HookSupport> {
+    Ok(obstacles::find(place, &[]).map_or(HookSupport::Works, HookSupport::Blocked))
 }

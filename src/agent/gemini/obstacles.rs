@@ -8,7 +8,8 @@ use serde_json::Value;
 use super::home;
 use super::options::GRAMMAR;
 use crate::agent::settings;
-use crate::paths::Paths;
+use crate::env::Env;
+use crate::place::Place;
 
 /// The settings of a company, which override all others.
 const SYSTEM_SETTINGS: &str = if cfg!(target_os = "macos") {
@@ -18,19 +19,19 @@ const SYSTEM_SETTINGS: &str = if cfg!(target_os = "macos") {
 };
 
 /// The flag or setting that keeps the CLI from running our hook, if there is one.
-pub fn find(paths: &Paths, args: &[OsString]) -> Option<String> {
+pub fn find(place: &Place, args: &[OsString]) -> Option<String> {
     let listed = listed_extensions(args);
-    if listed.is_empty() && is_extension_disabled(paths) {
+    if listed.is_empty() && is_extension_disabled(place) {
         return Some("our extension is disabled: run `gemini extensions enable ctxsup`".into());
     }
     if !listed.is_empty() && !listed.iter().any(|name| name == "ctxsup") {
         return Some("the list of extensions lacks it: add `-e ctxsup`".into());
     }
-    let system = paths.var("GEMINI_CLI_SYSTEM_SETTINGS_PATH");
+    let system = place.env.var("GEMINI_CLI_SYSTEM_SETTINGS_PATH");
     let strongest_first = [
         PathBuf::from(system.unwrap_or(SYSTEM_SETTINGS)),
-        paths.cwd.join(".gemini/settings.json"),
-        home::folder(paths).join("settings.json"),
+        place.cwd.join(".gemini/settings.json"),
+        home::folder(place).join("settings.json"),
     ];
     let layers = strongest_first.map(|file| (settings::json(&file), file));
     for (key, blocks) in SWITCHES {
@@ -45,7 +46,7 @@ pub fn find(paths: &Paths, args: &[OsString]) -> Option<String> {
             }
         }
     }
-    container(paths, args, &layers)
+    container(&place.env, args, &layers)
 }
 
 /// Says whether a setting's value keeps our hook from running.
@@ -88,15 +89,15 @@ fn listed_extensions(args: &[OsString]) -> Vec<String> {
 
 /// Whether `gemini extensions disable` covers the working directory. Each rule is a folder, with a
 /// `!` before it to disable and a `*` after it to include its subfolders. The last match decides.
-fn is_extension_disabled(paths: &Paths) -> bool {
-    let file = home::folder(paths).join("extensions/extension-enablement.json");
+fn is_extension_disabled(place: &Place) -> bool {
+    let file = home::folder(place).join("extensions/extension-enablement.json");
     let enablement = settings::json(&file);
     let mut is_disabled = false;
     for rule in settings::strings(&enablement["ctxsup"]["overrides"]) {
         let pattern = rule.trim_start_matches('!');
         let folder = PathBuf::from(pattern.trim_end_matches('*'));
         let folder = folder.canonicalize().unwrap_or(folder);
-        if paths.cwd == folder || (pattern.ends_with('*') && paths.cwd.starts_with(&folder)) {
+        if place.cwd == folder || (pattern.ends_with('*') && place.cwd.starts_with(&folder)) {
             is_disabled = rule.starts_with('!');
         }
     }
@@ -104,12 +105,12 @@ fn is_extension_disabled(paths: &Paths) -> bool {
 }
 
 /// What makes Gemini run in a container, which has neither our program nor our variables.
-fn container(paths: &Paths, args: &[OsString], layers: &[(Value, PathBuf)]) -> Option<String> {
+fn container(env: &Env, args: &[OsString], layers: &[(Value, PathBuf)]) -> Option<String> {
     let flag = GRAMMAR
         .read(args)
         .into_iter()
         .rfind(|it| it.is(&["-s", "--sandbox"]));
-    let (choice, origin) = if let Some(value) = paths.var("GEMINI_SANDBOX") {
+    let (choice, origin) = if let Some(value) = env.var("GEMINI_SANDBOX") {
         (value.trim().to_lowercase(), "GEMINI_SANDBOX".to_owned())
     } else if let Some(flag) = flag {
         (
@@ -141,11 +142,11 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::paths::write_private;
+    use crate::files::write_private;
 
-    fn write(paths: &Paths, name: &str, content: Value) {
+    fn write(place: &Place, name: &str, content: Value) {
         write_private(
-            &home::folder(paths).join(name),
+            &home::folder(place).join(name),
             content.to_string().as_bytes(),
         )
         .unwrap();
@@ -153,23 +154,23 @@ mod tests {
 
     #[test]
     fn the_last_rule_for_the_folder_says_whether_the_extension_is_disabled() {
-        let (_dir, paths) = Paths::scratch();
-        let (home, project) = (paths.home.display(), paths.cwd.display());
+        let (_dir, place) = Place::scratch();
+        let (home, project) = (place.env.home.display(), place.cwd.display());
         for (rules, is_disabled) in [
             (json!([format!("!{home}/*")]), true),
             (json!([format!("!{home}/")]), false),
             (json!([format!("!{home}/*"), format!("{project}/*")]), false),
         ] {
             let enablement = json!({"ctxsup": {"overrides": rules}});
-            write(&paths, "extensions/extension-enablement.json", enablement);
-            assert_eq!(find(&paths, &[]).is_some(), is_disabled, "{rules}");
-            assert_eq!(find(&paths, &["-e".into(), "ctxsup".into()]), None);
+            write(&place, "extensions/extension-enablement.json", enablement);
+            assert_eq!(find(&place, &[]).is_some(), is_disabled, "{rules}");
+            assert_eq!(find(&place, &["-e".into(), "ctxsup".into()]), None);
         }
     }
 
     #[test]
     fn a_container_is_an_obstacle_unless_the_flag_switches_it_off() {
-        let (_dir, paths) = Paths::scratch();
+        let (_dir, place) = Place::scratch();
         for (sandbox, is_container) in [
             (json!("docker"), true),
             (json!({"enabled": true, "command": "podman"}), true),
@@ -178,12 +179,12 @@ mod tests {
             (json!(false), false),
         ] {
             write(
-                &paths,
+                &place,
                 "settings.json",
                 json!({"tools": {"sandbox": sandbox}}),
             );
-            assert_eq!(find(&paths, &[]).is_some(), is_container, "{sandbox}");
-            assert_eq!(find(&paths, &["--sandbox=false".into()]), None);
+            assert_eq!(find(&place, &[]).is_some(), is_container, "{sandbox}");
+            assert_eq!(find(&place, &["--sandbox=false".into()]), None);
         }
     }
 }

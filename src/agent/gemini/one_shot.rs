@@ -7,9 +7,9 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::home;
-use crate::agent::one_shot::{Call, CallOptions, OneShotSpec, Printed, Reply, first_text};
+use crate::agent::one_shot::{CallOptions, OneShotCall, OneShotSpec, Printed, Reply, first_text};
 use crate::agent::settings;
-use crate::paths::{create_private, update_private, write_private};
+use crate::files::{create_private, update_private, write_private};
 
 pub const SPEC: OneShotSpec = OneShotSpec {
     default_model: "flash-lite",
@@ -25,7 +25,7 @@ const NO_LOGIN: i32 = 41;
 /// A saved chat's file name has this many characters of its session's id.
 const ID_CHARS_IN_NAME: usize = 8;
 
-fn prepare(call: &Call) -> Result<CallOptions> {
+fn prepare(call: &OneShotCall) -> Result<CallOptions> {
     // One harmless tool stays, because Google's API has refused an empty list of them.
     let settings = json!({
         "hooksConfig": {"enabled": false},
@@ -65,8 +65,8 @@ fn read_reply(printed: &Printed) -> Reply {
 }
 
 /// Gemini saves every chat, and has no option against it.
-fn clean_up(call: &Call) {
-    let home = home::folder(call.paths);
+fn clean_up(call: &OneShotCall) {
+    let home = home::folder(call.place);
     let projects = settings::json(&home.join("projects.json"));
     let Some(name) = projects["projects"][call.folder.to_string_lossy().as_ref()].as_str() else {
         return;

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::home;
-use crate::agent::folders::{self, Origin, Places, ResourceKind, ResourceSpec, Selector};
+use crate::agent::folders::{self, Origin, Places, ResourceKind, ResourceSpec, SwitchTarget};
 use crate::agent::settings::strings;
-use crate::paths::Paths;
+use crate::place::Place;
 
 pub const SPEC: ResourceSpec = ResourceSpec {
     places,
@@ -34,18 +34,18 @@ fn invocation(kind: ResourceKind, name: &str, _filed_as: &str) -> String {
     }
 }
 
-fn places(paths: &Paths) -> Places {
+fn places(place: &Place) -> Places {
     let mut places = Places::default();
-    let home = home::folder(paths);
+    let home = home::folder(place);
     let mut layers = vec![places.read_json(home.join("settings.json"))];
     // Gemini takes the working directory for the workspace, and does not look above it.
-    if folders::project_folders(paths).contains(&paths.cwd.as_path()) {
-        let workspace = paths.cwd.join(".gemini");
+    if folders::project_folders(place).contains(&place.cwd.as_path()) {
+        let workspace = place.cwd.join(".gemini");
         add_settings_folder(&mut places, &workspace, Origin::Project);
         layers.push(places.read_json(workspace.join("settings.json")));
     }
     add_settings_folder(&mut places, &home, Origin::User);
-    add_extensions(&mut places, &home.join("extensions"), &paths.cwd);
+    add_extensions(&mut places, &home.join("extensions"), &place.cwd);
     add_switches(&mut places, &layers);
     places
 }
@@ -61,7 +61,7 @@ fn add_settings_folder(places: &mut Places, folder: &Path, origin: Origin) {
 fn add_switches(places: &mut Places, layers: &[Value]) {
     for settings in layers {
         for name in strings(&settings["skills"]["disabled"]) {
-            places.switch(ResourceKind::Skill, Selector::Name(name.into()), false);
+            places.switch(ResourceKind::Skill, SwitchTarget::Name(name.into()), false);
         }
         for (name, agent) in settings["agents"]["overrides"]
             .as_object()
@@ -69,7 +69,7 @@ fn add_switches(places: &mut Places, layers: &[Value]) {
             .flatten()
         {
             if let Some(is_on) = agent["enabled"].as_bool() {
-                places.switch(ResourceKind::Agent, Selector::Name(name.clone()), is_on);
+                places.switch(ResourceKind::Agent, SwitchTarget::Name(name.clone()), is_on);
             }
         }
     }
@@ -82,7 +82,7 @@ fn add_switches(places: &mut Places, layers: &[Value]) {
             .rev()
             .find_map(|it| it.pointer(key)?.as_bool());
         if last_set == Some(false) {
-            places.switch(kind, Selector::All, false);
+            places.switch(kind, SwitchTarget::All, false);
         }
     }
 }
@@ -114,10 +114,10 @@ fn add_extensions(places: &mut Places, folder: &Path, cwd: &Path) {
 fn is_enabled(rules: &Value, cwd: &Path) -> bool {
     let mut enabled = true;
     for rule in strings(rules) {
-        let place = rule.trim_start_matches('!');
-        let matches = match place.strip_suffix('*') {
+        let folder = rule.trim_start_matches('!');
+        let matches = match folder.strip_suffix('*') {
             Some(parent) => cwd.starts_with(parent),
-            None => cwd == Path::new(place),
+            None => cwd == Path::new(folder),
         };
         if matches {
             enabled = !rule.starts_with('!');

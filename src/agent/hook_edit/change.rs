@@ -10,7 +10,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use crate::paths::{Paths, create_private, write_private};
+use crate::env::Env;
+use crate::files::{create_private, write_private};
 use crate::text;
 
 const BOM: char = '\u{feff}';
@@ -89,7 +90,7 @@ impl Change {
     }
 
     /// For an install: notes what the file held before our hook was first added to it.
-    pub fn prepare_receipt(&mut self, holds_hook: impl Fn(&str) -> bool, paths: &Paths) {
+    pub fn prepare_receipt(&mut self, holds_hook: impl Fn(&str) -> bool, env: &Env) {
         if self.before == self.after {
             return;
         }
@@ -97,7 +98,7 @@ impl Change {
             .before
             .as_deref()
             .map(|text| text.trim_start_matches(BOM));
-        let original = match self.current_receipt(paths) {
+        let original = match self.current_receipt(env) {
             Some(receipt) => receipt.original,
             // The hook is there without a receipt, so the original text is unknown.
             None if old_text.is_some_and(holds_hook) => return,
@@ -108,23 +109,23 @@ impl Change {
     }
 
     /// For an uninstall: gives the original text back, if the file is as the install left it.
-    pub fn restore_original(&mut self, paths: &Paths) {
+    pub fn restore_original(&mut self, env: &Env) {
         if self.before != self.after
-            && let Some(receipt) = self.current_receipt(paths)
+            && let Some(receipt) = self.current_receipt(env)
         {
             self.after = receipt.original;
         }
     }
 
     /// The receipt of an earlier install, unless the file has changed since.
-    fn current_receipt(&self, paths: &Paths) -> Option<Receipt> {
-        let bytes = fs::read(self.receipt_file(paths)).ok()?;
+    fn current_receipt(&self, env: &Env) -> Option<Receipt> {
+        let bytes = fs::read(self.receipt_file(env)).ok()?;
         let receipt: Receipt = serde_json::from_slice(&bytes).ok()?;
         (text::hash(self.before.as_ref()?) == receipt.written).then_some(receipt)
     }
 
-    fn receipt_file(&self, paths: &Paths) -> PathBuf {
-        paths.state.join(format!("installs/{:016x}.json", self.id))
+    fn receipt_file(&self, env: &Env) -> PathBuf {
+        env.state.join(format!("installs/{:016x}.json", self.id))
     }
 
     /// The file behind any symlinks, even if it does not exist yet.
@@ -172,15 +173,15 @@ impl Change {
 }
 
 /// Keeps other installs waiting until the file that it returns is dropped.
-pub fn lock(paths: &Paths) -> Result<File> {
-    let folder = paths.state.join("installs");
+pub fn lock(env: &Env) -> Result<File> {
+    let folder = env.state.join("installs");
     create_private(&folder)?;
     let lock = || File::open(&folder).and_then(|file| file.lock().map(|()| file));
     lock().with_context(|| format!("cannot lock {}", folder.display()))
 }
 
 /// Makes the changes. None is made unless all could be drafted.
-pub fn apply(changes: &[Change], paths: &Paths) -> Result<()> {
+pub fn apply(changes: &[Change], env: &Env) -> Result<()> {
     let failed = |target: &Path| format!("cannot write {}, and left it as it is", target.display());
     let mut drafts = Vec::new();
     for change in changes {
@@ -193,9 +194,9 @@ pub fn apply(changes: &[Change], paths: &Paths) -> Result<()> {
     for (change, (draft, target)) in changes.iter().zip(drafts) {
         match &change.receipt {
             Some(receipt) => {
-                write_private(&change.receipt_file(paths), &serde_json::to_vec(receipt)?)?
+                write_private(&change.receipt_file(env), &serde_json::to_vec(receipt)?)?
             }
-            None => drop(fs::remove_file(change.receipt_file(paths))),
+            None => drop(fs::remove_file(change.receipt_file(env))),
         }
         match draft {
             Some(draft) => drop(

@@ -7,7 +7,7 @@ use serde_json::Value;
 pub type IsOurs = fn(&str) -> bool;
 
 /// An event's name, and an entry for its list of hooks.
-pub type Group = (&'static str, Value);
+pub type HookEntry = (&'static str, Value);
 
 /// One command in an event's list of hooks.
 pub struct Handler<'a> {
@@ -46,9 +46,9 @@ fn items(list: &Value) -> &[Value] {
 }
 
 /// Whether our hooks in `settings` are exactly `groups`.
-pub fn holds_exactly(settings: &Value, groups: &[Group], is_ours: IsOurs) -> bool {
+pub fn holds_exactly(settings: &Value, groups: &[HookEntry], is_ours: IsOurs) -> bool {
     let (ours, _) = partition(settings, is_ours);
-    let is_present = |(event, group): &Group| {
+    let is_present = |(event, group): &HookEntry| {
         ours.iter()
             .any(|handler| handler.event == *event && handler.group == group)
     };

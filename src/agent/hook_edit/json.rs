@@ -5,11 +5,11 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::Value;
 
-use super::handlers::{Group, IsOurs};
-use super::spec::Format;
+use super::handlers::{HookEntry, IsOurs};
+use super::spec::SettingsSyntax;
 use crate::agent::settings;
 
-pub const FORMAT: Format = Format {
+pub const FORMAT: SettingsSyntax = SettingsSyntax {
     read: settings::json,
     parse,
     edit,
@@ -35,7 +35,7 @@ fn parse(text: &str) -> Result<Value> {
 }
 
 /// `text` with `groups` in place of our hooks.
-fn edit(text: &str, groups: &[Group], is_ours: IsOurs) -> Result<String> {
+fn edit(text: &str, groups: &[HookEntry], is_ours: IsOurs) -> Result<String> {
     let root = CstRootNode::parse(text, &OPTIONS)?;
     let settings = root
         .object_value_or_create()

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde_json::Value;
 
-use super::handlers::{Group, IsOurs};
-use crate::paths::Paths;
+use super::handlers::{HookEntry, IsOurs};
+use crate::place::Place;
 
 pub struct InstallSpec {
     /// The settings file that holds the CLI's hooks.
-    pub settings_file: fn(Scope, &Paths) -> PathBuf,
-    pub format: Format,
+    pub settings_file: fn(InstallScope, &Place) -> PathBuf,
+    pub format: SettingsSyntax,
     /// For a CLI that runs only the hooks that the user's settings record as trusted: takes the
     /// text of those settings, and returns it with the records brought in line with an edit.
     pub update_trust: Option<fn(user_settings: &str, &HookEdit) -> Result<String>>,
@@ -19,19 +19,19 @@ pub struct InstallSpec {
 
 /// Whose settings are changed.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Scope {
+pub enum InstallScope {
     User,
     Project,
 }
 
 /// The syntax of a settings file.
-pub struct Format {
+pub struct SettingsSyntax {
     /// Reads a file just to look at it. One that is missing or broken reads as null.
     pub read: fn(&Path) -> Value,
     /// Parses text that is about to be edited, where a mistake in it must be reported.
     pub parse: fn(&str) -> Result<Value>,
     /// Returns the text with the given groups in place of our hooks.
-    pub edit: fn(&str, &[Group], IsOurs) -> Result<String>,
+    pub edit: fn(&str, &[HookEntry], IsOurs) -> Result<String>,
 }
 
 /// What an install or uninstall does to the hooks in one settings file.

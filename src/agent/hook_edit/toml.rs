@@ -4,11 +4,11 @@ use anyhow::{Context, Result, anyhow, bail};
 use serde_json::Value;
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, TableLike};
 
-use super::handlers::{Group, IsOurs};
-use super::spec::Format;
+use super::handlers::{HookEntry, IsOurs};
+use super::spec::SettingsSyntax;
 use crate::agent::settings;
 
-pub const FORMAT: Format = Format {
+pub const FORMAT: SettingsSyntax = SettingsSyntax {
     read: settings::toml,
     parse,
     edit,
@@ -19,7 +19,7 @@ pub fn parse(text: &str) -> Result<Value> {
 }
 
 /// `text` with `groups` in place of our hooks.
-fn edit(text: &str, groups: &[Group], is_ours: IsOurs) -> Result<String> {
+fn edit(text: &str, groups: &[HookEntry], is_ours: IsOurs) -> Result<String> {
     let mut document: DocumentMut = text.parse()?;
     let hooks = child(document.as_table_mut(), "hooks")?;
     let events: Vec<_> = hooks.iter().map(|(event, _)| event.to_owned()).collect();

@@ -1,17 +1,26 @@
 use crate::agent::dispatch::Agent;
-use crate::paths::{Paths, write_private};
+use crate::files::write_private;
+use crate::place::Place;
 
 /// What `agent` loads in `project/sub` or `project`, from files given relative to the home folder.
 fn names(agent: Agent, cwd: &str, files: &[(&str, &str)]) -> Vec<String> {
-    let (_dir, paths) = Paths::scratch();
+    let (_dir, place) = Place::scratch();
     for (name, text) in files {
-        let text = text.replace("$HOME", &paths.home.to_string_lossy());
-        write_private(&paths.home.join(name), text.as_bytes()).unwrap();
+        let text = text.replace("$HOME", &place.env.home.to_string_lossy());
+        write_private(&place.env.home.join(name), text.as_bytes()).unwrap();
     }
-    let found = agent.instruction_files(&paths.at(&paths.home.join(cwd)).unwrap());
+    let found =
+        agent.instruction_files(&Place::new(&place.env, &place.env.home.join(cwd)).unwrap());
     found
         .iter()
-        .filter_map(|path| Some(path.strip_prefix(&paths.home).ok()?.display().to_string()))
+        .filter_map(|path| {
+            Some(
+                path.strip_prefix(&place.env.home)
+                    .ok()?
+                    .display()
+                    .to_string(),
+            )
+        })
         .collect()
 }
 
@@ -134,17 +143,15 @@ fn codex_takes_one_file_a_folder_and_no_imports() {
 
 #[test]
 fn codex_cuts_project_files_at_its_byte_limit() {
-    let (_dir, paths) = Paths::scratch();
+    let (_dir, place) = Place::scratch();
     write_private(
-        &paths.home.join(".codex/config.toml"),
+        &place.env.home.join(".codex/config.toml"),
         b"project_doc_max_bytes = 5",
     )
     .unwrap();
-    write_private(&paths.project.join("AGENTS.md"), b"first second").unwrap();
-    write_private(&paths.project.join("sub/AGENTS.md"), b"third").unwrap();
-    let found = Agent::Codex.instructions(&paths.at(&paths.project.join("sub")).unwrap());
-    assert_eq!(
-        found,
-        [(paths.project.join("AGENTS.md"), "first".to_owned())]
-    );
+    write_private(&place.root.join("AGENTS.md"), b"first second").unwrap();
+    write_private(&place.root.join("sub/AGENTS.md"), b"third").unwrap();
+    let found =
+        Agent::Codex.instructions(&Place::new(&place.env, &place.root.join("sub")).unwrap());
+    assert_eq!(found, [(place.root.join("AGENTS.md"), "first".to_owned())]);
 }

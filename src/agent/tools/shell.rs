@@ -6,7 +6,7 @@
 use std::path::{Path, PathBuf};
 
 use super::patch;
-use super::shell_syntax::{self, Command, Piece};
+use super::shell_syntax::{self, Command, ScriptPart};
 
 /// How many levels of `bash -c '…'` are looked into.
 const MAX_NESTING: usize = 2;
@@ -78,9 +78,9 @@ fn read_script(
     let mut outer_folders = Vec::new();
     for piece in shell_syntax::split(script) {
         match piece {
-            Piece::SubshellStart => outer_folders.push(folder.clone()),
-            Piece::SubshellEnd => folder = outer_folders.pop().unwrap_or(folder),
-            Piece::Command(command) => read_command(&command, &mut folder, depth, found),
+            ScriptPart::SubshellStart => outer_folders.push(folder.clone()),
+            ScriptPart::SubshellEnd => folder = outer_folders.pop().unwrap_or(folder),
+            ScriptPart::Command(command) => read_command(&command, &mut folder, depth, found),
         }
     }
 }

@@ -4,7 +4,7 @@
 //! are found here. A script with a syntax error gives the commands that could be made out.
 
 #[derive(Debug, PartialEq)]
-pub enum Piece<'a> {
+pub enum ScriptPart<'a> {
     Command(Command<'a>),
     /// A parenthesis. A change of directory between the two ends with the second.
     SubshellStart,
@@ -36,7 +36,7 @@ enum Expect {
 
 #[derive(Default)]
 struct Splitter<'a> {
-    pieces: Vec<Piece<'a>>,
+    pieces: Vec<ScriptPart<'a>>,
     current: Command<'a>,
     expect: Expect,
     /// The here-documents that begin on the next line: each one's delimiter, and its command's
@@ -44,7 +44,7 @@ struct Splitter<'a> {
     awaited: Vec<(String, usize)>,
 }
 
-pub fn split(script: &str) -> Vec<Piece<'_>> {
+pub fn split(script: &str) -> Vec<ScriptPart<'_>> {
     let mut splitter = Splitter::default();
     let mut rest = script;
     while !rest.is_empty() {
@@ -81,8 +81,8 @@ impl<'a> Splitter<'a> {
             b' ' | b'\t' | b'\r' => {}
             b'#' => return &rest[rest.find('\n').unwrap_or(rest.len())..],
             b';' | b'&' | b'|' | b'`' => self.end_command(),
-            b'(' => self.add_bracket(Piece::SubshellStart),
-            b')' => self.add_bracket(Piece::SubshellEnd),
+            b'(' => self.add_bracket(ScriptPart::SubshellStart),
+            b')' => self.add_bracket(ScriptPart::SubshellEnd),
             b'\n' => {
                 self.end_command();
                 return self.take_here_documents(&rest[1..]);
@@ -111,7 +111,7 @@ impl<'a> Splitter<'a> {
         }
     }
 
-    fn add_bracket(&mut self, bracket: Piece<'a>) {
+    fn add_bracket(&mut self, bracket: ScriptPart<'a>) {
         self.end_command();
         self.pieces.push(bracket);
     }
@@ -120,7 +120,7 @@ impl<'a> Splitter<'a> {
         self.expect = Expect::Argument;
         if self.current != Command::default() {
             self.pieces
-                .push(Piece::Command(std::mem::take(&mut self.current)));
+                .push(ScriptPart::Command(std::mem::take(&mut self.current)));
         }
     }
 
@@ -134,7 +134,7 @@ impl<'a> Splitter<'a> {
                 }
                 length += line.len();
             }
-            if let Some(Piece::Command(command)) = self.pieces.get_mut(position) {
+            if let Some(ScriptPart::Command(command)) = self.pieces.get_mut(position) {
                 command.here_documents.push(&rest[..length]);
             }
             rest = &rest[length + closing_length..];

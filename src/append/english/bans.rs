@@ -1,7 +1,7 @@
 //! Decides whether an order does what a ban forbids, as with "never push to main" and "push the fix
 //! to main".
 
-use super::clause::{Clause, HEADING_PHRASE, Term};
+use super::clause::{Clause, ClauseTerm, HEADING_PHRASE};
 use super::grammar::{Firmness, LightVerb, Link, Tag};
 use super::lexicon::ValueKind;
 
@@ -18,7 +18,7 @@ pub fn forbids(ban: &Clause, order: &Clause) -> bool {
 }
 
 /// Whether a term is in a ban's exemption: "never push without *approval*".
-fn is_exemption(term: &Term) -> bool {
+fn is_exemption(term: &ClauseTerm) -> bool {
     matches!(term.link, Link::Without | Link::Unless | Link::Until)
 }
 
@@ -40,7 +40,7 @@ fn may_be_exempt(ban: &Clause, order: &Clause) -> bool {
 }
 
 /// The terms of the ban that are looked for in the order.
-fn banned_terms<'a, 'b>(ban: &'b Clause<'a>, order: &Clause) -> Vec<&'b Term<'a>> {
+fn banned_terms<'a, 'b>(ban: &'b Clause<'a>, order: &Clause) -> Vec<&'b ClauseTerm<'a>> {
     let mut banned: Vec<_> = ban
         .distinctive_terms()
         .filter(|term| !is_exemption(term))
@@ -72,19 +72,19 @@ fn banned_terms<'a, 'b>(ban: &'b Clause<'a>, order: &Clause) -> Vec<&'b Term<'a>
     banned
 }
 
-fn is_verb(term: &Term, verb: &str) -> bool {
+fn is_verb(term: &ClauseTerm, verb: &str) -> bool {
     term.link == Link::Verb && term.word.means(verb)
 }
 
 /// Whether a ban's verb is "edit" and the order's verb is a way of editing, such as "rename".
-fn is_way_of_editing(banned: &Term, done: &Term) -> bool {
+fn is_way_of_editing(banned: &ClauseTerm, done: &ClauseTerm) -> bool {
     done.link == Link::Verb && done.is(Tag::Changes) && is_verb(banned, "edit")
 }
 
 struct Comparison<'a, 'b> {
     ban: &'b Clause<'a>,
     order: &'b Clause<'a>,
-    banned: Vec<&'b Term<'a>>,
+    banned: Vec<&'b ClauseTerm<'a>>,
 }
 
 impl<'a> Comparison<'a, '_> {
@@ -92,7 +92,7 @@ impl<'a> Comparison<'a, '_> {
         let Self { ban, order, .. } = *self;
         // In "never edit generated files in CI", the action is "edit files", and the scope is
         // "generated" and "in CI".
-        let (action, scope): (Vec<&Term>, Vec<&Term>) = self
+        let (action, scope): (Vec<&ClauseTerm>, Vec<&ClauseTerm>) = self
             .banned
             .iter()
             .partition(|term| term.link.is_main() && !self.is_adjective(term));
@@ -130,12 +130,12 @@ impl<'a> Comparison<'a, '_> {
     }
 
     /// The distinctive terms of the order that the ban does not mention.
-    fn extra_terms(&self) -> impl Iterator<Item = &Term<'a>> {
+    fn extra_terms(&self) -> impl Iterator<Item = &ClauseTerm<'a>> {
         self.order.terms_beyond(self.ban)
     }
 
     /// Whether a banned term is in the object, before the noun that ends its phrase.
-    fn is_adjective(&self, term: &Term) -> bool {
+    fn is_adjective(&self, term: &ClauseTerm) -> bool {
         let noun = self.banned.iter().rfind(|last| last.phrase == term.phrase);
         term.link == Link::Object
             && term.list.is_none()
@@ -144,7 +144,7 @@ impl<'a> Comparison<'a, '_> {
 
     /// Whether the order has a banned term. For a term in a list, any whole item of the list will
     /// do: "never edit tests or docs" is broken by editing either.
-    fn is_in_order(&self, term: &Term) -> bool {
+    fn is_in_order(&self, term: &ClauseTerm) -> bool {
         if term.list.is_none() {
             return self.has_counterpart(term);
         }
@@ -155,12 +155,12 @@ impl<'a> Comparison<'a, '_> {
         })
     }
 
-    fn has_counterpart(&self, banned: &Term) -> bool {
+    fn has_counterpart(&self, banned: &ClauseTerm) -> bool {
         (0..self.order.terms.len()).any(|at| self.is_counterpart(banned, at))
     }
 
     /// Whether the order's term at index `at` is the very thing that `banned` names.
-    fn is_counterpart(&self, banned: &Term, at: usize) -> bool {
+    fn is_counterpart(&self, banned: &ClauseTerm, at: usize) -> bool {
         let done = &self.order.terms[at];
         if !banned.matches(done) && !is_way_of_editing(banned, done) {
             return false;
@@ -185,13 +185,13 @@ impl<'a> Comparison<'a, '_> {
     }
 
     /// Whether a term of the order is neither vague nor in the ban.
-    fn is_new(&self, term: &Term) -> bool {
+    fn is_new(&self, term: &ClauseTerm) -> bool {
         !term.is_vague() && !self.ban.mentions(term)
     }
 
     /// Whether the order does with a thing what the ban is about. "Never use mocks" is broken by
     /// "test with mocks", but not by "delete the mocks".
-    fn plays_the_banned_part(&self, banned: &Term, done: &Term) -> bool {
+    fn plays_the_banned_part(&self, banned: &ClauseTerm, done: &ClauseTerm) -> bool {
         let Self { ban, order, .. } = *self;
         let has_banned_verb = ban.verb().is_some_and(|verb| {
             order.mentions(verb) || order.verb().is_some_and(|own| is_way_of_editing(verb, own))
@@ -225,7 +225,7 @@ impl<'a> Comparison<'a, '_> {
         if objects.clone().any(|term| !term.is_vague()) {
             return false;
         }
-        let is_path = |term: &Term| term.is(Tag::Code) && term.word.text.contains(['.', '/']);
+        let is_path = |term: &ClauseTerm| term.is(Tag::Code) && term.word.text.contains(['.', '/']);
         let names_a_file =
             noun.word.text.starts_with("file") && self.order.linked(Link::Object).any(is_path);
         self.ban.refers_back || !(self.order.mentions(noun) || names_a_file)
@@ -265,7 +265,7 @@ impl<'a> Comparison<'a, '_> {
 
     /// Whether the order is so broad that it covers a scope of the ban that it does not name, as
     /// "use mocks everywhere" covers "never use mocks in integration tests".
-    fn reaches_into(&self, missed_scope: &[&Term]) -> bool {
+    fn reaches_into(&self, missed_scope: &[&ClauseTerm]) -> bool {
         let Self { ban, order, .. } = *self;
         if missed_scope.iter().all(|term| term.link == Link::Before) && order.has(Link::Before) {
             let names_another_action = self

@@ -1,6 +1,6 @@
 //! The parser's state: the finished clauses, the open one, and where the next word goes in it.
 
-use super::clause::{Clause, Term};
+use super::clause::{Clause, ClauseTerm};
 use super::dictionary::Word;
 use super::grammar::{Firmness, LightVerb, Link};
 
@@ -60,7 +60,7 @@ impl<'a> Builder<'a> {
     }
 
     /// The latest term, if it is in the current phrase.
-    pub fn last_in_phrase(&self) -> Option<Term<'a>> {
+    pub fn last_in_phrase(&self) -> Option<ClauseTerm<'a>> {
         self.clause
             .terms
             .last()
@@ -83,7 +83,7 @@ impl<'a> Builder<'a> {
             }
         }
         self.in_list = false;
-        self.clause.terms.push(Term {
+        self.clause.terms.push(ClauseTerm {
             word,
             link: self.link,
             phrase: self.phrase,

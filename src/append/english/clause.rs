@@ -8,7 +8,7 @@ pub const HEADING_PHRASE: u16 = u16::MAX;
 
 /// A content word in its place in a clause.
 #[derive(Clone, Copy, Debug)]
-pub struct Term<'a> {
+pub struct ClauseTerm<'a> {
     pub word: Word<'a>,
     pub link: Link,
     /// The words of one noun phrase, such as "commit messages", share this number.
@@ -21,7 +21,7 @@ pub struct Term<'a> {
 
 #[derive(Clone, Debug, Default)]
 pub struct Clause<'a> {
-    pub terms: Vec<Term<'a>>,
+    pub terms: Vec<ClauseTerm<'a>>,
     /// It forbids or denies.
     pub negative: bool,
     pub firmness: Firmness,
@@ -55,7 +55,7 @@ pub struct Clause<'a> {
     pub is_removal: bool,
 }
 
-impl<'a> Term<'a> {
+impl<'a> ClauseTerm<'a> {
     /// A term that is in no list and has no article.
     pub fn new(word: Word<'a>, link: Link, phrase: u16) -> Self {
         Self {
@@ -72,7 +72,7 @@ impl<'a> Term<'a> {
     }
 
     /// Whether the two are the same word or synonyms.
-    pub fn matches(&self, other: &Term) -> bool {
+    pub fn matches(&self, other: &ClauseTerm) -> bool {
         self.word.meaning.concept == other.word.meaning.concept
     }
 
@@ -82,20 +82,20 @@ impl<'a> Term<'a> {
 }
 
 impl<'a> Clause<'a> {
-    pub fn linked(&self, link: Link) -> impl Iterator<Item = &Term<'a>> + Clone {
+    pub fn linked(&self, link: Link) -> impl Iterator<Item = &ClauseTerm<'a>> + Clone {
         self.terms.iter().filter(move |term| term.link == link)
     }
 
     /// The terms that can tell one instruction from another. Vague words cannot, and neither can
     /// what follows "even if", because the instruction holds with or without it.
-    pub fn distinctive_terms(&self) -> impl Iterator<Item = &Term<'a>> + Clone {
+    pub fn distinctive_terms(&self) -> impl Iterator<Item = &ClauseTerm<'a>> + Clone {
         self.terms
             .iter()
             .filter(|term| !term.is_vague() && term.link != Link::Even)
     }
 
     /// The distinctive terms that `other` does not mention.
-    pub fn terms_beyond(&self, other: &Clause) -> impl Iterator<Item = &Term<'a>> + Clone {
+    pub fn terms_beyond(&self, other: &Clause) -> impl Iterator<Item = &ClauseTerm<'a>> + Clone {
         self.distinctive_terms()
             .filter(|term| !other.mentions(term))
     }
@@ -105,7 +105,7 @@ impl<'a> Clause<'a> {
     }
 
     /// Its verb, unless that is a light verb.
-    pub fn verb(&self) -> Option<&Term<'a>> {
+    pub fn verb(&self) -> Option<&ClauseTerm<'a>> {
         self.linked(Link::Verb).next()
     }
 
@@ -113,7 +113,7 @@ impl<'a> Clause<'a> {
         self.verb().is_some_and(|verb| verb.is(tag))
     }
 
-    pub fn mentions(&self, other: &Term) -> bool {
+    pub fn mentions(&self, other: &ClauseTerm) -> bool {
         self.terms.iter().any(|term| term.matches(other))
     }
 

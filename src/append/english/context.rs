@@ -1,12 +1,12 @@
 //! Applies the headings and lead-ins above a sentence to its clauses.
 
-use super::clause::{Clause, HEADING_PHRASE, Term};
+use super::clause::{Clause, ClauseTerm, HEADING_PHRASE};
 use super::compare::Reading;
 use super::dictionary::Word;
 use super::grammar::{Class, Link, Tag};
 use super::lexicon::ValueKind;
 use super::{parser, tokenizer};
-use crate::append::markdown::Heading;
+use crate::append::markdown::HeadingLine;
 use crate::append::outline::{Lead, Sentence};
 
 /// A sentence of more words than this is not parsed, because the result would be a guess.
@@ -16,7 +16,7 @@ const MAX_WORDS: usize = 60;
 /// the next sentence usually has the same headings, which then need not be read again.
 #[derive(Default)]
 pub struct Context<'a> {
-    headings: Vec<Heading<'a>>,
+    headings: Vec<HeadingLine<'a>>,
     leads: Vec<Lead<'a>>,
     /// The text above forbids what follows, as "Never:" does.
     negates: bool,
@@ -42,7 +42,7 @@ impl<'a> Context<'a> {
             for word in &self.scope {
                 clause
                     .terms
-                    .push(Term::new(*word, Link::When, HEADING_PHRASE));
+                    .push(ClauseTerm::new(*word, Link::When, HEADING_PHRASE));
             }
         }
         Reading::new(clauses)

@@ -1,7 +1,7 @@
 //! Adds the clauses that follow from a sentence's stated ones. "Use tabs rather than spaces" gains
 //! "do not use spaces", so that the comparison need not know every way to phrase a ban.
 
-use super::clause::{Clause, Term};
+use super::clause::{Clause, ClauseTerm};
 use super::dictionary::Word;
 use super::grammar::{Bound, Firmness, LightVerb, Link, Tag};
 
@@ -56,12 +56,15 @@ fn read_requests_as_asking(clause: &mut Clause) {
 }
 
 /// Copies of `terms` with another link.
-fn relinked<'a: 'b, 'b>(terms: impl Iterator<Item = &'b Term<'a>>, link: Link) -> Vec<Term<'a>> {
-    terms.map(|term| Term { link, ..*term }).collect()
+fn relinked<'a: 'b, 'b>(
+    terms: impl Iterator<Item = &'b ClauseTerm<'a>>,
+    link: Link,
+) -> Vec<ClauseTerm<'a>> {
+    terms.map(|term| ClauseTerm { link, ..*term }).collect()
 }
 
 /// What a clause asks for, without its circumstances.
-fn action<'a, 'b>(clause: &'b Clause<'a>) -> impl Iterator<Item = &'b Term<'a>> {
+fn action<'a, 'b>(clause: &'b Clause<'a>) -> impl Iterator<Item = &'b ClauseTerm<'a>> {
     clause
         .terms
         .iter()
@@ -194,7 +197,7 @@ fn waiver_of_asking<'a>(clause: &Clause<'a>) -> Option<Clause<'a>> {
     if !is_unasked || clause.negative || clause.terms.iter().any(|term| term.is(Tag::Approval)) {
         return None;
     }
-    let mut terms = vec![Term::new(Word::new("ask"), Link::Verb, 0)];
+    let mut terms = vec![ClauseTerm::new(Word::new("ask"), Link::Verb, 0)];
     terms.extend(relinked(action(clause), Link::Before));
     Some(Clause {
         terms,

@@ -3,13 +3,13 @@
 //! Leaving out an instruction by mistake is far worse than sending it twice, so every test here
 //! errs on the side of keeping.
 
-use super::clause::{Clause, Term};
+use super::clause::{Clause, ClauseTerm};
 use super::compare::Reading;
 use super::context::names_a_part;
 use super::dictionary::Word;
 use super::grammar::{Class, Firmness, Link, Tag};
 use super::tokenizer;
-use crate::append::markdown::Heading;
+use crate::append::markdown::HeadingLine;
 use crate::append::outline::Sentence;
 
 /// Whether the text after a sentence may qualify it or point back at it, as "Fix what it finds"
@@ -70,7 +70,7 @@ pub fn original_stands_alone(sentence: &Sentence, reading: &Reading) -> bool {
 
 /// Whether a heading leaves the meaning of the sentences below it as it is. "## Code style" does.
 /// "## Billing" may confine them to one part of the project, and "## Don't" reverses them.
-pub fn heading_is_general(heading: &Heading) -> bool {
+pub fn heading_is_general(heading: &HeadingLine) -> bool {
     if heading.level > 1 {
         return is_general_label(heading.title);
     }
@@ -104,7 +104,7 @@ fn is_general_label(text: &str) -> bool {
 /// that the conflict rules do not know. "Indent however you like" does so for "Indent with tabs".
 pub fn may_overrule(between: &Reading, repeat: &Reading, between_is_appended: bool) -> bool {
     for term in terms(between) {
-        let is_related = |other: &Term| {
+        let is_related = |other: &ClauseTerm| {
             term.matches(other) && !term.is_vague() || term.word.shares_family(&other.word)
         };
         if terms(repeat).any(is_related) {
@@ -121,7 +121,7 @@ pub fn may_overrule(between: &Reading, repeat: &Reading, between_is_appended: bo
             || both_pick_a_tool)
 }
 
-fn terms<'a, 'b>(reading: &'b Reading<'a>) -> impl Iterator<Item = &'b Term<'a>> {
+fn terms<'a, 'b>(reading: &'b Reading<'a>) -> impl Iterator<Item = &'b ClauseTerm<'a>> {
     reading.clauses.iter().flat_map(|clause| &clause.terms)
 }
 

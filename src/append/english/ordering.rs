@@ -1,13 +1,13 @@
 //! Finds two orders that put the same steps in opposite sequence, such as "lint before testing" and
 //! "test before linting".
 
-use super::clause::{Clause, Term};
+use super::clause::{Clause, ClauseTerm};
 use super::grammar::{Link, Tag};
 
 /// What a clause puts first and what it puts second. "Lint first" has no second step.
 struct Steps<'a, 'b> {
-    first: Vec<&'b Term<'a>>,
-    second: Vec<&'b Term<'a>>,
+    first: Vec<&'b ClauseTerm<'a>>,
+    second: Vec<&'b ClauseTerm<'a>>,
 }
 
 /// Whether one clause puts first what the other puts second.
@@ -28,7 +28,7 @@ pub fn is_reversed(a: &Clause, b: &Clause) -> bool {
     // steps that are there must then match in full.
     let lacks_a_step = one.second.is_empty() || other.second.is_empty();
     let needs_full_match = lacks_a_step || a.has(Link::After) != b.has(Link::After);
-    let correspond = |x: &[&Term], y: &[&Term]| {
+    let correspond = |x: &[&ClauseTerm], y: &[&ClauseTerm]| {
         if needs_full_match {
             x.is_empty() || y.is_empty() || is_within(x, y) && is_within(y, x)
         } else {
@@ -43,18 +43,18 @@ pub fn is_reversed(a: &Clause, b: &Clause) -> bool {
     is_swapped && !also_agree
 }
 
-fn is_within(part: &[&Term], whole: &[&Term]) -> bool {
+fn is_within(part: &[&ClauseTerm], whole: &[&ClauseTerm]) -> bool {
     part.iter()
         .all(|term| whole.iter().any(|other| other.matches(term)))
 }
 
 /// Whether both steps are named, and one has all the words of the other.
-fn overlap(x: &[&Term], y: &[&Term]) -> bool {
+fn overlap(x: &[&ClauseTerm], y: &[&ClauseTerm]) -> bool {
     !x.is_empty() && !y.is_empty() && (is_within(x, y) || is_within(y, x))
 }
 
 fn steps<'a, 'b>(clause: &'b Clause<'a>) -> Option<Steps<'a, 'b>> {
-    let says_first = |term: &Term| term.word.is_spelled(&["first"]);
+    let says_first = |term: &ClauseTerm| term.word.is_spelled(&["first"]);
     let action = clause
         .terms
         .iter()

@@ -1,7 +1,7 @@
 //! Finds two clauses that choose values that exclude each other, such as "indent with tabs" and
 //! "indent with spaces".
 
-use super::clause::{Clause, Term};
+use super::clause::{Clause, ClauseTerm};
 use super::grammar::{Bound, Firmness, Link, Tag};
 use super::lexicon::ValueKind;
 use super::slot::Slot;
@@ -116,7 +116,7 @@ fn have_same_topic(a: Slot, b: Slot, rivalry: Rivalry) -> bool {
             .any(|term| term.phrase != a.value.phrase || a.names_a_manner() && !term.is_vague()),
     };
     // "Tabs in Go" and "tabs in Python" agree on the convention, and differ only in scope.
-    let is_convention = |term: &Term| term.word.value_kind() == Some(ValueKind::Convention);
+    let is_convention = |term: &ClauseTerm| term.word.value_kind() == Some(ValueKind::Convention);
     let differ_in_scope = rivalry != Rivalry::Numbers
         && !is_convention(a.value)
         && shared.iter().any(|term| is_convention(term));
@@ -148,7 +148,7 @@ fn extra_links(slot: Slot, other: Slot, rivalry: Rivalry) -> Vec<Link> {
 }
 
 /// Whether a term belongs to the value, as "4" does in "4 spaces" and "hours" in "24 hours".
-fn is_part_of_value(term: &Term, slot: Slot, other: Slot, rivalry: Rivalry) -> bool {
+fn is_part_of_value(term: &ClauseTerm, slot: Slot, other: Slot, rivalry: Rivalry) -> bool {
     let value = slot.value;
     let is_in_phrase = term.phrase == value.phrase;
     match rivalry {

@@ -1,6 +1,6 @@
 //! A term that may be a chosen value, and what its place in the clause says about it.
 
-use super::clause::{Clause, Term};
+use super::clause::{Clause, ClauseTerm};
 use super::grammar::{LightVerb, Link, Tag};
 use super::lexicon::ValueKind;
 
@@ -8,12 +8,12 @@ use super::lexicon::ValueKind;
 #[derive(Clone, Copy)]
 pub struct Slot<'a, 'b> {
     pub clause: &'b Clause<'a>,
-    pub value: &'b Term<'a>,
+    pub value: &'b ClauseTerm<'a>,
 }
 
 impl Slot<'_, '_> {
     /// The terms of the noun phrase that the value is in.
-    pub fn phrase(&self) -> impl Iterator<Item = &Term<'_>> {
+    pub fn phrase(&self) -> impl Iterator<Item = &ClauseTerm<'_>> {
         self.clause
             .terms
             .iter()
@@ -167,8 +167,9 @@ impl Slot<'_, '_> {
 
 /// Whether a clause says what a tool is used for: "as the queue", "for logging", "storage uses".
 fn names_a_job(clause: &Clause) -> bool {
-    let is_job = |term: &Term| term.word.is_any(&[Tag::EndsInIng, Tag::Job]);
-    let is_activity = |term: &Term| is_job(term) || term.is(Tag::Verb) && !term.is(Tag::Plural);
+    let is_job = |term: &ClauseTerm| term.word.is_any(&[Tag::EndsInIng, Tag::Job]);
+    let is_activity =
+        |term: &ClauseTerm| is_job(term) || term.is(Tag::Verb) && !term.is(Tag::Plural);
     clause.has(Link::As)
         || clause.linked(Link::For).any(is_activity)
         || clause.linked(Link::Subject).last().is_some_and(is_job)

@@ -1,7 +1,7 @@
 //! The part of the parser that finds a clause's verb, and with it the subject and the object.
 
 use super::builder::Builder;
-use super::clause::Term;
+use super::clause::ClauseTerm;
 use super::dictionary::Word;
 use super::grammar::{Class, Firmness, LightVerb, Link, Tag};
 
@@ -29,7 +29,10 @@ pub fn content_word<'a>(builder: &mut Builder<'a>, word: Word<'a>, rest: &[Word<
         || word.text.len() > 6 && word.text.ends_with("ly") && !is_known_verb(&word);
     let is_complement = builder.link == Link::Complement && !builder.clause.has_verb();
     if is_adverb && !builder.link.is_circumstance() && !is_complement {
-        return builder.clause.terms.push(Term::new(word, Link::By, 0));
+        return builder
+            .clause
+            .terms
+            .push(ClauseTerm::new(word, Link::By, 0));
     }
     if builder.link == Link::Complement && is_passive_verb(builder, &word, rest) {
         builder.clause.reread_as_passive();

@@ -6,7 +6,7 @@ use percent_encoding::percent_decode_str;
 use rustc_hash::FxHashMap;
 
 use super::names;
-use super::status::{self, Mention, Stage};
+use super::status::{self, Lifecycle, Mention};
 use crate::catalog::doc::{Doc, Retired, Scope};
 
 /// The longest chain of successors that is followed. It also ends a chain that is a circle.
@@ -33,7 +33,7 @@ fn retirements(docs: &[Doc]) -> BTreeMap<usize, Retirement> {
     let series = Series::new(docs);
     let mut retirements = BTreeMap::new();
     for (index, doc) in docs.iter().enumerate() {
-        if let Stage::Retired(status) = &doc.signs.status.stage {
+        if let Lifecycle::Retired(status) = &doc.signs.status.stage {
             let mut successors = doc.signs.status.successors.iter();
             let next = successors.find_map(|mention| series.resolve(mention, index));
             retirements.insert(
@@ -63,13 +63,13 @@ fn retirements(docs: &[Doc]) -> BTreeMap<usize, Retirement> {
 }
 
 /// A proposal replaces nothing until it is accepted, and a rejected one never did.
-fn has_taken_effect(stage: &Stage) -> bool {
+fn has_taken_effect(stage: &Lifecycle) -> bool {
     match stage {
-        Stage::Proposed => false,
-        Stage::Retired(status) => {
+        Lifecycle::Proposed => false,
+        Lifecycle::Retired(status) => {
             !["rejected", "withdrawn", "abandoned"].contains(&status.as_str())
         }
-        Stage::Unstated | Stage::InForce | Stage::Progress => true,
+        Lifecycle::Unstated | Lifecycle::InForce | Lifecycle::Progress => true,
     }
 }
 

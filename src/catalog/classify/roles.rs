@@ -1,11 +1,11 @@
-//! Giving each doc its role. [`Evidence::role`] has the signs, from the strongest down.
+//! Giving each doc its role. [`Clues::role`] has the signs, from the strongest down.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::names::{self, Words};
 use super::overrides::Overrides;
 use super::sites::Sites;
-use super::status::{self, Stage};
+use super::status::{self, Lifecycle};
 use crate::catalog::doc::{Doc, Mode, Scope};
 use crate::catalog::role::Role;
 use crate::catalog::rules;
@@ -178,7 +178,7 @@ pub fn assign(docs: &mut [Doc], sites: &Sites, overrides: &Overrides) {
     let internal_sites = internal_sites(docs, sites);
     let mut roles = Vec::with_capacity(docs.len());
     for doc in docs.iter() {
-        roles.push(set_role(doc).or_else(|| Evidence::new(doc, sites, &internal_sites).role()));
+        roles.push(set_role(doc).or_else(|| Clues::new(doc, sites, &internal_sites).role()));
     }
     let manuals = unpublished_manuals(docs, &roles);
     for (doc, role) in docs.iter().zip(&mut roles) {
@@ -262,7 +262,7 @@ fn docs_folder(doc: &Doc) -> Option<&str> {
     (doc.scope == Scope::Project).then(|| &doc.path[..above.len() + name.len()])
 }
 
-struct Evidence<'a> {
+struct Clues<'a> {
     doc: &'a Doc,
     name: Words,
     folders: Vec<Words>,
@@ -272,7 +272,7 @@ struct Evidence<'a> {
     is_site_internal: bool,
 }
 
-impl<'a> Evidence<'a> {
+impl<'a> Clues<'a> {
     fn new(doc: &'a Doc, sites: &Sites, internal_sites: &FxHashSet<&str>) -> Self {
         // The folders above a global doc are the user's home, and say nothing about it.
         let path = match doc.scope {
@@ -303,7 +303,7 @@ impl<'a> Evidence<'a> {
             return Some(Role::Record);
         }
         if self.is_decision() {
-            let is_proposed = self.doc.signs.status.stage == Stage::Proposed;
+            let is_proposed = self.doc.signs.status.stage == Lifecycle::Proposed;
             return Some(if is_proposed {
                 Role::Record
             } else {
@@ -348,7 +348,10 @@ impl<'a> Evidence<'a> {
             || self.lies_in(WORK_FOLDERS)
             || self.folders.iter().any(Words::has_date)
             || self.is_in_feature_folder()
-            || matches!(signs.status.stage, Stage::Proposed | Stage::Progress)
+            || matches!(
+                signs.status.stage,
+                Lifecycle::Proposed | Lifecycle::Progress
+            )
             || signs.tracks_work;
         let is_for_users = self.name.ends_with(FOR_USERS)
             || self.lies_in(FOR_USERS)

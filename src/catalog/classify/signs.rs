@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::status::Status;
+use super::status::DocStatus;
 use super::wording::Wording;
 use crate::catalog::frontmatter::Frontmatter;
 use crate::catalog::role::Role;
@@ -27,7 +27,7 @@ const MAX_ROLE: usize = 40;
 pub struct Signs {
     /// The frontmatter's `role`, or what it says if that is no role.
     pub(super) declared_role: Option<Result<Role, String>>,
-    pub(super) status: Status,
+    pub(super) status: DocStatus,
     pub wording: Option<Wording>,
     pub(super) has_site_keys: bool,
     /// It has ticked boxes, so it tracks work. A list with no ticks may be one to use every time.
@@ -49,7 +49,7 @@ impl Signs {
             .map(|name| Role::named(&name).ok_or_else(|| text::one_line(&name, MAX_ROLE)));
         Self {
             declared_role,
-            status: Status::read(front, body),
+            status: DocStatus::read(front, body),
             wording: Wording::of(body),
             has_site_keys: SITE_KEYS.iter().any(|key| front.text(key).is_some()),
             tracks_work: counts.ticked >= 3 && counts.boxes * 10 >= counts.lines,

@@ -49,7 +49,7 @@ const SUCCESSOR_FIELDS: &[&str] = &[
 const PREDECESSOR_FIELDS: &[&str] = &["supersedes", "supercedes", "replaces", "obsoletes"];
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub enum Stage {
+pub enum Lifecycle {
     #[default]
     Unstated,
     /// Any status that is none of the others, such as "accepted" or "final".
@@ -69,13 +69,13 @@ pub enum Mention {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Status {
-    pub stage: Stage,
+pub struct DocStatus {
+    pub stage: Lifecycle,
     pub successors: Vec<Mention>,
     pub predecessors: Vec<Mention>,
 }
 
-impl Status {
+impl DocStatus {
     pub fn read(front: &Frontmatter, body: &str) -> Self {
         let mut status = Self::default();
         if let Some(value) = front.text("status") {
@@ -87,8 +87,8 @@ impl Status {
             }
         }
         status.read_head(body);
-        if !status.successors.is_empty() && !matches!(status.stage, Stage::Retired(_)) {
-            status.stage = Stage::Retired("superseded".into());
+        if !status.successors.is_empty() && !matches!(status.stage, Lifecycle::Retired(_)) {
+            status.stage = Lifecycle::Retired("superseded".into());
         }
         status
     }
@@ -131,14 +131,14 @@ impl Status {
             words.find(|word| after(value, word).is_some())
         };
         if let Some(word) = first_of(RETIRED).filter(|_| !is_partial(value)) {
-            self.stage = Stage::Retired(word.replace("superceded", "superseded"));
-        } else if self.stage == Stage::Unstated {
+            self.stage = Lifecycle::Retired(word.replace("superceded", "superseded"));
+        } else if self.stage == Lifecycle::Unstated {
             self.stage = if first_of(PROPOSED).is_some() {
-                Stage::Proposed
+                Lifecycle::Proposed
             } else if first_of(PROGRESS).is_some() {
-                Stage::Progress
+                Lifecycle::Progress
             } else {
-                Stage::InForce
+                Lifecycle::InForce
             };
         }
         if !is_partial(value) {

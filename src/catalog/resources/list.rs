@@ -10,16 +10,16 @@ use super::resource::{Resource, Skipped};
 use super::scan::Settings;
 use super::scanned_folder::{self, ScannedFolder};
 use crate::agent::Agent;
-use crate::agent::folders::{Selector, Switch};
+use crate::agent::folders::{Switch, SwitchTarget};
 use crate::cache;
 use crate::catalog::doc::Scope;
 use crate::catalog::snapshot::{EntryType, FsSnapshot, cache_format};
 use crate::config::Config;
-use crate::paths::Paths;
+use crate::place::Place;
 use crate::text;
 
 pub struct Resources {
-    paths: Paths,
+    place: Place,
     settings: Settings,
     timeout: Duration,
     cache: PathBuf,
@@ -51,21 +51,21 @@ struct Listed {
 impl Resources {
     /// Loads the cache and brings it up to date. This never fails: what cannot be read, or cannot
     /// be read by `deadline`, is reported by [`Self::skipped`].
-    pub fn open(paths: &Paths, config: &Config, agent: Agent, deadline: Option<Instant>) -> Self {
+    pub fn open(place: &Place, config: &Config, agent: Agent, deadline: Option<Instant>) -> Self {
         let settings = Settings {
             agent,
-            project: paths.project.clone(),
+            project: place.root.clone(),
             max_files: config.discovery.max_files,
         };
         let cache = cache::file(
-            paths,
+            place,
             cache::RESOURCES,
-            &(&settings, &paths.cwd, &paths.home, agent.home(paths)),
+            &(&settings, &place.cwd, &place.env.home, agent.home(place)),
         );
         let timeout = Duration::from_millis(config.discovery.timeout_ms.min(u32::MAX.into()));
         let (state, _) = cache::load(&cache, cache_format()).unwrap_or_default();
         let mut resources = Self {
-            paths: paths.clone(),
+            place: place.clone(),
             settings,
             timeout,
             cache,
@@ -93,17 +93,17 @@ impl Resources {
             scanned_folder::update_all(&mut self.state.folders, &self.settings, changed, deadline);
         if settings_changed || reads.is_some() {
             self.reads += reads.unwrap_or(0);
-            self.state.merge(&self.paths.project);
+            self.state.merge(&self.place.root);
             cache::save_or_warn(&self.cache, cache_format(), &self.state, &[]);
         }
     }
 
     fn find_folders(&mut self) {
-        let places = self.settings.agent.resource_places(&self.paths);
+        let places = self.settings.agent.resource_places(&self.place);
         let state = &mut self.state;
         for path in &places.consulted {
             if let Some((folder, EntryType::Folder)) =
-                state.cli_settings.resolve(&self.paths.project, path)
+                state.cli_settings.resolve(&self.place.root, path)
             {
                 // Listing the folder records it in the snapshot, so that a new entry is noticed.
                 let _ = state.cli_settings.list(&folder);
@@ -174,7 +174,7 @@ impl Resources {
     /// The folders in which a change could alter the resources, each to be watched without its
     /// subfolders.
     pub fn watched(&self) -> Vec<PathBuf> {
-        let anchors = [self.paths.project.as_path(), &self.paths.home];
+        let anchors = [self.place.root.as_path(), &self.place.env.home];
         let mut folders = self.state.cli_settings.folders(&anchors);
         for scanned in &self.state.folders {
             folders.extend(scanned.snapshot.folders(&anchors));
@@ -254,10 +254,14 @@ impl State {
         let fits = |switch: &&Switch| {
             switch.kind == resource.kind
                 && match &switch.selector {
-                    Selector::All => true,
-                    Selector::Name(name) => names.iter().any(|it| it.eq_ignore_ascii_case(name)),
-                    Selector::NamePrefix(prefix) => names.iter().any(|it| it.starts_with(prefix)),
-                    Selector::Path(path) => lies_in(&project.join(&resource.path), path),
+                    SwitchTarget::All => true,
+                    SwitchTarget::Name(name) => {
+                        names.iter().any(|it| it.eq_ignore_ascii_case(name))
+                    }
+                    SwitchTarget::NamePrefix(prefix) => {
+                        names.iter().any(|it| it.starts_with(prefix))
+                    }
+                    SwitchTarget::Path(path) => lies_in(&project.join(&resource.path), path),
                 }
         };
         self.switches

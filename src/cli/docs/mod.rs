@@ -12,7 +12,7 @@ use crate::catalog::{Catalog, Doc, LeftOut, Role};
 use crate::config::Config;
 use crate::engine::LOCK_TIMEOUT;
 use crate::git::Checkout;
-use crate::paths::Paths;
+use crate::place::Place;
 use crate::store::{DocUsage, Store};
 use crate::text;
 
@@ -46,13 +46,13 @@ pub struct Args {
 /// How often each doc was used, by its path.
 type Usage = HashMap<String, DocUsage>;
 
-pub fn run(args: &Args, paths: &Paths, config: &Config) -> Result<()> {
-    let catalog = Catalog::open(paths, config, None, None)?;
+pub fn run(args: &Args, place: &Place, config: &Config) -> Result<()> {
+    let catalog = Catalog::open(place, config, None, None)?;
     catalog.warnings().iter().for_each(output::warn);
     if let Some(cause) = catalog.git_failure() {
         output::warn(format!("the folders were searched without git: {cause}"));
     }
-    let usage = usage(paths).unwrap_or_else(|error| {
+    let usage = usage(place).unwrap_or_else(|error| {
         output::warn(format!(
             "cannot tell how often the docs were used: {error:#}"
         ));
@@ -69,7 +69,7 @@ pub fn run(args: &Args, paths: &Paths, config: &Config) -> Result<()> {
     output::line(format!(
         "{} for {}",
         count(catalog.docs().len()),
-        paths.project.display()
+        place.root.display()
     ))?;
     if config.docs.roots.is_some() {
         output::line("Only `docs.roots` and what it links to were searched.")?;
@@ -109,12 +109,12 @@ pub fn run(args: &Args, paths: &Paths, config: &Config) -> Result<()> {
     Ok(())
 }
 
-fn usage(paths: &Paths) -> Result<Usage> {
-    let mut store = Store::open_on_first_use(&paths.database(), LOCK_TIMEOUT);
+fn usage(place: &Place) -> Result<Usage> {
+    let mut store = Store::open_on_first_use(&place.env.database(), LOCK_TIMEOUT);
     if !store.exists() {
         return Ok(Usage::new());
     }
-    let repository = Checkout::repository_key(&paths.project);
+    let repository = Checkout::repository_key(&place.root);
     store.read(|tx| tx.doc_usage(&repository))
 }
 
@@ -136,8 +136,8 @@ fn print_json(catalog: &Catalog, usage: &Usage) -> Result<()> {
 }
 
 fn print_docs(docs: &[&Doc], usage: &Usage, limit: usize) -> Result<()> {
-    let paths: Vec<&str> = docs.iter().map(|doc| doc.path.as_str()).collect();
-    let lines = fold::fold(&paths, limit);
+    let listed: Vec<&str> = docs.iter().map(|doc| doc.path.as_str()).collect();
+    let lines = fold::fold(&listed, limit);
     let (shown, rest) = lines.split_at(lines.len().min(limit));
     let mut rows = Vec::new();
     for line in shown {
@@ -202,13 +202,13 @@ fn print_left_out(left_out: &[LeftOut], limit: usize) -> Result<()> {
         };
         by_reason.entry(heading).or_default().push(line);
     }
-    for (reason, paths) in by_reason {
-        output::line(format!("\nLeft out because {reason} ({})", paths.len()))?;
-        for path in paths.iter().take(limit) {
+    for (reason, place) in by_reason {
+        output::line(format!("\nLeft out because {reason} ({})", place.len()))?;
+        for path in place.iter().take(limit) {
             output::line(format!("  {path}"))?;
         }
-        if paths.len() > limit {
-            output::line(format!("  and {} more", paths.len() - limit))?;
+        if place.len() > limit {
+            output::line(format!("  and {} more", place.len() - limit))?;
         }
     }
     Ok(())

@@ -8,11 +8,11 @@ use super::report::{Level, Report};
 use crate::agent::launch::HookSupport;
 use crate::agent::{Agent, install};
 use crate::config::Config;
-use crate::paths::Paths;
+use crate::place::Place;
 use crate::session::program;
 
-pub fn check(report: &mut Report, paths: &Paths, config: &Config) {
-    let commands = Agent::ALL.map(|agent| config.agents.command(agent, paths));
+pub fn check(report: &mut Report, place: &Place, config: &Config) {
+    let commands = Agent::ALL.map(|agent| config.agents.command(agent, place));
     // One CLI is enough to work with, so a problem is an error only if none is installed.
     let level = if commands.iter().any(Result::is_ok) {
         Level::Warning
@@ -22,7 +22,7 @@ pub fn check(report: &mut Report, paths: &Paths, config: &Config) {
     for (agent, command) in Agent::ALL.into_iter().zip(commands) {
         match command {
             Ok(command) => {
-                if let Err(error) = check_installed(report, agent, &command, paths) {
+                if let Err(error) = check_installed(report, agent, &command, place) {
                     report.failure(agent.name(), level, &error, "reinstall it");
                 }
             }
@@ -35,15 +35,15 @@ fn check_installed(
     report: &mut Report,
     agent: Agent,
     command: &[OsString],
-    paths: &Paths,
+    place: &Place,
 ) -> Result<()> {
     let name = agent.name();
     let program = command[0].display();
     let mut installed = String::new();
-    for file in install::installed(agent, paths) {
+    for file in install::installed(agent, place) {
         installed += &format!("; hook installed in {}", file.display());
     }
-    match agent.hook_support(paths, command, &program::lasting_path(paths)?)? {
+    match agent.hook_support(place, command, &program::lasting_path(place)?)? {
         HookSupport::Works => report.ok(name, format!("{program}, via hook{installed}")),
         HookSupport::FallsBackToTmux(cause) => {
             report.ok(name, format!("{program}, via tmux ({cause}){installed}"))
@@ -54,7 +54,7 @@ fn check_installed(
             "undo that; if it is your company's policy, ask its administrator",
         ),
     }
-    if agent.distrusts(paths) {
+    if agent.distrusts(place) {
         report.warn(
             name,
             "this folder is marked untrusted, so only global docs are sent",

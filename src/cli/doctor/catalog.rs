@@ -3,12 +3,12 @@
 use super::report::{Level, Report, count};
 use crate::catalog::Catalog;
 use crate::config::Config;
-use crate::paths::Paths;
+use crate::place::Place;
 
 const MAX_WARNINGS: usize = 5;
 
-pub fn check(report: &mut Report, paths: &Paths, config: &Config) {
-    let catalog = match Catalog::open(paths, config, None, None) {
+pub fn check(report: &mut Report, place: &Place, config: &Config) {
+    let catalog = match Catalog::open(place, config, None, None) {
         Ok(catalog) => catalog,
         Err(error) => {
             return report.failure(
@@ -22,7 +22,7 @@ pub fn check(report: &mut Report, paths: &Paths, config: &Config) {
     let found = format!(
         "{} for {}",
         count(catalog.docs().len(), "doc"),
-        paths.project.display()
+        place.root.display()
     );
     match catalog.docs() {
         [] => report.warn(

@@ -2,11 +2,11 @@
 
 use super::report::{Level, Report};
 use crate::config::Config;
-use crate::paths::Paths;
+use crate::place::Place;
 
 /// Returns the config for the other checks. If it cannot be read, they run with the defaults.
-pub fn check(report: &mut Report, paths: &Paths) -> Config {
-    let config = match Config::load(paths) {
+pub fn check(report: &mut Report, place: &Place) -> Config {
+    let config = match Config::load(place) {
         Ok(config) => config,
         Err(error) => {
             report.failure("config", Level::Error, &error, "correct the file");
@@ -14,7 +14,7 @@ pub fn check(report: &mut Report, paths: &Paths) -> Config {
         }
     };
     let mut files = Vec::new();
-    for file in [paths.user_config(), paths.project_config()] {
+    for file in [place.env.user_config(), place.project_config()] {
         if file.exists() {
             files.push(file.display().to_string());
         }

@@ -4,44 +4,39 @@ use anyhow::Result;
 
 use super::report::{Level, Report};
 use crate::agent::Agent;
-use crate::config::{Config, LanguageServer};
-use crate::lsp::{self, KNOWN_SERVERS, Settings, faults};
-use crate::paths::Paths;
+use crate::config::{Config, ServerTable};
+use crate::lsp::{self, KNOWN_SERVERS, ServerSettings, faults};
+use crate::place::Place;
 
 const NAME: &str = "lsp";
 
-pub fn check(report: &mut Report, paths: &Paths, config: &Config) {
+pub fn check(report: &mut Report, place: &Place, config: &Config) {
     if !config.integrations.lsp {
         return report.ok(NAME, "switched off by `integrations.lsp`");
     }
     for (name, table) in &config.lsp {
-        if let Err(error) = check_server(report, name, table, paths) {
-            let file = paths.user_config();
+        if let Err(error) = check_server(report, name, table, place) {
+            let file = place.env.user_config();
             let fix = format!("correct or remove `[lsp.{name}]` in {}", file.display());
             report.problem(NAME, Level::Warning, format!("{name}: {error:#}"), fix);
         }
     }
-    suggest(report, paths, config);
+    suggest(report, place, config);
 }
 
-fn check_server(
-    report: &mut Report,
-    name: &str,
-    table: &LanguageServer,
-    paths: &Paths,
-) -> Result<()> {
-    let mut settings = Settings::new(name, table)?;
-    let program = settings.program(paths)?;
-    let last_fault = faults::last(paths, &settings);
-    let is_projects = paths.is_marked_project && program.starts_with(&paths.project);
-    let outcome = if let Some(agent) = Agent::ALL.iter().find(|it| it.distrusts(paths)) {
+fn check_server(report: &mut Report, name: &str, table: &ServerTable, place: &Place) -> Result<()> {
+    let mut settings = ServerSettings::new(name, table)?;
+    let program = settings.program(place)?;
+    let last_fault = faults::last(&place.env, &settings);
+    let is_projects = place.is_marked && program.starts_with(&place.root);
+    let outcome = if let Some(agent) = Agent::ALL.iter().find(|it| it.distrusts(place)) {
         format!("was not tried, because {agent} does not trust this folder")
     } else if is_projects {
         "was not tried, because it is a program of this project's".into()
     } else {
         // It is tried in another folder, from which a relative path would lead nowhere.
         settings.command[0] = program.to_string_lossy().into_owned();
-        lsp::probe(&settings, paths)?;
+        lsp::probe(&settings, place)?;
         "starts".into()
     };
     let detail = format!("{name}: {} {outcome}", program.display());
@@ -57,20 +52,20 @@ fn check_server(
 }
 
 /// Prints the lines for each server on `PATH` whose files have none yet.
-fn suggest(report: &mut Report, paths: &Paths, config: &Config) {
+fn suggest(report: &mut Report, place: &Place, config: &Config) {
     let mut taken: Vec<&str> = config.lsp.keys().map(String::as_str).collect();
     for known in &KNOWN_SERVERS {
         let program = known.command[0];
         let mut globs = config.lsp.values().flat_map(|table| &table.files);
         let is_served = globs.any(|glob| glob.ends_with(known.files[0]));
-        if is_served || taken.contains(&known.name) || paths.program(program).is_none() {
+        if is_served || taken.contains(&known.name) || place.program(program).is_none() {
             continue;
         }
         taken.push(known.name);
         let detail = format!(
             "{program} is on PATH. For its errors to reach the agent, add to {}:\n\
              [lsp.{}]\ncommand = {:?}\nfiles = {:?}",
-            paths.user_config().display(),
+            place.env.user_config().display(),
             known.name,
             known.command,
             known.files,

@@ -14,7 +14,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use self::report::Report;
-use crate::paths::Paths;
+use crate::place::Place;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,15 +23,15 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: &Args, paths: &Paths) -> Result<ExitCode> {
+pub fn run(args: &Args, place: &Place) -> Result<ExitCode> {
     let mut report = Report::default();
-    tmux::check(&mut report, paths);
-    let config = config::check(&mut report, paths);
-    agents::check(&mut report, paths, &config);
-    catalog::check(&mut report, paths, &config);
-    selector::check(&mut report, paths, &config);
-    lsp::check(&mut report, paths, &config);
-    state::check(&mut report, paths);
+    tmux::check(&mut report, &place.env);
+    let config = config::check(&mut report, place);
+    agents::check(&mut report, place, &config);
+    catalog::check(&mut report, place, &config);
+    selector::check(&mut report, &place.env, &config);
+    lsp::check(&mut report, place, &config);
+    state::check(&mut report, &place.env);
 
     if args.json {
         report.print_json()?;

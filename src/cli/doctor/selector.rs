@@ -3,9 +3,9 @@
 use super::report::Report;
 use crate::agent::Agent;
 use crate::config::{Config, SelectorKind};
-use crate::paths::Paths;
+use crate::env::Env;
 
-pub fn check(report: &mut Report, paths: &Paths, config: &Config) {
+pub fn check(report: &mut Report, env: &Env, config: &Config) {
     let selector = &config.selector;
     match selector.kind {
         SelectorKind::Local => report.ok(
@@ -17,7 +17,7 @@ pub fn check(report: &mut Report, paths: &Paths, config: &Config) {
                 .map(|agent| format!("{} for {agent}", config.agents.selector_model(agent)));
             report.ok("selector", models.join(", "));
         }
-        SelectorKind::OpenAi if paths.var(&selector.api_key_env).is_some() => {
+        SelectorKind::OpenAi if env.var(&selector.api_key_env).is_some() => {
             report.ok("selector", &selector.model)
         }
         SelectorKind::OpenAi => report.warn(

@@ -5,29 +5,29 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::report::{Level, Report, count};
+use crate::env::Env;
 use crate::logfile;
-use crate::paths::Paths;
 use crate::session::liveness;
 
-pub fn check(report: &mut Report, paths: &Paths) {
-    check_database(report, paths);
-    if is_on_nfs(&paths.state) {
+pub fn check(report: &mut Report, env: &Env) {
+    check_database(report, env);
+    if is_on_nfs(&env.state) {
         report.warn(
             "database",
             "it is on NFS, where it can be damaged if two machines use it at once",
             "set XDG_STATE_HOME to a folder on a local disk",
         );
     }
-    check_faults(report, paths);
+    check_faults(report, env);
 }
 
-fn check_database(report: &mut Report, paths: &Paths) {
-    match count_sessions(paths) {
+fn check_database(report: &mut Report, env: &Env) {
+    match count_sessions(env) {
         Ok(sessions) => {
             let sessions = count(sessions, "session");
             report.ok(
                 "database",
-                format!("{}, {sessions}", paths.database().display()),
+                format!("{}, {sessions}", env.database().display()),
             );
         }
         Err(error) => {
@@ -52,15 +52,15 @@ fn is_on_nfs(folder: &Path) -> bool {
 }
 
 /// This uses a write transaction, so that it fails on a DB that is locked or read-only.
-fn count_sessions(paths: &Paths) -> Result<usize> {
-    liveness::open(paths)?.write(|tx| {
+fn count_sessions(env: &Env) -> Result<usize> {
+    liveness::open(env)?.write(|tx| {
         tx.check()?;
         Ok(tx.sessions()?.len())
     })
 }
 
-fn check_faults(report: &mut Report, paths: &Paths) {
-    let faults = logfile::recent_faults(paths);
+fn check_faults(report: &mut Report, env: &Env) {
+    let faults = logfile::recent_faults(env);
     let Some(latest) = faults.last() else {
         return report.ok("hooks", "no faults in the last day");
     };
@@ -68,6 +68,6 @@ fn check_faults(report: &mut Report, paths: &Paths) {
     report.warn(
         "hooks",
         format!("{faults} in the last day; the latest: {latest}"),
-        format!("{} has each cause", paths.log().display()),
+        format!("{} has each cause", env.log().display()),
     );
 }

@@ -2,19 +2,19 @@
 //! way.
 
 use super::report::{Level, Report};
-use crate::paths::Paths;
+use crate::env::Env;
 use crate::tmux;
 
 /// With a longer `escape-time`, the Esc key feels slow.
 const MAX_ESCAPE_TIME_MS: u32 = 50;
 
-pub fn check(report: &mut Report, paths: &Paths) {
-    match tmux::check_version(paths) {
+pub fn check(report: &mut Report, env: &Env) {
+    match tmux::check_version(env) {
         Ok(version) => report.ok("tmux", version),
         Err(error) => return report.failure("tmux", Level::Error, &error, "reinstall tmux"),
     }
     // ctxsup sets these options on its own server, but leaves the user's server as it is.
-    let Some(server) = tmux::Server::around(paths) else {
+    let Some(server) = tmux::Server::around(env) else {
         return;
     };
     if server

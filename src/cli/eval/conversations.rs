@@ -9,14 +9,14 @@ use super::table::{Faults, ratio_cell};
 use crate::catalog::{Doc, Mode};
 use crate::cli::output;
 use crate::engine::Preview;
-use crate::select::measures::{Case, SentDoc, Tally, Turn, Verdict};
+use crate::eval::{Case, GivenTurn, SentDoc, Tally, TurnVerdict};
 use crate::store::ItemKind;
 use crate::text;
 
 #[derive(Default)]
 pub struct ConversationScores<'a> {
     tally: Tally,
-    verdicts: Vec<Verdict<'a>>,
+    verdicts: Vec<TurnVerdict<'a>>,
 }
 
 impl<'a> ConversationScores<'a> {
@@ -103,7 +103,7 @@ fn run_turn<'a>(
     case: &'a Case,
     preview: &mut Preview,
     warnings: &mut BTreeSet<String>,
-) -> Result<Turn<'a>> {
+) -> Result<GivenTurn<'a>> {
     let shown = preview.run_in(conversation, &case.prompt, false)?;
     warnings.extend(shown.selection.failure);
     let catalog = preview.catalog();
@@ -118,7 +118,7 @@ fn run_turn<'a>(
             });
         }
     }
-    Ok(Turn {
+    Ok(GivenTurn {
         case,
         sent,
         context_tokens: text::tokens(&shown.context),

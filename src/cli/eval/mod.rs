@@ -15,8 +15,8 @@ use super::output;
 use crate::agent::Agent;
 use crate::config::Config;
 use crate::engine::Preview;
-use crate::paths::Paths;
-use crate::select::measures::{self, Case};
+use crate::eval::{self, Case};
+use crate::place::Place;
 use crate::text;
 
 const MAX_CASES_BYTES: u64 = 64 << 20;
@@ -52,14 +52,14 @@ fn share(text: &str) -> Result<f64> {
         .context("it must be a number from 0 to 1")
 }
 
-pub fn run(args: Args, paths: &Paths, config: &Config) -> Result<()> {
-    let cases = measures::parse_cases(&text::read(&args.cases, MAX_CASES_BYTES)?)
+pub fn run(args: Args, place: &Place, config: &Config) -> Result<()> {
+    let cases = eval::parse_cases(&text::read(&args.cases, MAX_CASES_BYTES)?)
         .with_context(|| format!("invalid cases file {}", args.cases.display()))?;
     ensure!(
         config.enabled,
         "ctxsup is switched off here, by `enabled` or CTXSUP_DISABLE"
     );
-    let mut preview = Preview::open(paths, config, args.agent, None)?;
+    let mut preview = Preview::open(place, config, args.agent, None)?;
     let mut warnings = unknown_docs(&cases, &preview);
 
     // Scoring a conversation's turns one by one says little, so it is done only on request.

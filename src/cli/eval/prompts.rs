@@ -8,8 +8,8 @@ use serde_json::{Map, Value, json};
 use super::table::{Faults, ratio_cell};
 use crate::cli::output;
 use crate::engine::Preview;
-use crate::select::Pick;
-use crate::select::measures::{Case, Measures, Outcome};
+use crate::eval::{Case, GivenPrompt, Measures};
+use crate::rank::Pick;
 
 const OVERALL: &str = "overall";
 
@@ -17,7 +17,7 @@ pub struct PromptScores<'a> {
     pub overall: Measures,
     /// In the order of the file.
     kinds: Vec<(&'a str, Measures)>,
-    outcomes: Vec<Outcome<'a>>,
+    outcomes: Vec<GivenPrompt<'a>>,
 }
 
 impl<'a> PromptScores<'a> {
@@ -30,7 +30,7 @@ impl<'a> PromptScores<'a> {
         for case in cases {
             let shown = preview.run(&case.prompt, false)?;
             let path_of = |pick: &Pick| preview.catalog().docs()[pick.doc].path.clone();
-            outcomes.push(Outcome {
+            outcomes.push(GivenPrompt {
                 case,
                 docs: shown.docs.iter().map(path_of).collect(),
                 pointers: shown.pointers.iter().map(path_of).collect(),
@@ -41,7 +41,8 @@ impl<'a> PromptScores<'a> {
         let mut kinds = Vec::new();
         for kind in cases.iter().filter_map(|case| case.kind.as_deref()) {
             if kind != OVERALL && kinds.iter().all(|(known, _)| *known != kind) {
-                let is_of_kind = |outcome: &&Outcome| outcome.case.kind.as_deref() == Some(kind);
+                let is_of_kind =
+                    |outcome: &&GivenPrompt| outcome.case.kind.as_deref() == Some(kind);
                 let group: Vec<_> = outcomes.iter().filter(is_of_kind).collect();
                 kinds.push((kind, Measures::of(&group)));
             }

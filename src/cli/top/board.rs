@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::jobs::WorkSummary;
 use crate::cli::sessions;
-use crate::paths::Paths;
+use crate::env::Env;
 use crate::session::liveness;
 use crate::store::{Injection, Session, Status, Store, Tx};
 
@@ -21,7 +21,7 @@ const MEASURE_INTERVAL: Duration = Duration::from_secs(10);
 /// Older sessions are left out; `ctxsup sessions` lists them all.
 const MAX_ENDED_ROWS: u32 = 200;
 
-pub struct Row {
+pub struct SessionRow {
     pub session: Session,
     pub folder: String,
     /// The tokens that the session has been sent.
@@ -30,7 +30,7 @@ pub struct Row {
 
 #[derive(Default)]
 pub struct Board {
-    pub rows: Vec<Row>,
+    pub rows: Vec<SessionRow>,
     pub selected: usize,
     /// How many sessions have ended, whether or not they are listed.
     pub ended: usize,
@@ -77,13 +77,14 @@ impl Board {
     }
 
     /// Reads the sessions again if they may have changed, and returns whether it did.
-    pub fn refresh(&mut self, store: &mut Store, paths: &Paths) -> Result<bool> {
+    pub fn refresh(&mut self, store: &mut Store, env: &Env) -> Result<bool> {
         if self
             .liveness_checked
             .is_none_or(|at| at.elapsed() > LIVENESS_INTERVAL)
         {
             self.liveness_checked = Some(Instant::now());
-            let has_died = |row: &Row| row.session.is_live() && liveness::has_died(&row.session);
+            let has_died =
+                |row: &SessionRow| row.session.is_live() && liveness::has_died(&row.session);
             if self.rows.iter().any(has_died) {
                 liveness::check(store)?;
                 self.version = None;
@@ -94,18 +95,18 @@ impl Board {
             return Ok(false);
         }
         self.version = version;
-        self.load(store, paths)?;
+        self.load(store, env)?;
         Ok(true)
     }
 
     /// The selection stays with its session when the order changes.
-    fn load(&mut self, store: &mut Store, paths: &Paths) -> Result<()> {
+    fn load(&mut self, store: &mut Store, env: &Env) -> Result<()> {
         let chosen_id = self.chosen().map(|session| session.id.clone());
-        self.rows = store.read(|tx| read_rows(tx, self.shows_ended, paths))?;
+        self.rows = store.read(|tx| read_rows(tx, self.shows_ended, env))?;
         let live = self.rows.iter().filter(|row| row.session.is_live()).count();
         self.ended = (store.read(|tx| tx.session_count())? as usize).saturating_sub(live);
 
-        let is_chosen = |row: &Row| Some(&row.session.id) == chosen_id.as_ref();
+        let is_chosen = |row: &SessionRow| Some(&row.session.id) == chosen_id.as_ref();
         let nearest = self.selected.min(self.rows.len().saturating_sub(1));
         self.selected = self.rows.iter().position(is_chosen).unwrap_or(nearest);
         self.history = match self.chosen() {
@@ -119,7 +120,7 @@ impl Board {
     /// The sessions whose branch and diff may have changed since git was last asked.
     pub fn take_unmeasured(&mut self) -> Vec<Session> {
         let mut due = Vec::new();
-        for (position, Row { session, .. }) in self.rows.iter().enumerate() {
+        for (position, SessionRow { session, .. }) in self.rows.iter().enumerate() {
             let is_chosen = position == self.selected;
             let is_due = match self.measured.get(&session.id) {
                 None => session.is_live() || is_chosen,
@@ -151,7 +152,7 @@ impl Board {
     }
 }
 
-fn read_rows(tx: &Tx, with_ended: bool, paths: &Paths) -> Result<Vec<Row>> {
+fn read_rows(tx: &Tx, with_ended: bool, env: &Env) -> Result<Vec<SessionRow>> {
     let mut listed = tx.live_sessions()?;
     listed.sort_by_key(place_in_list);
     if with_ended {
@@ -159,9 +160,9 @@ fn read_rows(tx: &Tx, with_ended: bool, paths: &Paths) -> Result<Vec<Row>> {
     }
     let mut rows = Vec::new();
     for session in listed {
-        rows.push(Row {
+        rows.push(SessionRow {
             sent: tx.tokens_sent(&session.id)?,
-            folder: sessions::folder(&session, paths),
+            folder: sessions::folder(&session, env),
             session,
         });
     }

@@ -6,13 +6,13 @@ use ratatui::layout::Rect;
 use ratatui::style::{Color, Style};
 use ratatui::widgets::{self, Cell, Paragraph, Table};
 
-use super::board::{Board, Row};
+use super::board::{Board, SessionRow};
 use super::style::{Palette, right_cell, short_count, single_line, titled};
 use crate::cli::sessions;
 use crate::store::{Injection, ItemKind, Session};
 
-pub fn draw(frame: &mut Frame, area: Rect, board: &Board, row: &Row, palette: Palette) {
-    let Row { session, sent, .. } = row;
+pub fn draw(frame: &mut Frame, area: Rect, board: &Board, row: &SessionRow, palette: Palette) {
+    let SessionRow { session, sent, .. } = row;
     let share = match session.catalog_tokens {
         0 => String::new(),
         all => format!(

@@ -7,7 +7,8 @@ use std::sync::mpsc::{self, Receiver, Sender};
 
 use anyhow::Result;
 
-use crate::paths::Paths;
+use crate::env::Env;
+use crate::place::Place;
 use crate::session::work::Work;
 use crate::store::{Session, Store};
 
@@ -41,13 +42,13 @@ pub struct Jobs {
 }
 
 impl Jobs {
-    pub fn start(paths: &Paths) -> Self {
+    pub fn start(place: &Place) -> Self {
         let (report, news) = mpsc::channel();
         let (to_measure, queue) = mpsc::channel();
-        let (paths, measured) = (paths.clone(), report.clone());
+        let (place, measured) = (place.clone(), report.clone());
         std::thread::spawn(move || {
             for (session, work) in queue {
-                let work = summarise(&work, &paths);
+                let work = summarise(&work, &place.env);
                 // Sending fails only once `top` is ending.
                 let _ = measured.send(News::Measured { session, work });
             }
@@ -79,8 +80,8 @@ impl Jobs {
     }
 }
 
-fn summarise(work: &Work, paths: &Paths) -> WorkSummary {
-    let diff = match work.size(paths) {
+fn summarise(work: &Work, env: &Env) -> WorkSummary {
+    let diff = match work.size(env) {
         Ok(size) if size.files > 0 => {
             let noun = if size.files == 1 { "file" } else { "files" };
             format!("{} {noun} +{} -{}", size.files, size.added, size.removed)
@@ -88,7 +89,7 @@ fn summarise(work: &Work, paths: &Paths) -> WorkSummary {
         _ => String::new(),
     };
     WorkSummary {
-        branch: work.branch(paths).unwrap_or_default(),
+        branch: work.branch(env).unwrap_or_default(),
         diff,
     }
 }

@@ -22,14 +22,14 @@ pub enum Footer {
     Message(String),
     /// The question keeps its session, because the list may change while the user answers.
     Asking {
-        question: Question,
+        question: Dialog,
         session: Box<Session>,
         typed: String,
     },
 }
 
 #[derive(Clone, Copy)]
-pub enum Question {
+pub enum Dialog {
     Start,
     Send,
     Fork,
@@ -56,13 +56,13 @@ impl Footer {
             } => {
                 let name = &session.name;
                 match question {
-                    Question::Start => format!("ctxsup run {typed}"),
-                    Question::Send => format!("send to {name}: {typed}"),
-                    Question::Fork => {
+                    Dialog::Start => format!("ctxsup run {typed}"),
+                    Dialog::Send => format!("send to {name}: {typed}"),
+                    Dialog::Fork => {
                         format!("fork {name} to a worktree on branch (none: same folder): {typed}")
                     }
-                    Question::Stop => format!("stop {name}? y/n "),
-                    Question::Remove => format!("remove {name}? y/n, or w with its worktree "),
+                    Dialog::Stop => format!("stop {name}? y/n "),
+                    Dialog::Remove => format!("remove {name}? y/n, or w with its worktree "),
                 }
             }
         }
@@ -86,7 +86,7 @@ pub fn press(key: KeyEvent, footer: &mut Footer, board: &mut Board) -> Option<Ac
     };
     match (question, key.code) {
         _ if is_interrupt || key.code == KeyCode::Esc => return None,
-        (Question::Stop | Question::Remove, code) => {
+        (Dialog::Stop | Dialog::Remove, code) => {
             return begin(confirmed(question, &session, code)?, footer);
         }
         (_, KeyCode::Enter) => match answered(question, &session, typed.trim()) {
@@ -126,15 +126,15 @@ fn press_in_list(code: KeyCode, footer: &mut Footer, board: &mut Board) -> Optio
         KeyCode::Char('n') => {
             let agent = chosen.as_ref().map_or("claude", |session| &session.agent);
             *footer = Footer::Asking {
-                question: Question::Start,
+                question: Dialog::Start,
                 typed: format!("{agent} "),
                 session: Box::default(),
             };
         }
-        KeyCode::Char('s') => *footer = ask(Question::Send, chosen?),
-        KeyCode::Char('f') => *footer = ask(Question::Fork, chosen?),
-        KeyCode::Char('x') => *footer = ask(Question::Stop, chosen?),
-        KeyCode::Char('d') => *footer = ask(Question::Remove, chosen?),
+        KeyCode::Char('s') => *footer = ask(Dialog::Send, chosen?),
+        KeyCode::Char('f') => *footer = ask(Dialog::Fork, chosen?),
+        KeyCode::Char('x') => *footer = ask(Dialog::Stop, chosen?),
+        KeyCode::Char('d') => *footer = ask(Dialog::Remove, chosen?),
         KeyCode::Char('r') => {
             let session = chosen?;
             let success = format!("resumed {}", session.name);
@@ -146,28 +146,28 @@ fn press_in_list(code: KeyCode, footer: &mut Footer, board: &mut Board) -> Optio
 }
 
 /// The command for a question that is answered with one key.
-fn confirmed(question: Question, session: &Session, code: KeyCode) -> Option<OwnCommand> {
+fn confirmed(question: Dialog, session: &Session, code: KeyCode) -> Option<OwnCommand> {
     let (id, name) = (session.id.as_str(), &session.name);
     let removed = format!("removed {name}");
     Some(match (question, code.as_char()?) {
-        (Question::Stop, 'y') => command(&["stop", id], format!("stopped {name}")),
-        (Question::Remove, 'y') => command(&["rm", "--force", id], removed),
-        (Question::Remove, 'w') => command(&["rm", "--force", "--worktree", id], removed),
+        (Dialog::Stop, 'y') => command(&["stop", id], format!("stopped {name}")),
+        (Dialog::Remove, 'y') => command(&["rm", "--force", id], removed),
+        (Dialog::Remove, 'w') => command(&["rm", "--force", "--worktree", id], removed),
         _ => return None,
     })
 }
 
 /// The command for a question that is answered with a line.
-fn answered(question: Question, session: &Session, answer: &str) -> Option<OwnCommand> {
+fn answered(question: Dialog, session: &Session, answer: &str) -> Option<OwnCommand> {
     let (id, name) = (session.id.as_str(), &session.name);
     let forked = format!("forked {name}");
     Some(match question {
-        Question::Fork if answer.is_empty() => command(&["fork", id, "-d"], forked),
-        Question::Fork => command(&["fork", id, "-d", &format!("--worktree={answer}")], forked),
-        Question::Send if !answer.is_empty() => {
+        Dialog::Fork if answer.is_empty() => command(&["fork", id, "-d"], forked),
+        Dialog::Fork => command(&["fork", id, "-d", &format!("--worktree={answer}")], forked),
+        Dialog::Send if !answer.is_empty() => {
             command(&["send", "--", id, answer], format!("sent to {name}"))
         }
-        Question::Start if !answer.is_empty() => {
+        Dialog::Start if !answer.is_empty() => {
             let mut start = command(&["run", "-d"], "started".to_owned());
             start.args.extend(shlex::split(answer)?);
             start

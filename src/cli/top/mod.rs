@@ -21,27 +21,27 @@ use ratatui::crossterm::event::{self, Event};
 use self::board::Board;
 use self::jobs::{Jobs, News};
 use self::keys::{Action, Footer};
-use self::preview::Preview;
+use self::preview::PaneView;
 use self::style::Palette;
 use super::attach;
 use crate::notice::{self, Hinted};
-use crate::paths::Paths;
+use crate::place::Place;
 use crate::session::liveness;
 use crate::store::{Session, Store};
 
 const REFRESH_INTERVAL: Duration = Duration::from_millis(300);
 
 struct Top<'a> {
-    paths: &'a Paths,
+    place: &'a Place,
     store: Store,
     board: Board,
-    preview: Preview,
+    preview: PaneView,
     footer: Footer,
     jobs: Jobs,
     palette: Palette,
 }
 
-pub fn run(paths: &Paths) -> Result<()> {
+pub fn run(place: &Place) -> Result<()> {
     let has_terminal = std::io::stdout().is_terminal() && std::io::stdin().is_terminal();
     ensure!(
         has_terminal,
@@ -51,14 +51,14 @@ pub fn run(paths: &Paths) -> Result<()> {
         )
     );
     let mut top = Top {
-        paths,
-        store: liveness::open(paths)?,
+        place,
+        store: liveness::open(&place.env)?,
         board: Board::default(),
-        preview: Preview::default(),
+        preview: PaneView::default(),
         footer: Footer::Keys,
-        jobs: Jobs::start(paths),
+        jobs: Jobs::start(place),
         palette: Palette {
-            has_colour: paths.var("NO_COLOR").is_none(),
+            has_colour: place.env.var("NO_COLOR").is_none(),
         },
     };
     loop {
@@ -70,7 +70,7 @@ pub fn run(paths: &Paths) -> Result<()> {
         let Some(session) = chosen? else {
             return Ok(());
         };
-        if let Err(error) = attach::show(paths, &session) {
+        if let Err(error) = attach::show(&place.env, &session) {
             top.footer = Footer::Message(notice::describe(&error));
         }
     }
@@ -112,7 +112,7 @@ impl Top<'_> {
 
     /// Brings everything up to date, and returns whether anything has changed.
     fn refresh(&mut self) -> Result<bool> {
-        let mut has_changed = self.board.refresh(&mut self.store, self.paths)?;
+        let mut has_changed = self.board.refresh(&mut self.store, &self.place.env)?;
         for session in self.board.take_unmeasured() {
             self.jobs.measure(&mut self.store, &session)?;
         }
@@ -125,7 +125,7 @@ impl Top<'_> {
                 }
             };
         }
-        has_changed |= self.preview.refresh(self.board.chosen(), self.paths);
+        has_changed |= self.preview.refresh(self.board.chosen(), &self.place.env);
         Ok(has_changed)
     }
 }

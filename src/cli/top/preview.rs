@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::paths::Paths;
+use crate::env::Env;
 use crate::session::liveness;
 use crate::store::{Session, Status};
 use crate::tmux::Pane;
@@ -12,7 +12,7 @@ const INTERVAL_AT_WORK: Duration = Duration::from_millis(250);
 const INTERVAL_AT_REST: Duration = Duration::from_millis(1400);
 
 #[derive(Default)]
-pub struct Preview {
+pub struct PaneView {
     text: String,
     source: Option<Source>,
 }
@@ -25,9 +25,9 @@ struct Source {
     captured_at: Instant,
 }
 
-impl Preview {
+impl PaneView {
     /// Captures the pane of `chosen` if that is due, and returns whether the text has changed.
-    pub fn refresh(&mut self, chosen: Option<&Session>, paths: &Paths) -> bool {
+    pub fn refresh(&mut self, chosen: Option<&Session>, env: &Env) -> bool {
         let Some(session) = chosen else {
             self.source = None;
             return !std::mem::take(&mut self.text).is_empty();
@@ -48,7 +48,7 @@ impl Preview {
             other => other.insert(Source {
                 session: session.id.clone(),
                 status: session.status,
-                pane: liveness::live_pane(paths, session).ok(),
+                pane: liveness::live_pane(env, session).ok(),
                 captured_at: Instant::now(),
             }),
         };

@@ -8,10 +8,10 @@ use ratatui::text::{Line, Text};
 use ratatui::widgets::{self, Cell, Paragraph, Table, TableState, Wrap};
 use unicode_width::UnicodeWidthStr;
 
-use super::board::{Board, Row};
+use super::board::{Board, SessionRow};
 use super::history;
 use super::keys::Footer;
-use super::preview::Preview;
+use super::preview::PaneView;
 use super::style::{Palette, right_cell, short_count, single_line, titled};
 use crate::cli::sessions;
 use crate::store::Status;
@@ -25,7 +25,7 @@ const MAX_MESSAGE_ROWS: usize = 4;
 pub fn draw(
     frame: &mut Frame,
     board: &Board,
-    preview: &Preview,
+    preview: &PaneView,
     footer: &Footer,
     palette: Palette,
 ) {
@@ -54,7 +54,7 @@ fn draw_sessions(frame: &mut Frame, area: Rect, board: &Board, palette: Palette)
         return frame.render_widget(hint.block(block), area);
     }
     let (mut name_width, mut status_width, mut branch_width, mut diff_width) = (4, 7, 6, 4);
-    for Row { session, .. } in &board.rows {
+    for SessionRow { session, .. } in &board.rows {
         name_width = session.name.width().max(name_width);
         status_width = sessions::status(session).width().max(status_width);
         if let Some(work) = board.work(session) {
@@ -89,7 +89,7 @@ fn draw_sessions(frame: &mut Frame, area: Rect, board: &Board, palette: Palette)
 
 fn summary(board: &Board) -> String {
     let (mut running, mut waiting, mut unread) = (0, 0, 0);
-    for Row { session, .. } in board.rows.iter().filter(|row| row.session.is_live()) {
+    for SessionRow { session, .. } in board.rows.iter().filter(|row| row.session.is_live()) {
         running += 1;
         waiting += usize::from(session.status == Status::Waiting);
         unread += usize::from(session.unread);
@@ -98,7 +98,7 @@ fn summary(board: &Board) -> String {
     format!("ctxsup: {running} running, {waiting} waiting for you, {unread} unread, {ended} ended")
 }
 
-fn session_row(row: &Row, board: &Board, palette: Palette) -> widgets::Row<'static> {
+fn session_row(row: &SessionRow, board: &Board, palette: Palette) -> widgets::Row<'static> {
     let session = &row.session;
     let status_style = match session.status {
         Status::Waiting => palette.tint(Color::Yellow).bold(),
@@ -120,7 +120,7 @@ fn session_row(row: &Row, board: &Board, palette: Palette) -> widgets::Row<'stat
     ])
 }
 
-fn draw_pane(frame: &mut Frame, area: Rect, row: &Row, preview: &Preview) {
+fn draw_pane(frame: &mut Frame, area: Rect, row: &SessionRow, preview: &PaneView) {
     let block = titled(&format!("{} in {}", row.session.name, row.folder));
     let rows = preview.last_rows(block.inner(area).height.into());
     let lines: Text = rows.into_iter().map(text::printable).collect();

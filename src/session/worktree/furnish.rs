@@ -8,17 +8,18 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
+use crate::env::Env;
 use crate::git::{Git, INCLUDE_FILE};
 use crate::notice::Hinted;
-use crate::paths::Paths;
+use crate::place::Place;
 
 /// Copies the ignored files that `.worktreeinclude` lists from the checkout `source`.
-pub fn copy_included(paths: &Paths, source: &Path, worktree: &Path) -> Result<()> {
+pub fn copy_included(env: &Env, source: &Path, worktree: &Path) -> Result<()> {
     if !source.join(INCLUDE_FILE).is_file() {
         return Ok(());
     }
-    let there = paths.at(worktree)?;
-    for file in Git::for_user(paths, source)?.included_files()? {
+    let there = Place::new(env, worktree)?;
+    for file in Git::for_user(env, source)?.included_files()? {
         let target = worktree.join(&file);
         // The worktree's branch may track a file of this name, and then that one is right.
         if target.symlink_metadata().is_err() {
@@ -44,7 +45,7 @@ fn copy(file: &Path, target: &Path) -> io::Result<()> {
 
 /// Runs `worktree.setup` in the worktree. Its output goes to stderr, as stdout is for results.
 pub fn run_setup(
-    paths: &Paths,
+    env: &Env,
     setup: &[String],
     source: &Path,
     worktree: &Path,
@@ -53,12 +54,12 @@ pub fn run_setup(
     let Some((name, args)) = setup.split_first() else {
         return Ok(());
     };
-    let program = paths.at(worktree)?.program(name).with_context(|| {
+    let program = Place::new(env, worktree)?.program(name).with_context(|| {
         Hinted::new(
             format!("worktree.setup: there is no program `{name}`"),
             format!(
                 "give the program and each of its arguments as an item of the list in {}",
-                paths.user_config().display()
+                env.user_config().display()
             ),
         )
     })?;

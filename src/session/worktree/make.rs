@@ -9,10 +9,11 @@ use anyhow::{Context, Result, bail, ensure};
 use super::furnish;
 use super::repository::{Repository, lock_folder};
 use crate::config::Config;
-use crate::git::{Checkout, Git, Listed, branch_ref};
+use crate::env::Env;
+use crate::git::{Checkout, Git, ListedCheckout, branch_ref};
 use crate::notice::Hinted;
 use crate::notice::Notice;
-use crate::paths::Paths;
+use crate::place::Place;
 use crate::session::liveness;
 use crate::store::Store;
 use crate::store::worktrees::Worktree;
@@ -20,8 +21,8 @@ use crate::store::worktrees::Worktree;
 /// A worktree that is ready for a session. If it is new, dropping this removes it again, unless
 /// [`Prepared::keep`] was called.
 pub struct Prepared {
-    /// The user's paths, with the session's folder in the worktree as their working directory.
-    pub paths: Paths,
+    /// The session's folder in the worktree.
+    pub place: Place,
     pub notices: Vec<Notice>,
     repository: Repository,
     worktree: Worktree,
@@ -33,15 +34,15 @@ pub struct Prepared {
 }
 
 /// Makes the worktree for `branch`, or finds the one that ctxsup made before. A new branch starts
-/// at HEAD of the checkout around `paths.cwd`.
-pub fn prepare(paths: &Paths, config: &Config, branch: &str) -> Result<Prepared> {
+/// at HEAD of the checkout around `place.cwd`.
+pub fn prepare(place: &Place, config: &Config, branch: &str) -> Result<Prepared> {
     // A repository in the home folder, or another user's, is not this folder's project.
-    let source = Checkout::around(&paths.cwd).filter(|_| paths.is_marked_project);
+    let source = Checkout::around(&place.cwd).filter(|_| place.is_marked);
     let source = source.with_context(|| {
-        let here = paths.cwd.display();
+        let here = place.cwd.display();
         format!("--worktree needs a git repository, and {here} is in none")
     })?;
-    let git = Git::for_user(paths, &source.top)?;
+    let git = Git::for_user(&place.env, &source.top)?;
     ensure!(
         git.is_valid_branch(branch),
         "`{}` is not a valid name for a git branch",
@@ -56,10 +57,10 @@ pub fn prepare(paths: &Paths, config: &Config, branch: &str) -> Result<Prepared>
             "make a first commit",
         )
     })?;
-    let mut store = liveness::open(paths)?;
+    let mut store = liveness::open(&place.env)?;
     let interruption = Interruption::catch();
     let mut prepared = Prepared {
-        paths: paths.clone(),
+        place: place.clone(),
         notices: Vec::new(),
         repository: Repository::of(&source),
         worktree: Worktree {
@@ -73,24 +74,33 @@ pub fn prepare(paths: &Paths, config: &Config, branch: &str) -> Result<Prepared>
         new_branch_at: None,
         folder_lock: None,
     };
-    prepared.find_or_add(paths)?;
+    prepared.find_or_add(&place.env)?;
 
     let folder = prepared.worktree.folder.clone();
     // A worktree without a record was left by a command that was killed before it was ready.
     if prepared.is_on_trial || store.read(|tx| tx.worktree(&folder))?.is_none() {
         store.write(|tx| tx.forget_worktree(&folder))?;
-        furnish::copy_included(paths, &source.top, &folder)?;
+        furnish::copy_included(&place.env, &source.top, &folder)?;
         interruption.check()?;
-        furnish::run_setup(paths, &config.worktree.setup, &source.top, &folder, branch)?;
+        furnish::run_setup(
+            &place.env,
+            &config.worktree.setup,
+            &source.top,
+            &folder,
+            branch,
+        )?;
         interruption.check()?;
         store.write(|tx| tx.save_worktree(&prepared.worktree))?;
     }
     prepared.warn_of_neighbours(&mut store)?;
 
     // A repository may hold several projects, and the session stays in the one that the user is in.
-    let project = paths.project.strip_prefix(&source.top);
+    let project = place.root.strip_prefix(&source.top);
     let project = project.map(|inside| folder.join(inside)).ok();
-    prepared.paths = paths.at(&project.filter(|it| it.is_dir()).unwrap_or(folder))?;
+    prepared.place = Place::new(
+        &place.env,
+        &project.filter(|it| it.is_dir()).unwrap_or(folder),
+    )?;
     store.close_quickly();
     Ok(prepared)
 }
@@ -105,11 +115,11 @@ impl Prepared {
         self.is_on_trial
     }
 
-    fn find_or_add(&mut self, paths: &Paths) -> Result<()> {
+    fn find_or_add(&mut self, env: &Env) -> Result<()> {
         loop {
             let repository_lock = self.repository.lock()?;
-            let Some(folder) = self.find(paths)? else {
-                return self.add(paths);
+            let Some(folder) = self.find(env)? else {
+                return self.add(env);
             };
             // The command that made it may still be setting it up, and removes it if that fails.
             drop(repository_lock);
@@ -123,11 +133,12 @@ impl Prepared {
     }
 
     /// The folder of the worktree that ctxsup has made for the branch already.
-    fn find(&self, paths: &Paths) -> Result<Option<PathBuf>> {
-        let git = self.repository.git(paths)?;
+    fn find(&self, env: &Env) -> Result<Option<PathBuf>> {
+        let git = self.repository.git(env)?;
         let branch = &self.worktree.branch;
-        let has_branch = |listed: &Listed| listed.branch.as_ref() == Some(branch);
-        let Some(Listed { folder, .. }) = git.worktrees()?.into_iter().find(has_branch) else {
+        let has_branch = |listed: &ListedCheckout| listed.branch.as_ref() == Some(branch);
+        let Some(ListedCheckout { folder, .. }) = git.worktrees()?.into_iter().find(has_branch)
+        else {
             return Ok(None);
         };
         if !self.repository.holds(&folder) {
@@ -147,8 +158,8 @@ impl Prepared {
         Ok(None)
     }
 
-    fn add(&mut self, paths: &Paths) -> Result<()> {
-        let git = self.repository.git(paths)?;
+    fn add(&mut self, env: &Env) -> Result<()> {
+        let git = self.repository.git(env)?;
         let branch = self.worktree.branch.clone();
         self.repository.create_parent()?;
         self.worktree.folder = self.repository.free_folder(&branch, &git.worktrees()?);
@@ -186,7 +197,7 @@ impl Prepared {
     fn undo(&self) -> Result<()> {
         let Worktree { folder, branch, .. } = &self.worktree;
         let _repository_lock = self.repository.lock()?;
-        let git = self.repository.git(&self.paths)?;
+        let git = self.repository.git(&self.place.env)?;
         if self.folder_lock.is_some() {
             // It holds only what git, the copying and the set-up command have just put there.
             let argument = self.repository.argument(folder);
@@ -197,7 +208,7 @@ impl Prepared {
         if self.new_branch_at.is_some() && git.commit(&branch_ref(branch))? == self.new_branch_at {
             git.output(&["branch", "-D", branch])?;
         }
-        liveness::open(&self.paths)?.write(|tx| tx.forget_worktree(folder))
+        liveness::open(&self.place.env)?.write(|tx| tx.forget_worktree(folder))
     }
 }
 

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 
 use super::repository::{Repository, lock_folder};
+use crate::env::Env;
 use crate::git::{Git, branch_ref};
 use crate::notice::Hinted;
-use crate::paths::Paths;
 use crate::store::worktrees::Worktree;
 use crate::store::{Session, Store};
 
@@ -16,7 +16,7 @@ const MAX_NAMED_FILES: usize = 3;
 /// Fails, with the reason, if removing the worktree would lose work or disturb a session other than
 /// `owner`.
 pub fn check_removable(
-    paths: &Paths,
+    env: &Env,
     store: &mut Store,
     worktree: &Worktree,
     owner: &Session,
@@ -44,7 +44,7 @@ pub fn check_removable(
         folder.join(".git").is_file(),
         "{shown} is no longer a git worktree, so there is no telling what it holds"
     );
-    let git = Git::for_user(paths, folder)?;
+    let git = Git::for_user(env, folder)?;
     check_files(&git, folder)?;
     if git.branch()?.is_none() && git.references_with("HEAD")?.is_empty() {
         bail!(Hinted::new(
@@ -112,7 +112,7 @@ fn list(files: &[PathBuf]) -> String {
 /// Removes the worktree of a session that has ended, and its branch if that is ours and is merged.
 /// Returns what became of the branch, in words for the user.
 pub fn remove(
-    paths: &Paths,
+    env: &Env,
     store: &mut Store,
     worktree: &Worktree,
     owner: &Session,
@@ -122,9 +122,9 @@ pub fn remove(
     // A launch holds this lock until its session is recorded, where the check below finds it.
     let _folder_lock = folder.exists().then(|| lock_folder(folder)).transpose()?;
     let _repository_lock = repository.lock()?;
-    check_removable(paths, store, worktree, owner)?;
+    check_removable(env, store, worktree, owner)?;
 
-    let git = repository.git(paths)?;
+    let git = repository.git(env)?;
     if folder.exists() || git.worktrees()?.iter().any(|it| it.folder == *folder) {
         git.output(&["worktree", "remove", &repository.argument(folder)])?;
     }

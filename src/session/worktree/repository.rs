@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::git::{Checkout, Git, Listed};
-use crate::paths::Paths;
+use crate::env::Env;
+use crate::git::{Checkout, Git, ListedCheckout};
 
 /// Worktrees lie inside the main checkout, because only there do all the CLIs extend the user's
 /// trust to them.
@@ -42,8 +42,8 @@ impl Repository {
         Ok(Self::of(&checkout))
     }
 
-    pub fn git<'a>(&'a self, paths: &'a Paths) -> Result<Git<'a>> {
-        Git::for_user(paths, &self.root)
+    pub fn git<'a>(&'a self, env: &'a Env) -> Result<Git<'a>> {
+        Git::for_user(env, &self.root)
     }
 
     /// Waits for the right to add or remove worktrees. Git fails if it meets one that another git
@@ -64,7 +64,7 @@ impl Repository {
     }
 
     /// A folder for the branch's worktree that is neither on the disk nor among `listed`.
-    pub fn free_folder(&self, branch: &str, listed: &[Listed]) -> PathBuf {
+    pub fn free_folder(&self, branch: &str, listed: &[ListedCheckout]) -> PathBuf {
         let name = folder_name(branch);
         let mut folder = self.root.join(PARENT).join(&name);
         let mut number = 1;

@@ -1,0 +1,221 @@
+//! Scores docs by their words: BM25 of the whole doc and of its best section, and what the prompt
+//! has in common with the doc's labels.
+
+use super::bm25::{Curve, per_length, rarity, saturate};
+use super::index::{IndexedDoc, WordIndex};
+use super::language::Language;
+use super::passages::{Counter, FILE_NAME, LABELS, TAGS, TITLE, term_id};
+use super::prompt::{Prompt, Term, length};
+use crate::catalog::Body;
+
+const DOC_CURVE: Curve = Curve { k1: 3.0, b: 0.85 };
+/// What a mention in each label counts for, against 1 in the text.
+const LABEL_WEIGHTS: [f32; LABELS] = [3.0, 3.0, 6.0, 2.0];
+const MAX_MENTIONS_IN_LABEL: f32 = 2.0;
+/// The share of the score that comes from the whole doc. The rest comes from its best section.
+const WHOLE_DOC_SHARE: f32 = 0.7;
+/// A word tells of the prompt's subject from this weight on. Those of any request weigh less.
+const MIN_TELLING_WEIGHT: f32 = 0.4;
+
+/// Lengths, in terms, are compared with these and not with the project's means, because one mention
+/// in a ten-line doc is strong evidence even where every doc is that short.
+const TYPICAL_DOC_LENGTH: f32 = 500.0;
+const TYPICAL_SECTION_LENGTH: f32 = 80.0;
+/// Rarity is computed as if there were this many more docs on other subjects. Otherwise, in a
+/// project of three docs, a word that two of them use would count for almost nothing.
+const IMAGINED_DOCS: usize = 10;
+
+/// What one doc has in common with some terms.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Match {
+    /// The BM25 score.
+    pub text: f32,
+    /// The share of the doc's title or file name that the terms say. One tag counts as all of it.
+    pub name: f32,
+    /// The weight of the terms in the one label that has most of them.
+    pub labels: f32,
+    /// Whether the doc has any word that tells of the subject, unlike "write" or "change".
+    pub has_telling_word: bool,
+    /// Whether the doc has fewer than two of the telling words.
+    pub is_passing: bool,
+}
+
+/// A match for each doc of the index.
+pub fn score_docs(index: &WordIndex, terms: &[Term]) -> Vec<Match> {
+    let mut sums = Sums::new(index);
+    for term in terms {
+        sums.add(term);
+    }
+    // A long prompt matches more by chance, so its scores are scaled down.
+    let length_penalty = length(terms).max(1.0).powf(0.25);
+    let mut matches = Vec::with_capacity(index.docs.len());
+    for (doc, sum) in index.docs.iter().zip(&sums.docs) {
+        let mut found = Match {
+            has_telling_word: sum.first_word.is_some(),
+            is_passing: !sum.has_second_word,
+            ..Match::default()
+        };
+        if sum.whole > 0.0 {
+            let text =
+                WHOLE_DOC_SHARE * sum.whole + (1.0 - WHOLE_DOC_SHARE) * sums.best_section(doc);
+            found.text = text / length_penalty;
+            found.name = sums.share_of_name(doc).min(1.0);
+            found.labels = sum.labels.into_iter().fold(0.0, f32::max) / length_penalty;
+        }
+        matches.push(found);
+    }
+    matches
+}
+
+/// What the prompt's terms add up to in each doc and each passage.
+struct Sums<'a> {
+    index: &'a WordIndex,
+    docs: Vec<DocSum<'a>>,
+    /// For a section, its BM25 score. For a label, how many of its words the prompt has.
+    passages: Vec<f32>,
+}
+
+#[derive(Clone, Default)]
+struct DocSum<'a> {
+    /// The BM25 score of the doc as a whole.
+    whole: f32,
+    /// For each label, the weight of the terms that it has.
+    labels: [f32; LABELS],
+    /// The first telling word that the doc has, by itself or as a synonym.
+    first_word: Option<&'a str>,
+    has_second_word: bool,
+}
+
+impl<'a> Sums<'a> {
+    fn new(index: &'a WordIndex) -> Self {
+        Self {
+            index,
+            docs: vec![DocSum::default(); index.docs.len()],
+            passages: vec![0.0; index.passages.len()],
+        }
+    }
+
+    fn add(&mut self, term: &'a Term) {
+        let index = self.index;
+        let doc_counts = weighted_counts(index, term);
+        let weight = term.weight * rarity(doc_counts.len(), index.docs.len() + IMAGINED_DOCS);
+        for (doc, count) in doc_counts {
+            let sum = &mut self.docs[doc];
+            sum.whole += weight * DOC_CURVE.saturate(count);
+            if term.weight >= MIN_TELLING_WEIGHT && !sum.has_second_word {
+                sum.has_second_word = *sum.first_word.get_or_insert(&term.word) != term.word;
+            }
+        }
+        for (number, count) in index.postings(term) {
+            let passage = index.passages[number];
+            let doc = passage.doc as usize;
+            let position_in_doc = number - index.docs[doc].passages.start as usize;
+            if position_in_doc < LABELS {
+                self.docs[doc].labels[position_in_doc] += term.weight;
+                // A word with at least half of the full weight counts as a whole word of a name.
+                self.passages[number] += (2.0 * term.weight).min(1.0) * count;
+            } else {
+                let count =
+                    DOC_CURVE.per_length(count, passage.length as f32, TYPICAL_SECTION_LENGTH);
+                self.passages[number] += weight * DOC_CURVE.saturate(count);
+            }
+        }
+    }
+
+    fn best_section(&self, doc: &IndexedDoc) -> f32 {
+        let sections = doc.passages.start as usize + LABELS..doc.passages.end as usize;
+        self.passages[sections].iter().copied().fold(0.0, f32::max)
+    }
+
+    /// How much of the doc's title or file name the prompt says. One tag counts as a whole name.
+    fn share_of_name(&self, doc: &IndexedDoc) -> f32 {
+        let first = doc.passages.start as usize;
+        let share_of = |label: usize| {
+            let length = self.index.passages[first + label].length.max(1);
+            self.passages[first + label] / length as f32
+        };
+        let tags = self.passages[first + TAGS].min(1.0);
+        share_of(TITLE).max(share_of(FILE_NAME)).max(tags)
+    }
+}
+
+/// Each doc that has `term`, with its mentions weighted by their label or by the doc's length.
+fn weighted_counts(index: &WordIndex, term: &Term) -> Vec<(usize, f32)> {
+    let postings = index.postings(term);
+    let mut counts: Vec<(usize, f32)> = Vec::new();
+    for (passage, count) in postings {
+        let number = index.passages[passage].doc as usize;
+        let doc = &index.docs[number];
+        let count = match LABEL_WEIGHTS.get(passage - doc.passages.start as usize) {
+            Some(weight) => weight * count.min(MAX_MENTIONS_IN_LABEL),
+            None => DOC_CURVE.per_length(count, doc.length as f32, TYPICAL_DOC_LENGTH),
+        };
+        // The postings of one doc are next to each other.
+        match counts.last_mut() {
+            Some((last, sum)) if *last == number => *sum += count,
+            _ => counts.push((number, count)),
+        }
+    }
+    counts
+}
+
+/// Up to `limit` of the prompt's words that a doc has, starting with the one that counts most.
+pub fn matched<'a>(
+    index: &WordIndex,
+    doc: usize,
+    prompt: &'a Prompt,
+    limit: usize,
+) -> Vec<&'a str> {
+    let own_passages = &index.docs[doc].passages;
+    let mut found = Vec::new();
+    for term in &prompt.terms {
+        let postings = index.postings(term);
+        let weight = term.weight * rarity(postings.clone().count(), index.passages.len());
+        let mut mentions = 0.0;
+        for (passage, count) in postings {
+            if own_passages.contains(&(passage as u32)) {
+                mentions += count;
+            }
+        }
+        let worth = weight * saturate(mentions);
+        if worth > 0.0 {
+            found.push((worth, term.word.as_str()));
+        }
+    }
+    found.sort_by(|(a, _), (b, _)| b.total_cmp(a));
+    // A word appears more than once if its synonyms matched too.
+    let mut words = Vec::new();
+    for (_, word) in found {
+        if words.len() < limit && !words.contains(&word) {
+            words.push(word);
+        }
+    }
+    words
+}
+
+/// A score for each section of one doc. Rarity is judged within the doc, because a term that is in
+/// every section says little about which one to send.
+pub fn score_sections(body: &Body, terms: &[Term], counter: &mut Counter) -> Vec<f32> {
+    let language = Language::of(&body.text).of_latin_words();
+    let mut sections = Vec::new();
+    for section in &body.sections {
+        sections.push(counter.section(body, section, language));
+    }
+    let total_length: f32 = sections.iter().map(|section| section.length as f32).sum();
+    let mean_length = total_length / sections.len().max(1) as f32;
+    let mut scores = vec![0.0; sections.len()];
+    for term in terms {
+        let Some(text) = term.text_in(language) else {
+            continue;
+        };
+        let id = term_id(&text);
+        let counts: Vec<u8> = sections.iter().map(|section| section.count(id)).collect();
+        let sections_with_term = counts.iter().filter(|&&count| count > 0).count();
+        let weight = term.weight * rarity(sections_with_term, sections.len());
+        for (number, section) in sections.iter().enumerate() {
+            let count = per_length(counts[number].into(), section.length as f32, mean_length);
+            scores[number] += weight * saturate(count);
+        }
+    }
+    scores
+}

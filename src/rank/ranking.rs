@@ -1,0 +1,167 @@
+//! Puts the docs in order by their signals, and decides which are sure enough to be sent and which
+//! likely enough for a pointer. Scores and bars are logs of odds.
+
+use super::focus::Nearness;
+use super::lexical::Match;
+use super::prompt::Prompt;
+use super::signals::Signals;
+use crate::catalog::Role;
+
+/// The best doc is sent from this score on. The bar is higher once the conversation has a subject,
+/// because most later prompts are corrections and chores.
+const FIRST_TURN_BAR: f32 = -1.3;
+const LATER_TURN_BAR: f32 = -0.8;
+/// Another doc is sent if it is this close to the best, or this far above the bar.
+const NEAR_TIE: f32 = 0.3;
+const CLEAR_OF_BAR: f32 = 1.0;
+const POINTER_BAR: f32 = -2.4;
+/// Added for a package's doc when the work is in that package, and taken off when it is in another.
+const PACKAGE_SHIFT: f32 = 0.7;
+/// Enough to fill the map, and to offer the LLM its candidates when many of the best are held.
+const KEPT: usize = 256;
+
+/// What is known of a doc that may be sent.
+#[derive(Clone, Copy, Debug)]
+pub struct DocFacts {
+    pub doc: usize,
+    pub role: Role,
+    pub nearness: Nearness,
+    pub words: Match,
+    /// Its BM25 score for the conversation's subject.
+    pub subject: f32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Ranked {
+    pub evidence: DocFacts,
+    pub signals: Signals,
+    pub score: f32,
+}
+
+impl Ranked {
+    pub fn doc(&self) -> usize {
+        self.evidence.doc
+    }
+
+    /// The score as users see it, from 0 to 1.
+    pub fn chance(&self) -> f32 {
+        chance(self.score)
+    }
+
+    /// Whether the prompt bears on the doc at all.
+    pub fn has_evidence(&self) -> bool {
+        self.evidence.words.has_telling_word || self.evidence.words.name > 0.0
+    }
+}
+
+/// Why a ranked doc is not sent.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Doubt {
+    NoSubject,
+    NothingInCommon,
+    /// With the chance that it would have needed.
+    UnderBar(f32),
+    PassingWord,
+    Outranked,
+}
+
+#[derive(Debug)]
+pub struct Ranking {
+    /// Best first; only the best few, unless all were asked for.
+    pub order: Vec<Ranked>,
+    has_substance: bool,
+    bar: f32,
+}
+
+impl Ranking {
+    pub fn new(prompt: &Prompt, is_later_turn: bool, docs: &[DocFacts], keep_all: bool) -> Self {
+        let best_text = docs.iter().map(|doc| doc.words.text).fold(0.0, f32::max);
+        let of_prompt = Signals {
+            base: 1.0,
+            best_words: best_text.sqrt(),
+            prompt_length: prompt.length.ln_1p(),
+            later_turn: f32::from(is_later_turn),
+            ..Signals::default()
+        };
+        let mut order: Vec<Ranked> = docs.iter().map(|doc| rank(doc, of_prompt)).collect();
+        let by_score =
+            |a: &Ranked, b: &Ranked| b.score.total_cmp(&a.score).then(a.doc().cmp(&b.doc()));
+        if !keep_all && order.len() > KEPT {
+            order.select_nth_unstable_by(KEPT, by_score);
+            order.truncate(KEPT);
+        }
+        order.sort_unstable_by(by_score);
+        Self {
+            order,
+            has_substance: prompt.has_substance(),
+            bar: if is_later_turn {
+                LATER_TURN_BAR
+            } else {
+                FIRST_TURN_BAR
+            },
+        }
+    }
+
+    /// Why the doc's text is not sent, or `None` if it is.
+    pub fn doubt(&self, ranked: &Ranked) -> Option<Doubt> {
+        let DocFacts { role, nearness, .. } = ranked.evidence;
+        let best = self.order.first().map_or(ranked.score, |best| best.score);
+        let stands_alone =
+            ranked.score >= self.bar + CLEAR_OF_BAR && nearness != Nearness::InOtherPackage;
+        if !self.has_substance {
+            Some(Doubt::NoSubject)
+        } else if !ranked.has_evidence() {
+            Some(Doubt::NothingInCommon)
+        } else if ranked.score < self.bar {
+            Some(Doubt::UnderBar(chance(self.bar)))
+        } else if role >= Role::Manual && ranked.evidence.words.is_passing {
+            Some(Doubt::PassingWord)
+        } else if ranked.score < best - NEAR_TIE && !stands_alone {
+            Some(Doubt::Outranked)
+        } else {
+            None
+        }
+    }
+
+    /// The docs that deserve at least a pointer, best first.
+    pub fn likely(&self) -> impl Iterator<Item = &Ranked> {
+        let over_bar = self
+            .order
+            .iter()
+            .take_while(|ranked| ranked.score >= POINTER_BAR);
+        over_bar.filter(|ranked| self.has_substance && ranked.has_evidence())
+    }
+}
+
+fn rank(evidence: &DocFacts, of_prompt: Signals) -> Ranked {
+    let signals = Signals {
+        words: evidence.words.text.sqrt(),
+        name: evidence.words.name,
+        labels: evidence.words.labels,
+        passing_word: f32::from(evidence.words.is_passing),
+        subject: evidence.subject,
+        rule: f32::from(evidence.role == Role::Rule),
+        record: f32::from(evidence.role == Role::Record),
+        ..of_prompt
+    };
+    // Once work is under way, a prompt that shares words with the product's manual is mostly a
+    // chore in that feature's code. The manual then needs as much evidence as a record.
+    let mut weighed = signals;
+    if evidence.role == Role::Manual && signals.later_turn > 0.0 {
+        weighed.record = 1.0;
+    }
+    let shift = match evidence.nearness {
+        Nearness::Unknown => 0.0,
+        Nearness::InPackage => PACKAGE_SHIFT,
+        Nearness::InOtherPackage => -PACKAGE_SHIFT,
+    };
+    Ranked {
+        evidence: *evidence,
+        signals,
+        score: weighed.log_odds() + shift,
+    }
+}
+
+fn chance(log_odds: f32) -> f32 {
+    1.0 / (1.0 + (-log_odds).exp())
+}
