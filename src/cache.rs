@@ -1,194 +1,180 @@
-//! Cache files: their names, their layout, their locks, and when they are removed.
+//! Cache files: their names, their layout, and when they are removed.
 //!
 //! Every cache is disposable. A file is replaced whole and carries a checksum, so one that is
 //! damaged or has another format is treated as missing. Files are read and not mapped into memory,
 //! because truncating a mapped file would kill the supervisor, and the agent with it.
 //!
-//! In the cache folder, where `ID` is the hash of a project's path:
-//!
-//! | Path | Content |
-//! |---|---|
-//! | `projects/ID` | the project's path, so that pruning can tell when the project is gone |
-//! | `catalog/ID-*`, `resources/ID-*` | one file for each combination of settings |
-//! | `search/ID/` | the search index, the embeddings, and the locks for building them |
+//! A cache lies at `KIND/PROJECT-KEY`, where the last two are hashes. `projects/PROJECT` has the
+//! project's path, so that pruning can tell when the project is gone.
 
 use std::ffi::OsStr;
-use std::fmt::Debug;
-use std::fs::{self, File, TryLockError};
+use std::fs;
+use std::hash::{Hash, Hasher};
 use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_64_with_seed};
 
 use crate::env::Env;
-use crate::files::{create_private, open_regular, write_private};
+use crate::files::{open_regular, update_private, write_private};
 use crate::place::Place;
 use crate::text;
 
-/// The folders that [`file`] accepts.
-pub const CATALOG: &str = "catalog";
-pub const RESOURCES: &str = "resources";
-const SEARCH: &str = "search";
+/// Raise the number when a cached type changes, or the way in which it is computed.
+const FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), " 21");
 const PROJECTS: &str = "projects";
-
-const PROJECT_RECORD_FORMAT: u64 = 1;
 /// A cache that was neither read nor written for this long is removed.
 const MAX_UNUSED: Duration = Duration::from_hours(90 * 24);
 
-/// The file in `folder` for what this project computes from `settings`.
-pub fn file(place: &Place, folder: &str, settings: &impl Debug) -> PathBuf {
-    let project = register_project(place);
-    let settings = text::hash(format!("{settings:?}"));
-    let name = format!("{project}-{settings:016x}");
-    place.env.cache.join(folder).join(name)
+/// One cache file. `kind` names its folder, and `key` is all that its content depends on.
+#[derive(Clone)]
+pub struct Cache {
+    pub file: PathBuf,
+    env: Env,
+    root: Option<PathBuf>,
 }
 
-/// The folder for this project's search index and embeddings.
-pub fn search_folder(place: &Place) -> PathBuf {
-    place.env.cache.join(SEARCH).join(register_project(place))
-}
-
-/// Returns the project's id. The first call for a project records its path and prunes the caches,
-/// since a new project or worktree is what makes them grow. Later calls only read that record.
-fn register_project(place: &Place) -> String {
-    let path = place.root.as_os_str().as_bytes();
-    let id = format!("{:016x}", text::hash(path));
-    let record = place.env.cache.join(PROJECTS).join(&id);
-    // If the record cannot be written, neither can the cache itself, and that failure is logged.
-    if recorded_project(&record).is_none()
-        && save(&record, PROJECT_RECORD_FORMAT, &(), path).is_ok()
-    {
-        prune(&place.env);
-    }
-    id
-}
-
-fn recorded_project(record: &Path) -> Option<PathBuf> {
-    let ((), path) = load(record, PROJECT_RECORD_FORMAT)?;
-    Some(OsStr::from_bytes(&path).into())
-}
-
-/// A format that also changes with every release, for a cache that is quick to build again.
-pub fn format_of_this_release(number: u64) -> u64 {
-    text::hash(format!("{} {number}", env!("CARGO_PKG_VERSION")))
-}
-
-/// Writes `bulk` as it is, then `head`, the length of `bulk`, and a checksum that holds only for
-/// this `format`. `bulk` is for large data, which [`load`] returns without decoding or copying it.
-pub fn save(file: &Path, format: u64, head: &impl Serialize, bulk: &[u8]) -> Result<()> {
-    let mut bytes = postcard::to_extend(head, bulk.to_vec())?;
-    bytes.extend((bulk.len() as u64).to_le_bytes());
-    bytes.extend(xxh3_64_with_seed(&bytes, format).to_le_bytes());
-    write_private(file, &bytes)
-}
-
-/// As [`save`], but only logs a failure, because a cache that is missing costs nothing but time.
-pub fn save_or_warn(file: &Path, format: u64, head: &impl Serialize, bulk: &[u8]) {
-    if let Err(error) = save(file, format, head, bulk) {
-        log::warn!("cannot keep the cache {}: {error:#}", file.display());
-    }
-}
-
-/// The head and the bulk that [`save`] wrote, unless the file is damaged or has another format.
-pub fn load<Head: DeserializeOwned>(file: &Path, format: u64) -> Option<(Head, Vec<u8>)> {
-    let mut bytes = read(file)?;
-    let (content, checksum) = bytes.split_last_chunk()?;
-    if xxh3_64_with_seed(content, format) != u64::from_le_bytes(*checksum) {
-        return None;
-    }
-    let (content, bulk_length) = content.split_last_chunk()?;
-    let bulk_length = usize::try_from(u64::from_le_bytes(*bulk_length)).ok()?;
-    let head = postcard::from_bytes(content.get(bulk_length..)?).ok()?;
-    bytes.truncate(bulk_length);
-    Some((head, bytes))
-}
-
-fn read(file: &Path) -> Option<Vec<u8>> {
-    let mut file = open_regular(file)?;
-    let length = usize::try_from(file.metadata().ok()?.len()).ok()?;
-    let mut bytes = Vec::new();
-    bytes.try_reserve_exact(length).ok()?;
-
-    file.read_to_end(&mut bytes).ok()?;
-    Some(bytes)
-}
-
-/// Takes the lock called `name` in `folder`, or returns `None` if another process holds it.
-pub fn try_lock(folder: &Path, name: &str) -> Result<Option<File>> {
-    let file = open_lock(folder, name)?;
-    match file.try_lock() {
-        Ok(()) => Ok(Some(file)),
-        Err(TryLockError::WouldBlock) => Ok(None),
-        Err(TryLockError::Error(error)) => {
-            Err(error).with_context(|| format!("cannot lock {}", folder.display()))
+impl Cache {
+    /// A cache that is removed once the project is gone.
+    pub fn of_project(place: &Place, kind: &str, key: impl Hash) -> Self {
+        let name = format!("{}-{}", name_for(&place.root), name_for(key));
+        Self {
+            file: place.env.cache.join(kind).join(name),
+            env: place.env.clone(),
+            root: Some(place.root.clone()),
         }
     }
+
+    pub fn of_user(env: &Env, kind: &str, key: impl Hash) -> Self {
+        Self {
+            file: env.cache.join(kind).join(name_for(key)),
+            env: env.clone(),
+            root: None,
+        }
+    }
+
+    /// Another cache, for something that is computed from this one's content.
+    pub fn derived(&self, key: impl Hash) -> Self {
+        Self {
+            file: self.file.with_extension(name_for(key)),
+            ..self.clone()
+        }
+    }
+
+    pub fn load<T: DeserializeOwned>(&self) -> Option<T> {
+        self.load_with_bulk().map(|(value, _)| value)
+    }
+
+    pub fn save(&self, value: &impl Serialize) {
+        self.save_with_bulk(value, &[]);
+    }
+
+    /// The cached value, or else that of `compute`, which is kept unless it failed.
+    pub fn load_or<T: Serialize + DeserializeOwned>(
+        &self,
+        compute: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        match self.load() {
+            Some(value) => Ok(value),
+            None => compute().inspect(|value| self.save(value)),
+        }
+    }
+
+    /// What [`Self::save_with_bulk`] wrote, unless the file is damaged or has another format.
+    pub fn load_with_bulk<T: DeserializeOwned>(&self) -> Option<(T, Vec<u8>)> {
+        let mut bytes = Vec::new();
+        open_regular(&self.file)?.read_to_end(&mut bytes).ok()?;
+        let (content, stored_checksum) = bytes.split_last_chunk()?;
+        if checksum(content) != *stored_checksum {
+            return None;
+        }
+        let (content, bulk_length) = content.split_last_chunk()?;
+        let bulk_length = usize::try_from(u64::from_le_bytes(*bulk_length)).ok()?;
+        let value = postcard::from_bytes(content.get(bulk_length..)?).ok()?;
+        bytes.truncate(bulk_length);
+        Some((value, bytes))
+    }
+
+    /// `bulk` is for large data, which is loaded without being decoded or copied. A failure is only
+    /// logged, because a cache that is missing costs nothing but time.
+    pub fn save_with_bulk(&self, value: &impl Serialize, bulk: &[u8]) {
+        let write = || -> Result<()> {
+            let mut bytes = postcard::to_extend(value, bulk.to_vec())?;
+            bytes.extend((bulk.len() as u64).to_le_bytes());
+            bytes.extend(checksum(&bytes));
+            self.register_project()?;
+            write_private(&self.file, &bytes)
+        };
+        if let Err(error) = write() {
+            log::warn!("cannot keep the cache {}: {error:#}", self.file.display());
+        }
+    }
+
+    /// A new project or worktree is what makes the caches grow, so that is when they are pruned.
+    fn register_project(&self) -> Result<()> {
+        if let Some(root) = &self.root {
+            let record = self.env.cache.join(PROJECTS).join(name_for(root));
+            if update_private(&record, root.as_os_str().as_bytes())? {
+                prune(&self.env);
+            }
+        }
+        Ok(())
+    }
 }
 
-fn open_lock(folder: &Path, name: &str) -> Result<File> {
-    create_private(folder)?;
-    let path = folder.join(name);
-    let mut options = File::options();
-    options.append(true).create(true).mode(0o600);
-    options
-        .open(&path)
-        .with_context(|| format!("cannot lock {}", path.display()))
+/// Only a type whose order is fixed implements [`Hash`], so the name is the same in every process.
+fn name_for(key: impl Hash) -> String {
+    let mut hasher = Xxh3Default::new();
+    key.hash(&mut hasher);
+    format!("{:016x}", hasher.finish())
+}
+
+fn checksum(content: &[u8]) -> [u8; 8] {
+    xxh3_64_with_seed(content, text::hash(FORMAT)).to_le_bytes()
 }
 
 /// Removes the caches of projects whose folder is gone, and those that have long been unused.
 /// Failures are ignored, because the next pruning tries again.
 pub fn prune(env: &Env) {
-    let mut gone_ids = Vec::new();
-    for record in entries(&env.cache.join(PROJECTS)) {
+    let records = env.cache.join(PROJECTS);
+    let mut gone = Vec::new();
+    for record in entries(&records) {
+        let root = fs::read(&record).unwrap_or_default();
         // A folder that cannot be examined, for lack of permission for example, may still exist.
-        let project = recorded_project(&record);
-        if project.is_some_and(|project| matches!(project.try_exists(), Ok(false))) {
-            gone_ids.push(file_name(&record).to_owned());
+        if matches!(Path::new(OsStr::from_bytes(&root)).try_exists(), Ok(false)) {
+            gone.push(file_name(&record).to_owned());
         }
     }
-    for folder in [CATALOG, RESOURCES, SEARCH] {
-        for cache in entries(&env.cache.join(folder)) {
-            let is_orphan = gone_ids.iter().any(|id| file_name(&cache).starts_with(id));
-            if is_orphan || is_unused(&cache) {
-                let _ = fs::remove_file(&cache).or_else(|_| fs::remove_dir_all(&cache));
+    for kind in entries(&env.cache) {
+        for file in entries(&kind) {
+            let is_orphan = gone.iter().any(|id| file_name(&file).starts_with(id));
+            if is_orphan || (kind != records && is_unused(&file)) {
+                let _ = fs::remove_file(&file);
             }
         }
     }
-    for id in gone_ids {
-        let _ = fs::remove_file(env.cache.join(PROJECTS).join(id));
-    }
 }
 
-/// Whether a file, or a folder and every file in it, was last used over [`MAX_UNUSED`] ago.
-fn is_unused(cache: &Path) -> bool {
-    let is_old = |time: std::io::Result<std::time::SystemTime>| {
+fn is_unused(file: &Path) -> bool {
+    let is_old = |time: std::io::Result<SystemTime>| {
         time.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > MAX_UNUSED))
     };
-    let Ok(metadata) = cache.symlink_metadata() else {
-        return false;
-    };
-    if !is_old(metadata.modified()) {
-        return false;
-    }
-    if metadata.is_dir() {
-        // The folder's own access time tells nothing, since listing it here updates that time.
-        entries(cache).iter().all(|file| is_unused(file))
-    } else {
-        is_old(metadata.accessed())
-    }
+    file.symlink_metadata()
+        .is_ok_and(|meta| is_old(meta.modified()) && is_old(meta.accessed()))
 }
 
+/// A link in the cache folder is not followed, so nothing outside it is ever removed.
 fn entries(folder: &Path) -> Vec<PathBuf> {
-    let Ok(listing) = folder.read_dir() else {
-        return Vec::new();
-    };
-    listing.flatten().map(|entry| entry.path()).collect()
+    let listing = folder.read_dir().into_iter().flatten().flatten();
+    listing
+        .map(|entry| entry.path())
+        .filter(|path| !path.is_symlink())
+        .collect()
 }
 
 fn file_name(path: &Path) -> &str {
@@ -201,78 +187,58 @@ mod tests {
 
     #[test]
     fn any_flipped_byte_or_lost_tail_reads_as_absent() {
-        let dir = tempfile::tempdir().unwrap();
-        let file = dir.path().join("cache");
-        save(&file, 1, &7u32, b"bulk").unwrap();
-        assert_eq!(load(&file, 1), Some((7u32, b"bulk".to_vec())));
-        assert_eq!(load::<u32>(&file, 2), None);
-        let good = std::fs::read(&file).unwrap();
+        let (_dir, place) = Place::scratch();
+        let cache = Cache::of_project(&place, "kind", 1);
+        cache.save_with_bulk(&7u32, b"bulk");
+        assert_eq!(cache.load_with_bulk(), Some((7u32, b"bulk".to_vec())));
+        let good = fs::read(&cache.file).unwrap();
         for at in 0..good.len() {
             let mut flipped = good.clone();
             flipped[at] ^= 1;
             for bad in [&flipped, &good[..at]] {
-                std::fs::write(&file, bad).unwrap();
-                assert_eq!(load::<u32>(&file, 1), None);
+                fs::write(&cache.file, bad).unwrap();
+                assert_eq!(cache.load::<u32>(), None);
             }
         }
     }
 
-    /// Creates a project under `home` with one cache file of each kind, and returns those files.
-    fn cached_project(home: &Path, name: &str) -> (Place, [PathBuf; 3]) {
-        let project = home.join(name);
-        fs::create_dir_all(project.join(".git")).unwrap();
-        let place = Place::new(
-            &crate::env::Env::new([("HOME".into(), home.into())]).unwrap(),
-            &project,
-        )
-        .unwrap();
-        let files = [
-            file(&place, CATALOG, &1),
-            file(&place, RESOURCES, &1),
-            search_folder(&place).join("index"),
-        ];
-        for file in &files {
-            save(file, 1, &(), b"").unwrap();
-        }
-        (place, files)
+    fn cached_project(env: &Env, name: &str) -> Cache {
+        let root = env.home.join(name);
+        fs::create_dir_all(&root).unwrap();
+        let cache = Cache::of_project(&Place::new(env, &root).unwrap(), "kind", 1);
+        cache.save(&());
+        cache
     }
 
     #[test]
     fn a_new_project_prunes_the_caches_of_deleted_ones_and_a_known_project_does_not() {
-        let home = tempfile::tempdir().unwrap();
-        let (kept, kept_files) = cached_project(home.path(), "kept");
-        let (deleted, deleted_files) = cached_project(home.path(), "deleted");
-        fs::remove_dir_all(&deleted.root).unwrap();
+        let (_dir, Place { env, .. }) = Place::scratch();
+        let [kept, deleted] = ["kept", "deleted"].map(|name| cached_project(&env, name));
+        fs::remove_dir(env.home.join("deleted")).unwrap();
+        kept.save(&());
+        assert!(deleted.file.exists());
 
-        search_folder(&kept);
-        assert!(deleted_files.iter().all(|file| file.exists()));
-
-        cached_project(home.path(), "new");
-        assert!(kept_files.iter().all(|file| file.exists()));
-        for folder in [CATALOG, RESOURCES, SEARCH, PROJECTS] {
-            assert_eq!(entries(&kept.env.cache.join(folder)).len(), 2, "{folder}");
-        }
+        cached_project(&env, "new");
+        assert!(kept.file.exists() && !deleted.file.exists());
+        assert_eq!(entries(&env.cache.join(PROJECTS)).len(), 2);
     }
 
     #[test]
     fn an_old_cache_is_pruned_unless_it_was_read_lately() {
-        let home = tempfile::tempdir().unwrap();
-        let (place, unused_files) = cached_project(home.path(), "unused");
-        let (_, read_files) = cached_project(home.path(), "read");
-        let now = std::time::SystemTime::now();
+        let (_dir, Place { env, .. }) = Place::scratch();
+        let [unused, read] = ["unused", "read"].map(|name| cached_project(&env, name));
+        let now = SystemTime::now();
         let long_ago = now - 2 * MAX_UNUSED;
-        for (files, accessed) in [(&unused_files, long_ago), (&read_files, now)] {
+        for (cache, accessed) in [(&unused, long_ago), (&read, now)] {
             let times = fs::FileTimes::new()
                 .set_modified(long_ago)
                 .set_accessed(accessed);
-            for file in files {
-                for path in [file, file.parent().unwrap()] {
-                    File::open(path).unwrap().set_times(times).unwrap();
-                }
-            }
+            fs::File::open(&cache.file)
+                .unwrap()
+                .set_times(times)
+                .unwrap();
         }
-        prune(&place.env);
-        assert!(unused_files.iter().all(|file| !file.exists()));
-        assert!(read_files.iter().all(|file| file.exists()));
+        prune(&env);
+        assert!(read.file.exists() && !unused.file.exists());
     }
 }

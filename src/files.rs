@@ -45,3 +45,14 @@ pub fn update_private(file: &Path, content: &[u8]) -> Result<bool> {
     }
     write_private(file, content).map(|()| true)
 }
+
+/// Opens an owner-only file to append to it or to lock it. It is created if it is missing.
+pub fn open_private(file: &Path) -> Result<File> {
+    file.parent().map(create_private).transpose()?;
+    let opened = File::options()
+        .append(true)
+        .create(true)
+        .mode(0o600)
+        .open(file);
+    opened.with_context(|| format!("cannot create {}", file.display()))
+}

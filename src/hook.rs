@@ -9,14 +9,13 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 
 use crate::agent::{Agent, Event, EventKind, Route, transcript};
-use crate::cache_builder;
-use crate::catalog::OutOfTime;
+use crate::catalog::{OutOfTime, changes};
 use crate::config::{self, Config};
 use crate::engine::{
     CatalogSettings, Engine, LOCK_TIMEOUT, Owner, Project, Projects, TIME_PER_EVENT, Timing,
 };
 use crate::env::Env;
-use crate::git_refresher;
+use crate::jobs::Job;
 use crate::place::Place;
 use crate::process::{self, Process};
 use crate::store::{Store, handed_over};
@@ -156,7 +155,11 @@ fn work_alone(place: &Place, callback: Callback, deadline: Instant, print: Print
             .project
             .as_ref()
             .map(|project| &project.docs.catalog);
-        git_refresher::spawn_if_needed(&projects.place, catalog, projects.index.as_deref())?;
+        if catalog.is_some_and(|catalog| catalog.is_large())
+            || changes::are_unchecked(&projects.place)
+        {
+            projects.build_caches_later()?;
+        }
     }
 
     // The process is about to end, which frees the memory sooner than dropping it would.
@@ -176,8 +179,10 @@ struct OneProject {
 impl OneProject {
     /// Leaves a process running that builds the caches, so that a later prompt is served.
     fn build_caches_later(&self) -> Result<()> {
-        let exe = std::env::current_exe()?;
-        cache_builder::spawn(&exe, &self.place, self.index.as_deref()).map(drop)
+        Job::Refresh {
+            index: self.index.clone(),
+        }
+        .start(&self.place, || {})
     }
 }
 

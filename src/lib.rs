@@ -31,7 +31,6 @@
 mod agent;
 pub mod append;
 mod cache;
-mod cache_builder;
 mod catalog;
 mod cli;
 mod config;
@@ -43,8 +42,8 @@ mod files;
 #[doc(hidden)]
 pub mod fuzz;
 mod git;
-mod git_refresher;
 mod hook;
+mod jobs;
 mod llm;
 mod logfile;
 mod lsp;
@@ -56,6 +55,7 @@ mod rank;
 mod relay;
 mod session;
 mod sources;
+mod stamp;
 mod store;
 mod supervisor;
 mod text;

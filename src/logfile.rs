@@ -1,16 +1,15 @@
 //! The log file behind the `log` macros. Only its owner can read it, and its size is bounded.
 //! Callers must not log prompts or environment variables.
 
-use std::fs::{self, OpenOptions};
+use std::fs::{self};
 use std::io::Write;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use log::{Level, LevelFilter, Log, Metadata, Record};
 
 use crate::env::Env;
-use crate::files::create_private;
+use crate::files::open_private;
 use crate::text;
 
 /// At this size the log is renamed to `ctxsup.log.1`, replacing the previous one.
@@ -49,9 +48,6 @@ fn timestamp(time: chrono::DateTime<chrono::Utc>) -> String {
 
 impl LogFile {
     fn append(&self, level: Level, message: &str) -> Result<()> {
-        if let Some(folder) = self.0.parent() {
-            create_private(folder)?;
-        }
         if fs::metadata(&self.0).is_ok_and(|meta| meta.len() > MAX_BYTES) {
             fs::rename(&self.0, self.0.with_extension("log.1"))?;
         }
@@ -61,13 +57,7 @@ impl LogFile {
             text::one_line(message, MAX_LINE)
         );
         // One write to a file in append mode, so that lines from parallel hooks do not mix.
-        let mut file = OpenOptions::new()
-            .append(true)
-            .create(true)
-            .mode(0o600)
-            // Opening a FIFO in the log's place would otherwise wait for a reader.
-            .custom_flags(libc::O_NONBLOCK)
-            .open(&self.0)?;
+        let mut file = open_private(&self.0)?;
         file.write_all(line.as_bytes())?;
         Ok(())
     }

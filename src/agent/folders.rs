@@ -88,7 +88,7 @@ impl ResourceKind {
 }
 
 /// Who put a folder's resources there.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Origin {
     User,
     /// It came with a clone, so nothing in it may lead out of the project.
@@ -97,7 +97,7 @@ pub enum Origin {
     ProjectPlugin,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Folder {
     /// A plugin may name a single file instead.
     pub path: PathBuf,
@@ -110,14 +110,14 @@ pub struct Folder {
 }
 
 /// A setting of the CLI that turns resources of one kind on or off.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Switch {
     pub kind: ResourceKind,
     pub selector: SwitchTarget,
     pub is_on: bool,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub enum SwitchTarget {
     All,
     Name(String),

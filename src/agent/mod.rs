@@ -20,7 +20,6 @@ pub mod launch;
 pub mod one_shot;
 mod options;
 pub mod payload;
-mod probe;
 pub mod screen;
 pub mod settings;
 mod spec;

@@ -1,11 +1,11 @@
 //! The files that differ from the last commit, from a cached `git status`.
 //!
 //! In a small repository, file times show whether the cached answer still holds, and git is asked
-//! again if it does not. In a large one, a prompt gets the last answer, and a [`Refresh`] renews it
+//! again if it does not. In a large one, a prompt gets the last answer, and a job renews it
 //! in the background.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::Result;
@@ -13,12 +13,12 @@ use serde::{Deserialize, Serialize};
 
 use super::candidate::{file_name, folders_above, is_instruction_file, rule_owner};
 use super::docs::Catalog;
-use super::snapshot::cache_format;
 use super::tree::{self, GIT_TIMEOUT};
-use crate::cache;
+use crate::cache::Cache;
 use crate::config::Config;
 use crate::git::{Checkout, Git};
 use crate::place::Place;
+use crate::stamp;
 
 /// Up to this many files and folders, the time of each is checked before a prompt.
 const MAX_CHECKED: usize = 2000;
@@ -43,14 +43,14 @@ struct GitStatus {
 /// Edited, staged, deleted and new files, relative to the project. There are none if no doc could
 /// apply because of one.
 pub fn changed_files(place: &Place, config: &Config, catalog: &Catalog) -> Vec<String> {
-    if !is_wanted(config, catalog) {
+    if !are_wanted(config, catalog) {
         return Vec::new();
     }
     let Some(checkout) = tree::checkout(place) else {
         return Vec::new();
     };
-    let file = cache_file(place);
-    if let Some(status) = load(&file)
+    let cache = cache(place);
+    if let Some(status) = cache.load::<GitStatus>()
         && status.holds(&place.root, &checkout)
     {
         return status.changed;
@@ -63,83 +63,50 @@ pub fn changed_files(place: &Place, config: &Config, catalog: &Catalog) -> Vec<S
             inputs: None,
         }
     });
-    cache::save_or_warn(&file, cache_format(), &status, &[]);
+    cache.save(&status);
     status.changed
 }
 
-fn is_wanted(config: &Config, catalog: &Catalog) -> bool {
+/// Whether some doc could apply because of a changed file.
+pub fn are_wanted(config: &Config, catalog: &Catalog) -> bool {
     config.integrations.git
         && catalog.git_failure().is_none()
         && catalog.docs().iter().any(|doc| !doc.globs.is_empty())
 }
 
-/// What git has to be asked in the background.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Refresh {
-    pub status: bool,
-    tree: bool,
+/// Whether a prompt would take the cached answer without checking it.
+pub fn are_unchecked(place: &Place) -> bool {
+    cache(place)
+        .load::<GitStatus>()
+        .is_some_and(|status| status.inputs.is_none())
 }
 
-impl Refresh {
-    pub const STATUS: Self = Self {
-        status: true,
-        tree: false,
+/// Renews an unchecked answer that is not recent. No hook may have run lately to keep it current.
+pub fn renew_if_old(place: &Place) -> Result<()> {
+    if let Some(status) = cache(place).load::<GitStatus>()
+        && status.inputs.is_none()
+        && !status.started.elapsed().is_ok_and(|age| age < RECENT)
+    {
+        renew(place)?;
+    }
+    Ok(())
+}
+
+/// Asks git, unless the cached answer is known to hold.
+pub fn renew(place: &Place) -> Result<()> {
+    let Some(checkout) = tree::checkout(place) else {
+        return Ok(());
     };
-
-    /// All that later prompts will need, or `None` if that is nothing.
-    pub fn wanted(config: &Config, catalog: &Catalog) -> Option<Self> {
-        let refresh = Self {
-            status: is_wanted(config, catalog),
-            tree: catalog.is_large(),
-        };
-        (refresh.status || refresh.tree).then_some(refresh)
+    let cache = cache(place);
+    let holds = |status: GitStatus| status.inputs.is_some() && status.holds(&place.root, &checkout);
+    if !cache.load().is_some_and(holds) {
+        cache.save(&ask_git(place, &checkout, GIT_TIMEOUT)?);
     }
-
-    /// Whether the project has answers that a prompt takes from the cache without checking them.
-    pub fn is_relied_on(place: &Place, catalog: Option<&Catalog>) -> bool {
-        catalog.is_some_and(Catalog::is_large)
-            || load(&cache_file(place)).is_some_and(|status| status.inputs.is_none())
-    }
-
-    /// Renews the changed files if a prompt would take them unchecked and they are not recent. No
-    /// hook may have run lately to keep them current.
-    pub fn renew_old_status(place: &Place) -> Result<()> {
-        let Some(status) = load(&cache_file(place)) else {
-            return Ok(());
-        };
-        let is_recent = status.started.elapsed().is_ok_and(|age| age < RECENT);
-        if status.inputs.is_none() && !is_recent {
-            Self::STATUS.run(place)?;
-        }
-        Ok(())
-    }
-
-    /// Renews the caches, and returns whether git now lists other docs.
-    pub fn run(self, place: &Place) -> Result<bool> {
-        let Some(checkout) = tree::checkout(place) else {
-            return Ok(false);
-        };
-        let file = cache_file(place);
-        let is_checked =
-            |status: GitStatus| status.inputs.is_some() && status.holds(&place.root, &checkout);
-        if self.status && !load(&file).is_some_and(is_checked) {
-            cache::save(
-                &file,
-                cache_format(),
-                &ask_git(place, &checkout, GIT_TIMEOUT)?,
-                &[],
-            )?;
-        }
-        Ok(self.tree && tree::renew_cache(place, &checkout)?)
-    }
+    Ok(())
 }
 
-fn cache_file(place: &Place) -> PathBuf {
-    cache::file(place, cache::CATALOG, &"status")
-}
-
-fn load(file: &Path) -> Option<GitStatus> {
-    cache::load(file, cache_format()).map(|(status, _)| status)
+fn cache(place: &Place) -> Cache {
+    Cache::of_project(place, "catalog", "status")
 }
 
 fn ask_git(place: &Place, checkout: &Checkout, timeout: Duration) -> Result<GitStatus> {
@@ -208,6 +175,6 @@ impl GitStatus {
         let mut places = in_git
             .into_iter()
             .chain(inputs.iter().map(|it| project.join(it)));
-        !places.any(|place| tree::has_changed_since(&place, self.started))
+        !places.any(|place| stamp::has_changed_since(&place, self.started))
     }
 }

@@ -82,7 +82,14 @@ pub fn run(
         });
     }
 
-    add_roots(&mut findings, plan, &features, &rule_owners, deadline)?;
+    add_roots(
+        &mut findings,
+        plan,
+        &features,
+        &rule_owners,
+        whole_tree.is_some(),
+        deadline,
+    )?;
     let mut is_large = false;
     if let (Some(tree), Some(filter)) = (whole_tree, &filter) {
         is_large = !whole::record_all_folders(&mut findings, tree, filter);
@@ -127,6 +134,7 @@ fn add_roots(
     plan: &Plan,
     features: &Features,
     rule_owners: &[&str],
+    has_whole_tree: bool,
     deadline: Option<Instant>,
 ) -> Result<()> {
     let global = Root::conventional(plan.global.to_string_lossy());
@@ -134,7 +142,7 @@ fn add_roots(
     if let Some(file) = &plan.index {
         return walk::add_listed(findings, file, deadline);
     }
-    let mut roots = plan.roots(findings.snapshot, rule_owners)?;
+    let mut roots = plan.roots(findings.snapshot, rule_owners, has_whole_tree)?;
     if plan.spec {
         roots.extend(features.current.iter().map(Root::conventional));
     }

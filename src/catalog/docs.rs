@@ -11,23 +11,25 @@ use serde::{Deserialize, Serialize};
 
 use super::candidate;
 use super::crawl::{self, Crawled};
+use super::deadline;
 use super::doc::{Body, Doc, LeftOut, Scope};
 use super::found::{Content, TooManyDocs};
 use super::roots::Plan;
-use super::snapshot::{FsSnapshot, Stamp, cache_format};
+use super::snapshot::FsSnapshot;
 use super::tree::{self, Tree};
-use crate::cache;
+use crate::cache::Cache;
 use crate::config::Config;
 use crate::parallel::lock;
 use crate::place::Place;
+use crate::stamp::Stamp;
 use crate::text;
 
 pub struct Catalog {
     place: Place,
     config: Config,
     plan: Plan,
-    cache: PathBuf,
-    tree_cache: PathBuf,
+    cache: Cache,
+    tree_cache: Cache,
     state: State,
     /// What has changed since the last crawl that succeeded.
     staleness: Staleness,
@@ -67,8 +69,8 @@ impl Catalog {
             place.check_links(index)?;
         }
         let plan = Plan::new(place, config, index);
-        let cache = cache::file(place, cache::CATALOG, &plan);
-        let state: Option<State> = cache::load(&cache, cache_format()).map(|(state, _)| state);
+        let cache = Cache::of_project(place, "catalog", &plan);
+        let state: Option<State> = cache.load();
         let capacity = NonZeroUsize::new(config.docs.cache_entries).unwrap_or(NonZeroUsize::MIN);
         // `LruCache::new` would reserve memory for the whole capacity, which the user may set very
         // high.
@@ -79,7 +81,7 @@ impl Catalog {
             config: config.clone(),
             plan,
             cache,
-            tree_cache: tree::cache_file(place),
+            tree_cache: tree::cache(place),
             staleness: if state.is_some() {
                 Staleness::Fresh
             } else {
@@ -89,17 +91,29 @@ impl Catalog {
             bodies: bodies.into(),
         };
         catalog.note_changes(None);
-        // With no prompt waiting, there is time to ask git about the folders that are not checked.
-        if deadline.is_none()
-            && catalog.is_large()
-            && catalog.staleness != Staleness::Files
-            && let Some(checkout) = &catalog.plan.checkout
-            && tree::renew_cache(place, checkout)?
-        {
-            catalog.staleness = Staleness::Texts;
+        if deadline.is_none() {
+            catalog.ask_git_again();
         }
         catalog.update(deadline)?;
         Ok(catalog)
+    }
+
+    /// With no prompt waiting, there is time to try again a git that failed, and to ask about the
+    /// folders that are not checked.
+    fn ask_git_again(&mut self) {
+        if self.state.git_failure.is_some() {
+            self.staleness = Staleness::Files;
+        }
+        if self.is_large()
+            && self.staleness != Staleness::Files
+            && let Some(checkout) = &self.plan.checkout
+        {
+            match tree::renew_cache(&self.place, checkout) {
+                Ok(false) => {}
+                Ok(true) => self.staleness = Staleness::Texts,
+                Err(_) => self.staleness = Staleness::Files,
+            }
+        }
     }
 
     /// Checks all files for changes, or with `changed` only the paths that a file watcher reported.
@@ -163,9 +177,8 @@ impl Catalog {
         }
         state.generation = fingerprint(&outcome.docs);
         state.outcome = outcome;
-        state.git_failure = tree.and_then(|tree| tree.git_failure);
         self.staleness = Staleness::Fresh;
-        cache::save_or_warn(&self.cache, cache_format(), state, &[]);
+        self.cache.save(state);
         Ok(())
     }
 
@@ -174,16 +187,29 @@ impl Catalog {
         let Some(checkout) = &self.plan.checkout else {
             return Ok(None);
         };
-        if self.staleness == Staleness::Texts {
-            self.state.tree_version = tree::version(&self.tree_cache);
-            if let Some(tree) = Tree::load(&self.tree_cache) {
+        if self.staleness == Staleness::Texts && self.state.git_failure.is_none() {
+            self.state.tree_version = self.tree_version();
+            if let Some(tree) = self.tree_cache.load() {
                 return Ok(Some(tree));
             }
         }
-        let tree = Tree::list(&self.place, checkout, deadline)?;
-        tree.save(&self.tree_cache);
-        self.state.tree_version = tree::version(&self.tree_cache);
-        Ok(Some(tree))
+        match Tree::list(&self.place, checkout, deadline) {
+            Ok(tree) => {
+                self.tree_cache.save(&tree);
+                self.state.tree_version = self.tree_version();
+                self.state.git_failure = None;
+                Ok(Some(tree))
+            }
+            Err(error) => {
+                deadline::check(deadline)?;
+                self.state.git_failure = Some(format!("{error:#}"));
+                Ok(None)
+            }
+        }
+    }
+
+    fn tree_version(&self) -> Option<u64> {
+        Stamp::at(&self.tree_cache.file).digest
     }
 
     /// Whether [`Self::refresh`] has work to do that no file watcher would report.
@@ -194,7 +220,8 @@ impl Catalog {
     /// Whether git, asked in the background, has found docs in a folder that is not checked.
     fn has_newer_tree(&self) -> bool {
         self.is_large()
-            && tree::version(&self.tree_cache)
+            && self
+                .tree_version()
                 .is_some_and(|now| Some(now) != self.state.tree_version)
     }
 
@@ -203,7 +230,7 @@ impl Catalog {
         self.state.outcome.is_large
     }
 
-    /// Why git could not list the repository, if so.
+    /// Why git could not list the repository, if so. Only the usual places were then searched.
     pub fn git_failure(&self) -> Option<&str> {
         self.state.git_failure.as_deref()
     }
@@ -225,7 +252,7 @@ impl Catalog {
 
     /// The file that is rewritten whenever any process finds a change.
     pub fn cache_file(&self) -> &Path {
-        &self.cache
+        &self.cache.file
     }
 
     /// The global docs and then the project's, each sorted by path.

@@ -1,17 +1,18 @@
 //! The checks that a project's file passes however it was reached: `docs.exclude`, and what git
 //! ignores.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use ignore::IncrementalIgnore;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use ignore::{IncrementalIgnore, WalkBuilder};
 use rustc_hash::FxHashMap;
 use unicode_normalization::UnicodeNormalization;
 
 use super::candidate::{self, file_name, folders_above, parent};
 use super::snapshot::FsSnapshot;
-use super::tree::{self, Tree};
+use super::tree::Tree;
+use crate::stamp;
 
 pub const IGNORED: &str = "git ignores it";
 pub const EXCLUDED: &str = "`docs.exclude` names it";
@@ -43,10 +44,16 @@ impl<'a> Gate<'a> {
                 .add_line(None, line)
                 .with_context(|| format!("invalid pattern `{pattern}` in `docs.exclude`"))?;
         }
-        let gitignore_files = tree::walker(project).build_matchers().pop();
+        let mut walker = WalkBuilder::new(project);
+        walker
+            .hidden(false)
+            .ignore(false)
+            .parents(false)
+            .require_git(false);
+        let gitignore_files = walker.build_matchers().pop();
         Ok(Self {
             project,
-            tree: tree.filter(|tree| tree.git_failure.is_none()),
+            tree,
             gitignore_files: gitignore_files.context("cannot read the .gitignore files")?,
             excluded: excluded.build()?,
             recorded: FxHashMap::default(),
@@ -124,7 +131,7 @@ impl<'a> Gate<'a> {
         if tree.files.iter().any(|it| it.eq_ignore_ascii_case(path)) {
             return false;
         }
-        self.met_newer_file |= tree::has_changed_since(&self.project.join(path), tree.started);
+        self.met_newer_file |= stamp::has_changed_since(&self.project.join(path), tree.started);
         true
     }
 
@@ -135,22 +142,9 @@ impl<'a> Gate<'a> {
             return String::new();
         }
         let folder = self.spelled_as_on_disk(snapshot, parent(path));
-        let names = snapshot
-            .list(
-                &self
-                    .project
-                    .join(&folder)
-                    .components()
-                    .collect::<std::path::PathBuf>(),
-            )
-            .unwrap_or_default();
+        let resolved: PathBuf = self.project.join(&folder).components().collect();
         let written = file_name(path);
-        let exact = names.iter().find(|name| *name == written);
-        let on_disk = exact.or_else(|| {
-            names
-                .iter()
-                .find(|name| name.to_lowercase() == written.to_lowercase())
-        });
-        candidate::join(&folder, on_disk.map_or(written, String::as_str))
+        let on_disk = snapshot.respelled(&resolved, written);
+        candidate::join(&folder, on_disk.as_deref().unwrap_or(written))
     }
 }

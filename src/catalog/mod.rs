@@ -7,7 +7,7 @@
 //! [`Resources`] does the same for a CLI's agents, commands, skills and output styles.
 
 mod candidate;
-mod changes;
+pub mod changes;
 mod classify;
 mod crawl;
 mod deadline;
@@ -37,7 +37,6 @@ mod tree;
 mod walk;
 mod whole;
 
-pub use changes::{Refresh, changed_files};
 pub use classify::{Texts, find_copies};
 pub use deadline::OutOfTime;
 pub use doc::{Body, Doc, LeftOut, Mode, Scope};
@@ -46,4 +45,3 @@ pub use globs::DocGlobs;
 pub use resources::{Resource, Resources};
 pub use role::Role;
 pub use sections::Section;
-pub use snapshot::{Stamp, cache_format};

@@ -25,7 +25,7 @@ pub const MEMORY: &str = ".claude/memory";
 
 /// Every setting that affects which docs there are. The name of a catalog's cache file is a hash of
 /// it.
-#[derive(Debug)]
+#[derive(Hash)]
 pub struct Plan {
     pub project: PathBuf,
     pub home: PathBuf,
@@ -97,11 +97,13 @@ impl Plan {
     }
 
     /// The places that are searched whatever git lists. `rule_owners` are the folders below the
-    /// project that may have rules of their own.
+    /// project that may have rules of their own. Without git's list of the whole tree, the usual
+    /// places for docs stand in for it.
     pub fn roots<T>(
         &self,
         snapshot: &mut FsSnapshot<T>,
         rule_owners: &[&str],
+        has_whole_tree: bool,
     ) -> Result<Vec<Root>> {
         let mut roots = Vec::new();
         for root in self.docs.roots.iter().flatten() {
@@ -112,7 +114,7 @@ impl Plan {
                 let places = candidate::rule_places().map(|place| candidate::join(owner, place));
                 roots.extend(places.map(Root::conventional));
             }
-            if !self.takes_whole_tree() {
+            if !has_whole_tree {
                 roots.extend(self.top_level(snapshot).into_iter().map(Root::conventional));
                 roots.extend(NESTED.map(Root::conventional));
             }

@@ -6,66 +6,20 @@
 //! included, from memory.
 
 use std::ffi::OsString;
-use std::fs::{self, FileType, Metadata};
+use std::fs::{self, FileType};
 use std::io;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::{candidate, packages};
-use crate::{cache, text};
-
-/// The format of the caches that hold snapshots, for docs and for resources. Raise the number when
-/// a cached type changes, or the way in which a file is parsed into one.
-pub fn cache_format() -> u64 {
-    cache::format_of_this_release(20)
-}
+use crate::stamp::Stamp;
+use crate::text;
 
 /// A path that passes more symlinks than this is taken for a loop. Linux has the same limit.
 const MAX_LINKS: u32 = 40;
-
-/// The steps in which a file's times advance. A time in whole seconds indicates a file system whose
-/// tick is up to two seconds.
-pub fn tick(meta: &Metadata) -> Duration {
-    Duration::from_millis(if meta.ctime_nsec() == 0 { 2000 } else { 20 })
-}
-
-/// Identifies one state of a file or folder. `None` matches no state, so the file is read again.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Stamp(Option<u64>);
-
-impl Stamp {
-    pub fn of(meta: &Metadata) -> Self {
-        // A second edit within the same tick leaves a file's times unchanged, so a stamp cannot be
-        // trusted until a tick has passed.
-        let tick = tick(meta);
-        let changed = Duration::new(meta.ctime().unsigned_abs(), meta.ctime_nsec() as u32);
-        let now = SystemTime::now()
-            .duration_since(UNIX_EPOCH)
-            .unwrap_or_default();
-        Self((now.abs_diff(changed) > tick).then(|| Self::digest(meta)))
-    }
-
-    pub fn is_current(self, meta: &Metadata) -> bool {
-        self.0 == Some(Self::digest(meta))
-    }
-
-    fn digest(meta: &Metadata) -> u64 {
-        let fields = [
-            meta.mtime().cast_unsigned(),
-            meta.mtime_nsec().cast_unsigned(),
-            meta.ctime().cast_unsigned(),
-            meta.ctime_nsec().cast_unsigned(),
-            meta.len(),
-            meta.ino(),
-        ];
-        text::hash(fields.map(u64::to_le_bytes).as_flattened())
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum EntryType {
@@ -187,6 +141,26 @@ impl<T> FsSnapshot<T> {
                 .clone(),
             _ => Ok(Vec::new()),
         }
+    }
+
+    /// The name under which a resolved folder lists `written`, if that differs from it in case.
+    pub fn respelled(&mut self, folder: &Path, written: &str) -> Option<String> {
+        let Recorded::Folder(listing) = self.record(folder) else {
+            return None;
+        };
+        let listing = listing.get_or_insert_with(|| Listing::read(folder));
+        let names = listing.names.as_ref().ok()?;
+        if names
+            .binary_search_by(|name| name.as_str().cmp(written))
+            .is_ok()
+        {
+            return None;
+        }
+        let written = written.to_lowercase();
+        names
+            .iter()
+            .find(|name| name.to_lowercase() == written)
+            .cloned()
     }
 
     /// The text of a settings file or the like, which is read anew by each search. `None` if there
@@ -325,7 +299,7 @@ impl<T> Recorded<T> {
 
 impl Listing {
     fn read(folder: &Path) -> Self {
-        let stamp = fs::symlink_metadata(folder).map_or(Stamp(None), |meta| Stamp::of(&meta));
+        let stamp = Stamp::at(folder);
         let names = listed_names(folder).map_err(|error| error.to_string());
         Self { stamp, names }
     }

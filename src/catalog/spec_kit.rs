@@ -11,7 +11,7 @@ pub const SPEC_FOLDERS: [&str; 3] = ["specs", ".specify/specs", ".specify"];
 const FEATURE_FILE: &str = ".specify/feature.json";
 
 /// The environment variables with which a user chooses the feature.
-#[derive(Debug)]
+#[derive(Hash)]
 pub struct Variables {
     directory: Option<String>,
     name: Option<String>,

@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config as Runs, RngSeed};
@@ -12,10 +12,10 @@ use proptest::test_runner::{Config as Runs, RngSeed};
 use super::deadline::OutOfTime;
 use super::doc::Mode;
 use super::docs::Catalog;
-use super::snapshot::Stamp;
 use crate::config::Config;
 use crate::env::Env;
 use crate::place::Place;
+use crate::stamp::wait_for_file_clock;
 
 pub fn write(place: &Place, path: &str, text: &str) -> PathBuf {
     let file = path
@@ -28,17 +28,6 @@ pub fn write(place: &Place, path: &str, text: &str) -> PathBuf {
 
 pub fn open(place: &Place) -> Catalog {
     Catalog::open(place, &Config::default(), None, None).unwrap()
-}
-
-/// Waits until the stamps of the files written so far can be trusted. Stamps go by ctime, which a
-/// test cannot set, so this polls the stamp of a file that is newer than all of them.
-pub fn wait_for_file_clock() {
-    let newest = tempfile::tempfile().unwrap().metadata().unwrap();
-    let deadline = Instant::now() + Duration::from_secs(10);
-    while !Stamp::of(&newest).is_current(&newest) {
-        assert!(Instant::now() < deadline, "the file clock does not advance");
-        std::thread::sleep(Duration::from_millis(1));
-    }
 }
 
 fn listed(catalog: &Catalog) -> Vec<&str> {

@@ -3,20 +3,16 @@
 //! Listing starts git several times, so the result is cached, and is made anew only when a folder's
 //! names or git's settings have changed.
 
-use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Result, ensure};
-use ignore::WalkBuilder;
 use serde::{Deserialize, Serialize};
 
-use super::deadline::{self, OutOfTime};
-use super::snapshot::{self, cache_format};
 use super::{candidate, packages};
+use crate::cache::Cache;
 use crate::git::{Checkout, Git};
 use crate::place::Place;
-use crate::{cache, text};
 
 /// How long git may take when no prompt is waiting.
 pub const GIT_TIMEOUT: Duration = Duration::from_secs(30);
@@ -34,8 +30,6 @@ pub struct Tree {
     pub branch: Option<String>,
     /// The files, apart from those in the project's folders, that decide what git ignores.
     pub settings_files: Vec<PathBuf>,
-    /// Why git gave no answer. The folders were then searched without it.
-    pub git_failure: Option<String>,
     /// When the listing began. It may lack a file that is newer.
     pub started: SystemTime,
 }
@@ -55,65 +49,40 @@ pub fn checkout(place: &Place) -> Option<Checkout> {
     }))
 }
 
-pub fn cache_file(place: &Place) -> PathBuf {
-    cache::file(place, cache::CATALOG, &"tree")
+pub fn cache(place: &Place) -> Cache {
+    Cache::of_project(place, "catalog", "tree")
 }
 
 /// Asks git again, and replaces the cached tree if it lacks a doc or has one too many. Returns
 /// whether it did.
-pub fn renew_cache(place: &Place, checkout: &Checkout) -> Result<bool, OutOfTime> {
-    let file = cache_file(place);
-    let tree = Tree::list(place, checkout, None)?;
-    let differs = Tree::load(&file).is_none_or(|old| !old.has_same_docs(&tree));
+pub fn renew_cache(place: &Place, checkout: &Checkout) -> Result<bool> {
+    let (cache, tree) = (cache(place), Tree::list(place, checkout, None)?);
+    let differs = cache
+        .load::<Tree>()
+        .is_none_or(|old| !old.has_same_docs(&tree));
     if differs {
-        tree.save(&file);
+        cache.save(&tree);
     }
     Ok(differs)
 }
 
-/// A number that changes whenever the cache file is replaced.
-pub fn version(file: &Path) -> Option<u64> {
-    let meta = file.metadata().ok()?;
-    Some(text::hash(format!(
-        "{} {:?}",
-        meta.ino(),
-        meta.modified().ok()?
-    )))
-}
-
 impl Tree {
-    pub fn list(
-        place: &Place,
-        checkout: &Checkout,
-        deadline: Option<Instant>,
-    ) -> Result<Self, OutOfTime> {
-        let mut tree = match Self::ask_git(place, checkout, deadline) {
-            Ok(tree) => tree,
-            Err(error) => {
-                deadline::check(deadline)?;
-                Self::search(&place.root, checkout, format!("{error:#}"), deadline)?
-            }
-        };
-        tree.files.sort_unstable();
-        tree.files.dedup();
-        tree.ignored.sort_unstable();
-        tree.settings_files
-            .extend(usual_settings_files(place, checkout));
-        Ok(tree)
-    }
-
-    fn ask_git(place: &Place, checkout: &Checkout, deadline: Option<Instant>) -> Result<Self> {
+    pub fn list(place: &Place, checkout: &Checkout, deadline: Option<Instant>) -> Result<Self> {
         let started = SystemTime::now();
         let deadline = deadline.unwrap_or_else(|| Instant::now() + GIT_TIMEOUT);
         let git = Git::new(&place.env, &place.root, deadline)?;
-        let files = git.files()?;
+        let mut files = git.files()?;
+        files.sort_unstable();
+        files.dedup();
         ensure!(
             !files.is_empty() || checkout.top == place.root,
             "the repository around the project ignores all of it"
         );
         let mut documents: Vec<&str> = files.iter().map(String::as_str).collect();
         documents.retain(|path| candidate::is_document(candidate::file_name(path)));
-        let mut settings_files = Vec::new();
+        let mut ignored = git.ignored()?;
+        ignored.sort_unstable();
+        let mut settings_files = usual_settings_files(place, checkout);
         for file in git.settings_files()? {
             settings_files.push(match file.strip_prefix("~") {
                 Ok(in_home) => place.env.home.join(in_home),
@@ -122,58 +91,12 @@ impl Tree {
         }
         Ok(Self {
             marked: git.with_attributes(&documents, &ATTRIBUTES)?,
-            ignored: git.ignored()?,
+            ignored,
             branch: git.branch()?,
             files,
             settings_files,
-            git_failure: None,
             started,
         })
-    }
-
-    /// The stand-in for a git that is missing, or that refuses the repository.
-    fn search(
-        project: &Path,
-        checkout: &Checkout,
-        git_failure: String,
-        deadline: Option<Instant>,
-    ) -> Result<Self, OutOfTime> {
-        let started = SystemTime::now();
-        let mut files = Vec::new();
-        let mut walker = walker(project);
-        walker.filter_entry(|entry| {
-            entry.file_name() != ".git" && entry.file_name() != "node_modules"
-        });
-        for entry in walker.build().flatten() {
-            deadline::check(deadline)?;
-            let Ok(path) = entry.path().strip_prefix(project) else {
-                continue;
-            };
-            if entry.file_type().is_some_and(|kind| !kind.is_dir()) {
-                files.push(path.to_string_lossy().into_owned());
-            }
-        }
-        let head = text::read(&checkout.git_dir.join("HEAD"), text::MAX_FILE).unwrap_or_default();
-        Ok(Self {
-            files,
-            ignored: Vec::new(),
-            marked: Vec::new(),
-            branch: head
-                .trim()
-                .strip_prefix("ref: refs/heads/")
-                .map(str::to_owned),
-            settings_files: Vec::new(),
-            git_failure: Some(git_failure),
-            started,
-        })
-    }
-
-    pub fn load(file: &Path) -> Option<Self> {
-        cache::load(file, cache_format()).map(|(tree, _)| tree)
-    }
-
-    pub fn save(&self, file: &Path) {
-        cache::save_or_warn(file, cache_format(), self, &[]);
     }
 
     pub fn has(&self, file: &str) -> bool {
@@ -206,25 +129,6 @@ impl Tree {
             && self.marked == other.marked
             && self.ignored == other.ignored
     }
-}
-
-/// Whether a file or folder exists and may have changed at `time` or later.
-pub fn has_changed_since(path: &Path, time: SystemTime) -> bool {
-    path.symlink_metadata().is_ok_and(|meta| {
-        let changed = Duration::new(meta.ctime().unsigned_abs(), meta.ctime_nsec() as u32);
-        SystemTime::UNIX_EPOCH + changed + snapshot::tick(&meta) >= time
-    })
-}
-
-/// Applies `.gitignore` files where git cannot be asked.
-pub fn walker(project: &Path) -> WalkBuilder {
-    let mut walker = WalkBuilder::new(project);
-    walker
-        .hidden(false)
-        .ignore(false)
-        .parents(false)
-        .require_git(false);
-    walker
 }
 
 /// Git reads these if they exist, so it matters when one appears.

@@ -12,7 +12,7 @@ use super::junk::{self, Junk};
 use super::roots::{MEMORY, Plan, Provenance};
 use super::snapshot::EntryType;
 use super::spec_kit::Features;
-use super::tree::{self, Tree};
+use super::tree::Tree;
 use super::{deadline, gate, walk};
 
 /// Up to this many folders, all are checked before each prompt. Beyond it, only those that lead to
@@ -194,12 +194,7 @@ fn is_folder_to_record(findings: &mut Findings, filter: &Filter, path: &str) -> 
     } else if candidate::is_document(file_name(path)) {
         if meta.is_file() || meta.is_symlink() {
             // Asking makes the gate notice a file that appeared after git had listed the folder.
-            let is_ignored = findings.gate.git_ignores(findings.snapshot, path, false);
-            // Without git the gate has no list to compare with, so that is done here.
-            if filter.tree.git_failure.is_some() && !is_ignored && !filter.tree.has(path) {
-                findings.gate.met_newer_file |=
-                    tree::has_changed_since(&entry, filter.tree.started);
-            }
+            findings.gate.git_ignores(findings.snapshot, path, false);
         } else {
             findings.skip(path, "it is not a regular file");
         }

@@ -12,7 +12,8 @@ use crate::catalog::index::{self, IndexFile};
 use crate::config::Config;
 use crate::notice::Hinted;
 use crate::place::Place;
-use crate::{rank, text};
+use crate::rank::Ranker;
+use crate::{cache, text};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -73,7 +74,9 @@ pub fn run(args: Args, place: &Place, config: &Config) -> Result<()> {
     let count = index.docs.len();
     let noun = if count == 1 { "doc" } else { "docs" };
     output::line(format!("{count} {noun} in {shown}"))?;
-    rank::build_caches(place, &catalog).context("cannot build the search caches")
+    cache::prune(&place.env);
+    Ranker::open(place, config, &catalog, None).context("cannot build the search caches")?;
+    Ok(())
 }
 
 /// Turns a root that is relative to the working directory into one relative to the project.

@@ -3,7 +3,6 @@
 mod arguments;
 mod attach;
 mod capture;
-mod choose;
 mod completions;
 mod diff;
 mod discover;
@@ -37,11 +36,12 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::catalog::Refresh;
+use crate::catalog::changes;
 use crate::config::Config;
 use crate::env::Env;
+use crate::jobs::Job;
 use crate::place::Place;
-use crate::{cache_builder, git_refresher, logfile, notice, supervisor};
+use crate::{logfile, notice, supervisor};
 
 /// Run Claude Code, Gemini CLI or Codex in tmux, and give each prompt the project docs it needs,
 /// once
@@ -113,14 +113,8 @@ enum Internal {
         kept: bool,
         handover: PathBuf,
     },
-    RefreshGit {
-        index: Option<PathBuf>,
-    },
-    Choose,
+    Job,
     SessionNames,
-    BuildCaches {
-        index: Option<PathBuf>,
-    },
 }
 
 /// Runs the command line of this process, and returns its exit status. Call it before any other
@@ -133,7 +127,7 @@ pub fn main() -> ExitCode {
             hook::main();
             Ok(ExitCode::SUCCESS)
         }
-        Some("supervise" | "build-caches" | "refresh-git" | "choose" | "session-names") => {
+        Some("supervise" | "job" | "session-names") => {
             internal(Internal::parse()).map(|()| ExitCode::SUCCESS)
         }
         _ => dispatch(Cli::parse().command),
@@ -166,20 +160,12 @@ fn internal(command: Internal) -> Result<()> {
             handover,
         } => supervisor::pane::supervise(&handover),
         Internal::SessionNames => completions::print_session_names(&Env::current()?),
-        Internal::Choose => choose::run(),
-        Internal::RefreshGit { index } => {
-            let place = &Place::current(&Env::current()?)?;
-            logfile::install(&place.env);
-            let refreshed = Config::load(place)
-                .and_then(|config| git_refresher::refresh(place, &config, index.as_deref()));
-            refreshed.inspect_err(|error| log::warn!("cannot ask git: {error:#}"))
-        }
-        Internal::BuildCaches { index } => {
-            let place = &Place::current(&Env::current()?)?;
-            logfile::install(&place.env);
-            let built = Config::load(place)
-                .and_then(|config| cache_builder::build(place, &config, index.as_deref()));
-            built.inspect_err(|error| log::error!("cannot build the caches: {error:#}"))
+        Internal::Job => {
+            let env = &Env::current()?;
+            logfile::install(env);
+            logfile::log_panics();
+            let ran = Place::current(env).and_then(|place| Job::run(&place, io::stdin().lock()));
+            ran.inspect_err(|error| log::error!("{error:#}"))
         }
     }
 }
@@ -234,7 +220,7 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Pin(args) => steer::run(&args, true, place),
         Command::Mute(args) => steer::run(&args, false, place),
         Command::Select(args) => {
-            if let Err(error) = Refresh::renew_old_status(place) {
+            if let Err(error) = changes::renew_if_old(place) {
                 output::warn(format!("cannot tell which files have changed: {error:#}"));
             }
             select::run(args, place, &config()?)

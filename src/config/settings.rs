@@ -28,7 +28,7 @@ pub struct Config {
     pub warnings: Vec<String>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Hash)]
 #[cfg_attr(test, derive(serde::Serialize))]
 #[serde(default)]
 pub struct Docs {
@@ -198,7 +198,7 @@ impl Default for Notify {
 }
 
 /// For each role, the globs of the docs that have it whatever their place and content suggest.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, Hash)]
 #[cfg_attr(test, derive(serde::Serialize))]
 #[serde(default)]
 pub struct Roles {

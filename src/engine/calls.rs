@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::moment::Moment;
 use super::record::SAME_PROMPT_MS;
-use crate::llm::background::{self, Job};
+use crate::llm::background::Errand;
 use crate::llm::failure_of;
 use crate::sources::Call;
 use crate::store::selector_calls::{Choice, NewCall};
@@ -45,16 +45,16 @@ pub fn record_or_start(store: &mut Store, call: Call, asked: &str, moment: &Mome
     let Some(call) = started else {
         return Ok(());
     };
-    let job = Job {
+    let job = crate::jobs::Job::Choose(Errand {
         call,
         session: recorded.session.clone(),
         agent: occurrence.agent,
         consultation,
-        fallback,
-    };
-    if let Err(error) = background::spawn(&occurrence.place, &job) {
+        fallback: fallback.clone(),
+    });
+    if let Err(error) = job.start(&occurrence.place, || {}) {
         let failure = failure_of(&error);
-        store.write(|tx| tx.end_call(call, store::now(), Some(&failure), &job.fallback))?;
+        store.write(|tx| tx.end_call(call, store::now(), Some(&failure), &fallback))?;
     }
     Ok(())
 }

@@ -12,16 +12,15 @@ use serde::{Deserialize, Serialize};
 
 use super::project::CatalogSettings;
 use crate::agent::Agent;
-use crate::cache;
-use crate::catalog::{Catalog, Stamp, cache_format};
+use crate::cache::Cache;
+use crate::catalog::Catalog;
 use crate::place::Place;
 use crate::sources::{CliView, Proposal, Request, ScopeSource, Source};
+use crate::stamp::Stamp;
 
 /// The most files and folders that a tool call looks at. In a small project that is all of them. In
 /// a large one, a new doc counts from the next prompt.
 const MAX_STAMPS: usize = 64;
-/// Raise this when [`Content`] or [`ScopeSource`] changes.
-const FORMAT: u64 = 1;
 
 pub struct Scopes {
     agent: Agent,
@@ -47,17 +46,21 @@ impl Scopes {
         deadline: Instant,
     ) -> Result<Self> {
         // The working directory decides which instruction files the CLI has loaded.
-        let file = cache::file(place, cache::CATALOG, &(agent, &place.cwd, settings));
+        let cache = Cache::of_project(
+            place,
+            "catalog",
+            (agent, &place.cwd, &settings.config.docs, &settings.index),
+        );
+        let file = cache.file.clone();
         if let Some(last) = last.filter(|last| last.file == file && last.content.is_current()) {
             return Ok(last);
         }
-        let format = cache_format() ^ FORMAT;
-        let cached = cache::load(&file, format).map(|(content, _)| content);
+        let cached = cache.load();
         let content = match cached.filter(Content::is_current) {
             Some(content) => content,
             None => {
                 let content = Content::build(place, settings, agent, deadline)?;
-                cache::save_or_warn(&file, format, &content, &[]);
+                cache.save(&content);
                 content
             }
         };

@@ -11,7 +11,7 @@ use crate::text;
 const MAX_LINK_BYTES: u64 = 4096;
 
 /// One working tree of a repository: its main checkout, a linked worktree or a submodule.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Hash)]
 pub struct Checkout {
     /// The top folder of the working tree.
     pub top: PathBuf,

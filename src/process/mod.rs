@@ -1,6 +1,5 @@
 //! Other processes: what the system says about them, and running one with a time limit.
 
-mod background;
 mod identity;
 #[cfg(target_os = "macos")]
 mod macos;
@@ -13,7 +12,6 @@ use macos as system;
 #[cfg(not(target_os = "macos"))]
 use procfs as system;
 
-pub use background::in_background;
 pub use identity::{Process, caller, descends_from, pid, signal};
 pub use run::{TimedOut, output_by};
 pub use system::{executable, is_busy};

@@ -3,7 +3,6 @@
 //! It matches one generation of the catalog. An update reads only the docs that have changed.
 
 use std::ops::Range;
-use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
@@ -14,11 +13,9 @@ use super::inverted::InvertedIndex;
 use super::language::Language;
 use super::passages::{self, Counter, LABELS, Passage, TermId, term_id};
 use super::prompt::Term;
+use crate::cache::Cache;
 use crate::catalog::{Body, Catalog, Doc, OutOfTime};
-use crate::{cache, parallel};
-
-/// Raise it when the layout changes, or the way that a doc becomes passages and terms.
-const FORMAT: u64 = 5;
+use crate::parallel;
 
 /// A passage's number in three bytes, then the term's count in that passage in one.
 type Posting = [u8; 4];
@@ -71,10 +68,10 @@ struct CountedDoc {
 }
 
 impl WordIndex {
-    /// Brings the index up to date with `catalog`, starting from the cached one in `folder`.
+    /// Brings the index up to date with `catalog`, starting from the cached one.
     pub fn sync(
         &mut self,
-        folder: &Path,
+        cache: &Cache,
         catalog: &Catalog,
         deadline: Option<Instant>,
     ) -> Result<()> {
@@ -82,28 +79,27 @@ impl WordIndex {
         if self.generation == generation {
             return Ok(());
         }
-        let file = folder.join("index");
         if self.generation.is_none()
-            && let Some(cached) = Self::load(&file)
+            && let Some(cached) = Self::load(cache)
         {
             *self = cached;
         }
         if self.generation != generation {
             *self = self.updated(catalog, deadline)?;
-            self.save(&file);
+            self.save(cache);
         }
         Ok(())
     }
 
-    fn load(file: &Path) -> Option<Self> {
-        let ((mut index, terms), postings) = cache::load::<(Self, _)>(file, FORMAT)?;
+    fn load(cache: &Cache) -> Option<Self> {
+        let ((mut index, terms), postings) = cache.load_with_bulk::<(Self, _)>()?;
         index.inverted = InvertedIndex::from_parts(terms, postings);
         Some(index)
     }
 
-    fn save(&self, file: &Path) {
+    fn save(&self, cache: &Cache) {
         let head = (self, self.inverted.term_table());
-        cache::save_or_warn(file, FORMAT, &head, self.inverted.all_postings());
+        cache.save_with_bulk(&head, self.inverted.all_postings());
     }
 
     /// The number of each passage that contains `term`, with how often it does.

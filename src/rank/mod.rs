@@ -33,18 +33,7 @@ mod triggers;
 mod versions;
 mod words;
 
-use anyhow::Result;
 pub use explanation::Explanation;
 pub use ranker::Ranker;
 pub use request::{Pick, Query};
 pub use selection::Selection;
-
-use crate::cache;
-use crate::catalog::Catalog;
-use crate::place::Place;
-
-/// Builds the word index. It also prunes the caches, since no prompt waits for it.
-pub fn build_caches(place: &Place, catalog: &Catalog) -> Result<()> {
-    cache::prune(&place.env);
-    index::WordIndex::default().sync(&cache::search_folder(place), catalog, None)
-}

@@ -19,7 +19,7 @@ use super::topic::Topic;
 use super::triggers::{self, Triggers};
 use super::versions::Versions;
 use super::{gather, lexical, passages, trace};
-use crate::cache;
+use crate::cache::Cache;
 use crate::catalog::{Body, Catalog, Role};
 use crate::config::Config;
 use crate::place::Place;
@@ -31,7 +31,7 @@ const WORDS_IN_A_REASON: usize = 4;
 pub struct Ranker {
     place: Place,
     config: Config,
-    folder: PathBuf,
+    cache: Cache,
     generation: Option<u64>,
     index: WordIndex,
     triggers: Triggers,
@@ -54,7 +54,7 @@ impl Ranker {
         let mut selector = Self {
             place: place.clone(),
             config: config.clone(),
-            folder: cache::search_folder(place),
+            cache: Cache::of_project(place, "search", ()),
             generation: None,
             index: WordIndex::default(),
             triggers: Triggers::new(&[]),
@@ -74,7 +74,7 @@ impl Ranker {
 
     fn sync_until(&mut self, catalog: &Catalog, deadline: Option<Instant>) -> Result<()> {
         if self.generation != Some(catalog.generation()) {
-            self.index.sync(&self.folder, catalog, deadline)?;
+            self.index.sync(&self.cache, catalog, deadline)?;
             self.triggers = Triggers::new(catalog.docs());
             self.packages = catalog
                 .docs()

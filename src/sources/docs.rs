@@ -15,7 +15,7 @@ use super::map;
 use super::model_choice::ModelChoice;
 use super::request::{Call, Proposal, Request, Source, Trigger};
 use super::unsent_doc::UnsentDoc;
-use crate::catalog::{Catalog, Doc, Scope, changed_files};
+use crate::catalog::{Catalog, Doc, Scope, changes::changed_files};
 use crate::config::{Config, OnFailure};
 use crate::place::Place;
 use crate::rank::{self, Pick, Ranker, Selection};

@@ -30,7 +30,6 @@ pub struct ResourceSource {
     /// `None` with discovery switched off.
     resources: Option<Resources>,
     matcher: Matcher,
-    lookups: u64,
 }
 
 impl ResourceSource {
@@ -41,13 +40,11 @@ impl ResourceSource {
             agent,
             resources: None,
             matcher: Matcher::default(),
-            lookups: 0,
         };
         if config.integrations.dynamic_discovery {
             let resources = Resources::open(place, config, agent, deadline);
             source.matcher.sync(&resources);
             source.resources = Some(resources);
-            source.count_lookups();
         }
         source
     }
@@ -57,19 +54,8 @@ impl ResourceSource {
         let Some(resources) = &mut self.resources else {
             return;
         };
-        let reads_before = resources.reads();
         resources.refresh(changed);
         self.matcher.sync(resources);
-        // An event for an unrelated file needs no resource, and must not pass for a cache hit.
-        if changed.is_none() || resources.reads() > reads_before {
-            self.count_lookups();
-        }
-    }
-
-    fn count_lookups(&mut self) {
-        if let Some(resources) = &self.resources {
-            self.lookups += (resources.count() + resources.skipped().len()) as u64;
-        }
     }
 
     /// The folders in which a change could alter the suggestions, each to be watched without its
@@ -79,13 +65,6 @@ impl ResourceSource {
             .as_ref()
             .map(Resources::watched)
             .unwrap_or_default()
-    }
-
-    /// Hits and lookups since [`Self::open`]. A lookup is one resource file that was needed for one
-    /// refresh or prompt, and a hit is a lookup for which the file was not read from disk.
-    pub fn cache_hits(&self) -> (u64, u64) {
-        let reads = self.resources.as_ref().map_or(0, Resources::reads);
-        (self.lookups.saturating_sub(reads), self.lookups)
     }
 
     /// The suggestions for `prompt`: first all of them, then ever shorter lists of the best.
@@ -134,7 +113,6 @@ impl Source for ResourceSource {
         let Trigger::Prompt(prompt) = request.trigger else {
             return Proposal::default();
         };
-        self.count_lookups();
         let forms = self.forms(prompt, request.project_is_trusted, request.held);
         vec![Candidate::new(Stage::Leftover, GROUP, forms)].into()
     }
@@ -243,18 +221,8 @@ mod tests {
             format!("---\ndescription: {description}\n---").as_bytes(),
         )
         .unwrap();
-        // A file that is as new as the file system's clock is read again at every look, because
-        // its time cannot show a second change. So wait until that clock has moved on.
-        let written = file.metadata().unwrap().modified().unwrap();
-        let clock = folder.join("clock");
-        loop {
-            std::fs::write(&clock, "tick").unwrap();
-            let now = clock.metadata().unwrap().modified().unwrap();
-            if now > written + std::time::Duration::from_millis(20) {
-                return file;
-            }
-            std::thread::yield_now();
-        }
+        crate::stamp::wait_for_file_clock();
+        file
     }
 
     fn open(place: &Place) -> ResourceSource {
@@ -299,14 +267,12 @@ mod tests {
     }
 
     #[test]
-    fn only_a_changed_file_is_read_again_even_by_another_process() {
+    fn an_edited_file_is_noticed_from_its_event() {
         let (_dir, place) = Place::scratch();
         ["a", "b", "c"]
             .into_iter()
             .for_each(|name| drop(agent(&place.root, name, "Zebra")));
-        assert_eq!(open(&place).cache_hits(), (0, 3));
         let mut source = open(&place);
-        assert_eq!(source.cache_hits(), (3, 3));
         let edited = agent(&place.root, "b", "Lion");
         assert!(
             source
@@ -315,7 +281,6 @@ mod tests {
                 .any(|folder| Some(&**folder) == edited.parent())
         );
         source.refresh(Some(&[edited, place.root.join("main.rs")]));
-        assert_eq!(source.cache_hits(), (5, 6));
         assert_eq!(keys(&forms(&source, "lion", true)[0]), ["agent:b"]);
     }
 

@@ -1,8 +1,8 @@
 //! Opening the DB: first use, and setting a damaged file aside.
 
 use std::collections::btree_map::{BTreeMap, Entry};
-use std::fs::{self, File, OpenOptions, TryLockError};
-use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
+use std::fs::{self, File, TryLockError};
+use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
@@ -12,7 +12,7 @@ use rusqlite::Connection;
 use rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
 
 use super::schema;
-use crate::files::create_private;
+use crate::files::open_private;
 use crate::parallel;
 
 /// Each process that finds the DB unused reads the whole write-ahead log, so it is kept short.
@@ -106,9 +106,8 @@ fn claim_file(file: &Path) -> Result<u64> {
     let inode = match inode(file) {
         Some(inode) => inode,
         None => {
-            file.parent().map(create_private).transpose()?;
             // SQLite gives its log files the mode of this one.
-            create(file)?.metadata()?.ino()
+            open_private(file)?.metadata()?.ino()
         }
     };
     let handle = match handles.entry((file.to_owned(), inode)) {
@@ -150,7 +149,7 @@ pub fn set_aside(file: &Path, damaged: Option<u64>, lock_timeout: Duration) -> R
 
 fn lock(file: &Path, lock_timeout: Duration) -> Result<File> {
     let path = file.with_extension("lock");
-    let (lock, deadline) = (create(&path)?, Instant::now() + lock_timeout);
+    let (lock, deadline) = (open_private(&path)?, Instant::now() + lock_timeout);
     loop {
         match lock.try_lock() {
             Ok(()) => return Ok(lock),
@@ -162,15 +161,6 @@ fn lock(file: &Path, lock_timeout: Duration) -> Result<File> {
             }
         }
     }
-}
-
-fn create(file: &Path) -> Result<File> {
-    let created = OpenOptions::new()
-        .append(true)
-        .create(true)
-        .mode(0o600)
-        .open(file);
-    created.with_context(|| format!("cannot create {}", file.display()))
 }
 
 fn beside(file: &Path, suffix: &str) -> PathBuf {

@@ -1,7 +1,6 @@
 //! Loading the session's project in the background, and again when its place or its config changes.
 
-use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
@@ -12,6 +11,7 @@ use crate::agent::{Event, EventKind};
 use crate::config::Config;
 use crate::engine::{CatalogSettings, Project, Projects};
 use crate::place::Place;
+use crate::stamp::Stamp;
 
 /// Waiting for the project to load must leave this much of an event's time for ranking.
 const RANKING_RESERVE: Duration = Duration::from_millis(300);
@@ -19,7 +19,7 @@ const RANKING_RESERVE: Duration = Duration::from_millis(300);
 pub struct ProjectLoader {
     settings: Settings,
     /// The user's and the project's config file, as they were when loading began.
-    config_stamps: [FileStamp; 2],
+    config_stamps: [Stamp; 2],
     state: State,
     /// The index that the hook of the event at hand passed, if it passed one.
     requested_index: Option<PathBuf>,
@@ -33,12 +33,9 @@ enum State {
     Failed,
 }
 
-/// When a file was last changed, in seconds and nanoseconds, and its size.
-type FileStamp = Option<(i64, i64, u64)>;
-
 impl ProjectLoader {
     pub fn new(settings: Settings) -> Self {
-        let config_stamps = config_stamps(&settings.place);
+        let config_stamps = config_files(&settings.place).map(Stamp::at);
         let (sender, receiver) = mpsc::channel();
         let for_thread = settings.clone();
         std::thread::spawn(move || {
@@ -67,16 +64,9 @@ impl ProjectLoader {
             && let State::Ready(warm) = &mut self.state
         {
             warm.catch_up(check)?;
-            warm.refresh_git();
+            warm.refresh_git(&self.settings)?;
         }
         Ok(())
-    }
-
-    pub fn cache_hits(&self) -> (u64, u64) {
-        match &self.state {
-            State::Ready(warm) => warm.project.resources.cache_hits(),
-            _ => (0, 0),
-        }
     }
 
     fn reload(&mut self, place: Place, index: Option<PathBuf>) {
@@ -129,7 +119,11 @@ impl Projects for ProjectLoader {
     }
 
     fn current(&mut self, deadline: Instant) -> Result<Option<&mut Project>> {
-        let config_has_changed = self.config_stamps != config_stamps(&self.settings.place);
+        let mut configs = self
+            .config_stamps
+            .iter()
+            .zip(config_files(&self.settings.place));
+        let config_has_changed = configs.any(|(stamp, file)| !stamp.is_current_at(&file));
         if config_has_changed || matches!(self.state, State::Failed) {
             self.reload(self.settings.place.clone(), self.settings.index.clone());
         }
@@ -150,16 +144,8 @@ impl Projects for ProjectLoader {
     }
 }
 
-fn config_stamps(place: &Place) -> [FileStamp; 2] {
-    [
-        stamp(&place.env.user_config()),
-        stamp(&place.project_config()),
-    ]
-}
-
-fn stamp(file: &Path) -> FileStamp {
-    let meta = file.metadata().ok()?;
-    Some((meta.ctime(), meta.ctime_nsec(), meta.len()))
+fn config_files(place: &Place) -> [PathBuf; 2] {
+    [place.env.user_config(), place.project_config()]
 }
 
 #[cfg(test)]

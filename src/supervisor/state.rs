@@ -136,11 +136,6 @@ impl Supervisor {
     }
 
     pub fn record_exit(&mut self, code: i32) {
-        let (hits, lookups) = self.loader.cache_hits();
-        if lookups > 0 {
-            let id = &self.session.id;
-            log::info!("session {id}: {hits} of {lookups} resource lookups came from the cache");
-        }
         log_error(
             self.engine
                 .store()

@@ -7,10 +7,10 @@ use anyhow::Result;
 
 use super::watch::Watch;
 use crate::agent::Agent;
-use crate::catalog::Refresh;
+use crate::catalog::changes;
 use crate::config::Config;
 use crate::engine::Project;
-use crate::git_refresher::GitRefresher;
+use crate::jobs::Job;
 use crate::place::Place;
 use crate::text;
 
@@ -42,7 +42,6 @@ pub struct WarmProject {
     config: Config,
     /// The top folder of the project.
     root: PathBuf,
-    git: GitRefresher,
     /// Whether the project may have changed since git was last asked.
     git_is_due: bool,
 }
@@ -66,10 +65,8 @@ impl WarmProject {
         if let Err(error) = &watch {
             log::warn!("cannot watch files, so each prompt checks them all: {error:#}");
         }
-        let wake = settings.wake.clone();
         let mut warm = Self {
             root: settings.place.root.clone(),
-            git: GitRefresher::start(settings.place.clone(), move || wake()),
             git_is_due: true,
             config,
             project,
@@ -117,11 +114,14 @@ impl WarmProject {
     }
 
     /// Has git asked in the background for what the next prompt will need.
-    pub fn refresh_git(&mut self) {
+    pub fn refresh_git(&mut self, settings: &Settings) -> Result<()> {
+        let catalog = &self.project.docs.catalog;
         if std::mem::take(&mut self.git_is_due)
-            && let Some(refresh) = Refresh::wanted(&self.config, &self.project.docs.catalog)
+            && (catalog.is_large() || changes::are_wanted(&self.config, catalog))
         {
-            self.git.request(refresh);
+            let (index, wake) = (settings.index.clone(), settings.wake.clone());
+            Job::Refresh { index }.start(&settings.place, move || wake())?;
         }
+        Ok(())
     }
 }

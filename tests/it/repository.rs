@@ -175,19 +175,20 @@ fn git_decides_what_is_ignored_whenever_its_settings_change() {
 }
 
 #[test]
-fn docs_are_found_when_git_is_missing_or_refuses() {
-    let sandbox = repository(&["notes/a.md", "out/b.md"]);
+fn the_usual_places_are_searched_while_git_is_missing_or_refuses() {
+    let sandbox = repository(&["docs/a.md", "docs/out/b.md", "notes/c.md"]);
     sandbox.write(".gitignore", "out/");
     let mut without_git = sandbox.command(CTXSUP);
     let outcome = finish(without_git.env("PATH", "").args(["docs", "--json"]), b"");
     let listing: Value = serde_json::from_str(&outcome.stdout).unwrap();
-    assert_eq!(paths_of(&listing["docs"]), ["notes/a.md"]);
+    assert_eq!(paths_of(&listing["docs"]), ["docs/a.md"]);
     assert!(outcome.stderr.contains("git is not on PATH"), "{outcome:?}");
+    assert_eq!(listed(&sandbox), ["docs/a.md", "notes/c.md"]);
     sandbox.write(".git/config", "[broken");
-    assert_eq!(listed(&sandbox), ["notes/a.md"]);
+    assert_eq!(listed(&sandbox), ["docs/a.md"]);
     fs::remove_dir_all(sandbox.path(".git")).unwrap();
     sandbox.write(".git", "gitdir: /nowhere");
-    assert_eq!(listed(&sandbox), ["notes/a.md"]);
+    assert_eq!(listed(&sandbox), ["docs/a.md"]);
 }
 
 #[test]

@@ -216,7 +216,7 @@ fn an_updated_or_damaged_cache_ranks_as_a_fresh_one() {
     fs::remove_file(sandbox.path("docs/styling.md")).unwrap();
     let updated = explained();
     assert_ne!(updated, before);
-    let folder = sandbox
+    let cache = sandbox
         .path("~/.cache/ctxsup/search")
         .read_dir()
         .unwrap()
@@ -224,7 +224,7 @@ fn an_updated_or_damaged_cache_ranks_as_a_fresh_one() {
         .unwrap()
         .unwrap()
         .path();
-    fs::write(folder.join("index"), "damaged").unwrap();
+    fs::write(cache, "damaged").unwrap();
     assert_eq!(explained(), updated);
 }
 

@@ -13,9 +13,10 @@ use super::{home, hooks};
 use crate::agent::hooks::command as hook_command;
 use crate::agent::launch::{HookSupport, Invocation, Launch, LaunchSpec, Route};
 use crate::agent::options::add_last_word;
-use crate::agent::probe;
+use crate::cache::Cache;
 use crate::files::update_private;
 use crate::place::Place;
+use crate::stamp::Stamp;
 use crate::{process, text};
 
 pub const SPEC: LaunchSpec = LaunchSpec {
@@ -83,14 +84,13 @@ fn hook_support(place: &Place, _command: &[OsString], _exe: &Path) -> Result<Hoo
 /// Whether the installed Claude takes [`SNAPSHOT_OPTION`]. Older ones refuse to start with it, and
 /// have no need of it.
 fn has_snapshot_option(launch: &Launch) -> bool {
-    let stamps: Vec<_> = launch.command.iter().map(probe::stamp).collect();
-    let key = text::hash(format!("{:?}", (launch.command, stamps)));
-    let cache = launch
-        .place
-        .env
-        .cache
-        .join(format!("claude/{key:016x}-snapshot.json"));
-    let answer = probe::remembered(&cache, || {
+    let programs: Vec<_> = launch
+        .command
+        .iter()
+        .map(|word| Stamp::at(word).digest)
+        .collect();
+    let cache = Cache::of_user(&launch.place.env, "claude", (launch.command, programs));
+    let answer = cache.load_or(|| {
         let mut help = Command::new(&launch.command[0]);
         help.args(&launch.command[1..]).arg("--help");
         let output = process::output_by(&mut help, b"", Instant::now() + HELP_TIMEOUT)?;

@@ -17,10 +17,10 @@ use serde_json::{Value, json};
 use super::home;
 use super::options::{CONFIG, GRAMMAR};
 use crate::agent::options::Argument;
-use crate::agent::probe::{remembered, stamp};
 use crate::agent::settings;
+use crate::cache::Cache;
 use crate::place::Place;
-use crate::text;
+use crate::stamp::Stamp;
 
 /// Trust hashes by hook key.
 pub type Hashes = BTreeMap<String, String>;
@@ -41,9 +41,7 @@ pub fn hooks(
             command.extend_from_slice(&args[argument.words]);
         }
     }
-    let key = fingerprint(place, &command, overrides);
-    let cache = place.env.cache.join(format!("codex/{key:016x}.json"));
-    let answer = remembered(&cache, || {
+    let answer = cache(place, &command, overrides).load_or(|| {
         if !has_hooks_feature(place, &command)? {
             return Ok(None);
         }
@@ -75,32 +73,26 @@ fn has_hooks_feature(place: &Place, command: &[OsString]) -> anyhow::Result<bool
 /// Whether this Codex has a shared background server, and so `--no-daemon`. 0.98 refuses that
 /// option.
 pub fn has_daemon(place: &Place, command: &[OsString]) -> bool {
-    let cache = place.env.cache.join(format!(
-        "codex/{:016x}-daemon.json",
-        fingerprint(place, command, &[])
-    ));
     let is_option = |line: &str| (line.trim() == "--no-daemon").then_some(());
-    let answer = remembered(&cache, || {
-        Ok(ask(place, command, &["--help".into()], "", is_option)?.is_some())
-    });
+    let answer = cache(place, command, &[])
+        .derived("daemon")
+        .load_or(|| Ok(ask(place, command, &["--help".into()], "", is_option)?.is_some()));
     answer
         .inspect_err(|error| log::warn!("cannot ask codex for its options: {error}"))
         .unwrap_or(false)
 }
 
-/// A hash of everything that could change Codex's answer: the program, its policy and its settings.
-fn fingerprint(place: &Place, command: &[OsString], overrides: &[String]) -> u64 {
-    let programs: Vec<_> = command.iter().map(stamp).collect();
+/// Its key is all that could change Codex's answer: the program, its policy and its settings.
+fn cache(place: &Place, command: &[OsString], overrides: &[String]) -> Cache {
+    let programs: Vec<_> = command.iter().map(|word| Stamp::at(word).digest).collect();
     let home = home::folder(place);
     let policy = [Path::new("/etc/codex"), &home].map(|folder| {
-        ["requirements.toml", "managed_config.toml"].map(|name| stamp(folder.join(name)))
+        ["requirements.toml", "managed_config.toml"].map(|name| Stamp::at(folder.join(name)).digest)
     });
     let features = [home.clone(), place.root.join(".codex"), "/etc/codex".into()]
         .map(|folder| settings::toml(&folder.join("config.toml"))["features"].to_string());
-    text::hash(format!(
-        "{:?}",
-        (command, programs, policy, features, overrides)
-    ))
+    let key = (command, programs, policy, features, overrides);
+    Cache::of_user(&place.env, "codex", key)
 }
 
 /// Asks Codex's app server for the hashes of our hooks. The result is as for [`hooks`].

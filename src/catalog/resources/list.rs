@@ -6,43 +6,41 @@ use std::time::{Duration, Instant};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use super::resource::{Resource, Skipped};
-use super::scan::Settings;
-use super::scanned_folder::{self, ScannedFolder};
+use super::definition::Definition;
+use super::resource::{Resource, Scanned, Skipped};
+use super::scan::{FolderScan, ScanSettings};
 use crate::agent::Agent;
-use crate::agent::folders::{Switch, SwitchTarget};
-use crate::cache;
+use crate::agent::folders::{Folder, Switch, SwitchTarget};
+use crate::cache::Cache;
 use crate::catalog::doc::Scope;
-use crate::catalog::snapshot::{EntryType, FsSnapshot, cache_format};
+use crate::catalog::snapshot::{EntryType, FsSnapshot};
 use crate::config::Config;
 use crate::place::Place;
 use crate::text;
 
 pub struct Resources {
     place: Place,
-    settings: Settings,
+    settings: ScanSettings,
+    /// How long the search of one folder may take.
     timeout: Duration,
-    cache: PathBuf,
+    cache: Cache,
     state: State,
-    reads: u64,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 struct State {
     generation: u64,
-    /// The CLI's settings files, which decide what folders there are to search.
-    cli_settings: FsSnapshot<()>,
-    folders: Vec<ScannedFolder>,
+    /// The resources' folders and files, and the CLI's settings that say which folders there are.
+    snapshot: FsSnapshot<Definition>,
+    /// Whether every folder was searched to its end.
+    is_complete: bool,
     listed: Vec<Listed>,
-    switches: Vec<Switch>,
     skipped: Vec<Skipped>,
 }
 
-/// Where a listed resource is, as indexes into `State::folders` and that folder's findings.
 #[derive(Serialize, Deserialize)]
 struct Listed {
-    folder: usize,
-    finding: usize,
+    resource: Resource,
     /// Whether this is a global resource that one of the project's overrides. It still applies if
     /// the project is not trusted.
     overridden: bool,
@@ -52,25 +50,19 @@ impl Resources {
     /// Loads the cache and brings it up to date. This never fails: what cannot be read, or cannot
     /// be read by `deadline`, is reported by [`Self::skipped`].
     pub fn open(place: &Place, config: &Config, agent: Agent, deadline: Option<Instant>) -> Self {
-        let settings = Settings {
+        let settings = ScanSettings {
             agent,
             project: place.root.clone(),
             max_files: config.discovery.max_files,
         };
-        let cache = cache::file(
-            place,
-            cache::RESOURCES,
-            &(&settings, &place.cwd, &place.env.home, agent.home(place)),
-        );
-        let timeout = Duration::from_millis(config.discovery.timeout_ms.min(u32::MAX.into()));
-        let (state, _) = cache::load(&cache, cache_format()).unwrap_or_default();
+        let key = (&settings, &place.cwd, &place.env.home, agent.home(place));
+        let cache = Cache::of_project(place, "resources", key);
         let mut resources = Self {
             place: place.clone(),
             settings,
-            timeout,
+            timeout: Duration::from_millis(config.discovery.timeout_ms.min(u32::MAX.into())),
+            state: cache.load().unwrap_or_default(),
             cache,
-            state,
-            reads: 0,
         };
         resources.update(None, deadline);
         resources
@@ -82,43 +74,45 @@ impl Resources {
     }
 
     fn update(&mut self, changed: Option<&[PathBuf]>, deadline: Option<Instant>) {
-        let settings_changed =
-            self.state.cli_settings.expire(changed) || self.state.folders.is_empty();
-        if settings_changed {
-            self.find_folders();
+        if !self.state.snapshot.expire(changed) && self.state.is_complete {
+            return;
         }
-        let limit = Instant::now() + self.timeout;
-        let deadline = deadline.map_or(limit, |deadline| deadline.min(limit));
-        let reads =
-            scanned_folder::update_all(&mut self.state.folders, &self.settings, changed, deadline);
-        if settings_changed || reads.is_some() {
-            self.reads += reads.unwrap_or(0);
-            self.state.merge(&self.place.root);
-            cache::save_or_warn(&self.cache, cache_format(), &self.state, &[]);
-        }
-    }
-
-    fn find_folders(&mut self) {
         let places = self.settings.agent.resource_places(&self.place);
-        let state = &mut self.state;
+        let snapshot = &mut self.state.snapshot;
         for path in &places.consulted {
-            if let Some((folder, EntryType::Folder)) =
-                state.cli_settings.resolve(&self.place.root, path)
-            {
+            if let Some((folder, EntryType::Folder)) = snapshot.resolve(&self.place.root, path) {
                 // Listing the folder records it in the snapshot, so that a new entry is noticed.
-                let _ = state.cli_settings.list(&folder);
+                let _ = snapshot.list(&folder);
             }
         }
-        state.cli_settings.forget_unused();
-        state.switches = places.switches;
-        let mut old = std::mem::take(&mut state.folders);
-        for folder in places.folders {
-            let scanned = match old.iter().position(|known| known.folder == folder) {
-                Some(at) => old.swap_remove(at),
-                None => ScannedFolder::new(folder),
-            };
-            state.folders.push(scanned);
+        self.state.is_complete = true;
+        let folders = places.folders.iter();
+        let found = folders.map(|folder| self.scan(folder, deadline)).collect();
+        // After an unfinished search all that was read is kept, so that the next one gets further.
+        if self.state.is_complete {
+            self.state.snapshot.forget_unused();
         }
+        self.state.merge(found, &places.switches, &self.place.root);
+        self.cache.save(&self.state);
+    }
+
+    fn scan(&mut self, folder: &Folder, deadline: Option<Instant>) -> Vec<Scanned> {
+        let limit = Instant::now() + self.timeout;
+        let mut scan = FolderScan {
+            settings: &self.settings,
+            folder,
+            snapshot: &mut self.state.snapshot,
+            deadline: deadline.map_or(limit, |deadline| deadline.min(limit)),
+            found: Vec::new(),
+        };
+        if !scan.run() {
+            self.state.is_complete = false;
+            scan.found.push(Err(Skipped {
+                path: folder.path.to_string_lossy().into_owned(),
+                reason: "it could not be read to its end in time".into(),
+            }));
+        }
+        scan.found
     }
 
     /// Every resource, those that [`Self::applies`] rules out included. A place in this list is a
@@ -132,7 +126,7 @@ impl Resources {
     }
 
     pub fn get(&self, id: usize) -> Option<&Resource> {
-        self.state.get(self.state.listed.get(id)?)
+        Some(&self.state.listed.get(id)?.resource)
     }
 
     /// Whether a resource counts, in a project that is trusted or in one that is not.
@@ -161,113 +155,61 @@ impl Resources {
         self.state.generation
     }
 
-    /// Where to cache what is derived from these resources.
-    pub fn derived_cache(&self) -> PathBuf {
-        self.cache.with_extension("terms")
-    }
-
-    /// How many resource files were read from disk since [`Self::open`], that one included.
-    pub fn reads(&self) -> u64 {
-        self.reads
+    pub fn cache(&self) -> &Cache {
+        &self.cache
     }
 
     /// The folders in which a change could alter the resources, each to be watched without its
     /// subfolders.
     pub fn watched(&self) -> Vec<PathBuf> {
-        let anchors = [self.place.root.as_path(), &self.place.env.home];
-        let mut folders = self.state.cli_settings.folders(&anchors);
-        for scanned in &self.state.folders {
-            folders.extend(scanned.snapshot.folders(&anchors));
-        }
-        folders.sort();
-        folders.dedup();
-        folders
+        self.state
+            .snapshot
+            .folders(&[&self.place.root, &self.place.env.home])
     }
 }
 
 impl State {
-    fn get(&self, listed: &Listed) -> Option<&Resource> {
-        self.folders
-            .get(listed.folder)?
-            .findings
-            .get(listed.finding)?
-            .as_ref()
-            .ok()
-    }
-
-    /// Makes one list of the folders' findings. Of two resources with the same name and scope, the
-    /// one from the earlier folder is listed.
-    fn merge(&mut self, project: &Path) {
-        let mut listed = Vec::new();
-        let mut skipped = Vec::new();
-        // For each key and scope that is taken, the folder and the path of the resource that has
-        // it.
-        let mut taken: FxHashMap<(String, Scope), (usize, &str)> = FxHashMap::default();
-        for (folder, scanned) in self.folders.iter().enumerate() {
-            for (finding, found) in scanned.findings.iter().enumerate() {
-                let resource = match found {
+    /// Makes one list of what was found in each folder. Of two resources with the same name and
+    /// scope, the one from the earlier folder is listed.
+    fn merge(&mut self, found: Vec<Vec<Scanned>>, switches: &[Switch], project: &Path) {
+        let (mut listed, mut skipped) = (Vec::new(), Vec::new());
+        // For each key and scope that is taken, the folder and the path of the resource that has it.
+        let mut taken: FxHashMap<(String, Scope), (usize, String)> = FxHashMap::default();
+        for (folder, files) in found.into_iter().enumerate() {
+            for file in files {
+                let resource = match file {
                     Ok(resource) => resource,
                     Err(file) => {
-                        skipped.push(file.clone());
+                        skipped.push(file);
                         continue;
                     }
                 };
-                let mut skip = |reason| {
-                    skipped.push(Skipped {
-                        path: resource.path.clone(),
-                        reason,
-                    })
-                };
-                if self.is_disabled(resource, project) {
-                    skip("the CLI's settings switch it off".into());
-                    continue;
-                }
+                let path = resource.path.clone();
                 let key = (resource.key(), resource.scope);
-                if let Some(&(other_folder, other_path)) = taken.get(&key) {
+                if is_disabled(&resource, switches, project) {
+                    let reason = "the CLI's settings switch it off".into();
+                    skipped.push(Skipped { path, reason });
+                } else if let Some((other_folder, other_path)) = taken.get(&key) {
                     // An override from another folder is intended, and needs no warning.
-                    if other_folder == folder {
-                        skip(format!("it has the same name as {other_path}"));
+                    if *other_folder == folder {
+                        let reason = format!("it has the same name as {other_path}");
+                        skipped.push(Skipped { path, reason });
                     }
-                    continue;
+                } else {
+                    let overridden = resource.scope == Scope::Global
+                        && taken.contains_key(&(resource.key(), Scope::Project));
+                    taken.insert(key, (folder, path));
+                    listed.push(Listed {
+                        resource,
+                        overridden,
+                    });
                 }
-                let overridden = resource.scope == Scope::Global
-                    && taken.contains_key(&(resource.key(), Scope::Project));
-                taken.insert(key, (folder, &resource.path));
-                listed.push(Listed {
-                    folder,
-                    finding,
-                    overridden,
-                });
             }
         }
         self.log_newly_skipped(&skipped);
-        let resources: Vec<_> = listed.iter().map(|listed| self.get(listed)).collect();
-        self.generation = text::hash(postcard::to_stdvec(&resources).unwrap_or_default());
+        self.generation = text::hash(postcard::to_stdvec(&listed).unwrap_or_default());
         self.listed = listed;
         self.skipped = skipped;
-    }
-
-    /// Whether the CLI's settings switch a resource off.
-    fn is_disabled(&self, resource: &Resource, project: &Path) -> bool {
-        // Claude Code knows a skill by its folder, which need not be the name that it declares.
-        let names = [&resource.name, resource.invocation.trim_start_matches('/')];
-        let fits = |switch: &&Switch| {
-            switch.kind == resource.kind
-                && match &switch.selector {
-                    SwitchTarget::All => true,
-                    SwitchTarget::Name(name) => {
-                        names.iter().any(|it| it.eq_ignore_ascii_case(name))
-                    }
-                    SwitchTarget::NamePrefix(prefix) => {
-                        names.iter().any(|it| it.starts_with(prefix))
-                    }
-                    SwitchTarget::Path(path) => lies_in(&project.join(&resource.path), path),
-                }
-        };
-        self.switches
-            .iter()
-            .rfind(fits)
-            .is_some_and(|switch| !switch.is_on)
     }
 
     fn log_newly_skipped(&self, skipped: &[Skipped]) {
@@ -278,6 +220,25 @@ impl State {
             }
         }
     }
+}
+
+/// Whether the CLI's settings switch a resource off.
+fn is_disabled(resource: &Resource, switches: &[Switch], project: &Path) -> bool {
+    // Claude Code knows a skill by its folder, which need not be the name that it declares.
+    let names = [&resource.name, resource.invocation.trim_start_matches('/')];
+    let fits = |switch: &&Switch| {
+        switch.kind == resource.kind
+            && match &switch.selector {
+                SwitchTarget::All => true,
+                SwitchTarget::Name(name) => names.iter().any(|it| it.eq_ignore_ascii_case(name)),
+                SwitchTarget::NamePrefix(prefix) => names.iter().any(|it| it.starts_with(prefix)),
+                SwitchTarget::Path(path) => lies_in(&project.join(&resource.path), path),
+            }
+    };
+    switches
+        .iter()
+        .rfind(fits)
+        .is_some_and(|switch| !switch.is_on)
 }
 
 /// Codex stores a skill's path with its links resolved, and people write it without.

@@ -34,7 +34,7 @@ pub struct Resource {
 }
 
 /// What a scan made of one file.
-pub type Finding = Result<Resource, Skipped>;
+pub type Scanned = Result<Resource, Skipped>;
 
 /// A file or folder that yields no resource, with the reason.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

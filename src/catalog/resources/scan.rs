@@ -7,7 +7,7 @@ use std::time::Instant;
 use rustc_hash::FxHashSet;
 
 use super::definition::{self, Definition};
-use super::resource::{Finding, Resource, Skipped};
+use super::resource::{Resource, Scanned, Skipped};
 use crate::agent::Agent;
 use crate::agent::folders::{Folder, Origin, ResourceKind};
 use crate::catalog::candidate;
@@ -29,8 +29,8 @@ const NOT_RESOURCES: [&str; 7] = [
 const MAX_POLICY_BRACKETS: usize = 500;
 
 /// What all scans share.
-#[derive(Clone, Debug)]
-pub struct Settings {
+#[derive(Hash)]
+pub struct ScanSettings {
     pub agent: Agent,
     pub project: PathBuf,
     pub max_files: usize,
@@ -39,15 +39,11 @@ pub struct Settings {
 /// One search of one folder. In its methods, `subpath` is the path of an entry from that folder,
 /// before symlinks are resolved. It is empty for the folder itself.
 pub struct FolderScan<'a> {
-    pub settings: &'a Settings,
+    pub settings: &'a ScanSettings,
     pub folder: &'a Folder,
     pub snapshot: &'a mut FsSnapshot<Definition>,
     pub deadline: Instant,
-    /// Called for each file as soon as it is judged, so that what was found is kept if a later file
-    /// hangs.
-    pub report: &'a mut dyn FnMut(Finding),
-    /// How many files were read from disk.
-    pub reads: u64,
+    pub found: Vec<Scanned>,
 }
 
 impl FolderScan<'_> {
@@ -95,7 +91,7 @@ impl FolderScan<'_> {
                 Some((file, EntryType::File)) => {
                     files += 1;
                     match self.resource(&file, &base, &subpath) {
-                        Ok(resource) => (self.report)(Ok(resource)),
+                        Ok(resource) => self.found.push(Ok(resource)),
                         Err(reason) => self.skip(&subpath, &reason),
                     }
                 }
@@ -169,7 +165,7 @@ impl FolderScan<'_> {
 
     fn skip(&mut self, subpath: &Path, reason: &str) {
         let path = self.display_path(subpath);
-        (self.report)(Err(Skipped {
+        self.found.push(Err(Skipped {
             path,
             reason: reason.to_owned(),
         }));
@@ -179,7 +175,6 @@ impl FolderScan<'_> {
         if let Some(known) = self.snapshot.parsed(file) {
             return known.clone();
         }
-        self.reads += 1;
         let name = file.file_name().unwrap_or_default().to_string_lossy();
         let parsed = match self.settings.agent.resources().extension(self.folder.kind) {
             "toml" if name.to_lowercase().ends_with(".toml") => {

@@ -50,7 +50,9 @@ pub fn run(args: &Args, place: &Place, config: &Config) -> Result<()> {
     let catalog = Catalog::open(place, config, None, None)?;
     catalog.warnings().iter().for_each(output::warn);
     if let Some(cause) = catalog.git_failure() {
-        output::warn(format!("the folders were searched without git: {cause}"));
+        output::warn(format!(
+            "only README, docs/ and the like were searched, since git failed: {cause}"
+        ));
     }
     let usage = usage(place).unwrap_or_else(|error| {
         output::warn(format!(

@@ -35,8 +35,8 @@ pub fn check(report: &mut Report, place: &Place, config: &Config) {
     if let Some(cause) = catalog.git_failure() {
         report.warn(
             "catalog",
-            format!("the folders were searched without git: {cause}"),
-            "make `git status` work here, so that changed files bring their rules",
+            format!("only README, docs/ and the like were searched, since git failed: {cause}"),
+            "make `git status` work here",
         );
     }
     for warning in catalog.warnings().iter().take(MAX_WARNINGS) {

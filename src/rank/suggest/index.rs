@@ -6,14 +6,10 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::words::{canonical, whole_words};
-use crate::cache;
 use crate::catalog::{Resource, Resources};
 use crate::rank::bm25::{per_length, saturate};
 use crate::rank::inverted::InvertedIndex;
 use crate::rank::terms;
-
-/// Raise it when the layout changes, or the way that a resource's terms are weighted.
-const FORMAT: u64 = 2;
 
 /// A one-word name or keyword has the weight 1. This factor gives about half of that to a word that
 /// occurs once in a description.
@@ -55,13 +51,12 @@ impl ResourceIndex {
         if self.generation == resources.generation() {
             return;
         }
-        let file = resources.derived_cache();
-        let format = cache::format_of_this_release(FORMAT);
-        match cache::load::<Self>(&file, format) {
-            Some((cached, _)) if cached.generation == resources.generation() => *self = cached,
+        let cache = resources.cache().derived("terms");
+        match cache.load::<Self>() {
+            Some(cached) if cached.generation == resources.generation() => *self = cached,
             _ => {
                 *self = Self::build(resources);
-                cache::save_or_warn(&file, format, self, &[]);
+                cache.save(self);
             }
         }
     }
