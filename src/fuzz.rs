@@ -9,10 +9,11 @@ use crate::agent::{Agent, screen};
 use crate::append::{self, Source};
 use crate::catalog::markup::Format;
 use crate::catalog::resources::definition;
-use crate::catalog::{DocGlobs, Scope, frontmatter, index, outline, sections};
+use crate::catalog::{Scope, frontmatter, index, outline, sections};
 use crate::llm::answer;
 use crate::rank::prompt;
 use crate::relay::keys;
+use crate::rules::DocGlobs;
 use crate::text;
 
 /// Gives `bytes` to the parsers of `target`.

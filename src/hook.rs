@@ -9,23 +9,20 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 
 use crate::agent::{Agent, Event, EventKind, Route, transcript};
-use crate::catalog::{OutOfTime, changes};
-use crate::config::{self, Config};
-use crate::engine::{
-    CatalogSettings, Engine, LOCK_TIMEOUT, Owner, Project, Projects, TIME_PER_EVENT, Timing,
-};
+use crate::config::{self};
+use crate::engine::{Engine, LOCK_TIMEOUT, Owner, Projects, TIME_PER_EVENT, Timing};
 use crate::env::Env;
-use crate::jobs::Job;
+use crate::git::Checkout;
 use crate::place::Place;
 use crate::process::{self, Process};
+use crate::project::Project;
+use crate::sources::Request;
 use crate::store::{Store, handed_over};
 use crate::watchdog;
 use crate::wire::{self, Answer, Callback};
 
 /// A supervisor that takes longer than this to accept an event is taken to be hung.
 const ACCEPT_TIMEOUT: Duration = Duration::from_millis(700);
-/// Opening the project must leave this much of an event's time for ranking.
-const RANKING_RESERVE: Duration = Duration::from_millis(500);
 
 /// Writes a reply with this context and this receipt to the agent, and flushes it.
 pub type Print<'a> = &'a dyn Fn(&str, Option<&str>) -> Result<()>;
@@ -77,10 +74,14 @@ pub fn handle(
 }
 
 /// A project's settings name the index from the project's root, but the hook runs wherever the
-/// agent is, which may be a subfolder or a nested repository.
+/// agent is, which may be a subfolder or a nested repository. An index that is not committed is
+/// found in the main checkout.
 fn locate_index(index: &Path, place: &Place) -> Result<PathBuf> {
-    let mut places = place.cwd.ancestors().map(|folder| folder.join(index));
-    places.find(|file| file.exists()).with_context(|| {
+    let checkout = Checkout::around(&place.cwd);
+    let main_checkout = checkout.as_ref().and_then(Checkout::main_checkout);
+    let folders = place.cwd.ancestors().chain(main_checkout);
+    let mut files = folders.map(|folder| folder.join(index));
+    files.find(|file| file.exists()).with_context(|| {
         format!(
             "the index {} does not exist; `ctxsup index` writes it",
             index.display()
@@ -134,78 +135,44 @@ fn work_alone(place: &Place, callback: Callback, deadline: Instant, print: Print
     let mut projects = OneProject {
         agent,
         index,
-        place: place.clone(),
-        config: Config::default(),
         project: None,
     };
-
-    let outcome = engine.handle(&event, &mut projects, Timing::until(deadline))?;
+    let outcome = engine.handle(&event, &mut projects, Timing::until(deadline), None)?;
     if let Some(delivery) = outcome.delivery {
         print(&delivery.text, delivery.receipt.as_deref())?;
         engine.confirm(&delivery)?;
     }
-    engine.into_store().close_quickly();
+    engine.store.close_quickly();
 
+    let Some(project) = projects.project else {
+        return Ok(());
+    };
     let is_between_turns = matches!(
         event.kind,
         EventKind::Started(_) | EventKind::Prompt(_) | EventKind::Finished
     );
-    if is_between_turns && projects.config.enabled {
-        let catalog = projects
-            .project
-            .as_ref()
-            .map(|project| &project.docs.catalog);
-        if catalog.is_some_and(|catalog| catalog.is_large())
-            || changes::are_unchecked(&projects.place)
-        {
-            projects.build_caches_later()?;
-        }
+    if is_between_turns && project.relies_on_refresh() {
+        project.refresh_later(|| {})?;
     }
-
     // The process is about to end, which frees the memory sooner than dropping it would.
-    std::mem::forget(projects);
+    std::mem::forget(project);
     Ok(())
 }
 
-/// The project of a lone hook's single event, opened only if that event needs it.
+/// The project of a lone hook's single event.
 struct OneProject {
     agent: Agent,
     index: Option<PathBuf>,
-    place: Place,
-    config: Config,
     project: Option<Project>,
-}
-
-impl OneProject {
-    /// Leaves a process running that builds the caches, so that a later prompt is served.
-    fn build_caches_later(&self) -> Result<()> {
-        Job::Refresh {
-            index: self.index.clone(),
-        }
-        .start(&self.place, || {})
-    }
 }
 
 impl Projects for OneProject {
     fn prepare(&mut self, place: &Place, _event: &Event) -> Result<bool> {
-        self.config = Config::load(place)?;
-        self.place = place.clone();
-        Ok(self.config.enabled)
+        self.project = Project::load(place, self.agent, self.index.take())?;
+        Ok(self.project.is_some())
     }
 
-    fn current(&mut self, deadline: Instant) -> Result<Option<&mut Project>> {
-        let (index, deadline) = (self.index.as_deref(), Some(deadline - RANKING_RESERVE));
-        let opened = Project::open(&self.place, &self.config, self.agent, index, deadline);
-        if opened.as_ref().is_err_and(|error| error.is::<OutOfTime>()) {
-            self.build_caches_later()?;
-        }
-        Ok(Some(self.project.insert(opened?)))
-    }
-
-    fn settings(&mut self, _place: &Place) -> Result<CatalogSettings> {
-        Ok(CatalogSettings {
-            config: self.config.clone(),
-            index: self.index.clone(),
-        })
+    fn project(&mut self, _request: &Request) -> Result<Option<&Project>> {
+        Ok(self.project.as_ref())
     }
 }

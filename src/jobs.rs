@@ -87,7 +87,7 @@ fn refresh(place: &Place, index: Option<&Path>) -> Result<()> {
     if changes::are_wanted(&config, &catalog) {
         changes::renew(place)?;
     }
-    Ranker::open(place, &config, &catalog, None)?;
+    Ranker::open(place, &catalog, None)?;
     cache::prune(&place.env);
     Ok(())
 }

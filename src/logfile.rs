@@ -80,6 +80,11 @@ impl Log for LogFile {
     fn flush(&self) {}
 }
 
+/// For a fault that must not stop the rest of the work.
+pub fn log_error<T>(result: Result<T>) -> Option<T> {
+    result.inspect_err(|error| log::error!("{error:#}")).ok()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

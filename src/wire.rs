@@ -26,7 +26,7 @@ pub fn socket_vars() -> impl Iterator<Item = &'static str> {
 
 /// Raise this with any change to [`Callback`] or [`Answer`]. After an upgrade, a supervisor that is
 /// still running then declines the new hook's calls, and the hook works alone.
-pub const VERSION: u32 = 3;
+pub const VERSION: u32 = 4;
 
 /// From the launcher to the supervisor. It goes over a socket and not through tmux, which would
 /// mangle the arguments and substitute its own environment.

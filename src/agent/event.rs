@@ -30,6 +30,17 @@ impl Event {
     pub fn is_within_turn(&self) -> bool {
         matches!(self.kind, EventKind::Tools(_)) || self.context.subagent.is_some()
     }
+
+    /// A number that is the same in every hook that one prompt runs, and differs between prompts.
+    pub fn fingerprint(&self) -> i64 {
+        let turn = text::hash([self.context.conversation.as_str(), &self.turn].concat());
+        let words = match &self.kind {
+            EventKind::Prompt(prompt) => text::hash(prompt),
+            EventKind::Briefing(briefing) => text::hash(&briefing.task),
+            _ => 0,
+        };
+        (turn ^ words).cast_signed()
+    }
 }
 
 /// Whose context window an event is about. A subagent shares its parent's conversation id, but it
@@ -99,6 +110,8 @@ pub enum EventKind {
 pub struct ToolCalls {
     /// The files that were read, edited or created.
     pub files: Vec<TouchedFile>,
+    /// The shell commands that were run, as the agent wrote them.
+    pub commands: Vec<String>,
     /// The text of a plan that the user has just approved.
     pub plan: Option<String>,
     /// The most bytes that a reply can add, where the CLI would cut or drop a longer one.
@@ -109,6 +122,8 @@ pub struct ToolCalls {
 pub struct TouchedFile {
     /// It is absolute unless the payload names no working directory.
     pub path: PathBuf,
+    /// Whether a call created, changed or moved it.
+    pub is_written: bool,
     /// The hash of the file's text, if it may be a doc and the model was shown all of it.
     pub shown_whole: Option<u64>,
 }

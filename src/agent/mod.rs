@@ -31,6 +31,6 @@ pub mod turn;
 
 pub use dispatch::Agent;
 #[cfg(test)]
-pub use event::{Briefing, TouchedFile};
-pub use event::{ContextId, Event, EventKind, StartReason, ToolCalls, UNNAMED_SUBAGENT};
+pub use event::{Briefing, ToolCalls};
+pub use event::{ContextId, Event, EventKind, StartReason, TouchedFile, UNNAMED_SUBAGENT};
 pub use launch::{Launch, Route};

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 pub use super::markup::is_document;
-use super::rules;
+use super::when;
 
 const INSTRUCTION_FILES: [&str; 4] = ["AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "GEMINI.md"];
 /// The files that git reads in each folder of a checkout.
@@ -71,11 +71,11 @@ pub fn is_front_page(name: &str) -> bool {
 /// For a path in one of the places where tools keep rules, the folder that those rules are for:
 /// `web` for `web/.cursor/rules/a.mdc`, and the empty path for the whole project.
 pub fn rule_owner(path: &str) -> Option<&str> {
-    rules::place_of(path).map(|place| place.folder)
+    when::place_of(path).map(|place| place.folder)
 }
 
 pub fn rule_places() -> impl Iterator<Item = &'static str> {
-    rules::PLACES.into_iter().map(|place| place.0)
+    when::PLACES.iter().map(|place| place.0)
 }
 
 // The functions below take paths that are relative to the project, whose own path is empty.

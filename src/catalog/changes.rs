@@ -71,7 +71,7 @@ pub fn changed_files(place: &Place, config: &Config, catalog: &Catalog) -> Vec<S
 pub fn are_wanted(config: &Config, catalog: &Catalog) -> bool {
     config.integrations.git
         && catalog.git_failure().is_none()
-        && catalog.docs().iter().any(|doc| !doc.globs.is_empty())
+        && catalog.docs().iter().any(|doc| !doc.when.paths.is_empty())
 }
 
 /// Whether a prompt would take the cached answer without checking it.

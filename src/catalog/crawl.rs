@@ -8,7 +8,7 @@ use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::candidate::{self, file_name, folders_above};
-use super::doc::{Doc, LeftOut, Mode, Scope};
+use super::doc::{Doc, LeftOut, Scope};
 use super::found::{Content, Findings, Found};
 use super::gate::{self, Gate};
 use super::junk::{self, Junk};
@@ -20,8 +20,9 @@ use super::roots::{self, Plan, Provenance, Root};
 use super::snapshot::{self, EntryType, FsSnapshot};
 use super::spec_kit::Features;
 use super::tree::Tree;
+use super::when::When;
 use super::whole::{self, Filter};
-use super::{classify, deadline, rules, walk};
+use super::{classify, deadline, walk, when};
 use crate::config::Config;
 use crate::parallel;
 
@@ -347,10 +348,10 @@ fn make_docs(findings: &mut Findings, packages: &Packages, features: &Features) 
             && !has_own_folder
             && let Some(package) = packages.around(&doc.path).map(str::to_owned)
         {
-            rules::confine(&mut doc, &package);
+            when::confine(&mut doc, &package);
         }
         if found.is_unasked && features.is_other(&doc.path) {
-            doc.mode = Mode::Manual;
+            doc.when = When::NAMED;
         }
         if let Some(entry) = found.listed {
             entry.apply(&mut doc);

@@ -2,15 +2,10 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::classify::signs::Signs;
-use super::frontmatter;
-use super::markup::Format;
-use super::role::Role;
-use super::sections::{self, Section};
-use crate::text;
+use super::when::When;
 
 /// Whether something belongs to the user or to the project. `Global` sorts first, because global
 /// docs come first in every injection.
@@ -19,19 +14,6 @@ use crate::text;
 pub enum Scope {
     Global,
     Project,
-}
-
-/// When a doc applies.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Mode {
-    /// When it ranks well for the prompt, or one of its globs matches.
-    Ranked,
-    /// From the conversation's first prompt on.
-    Always,
-    /// Only when one of its globs matches.
-    Globs,
-    /// Only when the prompt names it (`@name`, `#name` or its path), or it is pinned.
-    Manual,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -49,9 +31,7 @@ pub struct Doc {
     pub tags_declared: bool,
     /// What other docs call this one when they link to it.
     pub link_texts: Vec<String>,
-    pub mode: Mode,
-    /// The files that it applies to, relative to its `folder`.
-    pub globs: Vec<String>,
+    pub when: When,
     pub role: Role,
     /// The package that it belongs to, relative to the project. `None` is the whole project.
     pub folder: Option<String>,
@@ -104,36 +84,35 @@ impl LeftOut {
     }
 }
 
-#[derive(Debug)]
-pub struct Body {
-    /// As [`Doc::hash`], for the text that was read.
-    pub hash: u64,
-    /// The text without its frontmatter.
-    pub text: String,
-    /// In order, and covering `text` without gaps.
-    pub sections: Vec<Section>,
+/// What a doc is for, which decides how readily it is sent and how it is framed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    /// How to work in this repository: rule files, AGENTS.md, CONTRIBUTING, style guides.
+    Rule,
+    /// How this code works, for contributors: architecture, decisions in force, a package's README.
+    #[default]
+    Guide,
+    /// For the product's own users: a docs website, tutorials, an API reference.
+    Manual,
+    /// What was planned or done: plans, task lists, reports, retired decisions.
+    Record,
 }
 
-impl Body {
-    /// Reads a doc from disk, without using any cache.
-    pub fn read(doc: &Doc) -> Result<Self> {
-        // The path had no symlink in it when the doc was admitted to the catalog. A link that has
-        // appeared since may lead to a private file.
-        let resolved = doc
-            .file
-            .canonicalize()
-            .with_context(|| format!("cannot read {}", doc.file.display()))?;
-        ensure!(
-            resolved == doc.file,
-            "cannot read {}: it has become a link",
-            doc.file.display()
-        );
-        let whole = text::read(&doc.file, text::MAX_FILE)?;
-        let body = frontmatter::split(&whole).1;
-        Ok(Self {
-            hash: text::hash(&whole),
-            text: body.to_owned(),
-            sections: sections::cut(body, Format::of(&doc.file)),
-        })
+impl Role {
+    /// The role that `name` stands for, in any case.
+    pub(super) fn named(name: &str) -> Option<Self> {
+        let all = [Self::Rule, Self::Guide, Self::Manual, Self::Record];
+        all.into_iter()
+            .find(|role| role.name().eq_ignore_ascii_case(name))
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Rule => "rule",
+            Self::Guide => "guide",
+            Self::Manual => "manual",
+            Self::Record => "record",
+        }
     }
 }

@@ -1,25 +1,21 @@
 //! The list of docs, kept up to date and cached on disk.
 
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use anyhow::{Context, Result};
-use lru::LruCache;
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::candidate;
 use super::crawl::{self, Crawled};
 use super::deadline;
-use super::doc::{Body, Doc, LeftOut, Scope};
+use super::doc::{Doc, LeftOut, Scope};
 use super::found::{Content, TooManyDocs};
 use super::roots::Plan;
 use super::snapshot::FsSnapshot;
 use super::tree::{self, Tree};
 use crate::cache::Cache;
 use crate::config::Config;
-use crate::parallel::lock;
 use crate::place::Place;
 use crate::stamp::Stamp;
 use crate::text;
@@ -33,7 +29,6 @@ pub struct Catalog {
     state: State,
     /// What has changed since the last crawl that succeeded.
     staleness: Staleness,
-    bodies: Mutex<LruCache<PathBuf, (Stamp, Arc<Body>)>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -69,13 +64,8 @@ impl Catalog {
             place.check_links(index)?;
         }
         let plan = Plan::new(place, config, index);
-        let cache = Cache::of_project(place, "catalog", &plan);
+        let cache = plan.cache(place);
         let state: Option<State> = cache.load();
-        let capacity = NonZeroUsize::new(config.docs.cache_entries).unwrap_or(NonZeroUsize::MIN);
-        // `LruCache::new` would reserve memory for the whole capacity, which the user may set very
-        // high.
-        let mut bodies = LruCache::unbounded();
-        bodies.resize(capacity);
         let mut catalog = Self {
             place: place.clone(),
             config: config.clone(),
@@ -88,7 +78,6 @@ impl Catalog {
                 Staleness::Files
             },
             state: state.unwrap_or_default(),
-            bodies: bodies.into(),
         };
         catalog.note_changes(None);
         if deadline.is_none() {
@@ -114,6 +103,11 @@ impl Catalog {
                 Err(_) => self.staleness = Staleness::Files,
             }
         }
+    }
+
+    /// The cache that [`Self::open`] would use.
+    pub fn cache_for(place: &Place, config: &Config, index: Option<&Path>) -> Cache {
+        Plan::new(place, config, index).cache(place)
     }
 
     /// Checks all files for changes, or with `changed` only the paths that a file watcher reported.
@@ -260,6 +254,11 @@ impl Catalog {
         &self.state.outcome.docs
     }
 
+    /// What sending every doc would cost.
+    pub fn tokens(&self) -> usize {
+        self.docs().iter().map(|doc| doc.tokens).sum()
+    }
+
     pub fn find(&self, path: &str) -> Option<usize> {
         let scope = if path.starts_with('/') {
             Scope::Global
@@ -274,23 +273,6 @@ impl Catalog {
     /// Whether the project has Spec Kit features, of which the current one differs by checkout.
     pub fn has_spec(&self) -> bool {
         self.state.outcome.has_spec
-    }
-
-    /// The doc's text as it is on disk now.
-    pub fn body(&self, doc: &Doc) -> Result<Arc<Body>> {
-        let meta = doc
-            .file
-            .symlink_metadata()
-            .with_context(|| format!("cannot read {}", doc.file.display()))?;
-        let bodies = || lock(&self.bodies);
-        if let Some((stamp, body)) = bodies().get(&doc.file)
-            && stamp.is_current(&meta)
-        {
-            return Ok(body.clone());
-        }
-        let (stamp, body) = (Stamp::of(&meta), Arc::new(Body::read(doc)?));
-        bodies().put(doc.file.clone(), (stamp, body.clone()));
-        Ok(body)
     }
 
     /// The folders in which a change could alter the catalog, each to be watched without its

@@ -6,6 +6,7 @@
 //!
 //! [`Resources`] does the same for a CLI's agents, commands, skills and output styles.
 
+mod body;
 mod candidate;
 pub mod changes;
 mod classify;
@@ -16,18 +17,14 @@ mod docs;
 mod found;
 pub mod frontmatter;
 mod gate;
-mod globs;
 pub mod index;
 mod junk;
 mod locate;
 pub mod markup;
 pub mod outline;
 mod packages;
-mod pattern;
 pub mod resources;
-mod role;
 mod roots;
-mod rules;
 pub mod sections;
 mod snapshot;
 mod spec_kit;
@@ -35,13 +32,14 @@ mod spec_kit;
 mod tests;
 mod tree;
 mod walk;
+mod when;
 mod whole;
 
+pub use body::{Bodies, Body};
 pub use classify::{Texts, find_copies};
 pub use deadline::OutOfTime;
-pub use doc::{Body, Doc, LeftOut, Mode, Scope};
+pub use doc::{Doc, LeftOut, Role, Scope};
 pub use docs::Catalog;
-pub use globs::DocGlobs;
 pub use resources::{Resource, Resources};
-pub use role::Role;
 pub use sections::Section;
+pub use when::When;

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::classify::signs::Signs;
+use super::doc::Role;
 use super::doc::{Doc, Scope};
 use super::frontmatter;
 pub use super::markup::Reference;
 use super::markup::{self, Format};
-use super::role::Role;
-use super::rules::{self, DeclaredRule};
+use super::when::{self, DeclaredRule};
 use crate::text;
 
 const MAX_TITLE: usize = 120;
@@ -89,8 +89,7 @@ impl Outline {
             title,
             description: self.description.clone(),
             link_texts: Vec::new(),
-            mode: self.rule.mode(via),
-            globs: self.rule.globs.clone(),
+            when: self.rule.when(via),
             role: Role::default(),
             folder: None,
             translation: None,
@@ -103,7 +102,7 @@ impl Outline {
             scope,
         };
         if scope == Scope::Project {
-            rules::confine_to_own_folder(&mut doc, via);
+            when::confine_to_own_folder(&mut doc, via);
         }
         doc
     }

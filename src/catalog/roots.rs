@@ -9,6 +9,7 @@ use super::candidate;
 use super::snapshot::FsSnapshot;
 use super::spec_kit::Variables;
 use super::tree::{self, Tree};
+use crate::cache::Cache;
 use crate::config::Config;
 use crate::git::Checkout;
 use crate::place::Place;
@@ -89,6 +90,10 @@ impl Plan {
             spec: config.integrations.spec,
             spec_variables: Variables::read(&place.env),
         }
+    }
+
+    pub fn cache(&self, place: &Place) -> Cache {
+        Cache::of_project(place, "catalog", self)
     }
 
     /// Whether every document of the repository is a candidate.

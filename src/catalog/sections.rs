@@ -16,6 +16,13 @@ pub struct Section {
     pub range: Range<usize>,
 }
 
+impl Section {
+    /// Its own heading, which is empty for the text above the first.
+    pub fn heading(&self) -> &str {
+        self.trail.rsplit(" > ").next().unwrap_or_default()
+    }
+}
+
 /// The sections of `body`, in order and covering it without gaps.
 pub fn cut(body: &str, format: Format) -> Vec<Section> {
     let layout = markup::layout(body, format);

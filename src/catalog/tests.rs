@@ -10,8 +10,8 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config as Runs, RngSeed};
 
 use super::deadline::OutOfTime;
-use super::doc::Mode;
 use super::docs::Catalog;
+use super::{Bodies, Body, When};
 use crate::config::Config;
 use crate::env::Env;
 use crate::place::Place;
@@ -152,7 +152,8 @@ fn bodies_are_kept_until_they_change_or_are_the_least_recently_used() {
     });
     wait_for_file_clock();
     let catalog = open(&place);
-    let body = |n: usize| catalog.body(&catalog.docs()[n]).unwrap();
+    let bodies = Bodies::new(Config::default().docs.cache_entries);
+    let body = |n: usize| bodies.get(&catalog.docs()[n].file).unwrap();
     let first: Vec<_> = (0..50).map(body).collect();
     assert!(Arc::ptr_eq(&first[0], &body(0)));
     body(50);
@@ -173,8 +174,7 @@ fn a_doc_whose_folder_has_become_a_link_to_outside_is_not_read() {
     fs::remove_dir_all(place.root.join("docs")).unwrap();
     symlink("../private", place.root.join("docs")).unwrap();
     assert!(
-        catalog
-            .body(&catalog.docs()[0])
+        Body::read(&catalog.docs()[0].file)
             .unwrap_err()
             .to_string()
             .ends_with("docs/a.md: it has become a link")
@@ -266,8 +266,9 @@ fn the_branchs_spec_and_the_memory_notes_join_unless_switched_off() {
     write(&place, ".specify/specs/002-albums/spec.md", "x");
     write(&place, ".git/HEAD", "ref: refs/heads/001-login\n");
     let mut catalog = open(&place);
-    let is_ranked =
-        |catalog: &Catalog, path| catalog.docs()[catalog.find(path).unwrap()].mode == Mode::Ranked;
+    let is_ranked = |catalog: &Catalog, path| {
+        catalog.docs()[catalog.find(path).unwrap()].when == When::RELEVANT
+    };
     let docs = [
         ".claude/memory/note.md",
         ".specify/specs/002-albums/plan.md",
@@ -385,7 +386,7 @@ proptest! {
         for (config, index) in [(Config::default(), None), (rooted, None), (Config::default(), Some(&*index))] {
             let catalog = Catalog::open(&place, &config, index, None).unwrap();
             for doc in catalog.docs() {
-                prop_assert!(doc.file.starts_with(&place.root) && !catalog.body(doc).unwrap().text.contains("PRIVATE"));
+                prop_assert!(doc.file.starts_with(&place.root) && !Body::read(&doc.file).unwrap().text.contains("PRIVATE"));
             }
         }
     }

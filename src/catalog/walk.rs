@@ -12,6 +12,7 @@ use super::index::{self, IndexFile};
 use super::roots::{Provenance, Root};
 use super::snapshot::EntryType;
 use super::{candidate, deadline, gate};
+use crate::git::Checkout;
 
 pub fn add_root(
     findings: &mut Findings,
@@ -133,12 +134,15 @@ pub fn add_listed(findings: &mut Findings, file: &Path, deadline: Option<Instant
         IndexFile::parse(&content).with_context(|| format!("invalid index {}", file.display()))?;
     let root = file.with_file_name(index.root.replace('\\', "/"));
     let root = findings.snapshot.resolve(findings.project, root);
+    let root = root.map(|(root, _)| in_own_checkout(findings.project, root));
     for entry in index.docs {
         deadline::check(deadline)?;
         let path = entry.path.replace('\\', "/");
-        let resolved = root
-            .as_ref()
-            .and_then(|(root, _)| findings.snapshot.resolve(root, &path));
+        let resolved = root.as_ref().and_then(|root| {
+            findings
+                .snapshot
+                .resolve(findings.project, root.join(&path))
+        });
         let added = match resolved {
             Some((file, EntryType::File)) => findings.add(
                 &findings.relative(&file),
@@ -154,4 +158,18 @@ pub fn add_listed(findings: &mut Findings, file: &Path, deadline: Option<Instant
         }
     }
     Ok(())
+}
+
+/// An index that is not committed exists only in the main checkout. In a worktree, it lists that
+/// worktree's files.
+fn in_own_checkout(project: &Path, folder: PathBuf) -> PathBuf {
+    if let Some(checkout) = Checkout::around(project)
+        && !folder.starts_with(&checkout.top)
+        && let Some(Ok(inside)) = checkout
+            .main_checkout()
+            .map(|main| folder.strip_prefix(main))
+    {
+        return checkout.top.join(inside);
+    }
+    folder
 }

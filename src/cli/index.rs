@@ -75,7 +75,7 @@ pub fn run(args: Args, place: &Place, config: &Config) -> Result<()> {
     let noun = if count == 1 { "doc" } else { "docs" };
     output::line(format!("{count} {noun} in {shown}"))?;
     cache::prune(&place.env);
-    Ranker::open(place, config, &catalog, None).context("cannot build the search caches")?;
+    Ranker::open(place, &catalog, None).context("cannot build the search caches")?;
     Ok(())
 }
 

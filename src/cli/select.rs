@@ -11,8 +11,7 @@ use crate::catalog::Doc;
 use crate::config::Config;
 use crate::engine::{Preview, Shown};
 use crate::place::Place;
-use crate::rank::{Explanation, Pick};
-use crate::sources::docs_in_map;
+use crate::sources::{Explanation, Pick, docs_in_map};
 
 /// The rows of `--explain` for docs that were left. `--json` has them all.
 const LEFT_SHOWN: usize = 20;
@@ -55,12 +54,12 @@ pub fn run(args: Args, place: &Place, config: &Config) -> Result<()> {
         .as_ref()
         .filter(|_| !docs.is_empty())
     {
-        return explain(explanation, &shown, docs);
+        return explain(explanation, &shown);
     }
     let row = |kind: &str, pick: &Pick| {
         vec![
             kind.into(),
-            docs[pick.doc].path.clone(),
+            pick.doc.path.clone(),
             format!("{:.2}", pick.score),
             pick.reason.clone(),
         ]
@@ -90,8 +89,8 @@ pub fn run(args: Args, place: &Place, config: &Config) -> Result<()> {
     Ok(())
 }
 
-fn outcome(shown: &Shown, doc: usize) -> &'static str {
-    let among = |picks: &[Pick]| picks.iter().any(|pick| pick.doc == doc);
+fn outcome(shown: &Shown, path: &str) -> &'static str {
+    let among = |picks: &[Pick]| picks.iter().any(|pick| pick.doc.path == path);
     match (among(&shown.docs), among(&shown.pointers)) {
         (true, _) => "doc",
         (_, true) => "pointer",
@@ -100,9 +99,13 @@ fn outcome(shown: &Shown, doc: usize) -> &'static str {
 }
 
 /// The selector's reason, and the budget's where that overruled it.
-fn why(shown: &Shown, doc: usize, reason: &str) -> String {
-    let wanted = shown.selection.docs.iter().any(|pick| pick.doc == doc);
-    if wanted && outcome(shown, doc) != "doc" {
+fn why(shown: &Shown, path: &str, reason: &str) -> String {
+    let wanted = shown
+        .selection
+        .docs
+        .iter()
+        .any(|pick| pick.doc.path == path);
+    if wanted && outcome(shown, path) != "doc" {
         format!("no room in the budget; {reason}")
     } else {
         reason.to_owned()
@@ -111,13 +114,17 @@ fn why(shown: &Shown, doc: usize, reason: &str) -> String {
 
 fn as_json(shown: &Shown, docs: &[Doc]) -> Value {
     let round = |score: f32| (f64::from(score) * 1000.0).round() / 1000.0;
-    let taken = shown.docs.iter().map(|Pick { doc, score, reason }| {
-        json!({"path": docs[*doc].path, "scope": docs[*doc].scope, "score": round(*score), "reason": reason})
-    });
+    let taken = shown.docs.iter().map(
+        |Pick {
+             doc, score, reason, ..
+         }| {
+            json!({"path": doc.path, "scope": doc.scope, "score": round(*score), "reason": reason})
+        },
+    );
     let pointers = shown
         .pointers
         .iter()
-        .map(|pick| json!({"path": docs[pick.doc].path, "score": round(pick.score)}));
+        .map(|pick| json!({"path": pick.doc.path, "score": round(pick.score)}));
     let mut all = json!({"docs": Value::from_iter(taken), "pointers": Value::from_iter(pointers)});
     let map = docs_in_map(&shown.context, docs);
     all["map"] = map.iter().map(|doc| doc.path.as_str()).collect();
@@ -130,11 +137,11 @@ fn as_json(shown: &Shown, docs: &[Doc]) -> Value {
     {
         let verdicts = verdicts.iter().map(|verdict| {
             json!({
-                "path": docs[verdict.doc].path,
-                "outcome": outcome(shown, verdict.doc),
+                "path": verdict.path,
+                "outcome": outcome(shown, &verdict.path),
                 "score": verdict.score.map(round),
                 "lexical": verdict.lexical.map(round),
-                "reason": why(shown, verdict.doc, &verdict.why),
+                "reason": why(shown, &verdict.path, &verdict.why),
             })
         });
         all["explain"] =
@@ -143,7 +150,7 @@ fn as_json(shown: &Shown, docs: &[Doc]) -> Value {
     all
 }
 
-fn explain(explanation: &Explanation, shown: &Shown, docs: &[Doc]) -> Result<()> {
+fn explain(explanation: &Explanation, shown: &Shown) -> Result<()> {
     output::line(format!(
         "ranked by: {}\nsearched for: {}\n",
         explanation.method,
@@ -156,15 +163,15 @@ fn explain(explanation: &Explanation, shown: &Shown, docs: &[Doc]) -> Result<()>
             .to_vec(),
     ];
     let listed = shown.selection.docs.len() + shown.selection.pointers.len() + LEFT_SHOWN;
-    rows.extend(explanation.verdicts.iter().take(listed).map(|verdict| {
-        let (doc, scores) = (verdict.doc, [verdict.score, verdict.lexical].map(number));
-        [
-            &[outcome(shown, doc).into(), docs[doc].path.clone()][..],
-            &scores,
-            &[why(shown, doc, &verdict.why)],
-        ]
-        .concat()
-    }));
+    for verdict in explanation.verdicts.iter().take(listed) {
+        rows.push(vec![
+            outcome(shown, &verdict.path).into(),
+            verdict.path.clone(),
+            number(verdict.score),
+            number(verdict.lexical),
+            why(shown, &verdict.path, &verdict.why),
+        ]);
+    }
     output::table(&rows)?;
     match explanation.verdicts.len().saturating_sub(listed) {
         0 => Ok(()),

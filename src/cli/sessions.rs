@@ -195,7 +195,7 @@ pub fn status(session: &Session) -> String {
 /// Names what was injected, in a few words.
 pub fn describe(injection: &Injection) -> String {
     let item = &injection.item;
-    match (item.kind, item.sections.as_ref().map(Vec::len)) {
+    match (item.kind, item.ranges.as_ref().map(Vec::len)) {
         (ItemKind::Doc, Some(1)) => format!("{} (1 section)", item.path),
         (ItemKind::Doc, Some(count)) => format!("{} ({count} sections)", item.path),
         (ItemKind::Doc | ItemKind::Map | ItemKind::Append, _) => item.path.clone(),

@@ -4,12 +4,15 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 
-use super::timing::Timing;
-use super::window::RepeatWindow;
+use super::handle::Timing;
 use crate::agent::transcript::{Evidence, Trace};
 use crate::agent::{Agent, Event, EventKind, StartReason, UNNAMED_SUBAGENT};
-use crate::sources::Held;
+use crate::sources::{Held, Request};
 use crate::store::{Conversation, Holding, ItemKind, Proof, Store, Tx};
+
+/// A CLI that drops context without telling anyone is sent a doc again whenever its transcript does
+/// not show it. The transcript lags behind, so for this long a delivery counts as held regardless.
+const REPEAT_WINDOW_MS: i64 = 10_000;
 
 /// The outcome of reading what a transcript has gained since the last event.
 #[derive(Default)]
@@ -110,7 +113,13 @@ fn inherit(tx: &Tx, session: &str, agent: Agent, fork: &str) -> Result<()> {
 }
 
 /// Brings the ledger of `context` in line with an event and with the transcript.
-pub fn update(tx: &Tx, row: &Conversation, event: &Event, news: &TranscriptNews) -> Result<()> {
+pub fn update(
+    tx: &Tx,
+    row: &Conversation,
+    event: &Event,
+    news: &TranscriptNews,
+    now: i64,
+) -> Result<()> {
     // A parallel hook has read on in the meantime, and what this one saw may be out of date.
     let is_overtaken = news.evidence.is_some() && row.trace != news.started_from;
     if is_overtaken && event.is_within_turn() && reconciles(&event.kind) {
@@ -119,6 +128,10 @@ pub fn update(tx: &Tx, row: &Conversation, event: &Event, news: &TranscriptNews)
     let context = row.id;
     if let Some(trace) = &news.trace {
         tx.set_trace(context, trace)?;
+    }
+    if loses_history(&event.kind) {
+        // Sending a doc again is then no repeat, however recently it was sent.
+        tx.set_reset(context, now)?;
     }
     // After a compaction that may keep the newest turns, the transcript shows at the next prompt
     // what survived. Without a transcript, nothing can be assumed to have.
@@ -140,7 +153,7 @@ fn loses_everything(kind: &EventKind) -> bool {
 }
 
 /// Whether the model loses some or all of its history with this event.
-pub fn loses_history(kind: &EventKind) -> bool {
+fn loses_history(kind: &EventKind) -> bool {
     loses_everything(kind) || *kind == EventKind::Compacting
 }
 
@@ -211,26 +224,14 @@ fn is_gone(holding: &Holding, event: &Event, evidence: &Evidence) -> bool {
     }
 }
 
-/// What the ledger lists for `context`, counting claims that are still on their way. Within a turn
-/// that is all there is to go by, because the transcript lags behind the tool calls.
-pub fn held_by_record(tx: &Tx, context: i64) -> Result<Held> {
+/// What the request's model has now, counting claims that are still on their way.
+pub fn held(tx: &Tx, request: &Request, news: &TranscriptNews) -> Result<Held> {
+    let (context, now) = (request.context.id, request.now);
     let items = tx.held_items(context)?;
-    Ok(items.into_iter().map(|(_, item)| item).collect())
-}
-
-/// What the model of `context` has now, counting claims that are still on their way.
-pub fn held(
-    tx: &Tx,
-    agent: Agent,
-    context: i64,
-    news: &TranscriptNews,
-    window: &RepeatWindow,
-    now: i64,
-) -> Result<Held> {
-    if !agent.forgets_silently() {
-        return held_by_record(tx, context);
+    // Within a turn the ledger is all there is to go by, since the transcript lags behind the calls.
+    if !request.agent.forgets_silently() || request.event.is_within_turn() {
+        return Ok(items.into_iter().map(|(_, item)| item).collect());
     }
-    let items = tx.held_items(context)?;
     // This CLI drops context without an event, so a doc counts only while something vouches for it.
     let mut claims = tx.holdings(context)?;
     claims.retain(|holding| !holding.confirmed);
@@ -241,6 +242,6 @@ pub fn held(
             vouched_for.push(item);
         }
     }
-    vouched_for.extend(window.recent(tx, context, now)?);
+    vouched_for.extend(tx.sent_between(context, now - REPEAT_WINDOW_MS, now)?);
     Ok(vouched_for.into_iter().collect())
 }

@@ -8,34 +8,19 @@
 //! parallel hooks agree on who sends what. The caller then hands the text over, and
 //! [`Engine::confirm`] makes it history. A claim that is never confirmed expires.
 
-mod calls;
-mod courier;
-mod delivery;
+mod claim;
+mod handle;
 mod ledger;
-mod location;
 #[cfg(test)]
 mod model_test;
-mod moment;
-mod offer;
-mod opened;
 mod owner;
 mod pack;
-mod pipeline;
 mod preview;
-mod project;
 mod record;
 mod render;
-mod scopes;
-mod skip_tag;
-mod timing;
-mod touched;
-mod trigger;
-mod turn;
-mod window;
+mod tool_calls;
 
-pub use delivery::Delivery;
+pub use claim::Delivery;
+pub use handle::{Engine, LOCK_TIMEOUT, Projects, TIME_PER_EVENT, Timing};
 pub use owner::Owner;
-pub use pipeline::Engine;
 pub use preview::{Preview, Shown};
-pub use project::{CatalogSettings, Project, Projects};
-pub use timing::{LOCK_TIMEOUT, TIME_PER_EVENT, Timing};

@@ -14,6 +14,7 @@ use crate::agent::{
 };
 use crate::config::Config;
 use crate::place::Place;
+use crate::project::Project;
 use crate::store::{ItemKind, Session, Store};
 
 const TOPICS: [&str; 3] = ["database migrations", "release notes", "icon colours"];
@@ -43,7 +44,8 @@ impl Rig {
         let engine = Engine::new(&place, agent, store, owner, Route::Hook);
         let mut config = Config::default();
         config.injection.map_tokens = 0;
-        let project = Project::open(&place, &config, agent, None, None).unwrap();
+        let project = Project::new(&place, config, agent, None);
+        project.library(None).unwrap();
         Self {
             _dir: dir,
             place,
@@ -92,7 +94,7 @@ impl Rig {
             now: self.now,
             deadline: Instant::now() + Duration::from_secs(600),
         };
-        let outcome = self.engine.handle(&event, &mut self.project, timing);
+        let outcome = self.engine.handle(&event, &mut self.project, timing, None);
         outcome.unwrap().delivery
     }
 
@@ -128,6 +130,7 @@ impl Rig {
         let text = is_shown_whole.then(|| std::fs::read_to_string(&path).unwrap());
         let files = vec![TouchedFile {
             path,
+            is_written: false,
             shown_whole: text.map(crate::text::hash),
         }];
         let calls = ToolCalls {
@@ -141,7 +144,7 @@ impl Rig {
     fn context_paths(&mut self) -> Vec<String> {
         let session = self
             .engine
-            .store()
+            .store
             .read(|tx| tx.find(&self.conversation.to_string()));
         session
             .map(|session| session.context_paths)

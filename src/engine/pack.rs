@@ -170,13 +170,16 @@ fn spend(room: &mut usize, cost: usize) -> bool {
 fn join_excerpts(excerpts: &Excerpts, mut taken: Vec<usize>) -> Form {
     taken.sort_by_key(|&index| excerpts.parts[index].range.start);
     let mut text = excerpts.heading.clone();
-    let mut ranges = Vec::new();
+    let (mut ranges, mut sections) = (Vec::new(), Vec::new());
     for index in taken {
-        text += &excerpts.parts[index].text;
-        ranges.push(excerpts.parts[index].range.clone());
+        let part = &excerpts.parts[index];
+        text += &part.text;
+        ranges.push(part.range.clone());
+        sections.extend_from_slice(&part.sections);
     }
     let item = Item {
-        sections: Some(ranges),
+        ranges: Some(ranges),
+        sections,
         tokens: text::tokens(&text) as u32,
         ..excerpts.item.clone()
     };
@@ -214,6 +217,7 @@ mod tests {
     fn doc(whole: &str, parts: &[impl AsRef<str>]) -> Candidate {
         let parts = parts.iter().enumerate().map(|(at, text)| Excerpt {
             range: at..at + 1,
+            sections: Vec::new(),
             text: text.as_ref().to_owned(),
         });
         let excerpts = Excerpts {
@@ -238,7 +242,7 @@ mod tests {
         ];
         let packed = pack(&candidates, 13);
         assert_eq!(packed.text, "H111222bbbbTP");
-        assert_eq!(packed.items[0].sections, Some(vec![0..1, 1..2]));
+        assert_eq!(packed.items[0].ranges, Some(vec![0..1, 1..2]));
     }
 
     #[test]

@@ -9,16 +9,15 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
+use super::handle::{Engine, Timing};
 use super::owner::Owner;
-use super::pipeline::Engine;
-use super::project::Project;
-use super::timing::Timing;
 use crate::agent::transcript::ID_DIGITS;
 use crate::agent::{Agent, ContextId, Event, EventKind, Route};
 use crate::catalog::Catalog;
 use crate::config::Config;
 use crate::place::Place;
-use crate::rank::{Pick, Selection};
+use crate::project::Project;
+use crate::sources::{Pick, Rehearsal, Selection};
 use crate::store::{Item, ItemKind, Store};
 use crate::text;
 
@@ -50,6 +49,8 @@ impl Preview {
         agent: Agent,
         index: Option<&Path>,
     ) -> Result<Self> {
+        let project = Project::new(place, config.clone(), agent, index.map(Path::to_owned));
+        project.library(None)?;
         Ok(Self {
             engine: Engine::new(
                 place,
@@ -58,7 +59,7 @@ impl Preview {
                 Owner::Lone(None),
                 Route::Hook,
             ),
-            project: Project::open(place, config, agent, index, None)?,
+            project,
             prompts: HashMap::new(),
         })
     }
@@ -77,14 +78,18 @@ impl Preview {
             cwd: None,
             kind: EventKind::Prompt(prompt.to_owned()),
         };
-        self.project.docs.explain = explain;
         let prompts = self.prompts.entry(conversation.to_owned()).or_default();
-        self.project.docs.previewed = Some(prompts.clone());
+        let rehearsal = Rehearsal {
+            explains: explain,
+            earlier_prompts: prompts.clone(),
+        };
         prompts.push(prompt.to_owned());
         let timing = Timing::until(Instant::now() + TIME_LIMIT);
-        let outcome = self.engine.handle(&event, &mut self.project, timing)?;
+        let outcome = self
+            .engine
+            .handle(&event, &mut self.project, timing, Some(&rehearsal))?;
         let mut shown = Shown {
-            selection: std::mem::take(&mut self.project.docs.last_selection),
+            selection: outcome.selection,
             ..Shown::default()
         };
         let Some(delivery) = outcome.delivery else {
@@ -97,9 +102,8 @@ impl Preview {
             .text
             .replacen(&delivery.id, &"0".repeat(ID_DIGITS), 1);
         for item in &delivery.items {
-            let doc = self.catalog().find(&item.path);
             let mut picks = shown.selection.docs.iter().chain(&shown.selection.pointers);
-            let pick = picks.find(|pick| Some(pick.doc) == doc).cloned();
+            let pick = picks.find(|pick| pick.doc.path == item.path).cloned();
             match item.kind {
                 ItemKind::Doc => shown.docs.extend(pick),
                 ItemKind::Pointer => shown.pointers.extend(pick),
@@ -111,6 +115,8 @@ impl Preview {
     }
 
     pub fn catalog(&self) -> &Catalog {
-        &self.project.docs.catalog
+        self.project
+            .open_catalog()
+            .expect("it was opened with the preview")
     }
 }

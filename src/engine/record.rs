@@ -1,147 +1,93 @@
 //! Writing an event down: its session's place and status, its turn, and its effect on the ledger.
 
-use std::path::PathBuf;
-
 use anyhow::Result;
 
+use super::handle::Engine;
 use super::ledger::{self, TranscriptNews};
 use super::owner::Owner;
-use super::skip_tag::has_skip_tag;
-use super::window::RepeatWindow;
 use crate::agent::{Agent, Event, EventKind};
 use crate::place::Place;
-use crate::sources::Held;
+use crate::sources::{SAME_PROMPT_MS, has_skip_tag};
 use crate::store::{Conversation, Status, Tx};
-use crate::text;
 
-/// The hooks that one prompt runs all start within this time.
-pub const SAME_PROMPT_MS: i64 = 5000;
+impl Engine {
+    /// Returns the DB's row for the event's context, and the session's new status if the event
+    /// implies one.
+    pub(super) fn record(
+        &mut self,
+        event: &Event,
+        place: &Place,
+        news: &TranscriptNews,
+        now: i64,
+    ) -> Result<(Conversation, Option<Status>)> {
+        let (agent, owner) = (self.agent, &self.owner);
+        self.store.confirm_handed_over()?;
+        self.store.write(|tx| {
+            let session = owner.session(tx, agent, event, place)?;
+            let mut context = ledger::enter(tx, &session, agent, event)?;
+            ledger::update(tx, &context, event, news, now)?;
+            tx.release_expired(now)?;
 
-/// An event, with all that was found out about it before the DB was locked.
-pub struct Occurrence<'a> {
-    pub agent: Agent,
-    pub event: &'a Event,
-    pub place: Place,
-    pub news: TranscriptNews,
-    pub now: i64,
-}
-
-pub struct Recorded {
-    pub session: String,
-    /// The DB's row for the event's context, as it was before the event.
-    pub context: Conversation,
-    /// The session's new status, if the event implies one.
-    pub status: Option<Status>,
-    /// Whether the user's last prompt asked to be left alone.
-    pub is_skipping: bool,
-}
-
-impl Occurrence<'_> {
-    pub fn record(&self, tx: &Tx, owner: &Owner, window: &mut RepeatWindow) -> Result<Recorded> {
-        let Self { agent, event, .. } = *self;
-        let session = owner.session(tx, agent, event, &self.place)?;
-        let context = ledger::enter(tx, &session, agent, event)?;
-        ledger::update(tx, &context, event, &self.news)?;
-        if ledger::loses_history(&event.kind) {
-            window.reset(tx, context.id, self.now)?;
-        }
-
-        // A subagent neither moves its session nor starts or ends the user's turn.
-        if !event.is_within_turn() {
-            tx.set_folder(&session, &self.place.cwd)?;
-        }
-        let mut status = None;
-        let mut is_skipping = context.is_skipping;
-        if event.context.subagent.is_none() {
-            status = status_after(&event.kind, owner);
+            // A subagent neither moves its session nor starts or ends the user's turn.
+            if event.context.subagent.is_some() {
+                let parent = tx.conversation(agent.name(), &event.context.conversation)?;
+                context.is_skipping = parent.is_some_and(|parent| parent.is_skipping);
+                return Ok((context, None));
+            }
+            if !event.is_within_turn() {
+                tx.set_folder(&session, &place.cwd)?;
+            }
+            let status = status_after(&event.kind, owner);
             match &event.kind {
-                EventKind::Prompt(prompt) => {
-                    self.count_turn(tx, &context)?;
-                    tx.set_unread(&session, false)?;
-                    // A prompt that the CLI wrote itself goes on with the user's last one.
-                    if !prompt.is_empty() && has_skip_tag(prompt) != is_skipping {
-                        is_skipping = !is_skipping;
-                        tx.set_skipping(context.id, is_skipping)?;
-                    }
-                }
+                EventKind::Prompt(prompt) => begin_turn(tx, &mut context, event, prompt, now)?,
                 EventKind::Finished if status == Some(Status::Idle) => {
-                    tx.set_unread(&session, true)?;
+                    tx.set_unread(&session, true)?
                 }
-                EventKind::Renamed { from } => self.carry_subject_over(tx, from, &context)?,
+                EventKind::Renamed { from } => take_over(tx, agent, from, &context)?,
                 _ => {}
             }
-        } else {
-            let parent = tx.conversation(agent.name(), &event.context.conversation)?;
-            is_skipping = parent.is_some_and(|parent| parent.is_skipping);
-        }
-        if let Some(status) = status {
-            tx.set_status(&session, status)?;
-        }
-        Ok(Recorded {
-            session,
-            context,
-            status,
-            is_skipping,
+            if let Some(status) = status {
+                tx.set_status(&session, status)?;
+            }
+            Ok((context, status))
         })
     }
+}
 
-    /// What the event's context holds now.
-    pub fn held(&self, tx: &Tx, recorded: &Recorded, window: &RepeatWindow) -> Result<Held> {
-        if self.event.is_within_turn() {
-            return ledger::held_by_record(tx, recorded.context.id);
-        }
-        ledger::held(
-            tx,
-            self.agent,
-            recorded.context.id,
-            &self.news,
-            window,
-            self.now,
-        )
+fn begin_turn(
+    tx: &Tx,
+    context: &mut Conversation,
+    event: &Event,
+    prompt: &str,
+    now: i64,
+) -> Result<()> {
+    // A prompt counts once, however many hooks it runs.
+    let key = event.fingerprint();
+    let is_same = |(last_key, last_at): (i64, i64)| {
+        last_key == key && (now - last_at).abs() <= SAME_PROMPT_MS
+    };
+    if !context.prompt.is_some_and(is_same) {
+        tx.count_turn(&context.session)?;
+        tx.set_prompt(context.id, key, now)?;
     }
+    // A prompt that the CLI wrote itself goes on with the user's last one.
+    if !prompt.is_empty() && has_skip_tag(prompt) != context.is_skipping {
+        context.is_skipping = !context.is_skipping;
+        tx.set_skipping(context.id, context.is_skipping)?;
+    }
+    tx.set_unread(&context.session, false)
+}
 
-    /// The folder that the agent is in at this moment, which may lie anywhere below or beside the
-    /// session's.
-    pub fn cwd(&self) -> PathBuf {
-        let reported = self
-            .event
-            .cwd
-            .as_ref()
-            .and_then(|cwd| cwd.canonicalize().ok());
-        reported.unwrap_or_else(|| self.place.cwd.clone())
+/// The first prompt was recorded under a provisional id. Its subject and its calls to a model pass
+/// to the real one.
+fn take_over(tx: &Tx, agent: Agent, provisional: &str, real: &Conversation) -> Result<()> {
+    let Some(provisional) = tx.conversation(agent.name(), provisional)? else {
+        return Ok(());
+    };
+    if real.terms.is_empty() {
+        tx.set_terms(real.id, &provisional.terms)?;
     }
-
-    /// A number that is the same in every hook that one prompt runs, and differs between prompts.
-    pub fn key(&self) -> u64 {
-        let event = self.event;
-        let turn = text::hash([event.context.conversation.as_str(), &event.turn].concat());
-        match &event.kind {
-            EventKind::Prompt(prompt) => turn ^ text::hash(prompt),
-            EventKind::Briefing(briefing) => turn ^ text::hash(&briefing.task),
-            _ => turn,
-        }
-    }
-
-    /// Counts a prompt once, however many hooks it runs.
-    fn count_turn(&self, tx: &Tx, conversation: &Conversation) -> Result<()> {
-        let key = self.key().cast_signed();
-        if let Some((last_key, last_at)) = conversation.prompt
-            && last_key == key
-            && (self.now - last_at).abs() <= SAME_PROMPT_MS
-        {
-            return Ok(());
-        }
-        tx.count_turn(&conversation.session)?;
-        tx.set_prompt(conversation.id, key, self.now)
-    }
-
-    /// The first prompt was recorded under another id, and the second is ranked with its subject.
-    fn carry_subject_over(&self, tx: &Tx, from: &str, to: &Conversation) -> Result<()> {
-        match tx.conversation(self.agent.name(), from)? {
-            Some(from) if to.terms.is_empty() => tx.set_terms(to.id, &from.terms),
-            _ => Ok(()),
-        }
-    }
+    tx.move_calls(provisional.id, real.id)
 }
 
 fn status_after(kind: &EventKind, owner: &Owner) -> Option<Status> {

@@ -40,7 +40,7 @@ pub fn receipt(items: &[Item], is_for_subagent: bool) -> String {
     let mut errors = 0;
     for item in items {
         match item.kind {
-            ItemKind::Doc if item.sections.is_some() => {
+            ItemKind::Doc if item.ranges.is_some() => {
                 added.push(format!("{} (in part)", item.path))
             }
             ItemKind::Doc | ItemKind::Append => added.push(item.path.clone()),

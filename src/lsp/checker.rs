@@ -35,7 +35,7 @@ pub struct Inquiry {
     pub context: i64,
     pub place: Place,
     pub cwd: PathBuf,
-    pub occasion: Cue,
+    pub cue: Cue,
 }
 
 enum Input {
@@ -70,7 +70,7 @@ impl Checker {
         Ok(Self { inputs })
     }
 
-    /// The errors that concern the context now, those in the files of this occasion first. It is
+    /// The errors that concern the context now, those in the files of this cue first. It is
     /// `None` if the thread is too busy to answer within `timeout`.
     pub fn ask(&self, question: Inquiry, timeout: Duration) -> Option<Vec<Finding>> {
         let (answer, answered) = mpsc::channel();
@@ -155,7 +155,7 @@ impl Worker {
 
     /// Brings the servers up to date, and returns the files that are worth waiting for.
     fn take_question(&mut self, question: &Inquiry, asked_at: SystemTime) -> Vec<PathBuf> {
-        let is_prompt = matches!(question.occasion, Cue::Prompt(_));
+        let is_prompt = matches!(question.cue, Cue::Prompt(_));
         if is_prompt {
             self.turn_began_at = asked_at;
             self.baselines.clear();
@@ -166,7 +166,7 @@ impl Worker {
         }
         let mut interest = self.interests.remove(&question.context).unwrap_or_default();
         let mut awaited;
-        match &question.occasion {
+        match &question.cue {
             Cue::Prompt(text) | Cue::Task(text) => {
                 awaited = self.open_asked_about(text, question);
                 interest.asked_about = awaited.iter().cloned().collect();

@@ -189,7 +189,7 @@ fn count_terms(
     if deadline.is_some_and(|deadline| Instant::now() > deadline) {
         return Err(OutOfTime);
     }
-    let body = Body::read(doc)
+    let body = Body::read(&doc.file)
         .inspect_err(|error| log::warn!("{error:#}"))
         .ok();
     let is_as_catalogued = body.as_ref().is_some_and(|body| body.hash == doc.hash);

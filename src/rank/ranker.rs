@@ -1,278 +1,184 @@
-//! One project's indexes, kept in step with its catalog, and the choice for each prompt.
+//! One project's word index, kept in step with its catalog, and what it makes of each prompt.
 
 use std::cell::RefCell;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::Result;
 
-use super::explanation::{Decision, Explanation};
 use super::focus::Focus;
 use super::index::WordIndex;
+use super::lexical::{self, Match};
 use super::names::Named;
+use super::passages::Counter;
 use super::prompt::{self, Prompt, Term};
-use super::ranking::{Ranked, Ranking};
-use super::request::{Pick, Query};
-use super::selection::Selection;
-use super::situation::Situation;
+use super::ranking::{DocFacts, Ranking};
 use super::topic::Topic;
-use super::triggers::{self, Triggers};
+use super::trace;
 use super::versions::Versions;
-use super::{gather, lexical, passages, trace};
 use crate::cache::Cache;
-use crate::catalog::{Body, Catalog, Role};
-use crate::config::Config;
+use crate::catalog::{Body, Catalog, Doc};
 use crate::place::Place;
 
 /// A section is sent if it has this share of the best section's score.
 const SECTION_SHARE: f32 = 0.6;
 const WORDS_IN_A_REASON: usize = 4;
+/// Instruction files at the project's root that each address one CLI. They cover the whole project
+/// and so match most prompts, but tell little to a CLI that has loaded its own.
+const FILES_OF_ONE_CLI: [&str; 2] = ["CLAUDE.md", "GEMINI.md"];
 
 pub struct Ranker {
-    place: Place,
-    config: Config,
+    root: PathBuf,
     cache: Cache,
-    generation: Option<u64>,
     index: WordIndex,
-    triggers: Triggers,
     /// The folders that docs belong to.
     packages: Vec<String>,
     trace_file: Option<PathBuf>,
     /// Counts the terms in the sections of chosen docs. It is kept because it remembers stems.
-    counter: RefCell<passages::Counter>,
+    counter: RefCell<Counter>,
+}
+
+pub struct Query<'a> {
+    pub prompt: &'a str,
+    /// The folder that the agent is in, from which the prompt may spell its paths.
+    pub cwd: &'a Path,
+    /// The [`Assessment::subject`] of the conversation's last prompt that had one.
+    pub previous: &'a [String],
+    /// Whether a doc may be sent or pointed to at all.
+    pub is_eligible: &'a dyn Fn(&Doc) -> bool,
+    /// Whether to rank every doc, and not only the best few.
+    pub is_exhaustive: bool,
+}
+
+/// How the docs stand to one prompt. It refers to a doc by its position in the catalog.
+pub struct Assessment {
+    pub prompt: Prompt,
+    pub focus: Focus,
+    pub versions: Versions,
+    pub named: Named,
+    pub ranking: Ranking,
+    /// The conversation's subject from now on, or nothing if it stays as it was: a few sorted words
+    /// of the first request and of this one. They are safe to store, because all occur in the docs.
+    pub subject: Vec<String>,
 }
 
 impl Ranker {
-    /// Loads the caches and brings the lexical one up to date, or fails with `OutOfTime`. It loads
-    /// no model.
-    pub fn open(
-        place: &Place,
-        config: &Config,
-        catalog: &Catalog,
-        deadline: Option<Instant>,
-    ) -> Result<Self> {
-        let mut selector = Self {
-            place: place.clone(),
-            config: config.clone(),
+    /// Loads the cache and brings it up to date, or fails with [`crate::catalog::OutOfTime`].
+    pub fn open(place: &Place, catalog: &Catalog, deadline: Option<Instant>) -> Result<Self> {
+        let mut ranker = Self {
+            root: place.root.clone(),
             cache: Cache::of_project(place, "search", ()),
-            generation: None,
             index: WordIndex::default(),
-            triggers: Triggers::new(&[]),
             packages: Vec::new(),
-            trace_file: trace::file(),
+            trace_file: place.env.var("CTXSUP_SIGNALS").map(PathBuf::from),
             counter: RefCell::default(),
         };
-        selector.sync_until(catalog, deadline)?;
-        Ok(selector)
+        ranker.sync(catalog, deadline)?;
+        Ok(ranker)
     }
 
-    /// Catches up with the catalog, and with a model or embeddings that another process has
-    /// finished.
-    pub fn sync(&mut self, catalog: &Catalog) -> Result<()> {
-        self.sync_until(catalog, None)
-    }
-
-    fn sync_until(&mut self, catalog: &Catalog, deadline: Option<Instant>) -> Result<()> {
-        if self.generation != Some(catalog.generation()) {
-            self.index.sync(&self.cache, catalog, deadline)?;
-            self.triggers = Triggers::new(catalog.docs());
-            self.packages = catalog
-                .docs()
-                .iter()
-                .filter_map(|doc| doc.folder.clone())
-                .collect();
-            self.packages.sort_unstable();
-            self.packages.dedup();
-            self.generation = Some(catalog.generation());
-        }
+    /// Catches up with a catalog that has changed.
+    pub fn sync(&mut self, catalog: &Catalog, deadline: Option<Instant>) -> Result<()> {
+        self.index.sync(&self.cache, catalog, deadline)?;
+        let folders = catalog.docs().iter().filter_map(|doc| doc.folder.clone());
+        self.packages = folders.collect();
+        self.packages.sort_unstable();
+        self.packages.dedup();
         Ok(())
     }
 
-    pub fn select(&mut self, catalog: &Catalog, request: &Query) -> Selection {
-        if self.generation != Some(catalog.generation())
-            && let Err(error) = self.sync_until(catalog, Some(request.deadline))
-        {
-            return Selection {
-                failure: Some(format!("{error:#}")),
-                ..Selection::default()
-            };
-        }
-        let topic = Topic::from_stored(request.previous);
-        let prompt = Prompt::parse(request.prompt, topic.last);
-        let situation = Situation {
-            catalog,
-            request,
-            focus: Focus::new(&self.place.root, request.cwd, &prompt.references.files),
-            versions: Versions::new(catalog, prompt.language),
-            prompt,
-            topic,
-        };
-        let ranking = self.rank(&situation);
-        let mut selection = Selection {
-            has_substance: situation.prompt.has_substance(),
-            ..Selection::default()
-        };
-        self.choose(&situation, &ranking, &mut selection);
-        if request.explain {
-            selection.explanation = Some(self.explain(&situation, &ranking, &selection));
-        }
+    pub fn assess(&self, catalog: &Catalog, query: &Query) -> Assessment {
+        let topic = Topic::from_stored(query.previous);
+        let prompt = Prompt::parse(query.prompt, topic.last);
+        let focus = Focus::new(&self.root, query.cwd, &prompt.references.files);
+        let versions = Versions::new(catalog, prompt.language);
+        let is_in_the_running = |doc: usize| !versions.in_other_language[doc];
+        let named = Named::find(catalog, &prompt.references, &focus, is_in_the_running);
 
-        for ranked in &ranking.order {
-            // Any word in common is a better guess for the map than none.
-            let shares_a_word = ranked.evidence.words.text > 0.0;
-            if shares_a_word || ranked.has_evidence() || ranked.evidence.role == Role::Rule {
-                selection.likeliest.push(ranked.doc());
-            }
-        }
-        if selection.has_substance {
-            let in_docs = |term: &Term| self.index.postings(term).next().is_some();
-            selection.terms = topic.stored_after(situation.prompt.words_to_keep(in_docs));
-        }
-        selection.query = situation.prompt.terms;
-        selection
-    }
-
-    fn rank(&self, situation: &Situation) -> Ranking {
-        let Situation {
-            prompt,
-            request,
-            topic,
-            ..
-        } = situation;
         let words = lexical::score_docs(&self.index, &prompt.terms);
-        let subject = lexical::score_docs(&self.index, &prompt::terms_of(&topic.text()));
-        let scores = gather::Scores {
-            words: &words,
-            subject: &subject,
-        };
-        let evidence = gather::evidence(
-            situation.catalog.docs(),
-            &scores,
-            &situation.versions,
-            &situation.focus.packages(&self.packages),
-            request.eligible,
+        let on_subject = lexical::score_docs(&self.index, &prompt::terms_of(&topic.text()));
+        let facts = self.facts(
+            catalog.docs(),
+            query,
+            &focus,
+            &versions,
+            [&words, &on_subject],
         );
-        Ranking::new(prompt, topic.is_set(), &evidence, request.explain)
-    }
+        let ranking = Ranking::new(&prompt, topic.is_set(), &facts, query.is_exhaustive);
+        if let Some(file) = &self.trace_file {
+            trace::append(file, catalog.docs(), &prompt, &ranking);
+        }
 
-    /// Fills in the docs and the pointers.
-    fn choose(&self, situation: &Situation, ranking: &Ranking, selection: &mut Selection) {
-        let Situation {
-            catalog,
-            request,
+        let mut subject = Vec::new();
+        if prompt.has_substance() {
+            let is_in_docs = |term: &Term| self.index.postings(term).next().is_some();
+            subject = topic.stored_after(prompt.words_to_keep(is_in_docs));
+        }
+        Assessment {
             prompt,
             focus,
             versions,
-            ..
-        } = situation;
-        let named = Named::find(catalog, &prompt.references, focus, |doc| {
-            !versions.in_other_language[doc]
-        });
-        for &doc in &named.sure {
-            situation.add(selection, triggers::pick(doc, "named in the prompt"));
-        }
-        situation.add_in_force(selection, self.triggers.by_prompt(prompt, focus));
-        if let Some(file) = &self.trace_file {
-            trace::append(file, catalog.docs(), selection, ranking);
-        }
-
-        let sure = ranking
-            .likely()
-            .filter(|ranked| ranking.doubt(ranked).is_none());
-        self.fill(selection, sure.map(|ranked| (ranked_pick(ranked), true)));
-        self.point_to_namesakes(named.maybe, situation, ranking, selection);
-        self.fill(
-            selection,
-            ranking.likely().map(|ranked| (ranked_pick(ranked), false)),
-        );
-
-        // Where the agent is and what has changed are weaker evidence than the prompt, so their
-        // docs get what room is left.
-        if selection.has_substance {
-            situation.add_in_force(
-                selection,
-                self.triggers.by_surroundings(focus, request.changed_files),
-            );
-        }
-        for pick in &mut selection.docs {
-            if pick.reason.is_empty() {
-                pick.reason = self.evidence(pick.doc, prompt);
-            }
-        }
-    }
-
-    /// Points to the docs that the prompt may have named, the likeliest first.
-    fn point_to_namesakes(
-        &self,
-        mut docs: Vec<usize>,
-        situation: &Situation,
-        ranking: &Ranking,
-        selection: &mut Selection,
-    ) {
-        docs.retain(|&doc| situation.is_eligible(doc));
-        docs.sort_by_cached_key(|&doc| {
-            let position = ranking.order.iter().position(|ranked| ranked.doc() == doc);
-            position.unwrap_or(usize::MAX)
-        });
-        let picks = docs
-            .into_iter()
-            .map(|doc| triggers::pick(doc, "the prompt may name it"));
-        self.fill(selection, picks.map(|pick| (pick, false)));
-    }
-
-    fn explain(
-        &self,
-        situation: &Situation,
-        ranking: &Ranking,
-        selection: &Selection,
-    ) -> Explanation {
-        let prompt = &situation.prompt;
-        let method = "words".to_owned();
-        let decision = Decision {
-            docs: &selection.docs,
-            pointers: &selection.pointers,
-            is_eligible: &|doc| situation.is_eligible(doc),
-            in_other_language: &situation.versions.in_other_language,
-        };
-        let evidence = |doc| self.evidence(doc, prompt);
-        Explanation::new(
-            method,
-            prompt,
+            named,
             ranking,
-            &decision,
-            situation.catalog.docs(),
-            evidence,
-        )
+            subject,
+        }
     }
 
-    /// Takes the picks that come with `true` while there is room, and points to the next ones.
-    fn fill(&self, selection: &mut Selection, picks: impl Iterator<Item = (Pick, bool)>) {
-        let mut room = self.config.injection.max_docs;
-        for (pick, sure) in picks {
-            if selection.has(pick.doc) {
+    /// What is known of each doc that may be ranked, from its matches with the prompt's words and
+    /// with the conversation's subject.
+    fn facts(
+        &self,
+        docs: &[Doc],
+        query: &Query,
+        focus: &Focus,
+        versions: &Versions,
+        [words, on_subject]: [&[Match]; 2],
+    ) -> Vec<DocFacts> {
+        let packages = focus.packages(&self.packages);
+        let is_for_one_cli = |doc: &Doc| FILES_OF_ONE_CLI.contains(&doc.path.as_str());
+        let has_own_file = docs
+            .iter()
+            .any(|doc| is_for_one_cli(doc) && !(query.is_eligible)(doc));
+        let mut all = Vec::with_capacity(docs.len());
+        for (number, doc) in docs.iter().enumerate() {
+            if has_own_file && is_for_one_cli(doc) {
                 continue;
             }
-            if sure && room > 0 {
-                room -= 1;
-                selection.ranked.push(pick.doc);
-                selection.docs.push(pick);
-            } else if selection.pointers.len() < self.config.injection.max_pointers {
-                selection.pointers.push(pick);
+            if doc.when.if_relevant && versions.is_current(number) && (query.is_eligible)(doc) {
+                all.push(DocFacts {
+                    doc: number,
+                    role: doc.role,
+                    nearness: packages.nearness(doc),
+                    words: words[number],
+                    subject: on_subject[number].text,
+                });
             }
         }
+        // A successor often says only what has changed, so it also answers to the retired doc's
+        // words.
+        for (&retired, successor) in &versions.successors {
+            if let Ok(heir) = all.binary_search_by_key(successor, |facts| facts.doc)
+                && words[retired].text > all[heir].words.text
+            {
+                all[heir].words = words[retired];
+            }
+        }
+        all
     }
 
-    fn evidence(&self, doc: usize, prompt: &Prompt) -> String {
+    /// Says which of the prompt's words a doc has.
+    pub fn reason(&self, doc: usize, prompt: &Prompt) -> String {
         let words = lexical::matched(&self.index, doc, prompt, WORDS_IN_A_REASON);
+        if words.is_empty() {
+            return "replaces a doc that matches".into();
+        }
         format!("matches {}", words.join(", "))
     }
 
     /// The sections that bear on the prompt, best first. If none does, the first section.
-    pub fn sections(&self, body: &Body, selection: &Selection) -> Vec<usize> {
-        let best = |scores: &[f32]| scores.iter().copied().fold(f32::EPSILON, f32::max);
-        let scores =
-            lexical::score_sections(body, &selection.query, &mut self.counter.borrow_mut());
-        let least = SECTION_SHARE * best(&scores);
+    pub fn sections(&self, body: &Body, prompt: &Prompt) -> Vec<usize> {
+        let scores = lexical::score_sections(body, &prompt.terms, &mut self.counter.borrow_mut());
+        let least = SECTION_SHARE * scores.iter().copied().fold(f32::EPSILON, f32::max);
         let mut chosen: Vec<usize> = (0..scores.len())
             .filter(|&at| scores[at] >= least)
             .collect();
@@ -282,14 +188,5 @@ impl Ranker {
         } else {
             chosen
         }
-    }
-}
-
-/// Its reason is filled in only if it is sent, because finding the matching words is slow.
-fn ranked_pick(ranked: &Ranked) -> Pick {
-    Pick {
-        doc: ranked.doc(),
-        score: ranked.chance(),
-        reason: String::new(),
     }
 }

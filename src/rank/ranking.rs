@@ -32,15 +32,15 @@ pub struct DocFacts {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Ranked {
-    pub evidence: DocFacts,
+pub struct Scored {
+    pub facts: DocFacts,
     pub signals: Signals,
     pub score: f32,
 }
 
-impl Ranked {
+impl Scored {
     pub fn doc(&self) -> usize {
-        self.evidence.doc
+        self.facts.doc
     }
 
     /// The score as users see it, from 0 to 1.
@@ -50,7 +50,7 @@ impl Ranked {
 
     /// Whether the prompt bears on the doc at all.
     pub fn has_evidence(&self) -> bool {
-        self.evidence.words.has_telling_word || self.evidence.words.name > 0.0
+        self.facts.words.has_telling_word || self.facts.words.name > 0.0
     }
 }
 
@@ -68,7 +68,7 @@ pub enum Doubt {
 #[derive(Debug)]
 pub struct Ranking {
     /// Best first; only the best few, unless all were asked for.
-    pub order: Vec<Ranked>,
+    pub order: Vec<Scored>,
     has_substance: bool,
     bar: f32,
 }
@@ -83,9 +83,9 @@ impl Ranking {
             later_turn: f32::from(is_later_turn),
             ..Signals::default()
         };
-        let mut order: Vec<Ranked> = docs.iter().map(|doc| rank(doc, of_prompt)).collect();
+        let mut order: Vec<Scored> = docs.iter().map(|doc| rank(doc, of_prompt)).collect();
         let by_score =
-            |a: &Ranked, b: &Ranked| b.score.total_cmp(&a.score).then(a.doc().cmp(&b.doc()));
+            |a: &Scored, b: &Scored| b.score.total_cmp(&a.score).then(a.doc().cmp(&b.doc()));
         if !keep_all && order.len() > KEPT {
             order.select_nth_unstable_by(KEPT, by_score);
             order.truncate(KEPT);
@@ -103,60 +103,72 @@ impl Ranking {
     }
 
     /// Why the doc's text is not sent, or `None` if it is.
-    pub fn doubt(&self, ranked: &Ranked) -> Option<Doubt> {
-        let DocFacts { role, nearness, .. } = ranked.evidence;
-        let best = self.order.first().map_or(ranked.score, |best| best.score);
+    pub fn doubt(&self, scored: &Scored) -> Option<Doubt> {
+        let DocFacts { role, nearness, .. } = scored.facts;
+        let best = self.order.first().map_or(scored.score, |best| best.score);
         let stands_alone =
-            ranked.score >= self.bar + CLEAR_OF_BAR && nearness != Nearness::InOtherPackage;
+            scored.score >= self.bar + CLEAR_OF_BAR && nearness != Nearness::InOtherPackage;
         if !self.has_substance {
             Some(Doubt::NoSubject)
-        } else if !ranked.has_evidence() {
+        } else if !scored.has_evidence() {
             Some(Doubt::NothingInCommon)
-        } else if ranked.score < self.bar {
+        } else if scored.score < self.bar {
             Some(Doubt::UnderBar(chance(self.bar)))
-        } else if role >= Role::Manual && ranked.evidence.words.is_passing {
+        } else if role >= Role::Manual && scored.facts.words.is_passing {
             Some(Doubt::PassingWord)
-        } else if ranked.score < best - NEAR_TIE && !stands_alone {
+        } else if scored.score < best - NEAR_TIE && !stands_alone {
             Some(Doubt::Outranked)
         } else {
             None
         }
     }
 
+    /// The docs from the likeliest down, whether or not they deserve anything. A doc that is missing
+    /// here is less likely than all that are listed.
+    pub fn likeliest(&self) -> impl Iterator<Item = usize> {
+        // Any word in common is a better guess than none.
+        let is_a_guess = |scored: &&Scored| {
+            scored.facts.words.text > 0.0
+                || scored.has_evidence()
+                || scored.facts.role == Role::Rule
+        };
+        self.order.iter().filter(is_a_guess).map(Scored::doc)
+    }
+
     /// The docs that deserve at least a pointer, best first.
-    pub fn likely(&self) -> impl Iterator<Item = &Ranked> {
+    pub fn likely(&self) -> impl Iterator<Item = &Scored> {
         let over_bar = self
             .order
             .iter()
-            .take_while(|ranked| ranked.score >= POINTER_BAR);
-        over_bar.filter(|ranked| self.has_substance && ranked.has_evidence())
+            .take_while(|scored| scored.score >= POINTER_BAR);
+        over_bar.filter(|scored| self.has_substance && scored.has_evidence())
     }
 }
 
-fn rank(evidence: &DocFacts, of_prompt: Signals) -> Ranked {
+fn rank(facts: &DocFacts, of_prompt: Signals) -> Scored {
     let signals = Signals {
-        words: evidence.words.text.sqrt(),
-        name: evidence.words.name,
-        labels: evidence.words.labels,
-        passing_word: f32::from(evidence.words.is_passing),
-        subject: evidence.subject,
-        rule: f32::from(evidence.role == Role::Rule),
-        record: f32::from(evidence.role == Role::Record),
+        words: facts.words.text.sqrt(),
+        name: facts.words.name,
+        labels: facts.words.labels,
+        passing_word: f32::from(facts.words.is_passing),
+        subject: facts.subject,
+        rule: f32::from(facts.role == Role::Rule),
+        record: f32::from(facts.role == Role::Record),
         ..of_prompt
     };
     // Once work is under way, a prompt that shares words with the product's manual is mostly a
     // chore in that feature's code. The manual then needs as much evidence as a record.
     let mut weighed = signals;
-    if evidence.role == Role::Manual && signals.later_turn > 0.0 {
+    if facts.role == Role::Manual && signals.later_turn > 0.0 {
         weighed.record = 1.0;
     }
-    let shift = match evidence.nearness {
+    let shift = match facts.nearness {
         Nearness::Unknown => 0.0,
         Nearness::InPackage => PACKAGE_SHIFT,
         Nearness::InOtherPackage => -PACKAGE_SHIFT,
     };
-    Ranked {
-        evidence: *evidence,
+    Scored {
+        facts: *facts,
         signals,
         score: weighed.log_odds() + shift,
     }

@@ -1,28 +1,23 @@
-//! Writes each prompt's signals to the file that `CTXSUP_SIGNALS` names, for `.ci/fit-ranking.py`.
+//! Writes each prompt's signals to the file that `CTXSUP_SIGNALS` names, for `scripts/fit-ranking.py`.
 
 use std::fs::OpenOptions;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::json;
 
-use super::ranking::{Ranked, Ranking};
-use super::selection::Selection;
+use super::prompt::Prompt;
+use super::ranking::{Ranking, Scored};
 use crate::catalog::Doc;
 
-pub fn file() -> Option<PathBuf> {
-    std::env::var_os("CTXSUP_SIGNALS").map(PathBuf::from)
-}
-
-/// Appends one line of JSON. `by_rule` has the docs that were chosen without ranking.
-pub fn append(file: &Path, docs: &[Doc], by_rule: &Selection, ranking: &Ranking) {
-    let row = |ranked: &Ranked| {
-        let doc = &docs[ranked.doc()];
-        json!({"path": doc.path, "role": doc.role, "signals": ranked.signals})
+/// Appends one line of JSON.
+pub fn append(file: &Path, docs: &[Doc], prompt: &Prompt, ranking: &Ranking) {
+    let row = |scored: &Scored| {
+        let doc = &docs[scored.doc()];
+        json!({"path": doc.path, "role": doc.role, "signals": scored.signals})
     };
     let line = json!({
-        "has_substance": by_rule.has_substance,
-        "by_rule": Vec::from_iter(by_rule.docs.iter().map(|pick| &docs[pick.doc].path)),
+        "has_substance": prompt.has_substance(),
         "ranked": Vec::from_iter(ranking.order.iter().map(row)),
     });
     let opened = OpenOptions::new().create(true).append(true).open(file);

@@ -44,10 +44,4 @@ impl Versions {
     pub fn is_current(&self, doc: usize) -> bool {
         !self.in_other_language[doc] && !self.successors.contains_key(&doc)
     }
-
-    /// The doc to send where this one applies, if any.
-    pub fn stand_in(&self, doc: usize) -> Option<usize> {
-        let in_force = self.successors.get(&doc).copied().unwrap_or(doc);
-        self.is_current(in_force).then_some(in_force)
-    }
 }

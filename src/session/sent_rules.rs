@@ -6,10 +6,10 @@ use anyhow::Result;
 
 use crate::agent::Agent;
 use crate::append::Source;
-use crate::catalog::{Catalog, Mode, Role, Scope};
+use crate::catalog::{Catalog, Doc, Role, Scope, When};
 use crate::config::Config;
 use crate::place::Place;
-use crate::sources::CliView;
+use crate::rules::Rules;
 use crate::text;
 
 /// A launch waits no longer than this for the docs to be found.
@@ -23,24 +23,23 @@ pub fn read(agent: Agent, place: &Place, config: &Config) -> Result<Vec<Source>>
         return Ok(Vec::new());
     }
     let catalog = Catalog::open(place, config, None, Some(Instant::now() + CATALOG_TIMEOUT))?;
-    let view = CliView::new(agent, place, &catalog);
-    let docs = catalog.docs();
-    let mut rules = view.standing().to_vec();
-    for (index, doc) in docs.iter().enumerate() {
+    let rules = Rules::new(agent, place, &catalog);
+    let mut sent: Vec<&Doc> = rules.always().iter().collect();
+    for doc in catalog.docs() {
         let is_in_force =
-            doc.mode != Mode::Manual && doc.retired.is_none() && doc.translation.is_none();
+            doc.when != When::NAMED && doc.retired.is_none() && doc.translation.is_none();
         if doc.role == Role::Rule
             && is_in_force
-            && !view.has_already(doc)
-            && !view.standing().contains(&index)
+            && !rules.has_already(doc)
+            && !rules.always_applies(doc)
         {
-            rules.push(index);
+            sent.push(doc);
         }
     }
 
     let is_trusted = !agent.distrusts(place);
     let (mut sources, mut room) = (Vec::new(), MAX_BYTES);
-    for doc in rules.into_iter().map(|index| &docs[index]) {
+    for doc in sent {
         // The file is read with its frontmatter, so that a warning has the right line number.
         if (is_trusted || doc.scope == Scope::Global)
             && let Ok(text) = text::read(&doc.file, room as u64)

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::held::{Held, Share};
-use crate::store::{Item, ItemKind};
+use super::held::Held;
+use crate::store::{Item, ItemKind, SectionVersion};
 use crate::text;
 
 /// When a candidate gets its turn at the budget. The stages run in this order.
@@ -68,6 +68,8 @@ pub struct Excerpts {
 pub struct Excerpt {
     /// Where the part lies in the whole text, in bytes.
     pub range: Range<usize>,
+    /// What the ledger records for it.
+    pub sections: Vec<SectionVersion>,
     pub text: String,
 }
 
@@ -102,11 +104,13 @@ impl Candidate {
         self.forms
             .retain(|form| !form.items.iter().any(|item| repeats(item, held)));
         if let Some(Excerpts { item, parts, .. }) = &mut self.excerpts {
-            match held.share(item.kind, &item.path, item.hash) {
-                Share::Whole => parts.clear(),
-                Share::Sections(ranges) => parts.retain(|part| !ranges.contains(&part.range)),
-                Share::Nothing | Share::Outdated => {}
-            }
+            let lacks = |part: &Excerpt| {
+                !part
+                    .sections
+                    .iter()
+                    .all(|it| held.has_section(&item.path, it))
+            };
+            parts.retain(|part| lacks(part) && !held.has_whole(item.kind, &item.path, item.hash));
         }
         if let Some(fallback) = &mut self.fallback {
             fallback.remove_held(held);
@@ -115,11 +119,8 @@ impl Candidate {
 }
 
 fn repeats(item: &Item, held: &Held) -> bool {
-    match held.share(item.kind, &item.path, item.hash) {
-        Share::Whole | Share::Sections(_) => true,
-        // A model that has been sent a doc needs no pointer to it.
-        Share::Nothing | Share::Outdated => {
-            item.kind == ItemKind::Pointer && held.has(ItemKind::Doc, &item.path)
-        }
-    }
+    held.has_whole(item.kind, &item.path, item.hash)
+|| item.sections.iter().any(|section| held.has_section(&item.path, section))
+// A model that has been sent a doc needs no pointer to it.
+|| (item.kind == ItemKind::Pointer && held.has(ItemKind::Doc, &item.path))
 }

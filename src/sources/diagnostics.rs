@@ -5,8 +5,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use super::candidate::{Candidate, Form, Group, Stage};
-use super::held::Share;
-use super::request::{Proposal, Request, Source, Trigger};
+use super::request::{Request, Trigger};
 use crate::agent::Agent;
 use crate::config::Config;
 use crate::git::Checkout;
@@ -91,7 +90,7 @@ impl DiagnosticSource {
         is_allowed
     }
 
-    fn ask(&mut self, request: &Request, occasion: Cue) -> Option<Vec<Finding>> {
+    fn ask(&mut self, request: &Request, cue: Cue) -> Option<Vec<Finding>> {
         let began_at = Instant::now();
         if began_at - self.window_began_at > WAIT_WINDOW {
             self.window_began_at = began_at;
@@ -100,10 +99,10 @@ impl DiagnosticSource {
         let time_left = request.deadline.saturating_duration_since(began_at);
         let timeout = MAX_WAIT.saturating_sub(self.waited).min(time_left);
         let question = Inquiry {
-            context: request.context,
+            context: request.context.id,
             place: request.place.clone(),
-            cwd: request.cwd.to_owned(),
-            occasion,
+            cwd: request.cwd.clone(),
+            cue,
         };
         let findings = self.checker.ask(question, timeout);
         self.waited += began_at.elapsed();
@@ -114,14 +113,15 @@ impl DiagnosticSource {
     fn forms(&mut self, findings: &[Finding], request: &Request) -> Vec<Form> {
         let (mut told, mut untold) = (Vec::new(), Vec::new());
         for finding in findings {
-            let form = self.line(finding, request.place);
+            let form = self.line(finding, &request.place);
             let item = &form.items[0];
-            match request.held.share(item.kind, &item.path, item.hash) {
-                Share::Whole => told.push(finding.error.number),
-                _ => untold.push((finding.error.number, form)),
+            if request.held.has_whole(item.kind, &item.path, item.hash) {
+                told.push(finding.error.number);
+            } else {
+                untold.push((finding.error.number, form));
             }
         }
-        let backlog = self.backlogs.entry(request.context).or_default();
+        let backlog = self.backlogs.entry(request.context.id).or_default();
         // An empty answer may only mean that the server is still at work.
         if !findings.is_empty() && !told.iter().any(|number| backlog.listed.contains(number)) {
             *backlog = Backlog::default();
@@ -158,31 +158,24 @@ impl DiagnosticSource {
         };
         Form::new(&format!("\n{path}:{}: {}", error.line, error.message), item)
     }
-}
 
-impl Source for DiagnosticSource {
-    fn propose(&mut self, request: &Request) -> Proposal {
-        let occasion = match request.trigger {
-            Trigger::Prompt(text) => Cue::Prompt((*text).to_owned()),
+    pub fn propose(&mut self, request: &Request) -> Option<Candidate> {
+        let cue = match request.trigger {
+            Trigger::Prompt(text) => Cue::Prompt(text.to_owned()),
             // It has no budget, but it does begin a turn.
             Trigger::SkippedPrompt => Cue::Prompt(String::new()),
-            Trigger::Task { text, .. } => Cue::Task((*text).to_owned()),
-            _ => Cue::Tools(request.files.to_vec()),
+            Trigger::Task { text, .. } => Cue::Task(text.to_owned()),
+            _ => Cue::Tools(request.files.clone()),
         };
-        if matches!(occasion, Cue::Prompt(_)) {
+        if matches!(cue, Cue::Prompt(_)) {
             self.is_allowed.clear();
         }
-        if !self.allows_servers(request.place) {
-            return Proposal::default();
+        if !self.allows_servers(&request.place) {
+            return None;
         }
-        let Some(findings) = self.ask(request, occasion) else {
-            return Proposal::default();
-        };
+        let findings = self.ask(request, cue)?;
         let forms = self.forms(&findings, request);
-        if forms.is_empty() {
-            return Proposal::default();
-        }
-        vec![Candidate::new(Stage::Lines, GROUP, forms)].into()
+        (!forms.is_empty()).then(|| Candidate::new(Stage::Lines, GROUP, forms))
     }
 }
 

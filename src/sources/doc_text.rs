@@ -1,6 +1,7 @@
 //! How a doc is written out for the model. There are no angle brackets, since Gemini escapes them.
 
 use crate::catalog::{Body, Doc, Role};
+use crate::store::SectionVersion;
 use crate::text;
 
 pub const POINTERS_HEADING: &str =
@@ -12,24 +13,23 @@ const MAX_POINTER_CHARS: usize = 160;
 /// The whole doc under its heading. `is_edited` says that the model holds an older version.
 pub fn whole(doc: &Doc, body: &Body, is_edited: bool) -> String {
     let text = without_false_headings(body.text.trim_matches('\n'));
-    format!("{}\n{text}", heading(doc, None, is_edited))
+    let note = is_edited.then_some("edited; this replaces the earlier copy");
+    format!("{}\n{text}", heading(doc, [note, None]))
 }
 
 pub fn excerpts_heading(doc: &Doc, is_edited: bool) -> String {
-    heading(doc, Some("excerpts; the file has more"), is_edited)
+    let note = is_edited.then_some("edited; each section here replaces its earlier copy");
+    heading(doc, [Some("excerpts; the file has more"), note])
 }
 
-fn heading(doc: &Doc, extent: Option<&str>, is_edited: bool) -> String {
+fn heading(doc: &Doc, further_notes: [Option<&str>; 2]) -> String {
     let mut notes = Vec::new();
     match retirement(doc) {
         Some(status) => notes.push(status),
         None if doc.role == Role::Rule => notes.push("rule: follow it where it applies".into()),
         None => {}
     }
-    notes.extend(extent.map(str::to_owned));
-    if is_edited {
-        notes.push("edited; this replaces the earlier copy".into());
-    }
+    notes.extend(further_notes.into_iter().flatten().map(str::to_owned));
     let mut heading = format!("\n\n=== {}", doc.path);
     for note in notes {
         heading += &format!(" ({note})");
@@ -72,6 +72,18 @@ pub fn section(body: &Body, index: usize) -> String {
     } else {
         format!("\n\n{text}")
     }
+}
+
+/// Tells the model of sections that it holds, and that the doc no longer has.
+pub fn removal(sections: &[SectionVersion]) -> String {
+    let mut names = Vec::new();
+    for section in sections {
+        names.push(match &*section.heading {
+            "" => "the text above the first heading".to_owned(),
+            heading => format!("\"{heading}\""),
+        });
+    }
+    format!("\n\n(No longer in this doc: {})", names.join(", "))
 }
 
 /// The line that names a doc and says what it covers.

@@ -3,27 +3,22 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use crate::store::{Item, ItemKind};
+use crate::store::{Item, ItemKind, SectionVersion};
 
-/// For each kind of item and each path, the version that was sent last.
 #[derive(Debug, Default)]
-pub struct Held(HashMap<ItemKind, HashMap<String, Version>>);
+pub struct Held(HashMap<ItemKind, HashMap<String, HeldText>>);
 
-#[derive(Debug)]
-struct Version {
-    hash: u64,
-    /// `None` if the whole text is held.
-    sections: Option<Vec<Range<usize>>>,
-}
-
-/// How much of a doc's present text the context holds.
-#[derive(Debug, PartialEq)]
-pub enum Share<'a> {
-    Nothing,
-    /// Only text from before an edit.
-    Outdated,
-    Sections(&'a [Range<usize>]),
-    Whole,
+/// What the model has of one doc, or of any other item.
+#[derive(Debug, Default)]
+pub struct HeldText {
+    /// The hash of the whole text, if that is what was sent last.
+    whole: Option<u64>,
+    /// Whether it was ever given all of the doc, and so takes its copy for complete.
+    pub was_whole: bool,
+    /// The version of each section that was sent last.
+    pub sections: Vec<SectionVersion>,
+    /// Rows from before V8 name their sections only as byte ranges of the text with this hash.
+    ranges: Vec<(u64, Range<usize>)>,
 }
 
 impl FromIterator<Item> for Held {
@@ -31,44 +26,69 @@ impl FromIterator<Item> for Held {
     fn from_iter<I: IntoIterator<Item = Item>>(items: I) -> Self {
         let mut held = Self::default();
         for item in items {
-            held.add(item);
+            let texts = held.0.entry(item.kind).or_default();
+            texts.entry(item.path.clone()).or_default().add(item);
         }
         held
     }
 }
 
-impl Held {
+impl HeldText {
     fn add(&mut self, item: Item) {
-        let versions = self.0.entry(item.kind).or_default();
-        let sections = match versions.remove(&item.path) {
-            // Parts of the same text add up, and once the whole has been sent it stays whole.
-            Some(earlier) if earlier.hash == item.hash => match (earlier.sections, item.sections) {
-                (Some(earlier), Some(later)) => Some([earlier, later].concat()),
-                _ => None,
-            },
-            _ => item.sections,
+        let Some(ranges) = item.ranges else {
+            *self = Self {
+                whole: Some(item.hash),
+                was_whole: true,
+                sections: item.sections,
+                ranges: Vec::new(),
+            };
+            return;
         };
-        let hash = item.hash;
-        versions.insert(item.path, Version { hash, sections });
+        self.whole.take_if(|whole| *whole != item.hash);
+        if item.sections.is_empty() {
+            self.ranges
+                .extend(ranges.into_iter().map(|range| (item.hash, range)));
+        }
+        for new in item.sections {
+            let is_removal = new.hash.is_none();
+            self.sections.retain(|old| {
+                old.heading != new.heading || (old.repeat != new.repeat && !is_removal)
+            });
+            if !is_removal {
+                self.sections.push(new);
+            }
+        }
+    }
+
+    pub fn has_range(&self, hash: u64, range: &Range<usize>) -> bool {
+        self.ranges.contains(&(hash, range.clone()))
+    }
+}
+
+impl Held {
+    pub fn get(&self, kind: ItemKind, path: &str) -> Option<&HeldText> {
+        self.0.get(&kind)?.get(path)
     }
 
     /// Whether any version or part of it is held.
     pub fn has(&self, kind: ItemKind, path: &str) -> bool {
-        self.version(kind, path).is_some()
+        self.get(kind, path).is_some()
     }
 
-    pub fn share(&self, kind: ItemKind, path: &str, hash: u64) -> Share<'_> {
-        match self.version(kind, path) {
-            None => Share::Nothing,
-            Some(version) if version.hash != hash => Share::Outdated,
-            Some(version) => match &version.sections {
-                Some(ranges) => Share::Sections(ranges),
-                None => Share::Whole,
-            },
+    pub fn has_whole(&self, kind: ItemKind, path: &str, hash: u64) -> bool {
+        self.get(kind, path)
+            .is_some_and(|text| text.whole == Some(hash))
+    }
+
+    /// Whether the model has a section's text, wherever in the doc that has moved since. For a
+    /// removed section, whether it knows of the removal.
+    pub fn has_section(&self, path: &str, section: &SectionVersion) -> bool {
+        let held = self
+            .get(ItemKind::Doc, path)
+            .map_or(&[][..], |text| &text.sections);
+        match section.hash {
+            Some(_) => held.iter().any(|known| known.hash == section.hash),
+            None => held.iter().all(|known| known.heading != section.heading),
         }
-    }
-
-    fn version(&self, kind: ItemKind, path: &str) -> Option<&Version> {
-        self.0.get(&kind)?.get(path)
     }
 }

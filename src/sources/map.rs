@@ -6,12 +6,15 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::candidate::{Candidate, Form, Group, Stage};
-use crate::catalog::{Doc, Mode, Role};
+use super::ranked::Ranked;
+use super::request::Trigger;
+use super::selection::Picker;
+use crate::catalog::{Doc, Role, When};
 use crate::store::{Item, ItemKind};
 use crate::text;
 
 /// What the history calls the map. It has no hash, so a new doc does not bring a second map.
-pub const NAME: &str = "map of rules and guides";
+const NAME: &str = "map of rules and guides";
 const HEADING: &str = "\n\nMap of the project's docs; read one before work that it covers:";
 const GROUP: Group = Group {
     position: 30,
@@ -26,31 +29,63 @@ const BYTES_PER_TOKEN: usize = 4;
 const SIZES_IN_PERCENT: [usize; 3] = [100, 70, 40];
 
 /// Whether a doc has a line in the map, if there is room for it.
-pub fn lists(doc: &Doc) -> bool {
+fn lists(doc: &Doc) -> bool {
     matches!(doc.role, Role::Rule | Role::Guide)
-        && doc.mode != Mode::Manual
+        && doc.when != When::NAMED
         && doc.translation.is_none()
         && doc.retired.is_none()
 }
 
-/// Sorts docs, given by their index in `catalog`, into the order in which the map lists them. Where
-/// the prompt gives no hint, rules come first, and then docs near the top of the tree.
-pub fn sort(listed: &mut [usize], catalog: &[Doc], likeliest: &[usize]) {
-    let ranks: HashMap<usize, usize> = likeliest.iter().copied().zip(0..).collect();
-    listed.sort_by_cached_key(|index| {
-        let doc = &catalog[*index];
-        let rank = ranks.get(index).copied().unwrap_or(usize::MAX);
-        (rank, doc.role, doc.path.matches('/').count())
-    });
-}
-
-pub fn candidate(docs: &[&Doc], max_tokens: usize) -> Candidate {
+/// The map, if the main agent is asked for something and does not have one.
+pub fn propose(picker: &Picker, ranked: &Ranked) -> Option<Candidate> {
+    let (request, selection, config) = (picker.request, &picker.selection, &picker.project.config);
+    // The user has asked for nothing to be guessed when their selector fails.
+    let is_left_alone = selection.failure.is_some()
+        && selection.decided_by.is_some()
+        && !config.selector.runs_in_background();
+    if config.injection.map_tokens == 0
+        || matches!(request.trigger, Trigger::Task { .. })
+        || !ranked.assessment.prompt.has_substance()
+        || request.held.has(ItemKind::Map, NAME)
+        || is_left_alone
+    {
+        return None;
+    }
+    let docs = listed(picker, ranked);
     let mut forms = Vec::new();
     for percent in SIZES_IN_PERCENT {
-        let max_bytes = max_tokens.saturating_mul(BYTES_PER_TOKEN * percent) / 100;
-        forms.extend(form(docs, max_bytes));
+        let max_bytes = config
+            .injection
+            .map_tokens
+            .saturating_mul(BYTES_PER_TOKEN * percent)
+            / 100;
+        forms.extend(form(&docs, max_bytes));
     }
-    Candidate::new(Stage::Lines, GROUP, forms)
+    Some(Candidate::new(Stage::Lines, GROUP, forms))
+}
+
+/// The docs in the order in which the map lists them. Where the prompt gives no hint, rules come
+/// first, and then docs near the top of the tree.
+fn listed<'a>(picker: &Picker, ranked: &Ranked<'a>) -> Vec<&'a Doc> {
+    let docs = ranked.docs();
+    let mut ranks = vec![usize::MAX; docs.len()];
+    for (rank, index) in ranked.assessment.ranking.likeliest().enumerate() {
+        ranks[index] = rank;
+    }
+    let mut listed = Vec::new();
+    for (doc, rank) in docs.iter().zip(ranks) {
+        // A doc that the model has, or is about to get or be pointed to, needs no line.
+        if lists(doc)
+            && !picker.selection.has(doc)
+            && !picker.rules.always_applies(doc)
+            && !picker.request.held.has(ItemKind::Doc, &doc.path)
+            && picker.may_send(doc)
+        {
+            listed.push(((rank, doc.role, doc.path.matches('/').count()), doc));
+        }
+    }
+    listed.sort_by_key(|&(order, _)| order);
+    listed.into_iter().map(|(_, doc)| doc).collect()
 }
 
 /// The docs that the map in a delivery's text lists, out of `docs`.

@@ -1,18 +1,24 @@
-//! What a source is asked, and what it answers.
+//! What the sources are asked.
 
-use std::path::Path;
-use std::time::Instant;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
-use super::candidate::Candidate;
 use super::held::Held;
-use crate::agent::Agent;
-use crate::llm::Consultation;
+use super::skip_tag::has_skip_tag;
+use crate::agent::{Agent, Event, EventKind};
 use crate::place::Place;
-use crate::store::Steering;
-use crate::store::selector_calls::CallFailure;
+use crate::store::{Conversation, Steering};
+use crate::text::MAX_BYTES_PER_UNIT;
+
+/// The hooks that one prompt runs all start within this time.
+pub const SAME_PROMPT_MS: i64 = 5000;
+/// Opening a project must leave this much of an event's time for ranking.
+const RANKING_RESERVE: Duration = Duration::from_millis(400);
+/// A trigger without a text waits no longer than this for the rules to be found.
+const RULES_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// The occasion on which context may be sent.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Trigger<'a> {
     /// The user submitted this text.
     Prompt(&'a str),
@@ -30,71 +36,84 @@ pub enum Trigger<'a> {
     SubagentStart,
 }
 
-/// A trigger, together with what its conversation and session bring to it.
-pub struct Request<'a> {
-    pub trigger: &'a Trigger<'a>,
-    pub agent: Agent,
-    /// The DB's id of the context that the answer goes to.
-    pub context: i64,
-    /// The CLI's record of the conversation.
-    pub transcript: Option<&'a Path>,
-    /// The paths that a model chose in the background, and that are now to be sent.
-    pub chosen: &'a [String],
-    /// Whether that model is left alone for now, because it refused a call or keeps failing.
-    pub selector_is_paused: bool,
-    /// The folder that the agent is in at this moment.
-    pub cwd: &'a Path,
-    /// Where the session or subagent works, with the root of its project.
-    pub place: &'a Place,
-    /// The files that the agent has just touched, from the project's root.
-    pub files: &'a [String],
-    /// What the model already has. A source uses it to avoid needless work; the packer checks
-    /// again, because a parallel hook may have sent something in the meantime.
-    pub held: &'a Held,
-    /// The docs that the user has pinned or muted.
-    pub steering: &'a Steering,
-    /// The [`Proposal::subject`] of the conversation's last prompt that had one.
-    pub previous_subject: &'a [String],
-    /// False in a folder that the user has told the CLI not to trust. Only the user's own docs and
-    /// resources may be sent there.
-    pub project_is_trusted: bool,
-    /// The most text that one delivery may hold, in UTF-16 units.
-    pub budget: usize,
-    pub deadline: Instant,
-}
+impl<'a> Trigger<'a> {
+    /// `None` for most events.
+    pub fn of(event: &'a Event) -> Option<Self> {
+        match &event.kind {
+            EventKind::Prompt(prompt) if prompt.trim().is_empty() || has_skip_tag(prompt) => {
+                Some(Self::SkippedPrompt)
+            }
+            EventKind::Prompt(prompt) => Some(Self::Prompt(prompt)),
+            EventKind::Tools(calls) => {
+                Some(calls.plan.as_deref().map_or(Self::ToolCall, Self::Plan))
+            }
+            EventKind::Briefing(briefing) if !briefing.task.trim().is_empty() => Some(Self::Task {
+                text: &briefing.task,
+                with_rules: !briefing.rules_follow,
+            }),
+            EventKind::Briefing(briefing) if !briefing.rules_follow => Some(Self::SubagentStart),
+            _ => None,
+        }
+    }
 
-#[derive(Default)]
-pub struct Proposal {
-    /// The most important first.
-    pub candidates: Vec<Candidate>,
-    /// A few search terms that say what the prompt was about. They are stored with the
-    /// conversation, so that a follow-up such as "and for orders too" can be understood.
-    pub subject: Vec<String>,
-    pub call: Option<Call>,
-}
+    /// The words that docs are ranked by.
+    pub fn text(self) -> Option<&'a str> {
+        match self {
+            Self::Prompt(text) | Self::Plan(text) | Self::Task { text, .. } => Some(text),
+            Self::SkippedPrompt | Self::ToolCall | Self::SubagentStart => None,
+        }
+    }
 
-/// A call to the LLM selector.
-pub enum Call {
-    /// The source has waited for the answer, or for this failure.
-    Ended(Option<CallFailure>),
-    /// It is to be made in the background. If it fails, the paths in `fallback` count as chosen.
-    Due {
-        consultation: Consultation,
-        fallback: Vec<String>,
-    },
-}
-
-impl From<Vec<Candidate>> for Proposal {
-    fn from(candidates: Vec<Candidate>) -> Self {
-        Self {
-            candidates,
-            ..Self::default()
+    /// By when the project must be open, if the answer is due at `deadline`.
+    pub fn open_by(self, deadline: Instant) -> Instant {
+        match self.text() {
+            Some(_) => deadline - RANKING_RESERVE,
+            None => deadline.min(Instant::now() + RULES_TIMEOUT),
         }
     }
 }
 
-pub trait Source {
-    /// This cannot fail: a source logs its own faults and proposes what it still can, so that one
-    /// broken source does not cost the others their turn.
-    fn propose(&mut self, request: &Request) -> Proposal;
+/// An event that has been recorded and now waits for its answer.
+pub struct Request<'a> {
+    pub event: &'a Event,
+    pub trigger: Trigger<'a>,
+    pub agent: Agent,
+    /// Where the session or subagent works.
+    pub place: Place,
+    /// The folder that the agent is in at this moment, which may lie anywhere below or beside that.
+    pub cwd: PathBuf,
+    /// The DB's row for the context that the answer goes to.
+    pub context: Conversation,
+    /// The files that the agent has just touched, from the project's root.
+    pub files: Vec<String>,
+    /// What the model already has. A source uses it to avoid needless work; the packer checks
+    /// again, because a parallel hook may have sent something in the meantime.
+    pub held: Held,
+    /// The docs that the user has pinned or muted.
+    pub steering: Steering,
+    /// When the event came, in the DB's unit.
+    pub now: i64,
+    pub open_by: Instant,
+    pub deadline: Instant,
+    /// Set for `ctxsup select` and `ctxsup eval`, which wait for every answer.
+    pub rehearsal: Option<&'a Rehearsal>,
+}
+
+pub struct Rehearsal {
+    /// Whether to give a reason for every doc, which costs time.
+    pub explains: bool,
+    /// The conversation's earlier prompts, since it has no transcript.
+    pub earlier_prompts: Vec<String>,
+}
+
+impl Request<'_> {
+    /// The most UTF-16 units that are sure to get through with the result of the event's tool calls.
+    pub fn room_in_result(&self) -> usize {
+        match &self.event.kind {
+            EventKind::Tools(calls) => calls
+                .room
+                .map_or(usize::MAX, |bytes| bytes / MAX_BYTES_PER_UNIT),
+            _ => usize::MAX,
+        }
+    }
 }

@@ -1,17 +1,12 @@
 //! The user's agents, commands, skills and styles as a source of suggestions.
 
-use std::path::PathBuf;
-use std::time::Instant;
-
 use super::candidate::{Candidate, Form, Group, Stage};
 use super::held::Held;
-use super::request::{Proposal, Request, Source, Trigger};
+use super::request::{Request, Trigger};
 use super::resource_text::{self, of_kind};
-use crate::agent::Agent;
 use crate::agent::folders::ResourceKind;
 use crate::catalog::{Resource, Resources};
-use crate::config::Config;
-use crate::place::Place;
+use crate::project::Project;
 use crate::rank::suggest::{Bar, Matcher};
 use crate::store::{Item, ItemKind};
 use crate::text;
@@ -25,97 +20,55 @@ const MAX_PER_KIND: usize = 5;
 const THINK_SAMPLE: usize = 3;
 const THINK_VERBS: [&str; 5] = ["create", "add", "counter", "branch", "conclude"];
 
-pub struct ResourceSource {
-    agent: Agent,
-    /// `None` with discovery switched off.
-    resources: Option<Resources>,
-    matcher: Matcher,
+pub fn propose(request: &Request, project: &Project) -> Option<Candidate> {
+    let Trigger::Prompt(prompt) = request.trigger else {
+        return None;
+    };
+    let resources = project.resources(Some(request.open_by))?;
+    let forms = forms(prompt, project, resources, &request.held);
+    Some(Candidate::new(Stage::Leftover, GROUP, forms))
 }
 
-impl ResourceSource {
-    /// This never fails. A folder that cannot be read, or not by `deadline`, is logged and gives
-    /// what had been found in it by then.
-    pub fn open(place: &Place, config: &Config, agent: Agent, deadline: Option<Instant>) -> Self {
-        let mut source = Self {
-            agent,
-            resources: None,
-            matcher: Matcher::default(),
-        };
-        if config.integrations.dynamic_discovery {
-            let resources = Resources::open(place, config, agent, deadline);
-            source.matcher.sync(&resources);
-            source.resources = Some(resources);
-        }
-        source
-    }
+/// The suggestions for `prompt`: first all of them, then ever shorter lists of the best.
+fn forms(
+    prompt: &str,
+    project: &Project,
+    (resources, matcher): &(Resources, Matcher),
+    held: &Held,
+) -> Vec<Form> {
+    let is_eligible = |id: usize| resources.may_suggest(id, project.is_trusted());
+    let rank = |text: &str, bar: Bar| -> Vec<&Resource> {
+        let matches = matcher.rank(text, bar, is_eligible);
+        matches
+            .iter()
+            .filter_map(|found| resources.get(found.id))
+            .collect()
+    };
+    let mut forms = Vec::new();
 
-    /// Catches up with the disk: with all of it, or with the paths that a file watcher reported.
-    pub fn refresh(&mut self, changed: Option<&[PathBuf]>) {
-        let Some(resources) = &mut self.resources else {
-            return;
-        };
-        resources.refresh(changed);
-        self.matcher.sync(resources);
-    }
-
-    /// The folders in which a change could alter the suggestions, each to be watched without its
-    /// subfolders.
-    pub fn watched(&self) -> Vec<PathBuf> {
-        self.resources
-            .as_ref()
-            .map(Resources::watched)
-            .unwrap_or_default()
-    }
-
-    /// The suggestions for `prompt`: first all of them, then ever shorter lists of the best.
-    fn forms(&self, prompt: &str, is_trusted: bool, held: &Held) -> Vec<Form> {
-        let Some(resources) = &self.resources else {
-            return Vec::new();
-        };
-        let is_eligible = |id: usize| resources.may_suggest(id, is_trusted);
-        let rank = |text: &str, bar: Bar| -> Vec<&Resource> {
-            let matches = self.matcher.rank(text, bar, is_eligible);
-            matches
-                .iter()
-                .filter_map(|found| resources.get(found.id))
-                .collect()
-        };
-        let mut forms = Vec::new();
-
-        if let Some(topic) = think_topic(prompt) {
-            let eligible = (0..resources.count()).filter(|&id| is_eligible(id));
-            let all: Vec<&Resource> = eligible.filter_map(|id| resources.get(id)).collect();
-            let chosen = choose_for_thinking(&rank(&topic, Bar::Asked), &all, &topic);
-            for count in (0..=chosen.len()).rev() {
-                let text = resource_text::thinking_options(&chosen[..count]);
-                forms.push(form(&text, &chosen[..count], held));
-            }
-            return forms;
-        }
-
-        let mut matches = rank(prompt, Bar::Unasked);
-        matches.retain(|resource| !is_invoked_by(resource, prompt));
-        // One that is held keeps its place among the best, or each repeat of a prompt would bring
-        // five worse ones.
-        let mut chosen = best_of_each_kind(&matches);
-        chosen.retain(|resource| !is_held(resource, held));
-        matches.retain(|resource| !is_held(resource, held));
-        for count in (1..=chosen.len()).rev() {
-            let text = resource_text::list(self.agent, &chosen[..count], &matches);
+    if let Some(topic) = think_topic(prompt) {
+        let eligible = (0..resources.count()).filter(|&id| is_eligible(id));
+        let all: Vec<&Resource> = eligible.filter_map(|id| resources.get(id)).collect();
+        let chosen = choose_for_thinking(&rank(&topic, Bar::Asked), &all, &topic);
+        for count in (0..=chosen.len()).rev() {
+            let text = resource_text::thinking_options(&chosen[..count]);
             forms.push(form(&text, &chosen[..count], held));
         }
-        forms
+        return forms;
     }
-}
 
-impl Source for ResourceSource {
-    fn propose(&mut self, request: &Request) -> Proposal {
-        let Trigger::Prompt(prompt) = request.trigger else {
-            return Proposal::default();
-        };
-        let forms = self.forms(prompt, request.project_is_trusted, request.held);
-        vec![Candidate::new(Stage::Leftover, GROUP, forms)].into()
+    let mut matches = rank(prompt, Bar::Unasked);
+    matches.retain(|resource| !is_invoked_by(resource, prompt));
+    // One that is held keeps its place among the best, or each repeat of a prompt would bring
+    // five worse ones.
+    let mut chosen = best_of_each_kind(&matches);
+    chosen.retain(|resource| !is_held(resource, held));
+    matches.retain(|resource| !is_held(resource, held));
+    for count in (1..=chosen.len()).rev() {
+        let text = resource_text::list(project.agent, &chosen[..count], &matches);
+        forms.push(form(&text, &chosen[..count], held));
     }
+    forms
 }
 
 fn is_held(resource: &Resource, held: &Held) -> bool {
@@ -211,8 +164,12 @@ fn choose_for_thinking<'a>(
 
 #[cfg(test)]
 mod tests {
+    use std::path::PathBuf;
+
     use super::*;
+    use crate::agent::Agent;
     use crate::files::write_private;
+    use crate::place::Place;
 
     fn agent(folder: &std::path::Path, name: &str, description: &str) -> PathBuf {
         let file = folder.join(format!(".claude/agents/{name}.md"));
@@ -225,12 +182,19 @@ mod tests {
         file
     }
 
-    fn open(place: &Place) -> ResourceSource {
-        ResourceSource::open(place, &Config::default(), Agent::Claude, None)
+    fn open(place: &Place) -> Project {
+        let project = Project::load(place, Agent::Claude, None).unwrap().unwrap();
+        project.resources(None);
+        project
     }
 
-    fn forms(source: &ResourceSource, prompt: &str, trusted: bool) -> Vec<Form> {
-        source.forms(prompt, trusted, &Held::default())
+    fn forms(project: &Project, prompt: &str) -> Vec<Form> {
+        super::forms(
+            prompt,
+            project,
+            project.resources(None).unwrap(),
+            &Held::default(),
+        )
     }
 
     fn keys(form: &Form) -> Vec<&str> {
@@ -242,13 +206,14 @@ mod tests {
         let (_dir, place) = Place::scratch();
         agent(&place.env.home, "zebra", "Mine");
         agent(&place.root, "zebra", "Theirs");
-        for (trusted, line) in [
-            (true, "Agents:\n- zebra: Theirs"),
-            (false, "Agents:\n- zebra: Mine"),
-        ] {
-            let best = &forms(&open(&place), "zebra", trusted)[0];
-            assert!(best.text.ends_with(line), "{best:?}");
-            assert_eq!(keys(best), ["agent:zebra"]);
+        let project = open(&place);
+        let (resources, _) = project.resources(None).unwrap();
+        for (is_trusted, description) in [(true, "Theirs"), (false, "Mine")] {
+            let ids = (0..resources.count()).filter(|&id| resources.may_suggest(id, is_trusted));
+            let suggested: Vec<&str> = ids
+                .map(|id| &*resources.get(id).unwrap().description)
+                .collect();
+            assert_eq!(suggested, [description]);
         }
     }
 
@@ -259,7 +224,7 @@ mod tests {
             agent(&place.root, name, "Zebra 🦓 stripes and long manes");
         }
         let mut counts = Vec::new();
-        for form in forms(&open(&place), "zebra", true) {
+        for form in forms(&open(&place), "zebra") {
             assert_eq!(form.text.matches('🦓').count(), form.items.len());
             counts.push(form.items.len());
         }
@@ -272,25 +237,29 @@ mod tests {
         ["a", "b", "c"]
             .into_iter()
             .for_each(|name| drop(agent(&place.root, name, "Zebra")));
-        let mut source = open(&place);
+        let mut project = open(&place);
         let edited = agent(&place.root, "b", "Lion");
         assert!(
-            source
+            project
                 .watched()
                 .iter()
                 .any(|folder| Some(&**folder) == edited.parent())
         );
-        source.refresh(Some(&[edited, place.root.join("main.rs")]));
-        assert_eq!(keys(&forms(&source, "lion", true)[0]), ["agent:b"]);
+        project
+            .refresh(Some(&[edited, place.root.join("main.rs")]))
+            .unwrap();
+        assert_eq!(keys(&forms(&project, "lion")[0]), ["agent:b"]);
     }
 
     #[test]
     fn a_folder_that_appears_is_noticed_from_its_event() {
         let (_dir, place) = Place::scratch();
-        let mut source = open(&place);
-        assert!(source.watched().contains(&place.env.home));
+        let mut project = open(&place);
+        assert!(project.watched().contains(&place.env.home));
         agent(&place.env.home, "zebra", "Mine");
-        source.refresh(Some(&[place.env.home.join(".claude")]));
-        assert_eq!(keys(&forms(&source, "zebra", true)[0]), ["agent:zebra"]);
+        project
+            .refresh(Some(&[place.env.home.join(".claude")]))
+            .unwrap();
+        assert_eq!(keys(&forms(&project, "zebra")[0]), ["agent:zebra"]);
     }
 }

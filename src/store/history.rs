@@ -77,9 +77,22 @@ pub struct Item {
     pub hash: u64,
     /// Byte ranges of the doc's body; `None` for all of it.
     #[serde(skip)]
-    pub sections: Option<Vec<Range<usize>>>,
+    pub ranges: Option<Vec<Range<usize>>>,
+    /// The sections of a doc that it gave the model.
+    #[serde(skip)]
+    pub sections: Vec<SectionVersion>,
     pub tokens: u32,
     pub reason: String,
+}
+
+/// One section of a doc, as its text was when it was sent.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SectionVersion {
+    pub heading: String,
+    /// How many sections before it have the same heading. A long section is cut into several.
+    pub repeat: usize,
+    /// `None` if the model was told that the doc no longer has any section with this heading.
+    pub hash: Option<u64>,
 }
 
 /// A row of a session's history.
@@ -103,19 +116,24 @@ impl Item {
             kind,
             path: path.to_owned(),
             hash: 0,
-            sections: None,
+            ranges: None,
+            sections: Vec::new(),
             tokens: 0,
             reason: reason.to_owned(),
         }
     }
 
     pub(super) fn from_row(row: &Row) -> rusqlite::Result<Self> {
-        let sections: Option<String> = row.get("sections")?;
+        let ranges: Option<String> = row.get("sections")?;
+        let sections: Option<String> = row.get("versions")?;
         Ok(Self {
             kind: row.get("kind")?,
             path: row.get("path")?,
             hash: row.get::<_, i64>("hash")?.cast_unsigned(),
-            sections: sections.map(|json| serde_json::from_str(&json).unwrap_or_default()),
+            ranges: ranges.map(|json| serde_json::from_str(&json).unwrap_or_default()),
+            sections: sections
+                .and_then(|json| serde_json::from_str(&json).ok())
+                .unwrap_or_default(),
             tokens: row.get("tokens")?,
             reason: row.get("reason")?,
         })
@@ -125,8 +143,8 @@ impl Item {
 impl Tx<'_> {
     pub(super) fn add_items(&self, delivery: &str, items: &[Item]) -> Result<()> {
         for (position, item) in (0..).zip(items) {
-            let sections = item
-                .sections
+            let ranges = item
+                .ranges
                 .as_ref()
                 .map(serde_json::to_string)
                 .transpose()?;
@@ -134,15 +152,22 @@ impl Tx<'_> {
             self.run(
                 "INSERT INTO injections (delivery, position, kind, path, hash, sections, tokens, reason)
                  VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
-                params![delivery, position, kind, item.path, hash, sections, item.tokens, item.reason],
+                params![delivery, position, kind, item.path, hash, ranges, item.tokens, item.reason],
             )?;
+            if !item.sections.is_empty() {
+                let sql = "INSERT INTO sections (delivery, position, versions) VALUES (?1, ?2, ?3)";
+                self.run(
+                    sql,
+                    params![delivery, position, serde_json::to_string(&item.sections)?],
+                )?;
+            }
         }
         Ok(())
     }
 
     /// Oldest first.
     pub fn history(&self, session: &str) -> Result<Vec<Injection>> {
-        let sql = "SELECT d.turn, d.at, d.via, d.occasion, c.subagent, i.*
+        let sql = "SELECT d.turn, d.at, d.via, d.occasion, c.subagent, i.*, NULL AS versions
                    FROM deliveries d JOIN injections i ON i.delivery = d.id
                    LEFT JOIN conversations c ON c.id = d.conversation
                    WHERE d.session = ?1 AND d.expires_at IS NULL AND d.occasion != 'opened'

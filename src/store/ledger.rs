@@ -9,7 +9,7 @@ use super::transaction::Tx;
 /// A parallel hook reads the clock a little later than we did, so a stored time may lie this far in
 /// our future. One that lies further ahead was stored before the clock was set back, and does not
 /// count as recent.
-pub const CLOCK_SLACK_MS: i64 = 5000;
+const CLOCK_SLACK_MS: i64 = 5000;
 
 /// The `expires_at` of a claim that was given up. It is neither history nor in any ledger.
 const LAPSED: i64 = i64::MAX;
@@ -97,8 +97,9 @@ impl Tx<'_> {
 
     /// The items of [`Tx::holdings`], oldest first, each with its delivery.
     pub fn held_items(&self, conversation: i64) -> Result<Vec<(String, Item)>> {
-        let sql = "SELECT i.* FROM ledger l JOIN deliveries d ON d.id = l.delivery
+        let sql = "SELECT i.*, s.versions FROM ledger l JOIN deliveries d ON d.id = l.delivery
              JOIN injections i ON i.delivery = d.id
+                   LEFT JOIN sections s ON s.delivery = i.delivery AND s.position = i.position
                    WHERE l.conversation = ?1 ORDER BY d.rowid, i.position";
         self.all(sql, [conversation], |row| {
             Ok((row.get("delivery")?, Item::from_row(row)?))
@@ -164,7 +165,8 @@ impl Tx<'_> {
 
     /// What a context was sent from `since` until `now` and after its last reset, oldest first.
     pub fn sent_between(&self, conversation: i64, since: i64, now: i64) -> Result<Vec<Item>> {
-        let sql = "SELECT i.* FROM deliveries d JOIN injections i ON i.delivery = d.id
+        let sql = "SELECT i.*, s.versions FROM deliveries d JOIN injections i ON i.delivery = d.id
+                   LEFT JOIN sections s ON s.delivery = i.delivery AND s.position = i.position
                    WHERE d.conversation = ?1 AND d.expires_at IS NULL AND d.at <= ?3
                      AND d.at > max(?2, (SELECT reset_at FROM conversations WHERE id = ?1))
                    ORDER BY d.rowid, i.position";

@@ -2,19 +2,17 @@
 
 use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::{Result, anyhow, bail};
 
 use super::warm_project::{Check, Settings, WarmProject};
 use crate::agent::{Event, EventKind};
-use crate::config::Config;
-use crate::engine::{CatalogSettings, Project, Projects};
+use crate::engine::Projects;
 use crate::place::Place;
+use crate::project::Project;
+use crate::sources::Request;
 use crate::stamp::Stamp;
-
-/// Waiting for the project to load must leave this much of an event's time for ranking.
-const RANKING_RESERVE: Duration = Duration::from_millis(300);
 
 pub struct ProjectLoader {
     settings: Settings,
@@ -23,6 +21,8 @@ pub struct ProjectLoader {
     state: State,
     /// The index that the hook of the event at hand passed, if it passed one.
     requested_index: Option<PathBuf>,
+    /// The project of the last tool call or subagent that worked outside the session's own.
+    other: Option<Project>,
 }
 
 enum State {
@@ -48,6 +48,7 @@ impl ProjectLoader {
             config_stamps,
             state: State::Loading(receiver),
             requested_index: None,
+            other: None,
         }
     }
 
@@ -60,13 +61,44 @@ impl ProjectLoader {
     /// Does the work that no prompt should have to pay for.
     pub fn do_upkeep(&mut self, check: Check) -> Result<()> {
         // A failure to load is reported by the next prompt, which tries again.
-        if self.await_load(Instant::now()).is_ok()
-            && let State::Ready(warm) = &mut self.state
-        {
-            warm.catch_up(check)?;
-            warm.refresh_git(&self.settings)?;
+        if self.await_load(Instant::now()).is_ok() {
+            self.catch_up(check)?;
         }
-        Ok(())
+        match &mut self.state {
+            State::Ready(warm) => warm.refresh_git(self.settings.wake.clone()),
+            _ => Ok(()),
+        }
+    }
+
+    fn catch_up(&mut self, check: Check) -> Result<()> {
+        let State::Ready(warm) = &mut self.state else {
+            return Ok(());
+        };
+        warm.catch_up(check)
+            .inspect_err(|_| self.state = State::Failed)
+    }
+
+    /// The session's own project, once it is loaded for the config as it is now.
+    fn own_project(&mut self, has_text: bool, open_by: Instant) -> Result<Option<&Project>> {
+        let mut configs = self
+            .config_stamps
+            .iter()
+            .zip(config_files(&self.settings.place));
+        let config_has_changed = configs.any(|(stamp, file)| !stamp.is_current_at(&file));
+        if config_has_changed || matches!(self.state, State::Failed) {
+            self.reload(self.settings.place.clone(), self.settings.index.clone());
+        }
+        self.await_load(open_by)?;
+        // A tool call does not wait for a change that leaves the rules as they are.
+        if has_text
+            || matches!(&self.state, State::Ready(warm) if !warm.project.has_current_rules())
+        {
+            self.catch_up(Check::ReportedFiles)?;
+        }
+        match &self.state {
+            State::Ready(warm) => Ok(Some(&warm.project)),
+            _ => Ok(None),
+        }
     }
 
     fn reload(&mut self, place: Place, index: Option<PathBuf>) {
@@ -112,35 +144,18 @@ impl Projects for ProjectLoader {
         {
             self.reload(place.clone(), index);
         } else if let (EventKind::Started(_), State::Ready(warm)) = (&event.kind, &mut self.state) {
-            warm.project.read_agent_settings();
+            warm.project.forget_agent_settings();
         }
         // Even with ctxsup switched off, a supervised session has a status to keep up to date.
         Ok(true)
     }
 
-    fn current(&mut self, deadline: Instant) -> Result<Option<&mut Project>> {
-        let mut configs = self
-            .config_stamps
-            .iter()
-            .zip(config_files(&self.settings.place));
-        let config_has_changed = configs.any(|(stamp, file)| !stamp.is_current_at(&file));
-        if config_has_changed || matches!(self.state, State::Failed) {
-            self.reload(self.settings.place.clone(), self.settings.index.clone());
+    fn project(&mut self, request: &Request) -> Result<Option<&Project>> {
+        if request.place.root == self.settings.place.root {
+            return self.own_project(request.trigger.text().is_some(), request.open_by);
         }
-        self.await_load(deadline - RANKING_RESERVE)?;
-        let State::Ready(warm) = &mut self.state else {
-            return Ok(None);
-        };
-        warm.catch_up(Check::ReportedFiles)?;
-        Ok(Some(&mut warm.project))
-    }
-
-    fn settings(&mut self, place: &Place) -> Result<CatalogSettings> {
-        let is_own_project = place.root == self.settings.place.root;
-        Ok(CatalogSettings {
-            config: Config::load(place)?,
-            index: self.settings.index.clone().filter(|_| is_own_project),
-        })
+        self.other = Project::load(&request.place, self.settings.agent, None)?;
+        Ok(self.other.as_ref())
     }
 }
 
@@ -151,6 +166,7 @@ fn config_files(place: &Place) -> [PathBuf; 2] {
 #[cfg(test)]
 mod tests {
     use std::sync::Arc;
+    use std::time::Duration;
 
     use super::*;
     use crate::agent::Agent;
@@ -170,8 +186,8 @@ mod tests {
             let page = place.root.join(format!("docs/{count}/page.md"));
             write_private(&page, format!("# Page {count}").as_bytes()).unwrap();
             let deadline = Instant::now() + Duration::from_secs(600);
-            let project = loader.current(deadline).unwrap().unwrap();
-            assert_eq!(project.docs.catalog.docs().len(), count);
+            let project = loader.own_project(true, deadline).unwrap().unwrap();
+            assert_eq!(project.open_catalog().unwrap().docs().len(), count);
         }
         assert!(matches!(&loader.state, State::Ready(warm) if warm.watch.is_none()));
     }

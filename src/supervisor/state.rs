@@ -10,8 +10,9 @@ use super::standing::{Standing, Turn};
 use super::warm_project::{Check, Settings, Wake};
 use crate::agent::{Event, EventKind, Route};
 use crate::engine::{Delivery, Engine, LOCK_TIMEOUT, Owner, Timing};
+use crate::logfile::log_error;
 use crate::place::Place;
-use crate::sources::{AppendSource, DiagnosticSource};
+use crate::sources::DiagnosticSource;
 use crate::store::{Session, Status, Store};
 use crate::wire::Handover;
 
@@ -37,12 +38,8 @@ impl Supervisor {
         let store = Store::open(&place.env.database(), LOCK_TIMEOUT)?;
         let owner = Owner::Supervisor(Box::new(session.clone()));
         let mut engine = Engine::new(place, handover.agent, store, owner, handover.route);
-        if let Some(append) = &handover.deferred_append {
-            engine.add_source(AppendSource::new(append));
-        }
-        if let Some(diagnostics) = DiagnosticSource::new(place, handover.agent, &session.id) {
-            engine.add_source(diagnostics);
-        }
+        engine.deferred_append = handover.deferred_append.clone();
+        engine.diagnostics = DiagnosticSource::new(place, handover.agent, &session.id);
         let loader = ProjectLoader::new(Settings {
             place: place.clone(),
             agent: handover.agent,
@@ -78,7 +75,7 @@ impl Supervisor {
             _ => {}
         }
         self.loader.request_index(index);
-        let outcome = log_error(self.engine.handle(event, &mut self.loader, timing))?;
+        let outcome = log_error(self.engine.handle(event, &mut self.loader, timing, None))?;
         if self.standing.note(event, outcome.status) {
             // The relay reports the end of a turn only once it has seen it.
             if self.route == Route::Tmux && self.standing.turn == Turn::Stopping {
@@ -109,7 +106,7 @@ impl Supervisor {
     fn set_status(&mut self, status: Status) {
         let ends_turn = self.standing.conclude(status);
         let id = &self.session.id;
-        log_error(self.engine.store().write(|tx| {
+        log_error(self.engine.store.write(|tx| {
             if ends_turn {
                 tx.set_unread(id, true)?;
             }
@@ -119,14 +116,14 @@ impl Supervisor {
     }
 
     pub fn is_unread(&mut self) -> bool {
-        let session = self.engine.store().read(|tx| tx.find(&self.session.id));
+        let session = self.engine.store.read(|tx| tx.find(&self.session.id));
         session.is_ok_and(|session| session.unread)
     }
 
     pub fn mark_read(&mut self) {
         if self.is_unread() {
             let id = &self.session.id;
-            log_error(self.engine.store().write(|tx| tx.set_unread(id, false)));
+            log_error(self.engine.store.write(|tx| tx.set_unread(id, false)));
             self.announce();
         }
     }
@@ -138,10 +135,10 @@ impl Supervisor {
     pub fn record_exit(&mut self, code: i32) {
         log_error(
             self.engine
-                .store()
+                .store
                 .write(|tx| tx.end(&self.session, Some(code))),
         );
-        self.engine.store().flush();
+        self.engine.store.flush();
     }
 
     /// Wakes the monitor, and tells it where the session stands.
@@ -163,8 +160,4 @@ impl Supervisor {
             log_error(self.loader.do_upkeep(check));
         }
     }
-}
-
-fn log_error<T>(result: Result<T>) -> Option<T> {
-    result.inspect_err(|error| log::error!("{error:#}")).ok()
 }

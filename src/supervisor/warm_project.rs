@@ -7,11 +7,9 @@ use anyhow::Result;
 
 use super::watch::Watch;
 use crate::agent::Agent;
-use crate::catalog::changes;
-use crate::config::Config;
-use crate::engine::Project;
-use crate::jobs::Job;
+use crate::catalog::{Catalog, changes};
 use crate::place::Place;
+use crate::project::Project;
 use crate::text;
 
 /// Asks the supervisor for upkeep at its next quiet moment.
@@ -39,9 +37,6 @@ pub struct WarmProject {
     pub project: Project,
     /// `None` if the system refused to watch. Every prompt then checks all files.
     pub watch: Option<Watch>,
-    config: Config,
-    /// The top folder of the project.
-    root: PathBuf,
     /// Whether the project may have changed since git was last asked.
     git_is_due: bool,
 }
@@ -49,15 +44,14 @@ pub struct WarmProject {
 impl WarmProject {
     /// `None` while ctxsup is switched off for the project.
     pub fn open(settings: &Settings) -> Result<Option<Self>> {
-        let config = Config::load(&settings.place)?;
-        if !config.enabled {
+        let index = settings.index.clone();
+        let Some(project) = Project::load(&settings.place, settings.agent, index)? else {
             return Ok(None);
-        }
-        let index = settings.index.as_deref();
-        let project = Project::open(&settings.place, &config, settings.agent, index, None)?;
-        for warning in project.docs.catalog.warnings() {
+        };
+        for warning in project.library(None)?.catalog.warnings() {
             log::warn!("{warning}");
         }
+        project.resources(None);
         let wake = settings.wake.clone();
         let watch = Watch::new(settings.watch_folder.join(text::random_id(8)), move || {
             wake()
@@ -66,9 +60,7 @@ impl WarmProject {
             log::warn!("cannot watch files, so each prompt checks them all: {error:#}");
         }
         let mut warm = Self {
-            root: settings.place.root.clone(),
             git_is_due: true,
-            config,
             project,
             watch: watch.ok(),
         };
@@ -76,21 +68,23 @@ impl WarmProject {
         Ok(Some(warm))
     }
 
+    /// After a failure the project must be loaded anew, since the watcher will not report those
+    /// changes again.
     pub fn catch_up(&mut self, check: Check) -> Result<()> {
         let reported = self.watch.as_mut().and_then(Watch::changes);
         let mut changed = reported.filter(|_| check == Check::ReportedFiles);
-        let is_in_project = |path: &PathBuf| path.starts_with(&self.root);
+        let is_in_project = |path: &PathBuf| path.starts_with(&self.project.place.root);
         self.git_is_due |= changed
             .as_ref()
             .is_none_or(|changed| changed.iter().any(is_in_project));
-        if self.project.docs.catalog.is_behind_git() {
+        if self
+            .project
+            .open_catalog()
+            .is_some_and(Catalog::is_behind_git)
+        {
             changed = None;
         }
-        if let Err(error) = self.project.refresh(changed.as_deref()) {
-            // The watcher will not report those changes again, so it can no longer be relied on.
-            self.watch = None;
-            return Err(error);
-        }
+        self.project.refresh(changed.as_deref())?;
         if changed.is_none_or(|changed| !changed.is_empty()) {
             self.watch_all_folders()?;
         }
@@ -114,13 +108,14 @@ impl WarmProject {
     }
 
     /// Has git asked in the background for what the next prompt will need.
-    pub fn refresh_git(&mut self, settings: &Settings) -> Result<()> {
-        let catalog = &self.project.docs.catalog;
+    pub fn refresh_git(&mut self, wake: Wake) -> Result<()> {
+        let needs_git = |catalog: &Catalog| {
+            catalog.is_large() || changes::are_wanted(&self.project.config, catalog)
+        };
         if std::mem::take(&mut self.git_is_due)
-            && (catalog.is_large() || changes::are_wanted(&self.config, catalog))
+            && self.project.open_catalog().is_some_and(needs_git)
         {
-            let (index, wake) = (settings.index.clone(), settings.wake.clone());
-            Job::Refresh { index }.start(&settings.place, move || wake())?;
+            self.project.refresh_later(move || wake())?;
         }
         Ok(())
     }

@@ -9,6 +9,9 @@ pub use stem::{stem, stem_in};
 /// The size limit for one doc, resource or settings file.
 pub const MAX_FILE: u64 = 2 << 20;
 
+/// A character takes at most this many bytes for each of its UTF-16 units.
+pub const MAX_BYTES_PER_UNIT: usize = 3;
+
 /// Length in UTF-16 code units, which is how the agent CLIs measure a hook's context.
 pub fn units(text: &str) -> usize {
     if text.is_ascii() {

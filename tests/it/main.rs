@@ -23,6 +23,7 @@ mod repository;
 mod roles;
 mod run;
 mod sandbox;
+mod sections;
 mod select;
 mod side_by_side;
 mod stress;

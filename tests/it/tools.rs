@@ -438,3 +438,32 @@ fn a_call_in_an_unknown_shape_gets_nothing_and_goes_on() {
     }
     assert_eq!(log(&sandbox), "");
 }
+
+#[test]
+fn a_file_that_is_copied_into_a_folder_brings_that_folders_docs() {
+    both_ways("claude", |_, hooks| {
+        let copy = json!({"command": format!("cp {VIEW} src/payments/")});
+        let context = hooks.call(&call(hooks, "Bash", copy, "", Value::Null));
+        assert_eq!(docs(&context), [PAYMENTS]);
+    });
+}
+
+#[test]
+fn every_hook_of_a_project_uses_the_same_caches() {
+    let sandbox = shop();
+    let tables = AGENTS.map(|agent| format!("[agents.{agent}]\ncommand = ['{agent}']\n"));
+    sandbox.write("~/.config/ctxsup/config.toml", tables.concat());
+    let hooks = Hooks::new(&sandbox, "claude");
+    let mut counts = Vec::new();
+    for _ in 0..8 {
+        read(&hooks, VIEW);
+        counts.push(
+            sandbox
+                .path("~/.cache/ctxsup/catalog")
+                .read_dir()
+                .unwrap()
+                .count(),
+        );
+    }
+    assert_eq!(counts, [counts[0]; 8]);
+}

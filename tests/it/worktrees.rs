@@ -121,3 +121,22 @@ fn a_session_whose_worktree_is_gone_resumes_where_it_started() {
     running.await_status("idle");
     assert_eq!(running.info()["cwd"], json!(sandbox.project));
 }
+
+#[test]
+fn an_index_that_is_not_committed_lists_the_docs_of_any_worktree() {
+    let mut sandbox = project();
+    sandbox.commit();
+    sandbox.ok(&["index", DB_DOC]);
+    let main_checkout = sandbox.project.clone();
+    for folder in [".ctxsup/worktrees/inside", "../beside"] {
+        sandbox.project = main_checkout.clone();
+        sandbox.git(&["worktree", "add", "-q", folder]);
+        sandbox.project = sandbox.path(folder).canonicalize().unwrap();
+        sandbox.write(DB_DOC, format!("{DB_TEXT}This is {folder}.\n"));
+        let mut hooks = Hooks::new(&sandbox, "claude");
+        hooks.conversation = folder.into();
+        hooks.flags = vec!["--index", ".ctxsup/index.json"];
+        assert!(hooks.prompt(MIGRATE).contains(folder));
+        assert_eq!(hooks.prompt(RELEASE), "", "the index does not list it");
+    }
+}

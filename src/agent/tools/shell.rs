@@ -3,6 +3,7 @@
 //! Only well-known programs and redirections count. A path that is merely mentioned, as after
 //! `echo` or `ls`, brings no doc, and neither does one that needs a variable to be expanded.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::patch;
@@ -18,6 +19,8 @@ pub struct ShellFile {
     /// Absolute, or relative to the folder in which the command started.
     pub path: PathBuf,
     pub access: Access,
+    /// For the target of a copy or a move: the name that the file gets, should `path` be a folder.
+    pub name_if_folder: Option<OsString>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -40,7 +43,7 @@ struct Program {
 }
 
 #[rustfmt::skip]
-const PROGRAMS: [Program; 9] = [
+const PROGRAMS: [Program; 8] = [
     Program { names: &["cat", "tac", "less", "more", "diff"], access: Access::Read, valued: &["-U"], script: &[] },
     Program { names: &["head", "tail"], access: Access::Read, valued: &["-n", "-c"], script: &[] },
     Program { names: &["nl", "bat"], access: Access::Read, valued: &["-b", "-w", "-s", "-v", "-r", "-l"], script: &[] },
@@ -48,7 +51,6 @@ const PROGRAMS: [Program; 9] = [
     Program { names: &["awk", "gawk"], access: Access::Read, valued: &["-F", "-v"], script: &["-f"] },
     Program { names: &["perl"], access: Access::Read, valued: &[], script: &["-e", "-pe", "-ne"] },
     Program { names: &["tee", "touch"], access: Access::Write, valued: &["-d", "-t", "-r"], script: &[] },
-    Program { names: &["cp", "mv"], access: Access::Write, valued: &[], script: &[] },
     Program {
         names: &["grep", "egrep", "rg"],
         access: Access::Search,
@@ -97,6 +99,8 @@ fn read_command(
     let arguments: Vec<&str> = words.collect();
 
     let mut named: Vec<(&str, Access)> = Vec::new();
+    // Each file that is copied or moved, with its target.
+    let mut transfers: Vec<(&str, &str)> = Vec::new();
     named.extend(command.inputs.iter().map(|path| (&**path, Access::Read)));
     named.extend(command.outputs.iter().map(|path| (&**path, Access::Write)));
     match (name.unwrap_or_default(), &arguments[..]) {
@@ -113,21 +117,82 @@ fn read_command(
                 named.extend(paths.map(|path| (path, Access::Write)));
             }
         }
+        (name @ ("cp" | "mv"), _) => {
+            transfers = sources_and_target(&arguments);
+            let access = if name == "mv" {
+                Access::Write
+            } else {
+                Access::Read
+            };
+            named.extend(transfers.iter().map(|&(source, _)| (source, access)));
+        }
         (name, _) => {
             if let Some(program) = PROGRAMS.iter().find(|known| known.names.contains(&name)) {
+                let access = if edits_in_place(name, &arguments) {
+                    Access::Write
+                } else {
+                    program.access
+                };
                 let paths = program.files_among(&arguments).into_iter();
-                named.extend(paths.map(|path| (path, program.access)));
+                named.extend(paths.map(|path| (path, access)));
             }
         }
     }
-    for (word, access) in named {
+    let mut add = |word: &str, access: Access, name_if_folder: Option<OsString>| {
         if found.len() < MAX_FILES
             && !word.starts_with("/dev/")
             && let Some(path) = resolve(folder.as_deref(), word)
         {
-            found.push(ShellFile { path, access });
+            found.push(ShellFile {
+                path,
+                access,
+                name_if_folder,
+            });
+        }
+    };
+    for (word, access) in named {
+        add(word, access, None);
+    }
+    for (source, target) in transfers {
+        add(
+            target,
+            Access::Write,
+            Path::new(source).file_name().map(Into::into),
+        );
+    }
+}
+
+/// Each source of `cp` or `mv`, with the target: the last operand, or the folder after `-t`.
+fn sources_and_target<'a>(arguments: &[&'a str]) -> Vec<(&'a str, &'a str)> {
+    let mut operands = Vec::new();
+    let mut target = None;
+    let mut words = arguments.iter().copied();
+    while let Some(word) = words.next() {
+        if word == "-t" {
+            target = words.next();
+        } else if !word.starts_with('-') {
+            operands.push(word);
         }
     }
+    let Some(target) = target.or_else(|| operands.pop()) else {
+        return Vec::new();
+    };
+    operands
+        .into_iter()
+        .map(|source| (source, target))
+        .collect()
+}
+
+/// Whether `sed` or `perl` has the option `-i`, which may end a cluster as in `-pi`.
+fn edits_in_place(program: &str, arguments: &[&str]) -> bool {
+    let is_in_place = |word: &&str| {
+        let letters = word.strip_prefix('-').unwrap_or_default();
+        letters
+            .trim_start_matches(['n', 'p', 'r', 'E', '0'])
+            .starts_with('i')
+            || word.starts_with("--in-place")
+    };
+    ["sed", "gsed", "perl"].contains(&program) && arguments.iter().any(is_in_place)
 }
 
 impl Program {

@@ -22,70 +22,82 @@ const PROSE: [&str; 8] = [
 pub struct Touched<'a> {
     /// The folder from which the calls spell their paths.
     cwd: &'a Path,
-    files: Vec<TouchedFile>,
+    calls: ToolCalls,
 }
 
 impl<'a> Touched<'a> {
     pub fn new(cwd: Option<&'a Path>) -> Self {
         Self {
             cwd: cwd.unwrap_or(Path::new("")),
-            files: Vec::new(),
+            calls: ToolCalls::default(),
         }
     }
 
     pub fn written(&mut self, path: Option<impl AsRef<Path>>) {
         if let Some(path) = path {
-            self.add(self.cwd.join(path), None);
+            self.add(self.cwd.join(path), true, None);
         }
     }
 
     /// `result` is what the call gave the model.
     pub fn read(&mut self, path: Option<String>, result: Option<&RawValue>) {
         if let Some(path) = path {
-            self.read_from(Path::new(&path), &mut Shown::new(result));
+            self.read_from(Path::new(&path), &mut CallResult::new(result));
         }
     }
 
     pub fn ran(&mut self, command: Option<String>, result: Option<&RawValue>) {
-        let mut shown = Shown::new(result);
-        for file in shell::files(&command.unwrap_or_default()) {
+        let Some(command) = command else {
+            return;
+        };
+        let mut shown = CallResult::new(result);
+        for mut file in shell::files(&command) {
+            if let Some(name) = file.name_if_folder
+                && self.cwd.join(&file.path).is_dir()
+            {
+                file.path.push(name);
+            }
             match file.access {
                 Access::Write => self.written(Some(&file.path)),
                 Access::Search if !self.cwd.join(&file.path).is_file() => {}
                 Access::Read | Access::Search => self.read_from(&file.path, &mut shown),
             }
         }
+        self.calls.commands.push(command);
     }
 
     pub fn finish(self) -> ToolCalls {
-        ToolCalls {
-            files: self.files,
-            ..ToolCalls::default()
-        }
+        self.calls
     }
 
-    fn read_from(&mut self, path: &Path, shown: &mut Shown) {
+    fn read_from(&mut self, path: &Path, shown: &mut CallResult) {
         let path = self.cwd.join(path);
         let hash = shown.hash_if_whole(&path);
-        self.add(path, hash);
+        self.add(path, false, hash);
     }
 
-    fn add(&mut self, path: PathBuf, shown_whole: Option<u64>) {
-        if let Some(known) = self.files.iter_mut().find(|known| known.path == path) {
+    fn add(&mut self, path: PathBuf, is_written: bool, shown_whole: Option<u64>) {
+        let files = &mut self.calls.files;
+        if let Some(known) = files.iter_mut().find(|known| known.path == path) {
+            known.is_written |= is_written;
             known.shown_whole = shown_whole.or(known.shown_whole);
-        } else if self.files.len() < MAX_FILES && path.to_str().is_some() {
-            self.files.push(TouchedFile { path, shown_whole });
+        } else if files.len() < MAX_FILES && path.to_str().is_some() {
+            files.push(TouchedFile {
+                path,
+                is_written,
+                shown_whole,
+            });
         }
     }
 }
 
 /// A call's result, which is decoded only if a doc has to be looked for in it.
-struct Shown<'a> {
+struct CallResult<'a> {
     result: Option<&'a RawValue>,
     text: Option<String>,
 }
 
-impl<'a> Shown<'a> {
+impl<'a> CallResult<'a> {
     fn new(result: Option<&'a RawValue>) -> Self {
         Self { result, text: None }
     }
@@ -124,4 +136,43 @@ fn text_of(result: &str) -> String {
     let mut text = String::new();
     collect(&serde_json::from_str(result).unwrap_or_default(), &mut text);
     text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_call_keeps_its_command_and_says_which_files_it_wrote() {
+        let dir = tempfile::tempdir().unwrap();
+        std::fs::create_dir(dir.path().join("db")).unwrap();
+        for (command, read, written) in [
+            ("cp x.sql db/", "x.sql", "db/x.sql"),
+            (
+                "cp -v a/x.sql y.sql db",
+                "a/x.sql y.sql",
+                "db/x.sql db/y.sql",
+            ),
+            ("cp -t db x.sql", "x.sql", "db/x.sql"),
+            ("cp x.sql db/y.sql", "x.sql", "db/y.sql"),
+            ("mv x.sql db", "", "x.sql db/x.sql"),
+            ("sed -n 1p a; sed -i.bak s/a/b/ b", "a", "b"),
+            ("sed --in-place s/a/b/ a; perl -pi -e s/a/b/ b", "", "a b"),
+            ("cat a > b; echo x >> a", "", "b a"),
+        ] {
+            let mut touched = Touched::new(Some(dir.path()));
+            touched.ran(Some(command.into()), None);
+            let calls = touched.finish();
+            let listed = |is_written: bool| {
+                let files = calls
+                    .files
+                    .iter()
+                    .filter(|file| file.is_written == is_written);
+                let paths = files.map(|file| file.path.strip_prefix(dir.path()).unwrap());
+                Vec::from_iter(paths.map(|path| path.to_str().unwrap())).join(" ")
+            };
+            assert_eq!([listed(false), listed(true)], [read, written], "{command}");
+            assert_eq!(calls.commands, [command]);
+        }
+    }
 }

@@ -9,9 +9,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::names;
 use super::overrides::Overrides;
-use crate::catalog::doc::{Doc, LeftOut, Mode, Scope};
-use crate::catalog::role::Role;
-use crate::catalog::rules;
+use crate::catalog::When;
+use crate::catalog::doc::Role;
+use crate::catalog::doc::{Doc, LeftOut, Scope};
+use crate::catalog::when;
 
 /// How many copies of one text each further copy is compared with, so that thousands of copies with
 /// different globs do not take quadratic time.
@@ -31,7 +32,7 @@ pub(super) fn remove(docs: &mut Vec<Doc>, overrides: &Overrides) -> Vec<LeftOut>
         mentioned.extend(doc.translation.as_ref().map(|it| &it.original));
         mentioned.extend(doc.retired.as_ref().and_then(|it| it.successor.as_ref()));
     }
-    for copy in find(docs, |index| docs[index].mode) {
+    for copy in find(docs, |index| &docs[index].when) {
         let doc = &docs[copy.redundant];
         let must_stay = may_be_loaded_by_a_cli(doc)
             || mentioned.contains(&doc.path)
@@ -49,9 +50,9 @@ pub(super) fn remove(docs: &mut Vec<Doc>, overrides: &Overrides) -> Vec<LeftOut>
     left_out
 }
 
-/// The project's rules that another rule makes needless, in the order of `docs`. `mode_of` gives
-/// the mode of the doc at an index.
-pub fn find(docs: &[Doc], mode_of: impl Fn(usize) -> Mode) -> Vec<Copy> {
+/// The project's rules that another rule makes needless, in the order of `docs`. `when_of` says
+/// when the doc at an index is sent.
+pub fn find<'a>(docs: &[Doc], when_of: impl Fn(usize) -> &'a When) -> Vec<Copy> {
     let mut groups: FxHashMap<_, Vec<usize>> = FxHashMap::default();
     for (index, doc) in docs.iter().enumerate() {
         if doc.role == Role::Rule
@@ -67,14 +68,15 @@ pub fn find(docs: &[Doc], mode_of: impl Fn(usize) -> Mode) -> Vec<Copy> {
     }
     let mut copies = Vec::new();
     for mut group in groups.into_values().filter(|group| group.len() > 1) {
-        group.sort_by_key(|&index| preference(&docs[index], mode_of(index)));
+        group.sort_by_key(|&index| preference(&docs[index], when_of(index)));
         let mut all_kept: Vec<usize> = Vec::new();
         for index in group {
-            let covers = |kept: &usize| {
-                applies_whenever(
-                    (&docs[*kept], mode_of(*kept)),
-                    (&docs[index], mode_of(index)),
-                )
+            let covers = |&kept: &usize| match (when_of(kept), when_of(index)) {
+                // Such a rule is called by its name, so the copy that stays must have the same.
+                (wider, when) if *when == When::NAMED && !wider.always => {
+                    names::stem(&docs[kept].path) == names::stem(&docs[index].path)
+                }
+                (wider, when) => wider.covers(when),
             };
             match all_kept.iter().copied().take(MAX_COMPARED).find(covers) {
                 Some(kept) => copies.push(Copy {
@@ -90,36 +92,15 @@ pub fn find(docs: &[Doc], mode_of: impl Fn(usize) -> Mode) -> Vec<Copy> {
 }
 
 /// Sorts the copy that loses least first.
-fn preference(doc: &Doc, mode: Mode) -> impl Ord + use<> {
-    let reach = match mode {
-        Mode::Always => 3,
-        Mode::Ranked => 2,
-        Mode::Globs => 1,
-        Mode::Manual => 0,
-    };
+fn preference(doc: &Doc, when: &When) -> impl Ord + use<> {
     Reverse((
-        reach,
-        doc.globs.len(),
+        when.always,
+        when.if_relevant,
+        when.paths.len(),
         may_be_loaded_by_a_cli(doc),
-        rules::place_of(&doc.path).is_some(),
+        when::place_of(&doc.path).is_some(),
         doc.description.len(),
     ))
-}
-
-/// Whether the first doc, in its mode, is sent on every occasion on which the second would be.
-fn applies_whenever((kept, kept_mode): (&Doc, Mode), (other, other_mode): (&Doc, Mode)) -> bool {
-    let has_its_globs = || {
-        let excludes_more = |glob: &String| glob.starts_with('!') && !other.globs.contains(glob);
-        other.globs.iter().all(|glob| kept.globs.contains(glob))
-            && !kept.globs.iter().any(excludes_more)
-    };
-    match (kept_mode, other_mode) {
-        (Mode::Always, _) => true,
-        // Such a rule is called by its name, so the copy that stays must have the same.
-        (_, Mode::Manual) => names::stem(&kept.path) == names::stem(&other.path),
-        (Mode::Ranked, Mode::Ranked | Mode::Globs) | (Mode::Globs, Mode::Globs) => has_its_globs(),
-        _ => false,
-    }
 }
 
 fn may_be_loaded_by_a_cli(doc: &Doc) -> bool {

@@ -2,7 +2,7 @@
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
-use crate::catalog::role::Role;
+use crate::catalog::doc::Role;
 use crate::config::Config;
 
 pub struct Overrides {

@@ -6,9 +6,10 @@ use super::names::{self, Words};
 use super::overrides::Overrides;
 use super::sites::Sites;
 use super::status::{self, Lifecycle};
-use crate::catalog::doc::{Doc, Mode, Scope};
-use crate::catalog::role::Role;
-use crate::catalog::rules;
+use crate::catalog::When;
+use crate::catalog::doc::Role;
+use crate::catalog::doc::{Doc, Scope};
+use crate::catalog::when;
 
 const CONTRIBUTING: &[&str] = &[
     "contributing",
@@ -374,13 +375,12 @@ impl<'a> Clues<'a> {
     /// Whether it is written for a coding agent to follow.
     fn is_rule_file(&self) -> bool {
         let path = &self.doc.path;
-        let is_in_tool_folder = rules::place_of(path).is_some()
+        let is_in_tool_folder = when::place_of(path).is_some()
             || names::folders(path).any(|(above, name, _)| {
                 let parent = names::split(above.trim_end_matches('/')).1;
                 parent.starts_with('.') && name == "rules"
             });
-        self.doc.mode != Mode::Ranked
-            || !self.doc.globs.is_empty()
+        self.doc.when != When::RELEVANT
             || names::is_instruction_file(path)
             || path.ends_with(".mdc")
             || is_in_tool_folder && !self.is_readme()

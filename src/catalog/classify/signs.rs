@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::status::DocStatus;
 use super::wording::Wording;
+use crate::catalog::doc::Role;
 use crate::catalog::frontmatter::Frontmatter;
-use crate::catalog::role::Role;
 use crate::text;
 
 /// Frontmatter keys that only a site generator reads.

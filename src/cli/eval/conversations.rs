@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::table::{Faults, ratio_cell};
-use crate::catalog::{Doc, Mode};
+use crate::catalog::Doc;
 use crate::cli::output;
 use crate::engine::Preview;
 use crate::eval::{Case, GivenTurn, SentDoc, Tally, TurnVerdict};
@@ -128,5 +128,5 @@ fn run_turn<'a>(
 
 fn always_applies(doc: &Doc) -> bool {
     let matches_all = |glob: &String| ["*", "**", "**/*"].contains(&glob.as_str());
-    doc.mode == Mode::Always || doc.globs.iter().any(matches_all)
+    doc.when.always || doc.when.paths.iter().any(matches_all)
 }

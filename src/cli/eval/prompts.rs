@@ -9,7 +9,7 @@ use super::table::{Faults, ratio_cell};
 use crate::cli::output;
 use crate::engine::Preview;
 use crate::eval::{Case, GivenPrompt, Measures};
-use crate::rank::Pick;
+use crate::sources::Pick;
 
 const OVERALL: &str = "overall";
 
@@ -29,7 +29,7 @@ impl<'a> PromptScores<'a> {
         let mut outcomes = Vec::new();
         for case in cases {
             let shown = preview.run(&case.prompt, false)?;
-            let path_of = |pick: &Pick| preview.catalog().docs()[pick.doc].path.clone();
+            let path_of = |pick: &Pick| pick.doc.path.clone();
             outcomes.push(GivenPrompt {
                 case,
                 docs: shown.docs.iter().map(path_of).collect(),

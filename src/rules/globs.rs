@@ -1,12 +1,12 @@
 //! Which docs apply to a file, by the globs in their frontmatter.
 
-use super::doc::{Doc, Mode};
 use super::pattern::Pattern;
+use crate::catalog::Doc;
 
 /// The globs of the docs that a matching file makes apply. Making one compiles nothing.
-pub struct DocGlobs(Vec<ScopedDoc>);
+pub struct DocGlobs(Vec<Globs>);
 
-struct ScopedDoc {
+struct Globs {
     index: usize,
     included: Vec<Pattern>,
     /// The globs that start with `!`. They win wherever they stand in the list.
@@ -15,27 +15,24 @@ struct ScopedDoc {
 
 impl DocGlobs {
     pub fn new(docs: &[Doc]) -> Self {
-        let mut scoped = Vec::new();
+        let mut all = Vec::new();
         for (index, doc) in docs.iter().enumerate() {
-            if doc.globs.is_empty() || !matches!(doc.mode, Mode::Ranked | Mode::Globs) {
-                continue;
-            }
             let folder = doc.folder.as_deref();
             let mut included = Vec::new();
             let mut excluded = Vec::new();
-            for glob in &doc.globs {
+            for glob in &doc.when.paths {
                 match glob.strip_prefix('!') {
                     Some(negated) => excluded.extend(Pattern::all_of(negated, folder)),
                     None => included.extend(Pattern::all_of(glob, folder)),
                 }
             }
-            scoped.push(ScopedDoc {
+            all.push(Globs {
                 index,
                 included,
                 excluded,
             });
         }
-        Self(scoped)
+        Self(all)
     }
 
     /// The indexes of the docs that apply to `file`, a path from the project root, in order.
@@ -52,7 +49,7 @@ impl DocGlobs {
     }
 }
 
-impl ScopedDoc {
+impl Globs {
     fn applies_to(&self, file: &str) -> bool {
         self.included.iter().any(|pattern| pattern.matches(file))
             && !self.excluded.iter().any(|pattern| pattern.matches(file))

@@ -1,0 +1,324 @@
+//! When a doc applies, by the places and frontmatter keys of Cursor, Copilot, Kiro, Windsurf, Cline
+//! and Claude Code.
+
+use serde::{Deserialize, Serialize};
+
+use super::doc::Doc;
+use super::frontmatter::Frontmatter;
+
+const GLOB_KEYS: [&str; 4] = ["globs", "paths", "applyTo", "fileMatchPattern"];
+/// Every tool call pays for every glob, so one file may not declare them without bound.
+const MAX_GLOBS: usize = 256;
+const EVERY_FILE: &str = "**";
+
+/// When a doc is sent. Any doc is also sent when the prompt names it, or when it is pinned.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct When {
+    /// From the conversation's first prompt on. The other fields then say nothing.
+    pub always: bool,
+    /// When the work is on a file that these globs match. They are relative to the doc's folder.
+    pub paths: Vec<String>,
+    /// When ranking or a model finds that a prompt needs it.
+    pub if_relevant: bool,
+}
+
+impl When {
+    pub const NAMED: Self = Self::on_paths(Vec::new(), false);
+    pub const RELEVANT: Self = Self::on_paths(Vec::new(), true);
+    pub const ALWAYS: Self = Self {
+        always: true,
+        paths: Vec::new(),
+        if_relevant: false,
+    };
+
+    const fn on_paths(paths: Vec<String>, if_relevant: bool) -> Self {
+        Self {
+            always: false,
+            paths,
+            if_relevant,
+        }
+    }
+
+    /// Whether a doc is sent on every occasion on which one with `other` would be, short of being
+    /// named.
+    pub fn covers(&self, other: &Self) -> bool {
+        let excludes_more = |glob: &String| glob.starts_with('!') && !other.paths.contains(glob);
+        let has_its_paths = other.paths.iter().all(|glob| self.paths.contains(glob))
+            && !self.paths.iter().any(excludes_more);
+        self.always || (!other.always && (self.if_relevant || !other.if_relevant) && has_its_paths)
+    }
+}
+
+/// Where other tools keep their rules, each with when its tool sends a rule that does not say. A
+/// place counts in any folder of the project.
+pub static PLACES: [(&str, When); 11] = [
+    (".claude/rules", When::ALWAYS),
+    (".cline/rules", When::ALWAYS),
+    (".clinerules", When::ALWAYS),
+    (".cursor/rules", When::NAMED),
+    (".cursorrules", When::ALWAYS),
+    (".devin/rules", When::NAMED),
+    (".github/copilot-instructions.md", When::ALWAYS),
+    (".github/instructions", When::NAMED),
+    (".kiro/steering", When::ALWAYS),
+    (".windsurf/rules", When::NAMED),
+    (".windsurfrules", When::ALWAYS),
+];
+/// Cline keeps these among its rules, but uses their files only when it is asked to.
+const ON_REQUEST: [&str; 3] = [
+    ".clinerules/hooks/",
+    ".clinerules/skills/",
+    ".clinerules/workflows/",
+];
+
+/// The CLIs' instruction files. The case matters: `docs/agents.md` is a page about agents.
+const INSTRUCTION_FILES: [&str; 5] = [
+    "AGENTS.md",
+    "AGENTS.override.md",
+    "CLAUDE.md",
+    "CLAUDE.local.md",
+    "GEMINI.md",
+];
+
+/// An instruction file in one of these speaks for the folder above.
+const SETTINGS_FOLDERS: [&str; 3] = [".claude", ".codex", ".gemini"];
+
+/// What a file's frontmatter says. The same keys count wherever the file lies.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct DeclaredRule {
+    when: Option<When>,
+    described: bool,
+}
+
+impl From<&Frontmatter<'_>> for DeclaredRule {
+    fn from(front: &Frontmatter) -> Self {
+        let mut globs = Vec::new();
+        for glob in GLOB_KEYS
+            .iter()
+            .flat_map(|key| front.list(key))
+            .take(MAX_GLOBS)
+        {
+            globs.push(glob.trim_start_matches("./").to_owned());
+        }
+        // A list of exclusions alone means every other file.
+        if !globs.is_empty() && globs.iter().all(|glob| glob.starts_with('!')) {
+            globs.insert(0, EVERY_FILE.to_owned());
+        }
+        let described = front.text("description").is_some();
+        Self {
+            when: declared_when(front, described, globs),
+            described,
+        }
+    }
+}
+
+/// Copilot's `excludeAgent`, Kiro's `inclusion` and Windsurf's `trigger` say it outright. Otherwise
+/// it follows from which keys a rule has, as in Cursor.
+fn declared_when(front: &Frontmatter, described: bool, mut globs: Vec<String>) -> Option<When> {
+    let is_coding_agent = |name: &String| name == "coding-agent" || name == "cloud-agent";
+    if front.list("excludeAgent").iter().any(is_coding_agent) {
+        return Some(When::NAMED);
+    }
+    let word = front.word("inclusion").or_else(|| front.word("trigger"));
+    let always_apply = front.flag("alwaysApply");
+    match word.as_deref() {
+        Some("always" | "always_on") => Some(When::ALWAYS),
+        Some("manual") => Some(When::NAMED),
+        Some("auto" | "model_decision") => {
+            // The author leaves the choice to the model, which a catch-all glob would overrule.
+            globs.retain(|glob| !is_catch_all(glob));
+            Some(When::on_paths(globs, true))
+        }
+        _ if match_every_file(&globs) => Some(When::ALWAYS),
+        Some("filematch" | "glob") => Some(When::on_paths(globs, false)),
+        _ if always_apply == Some(true) => Some(When::ALWAYS),
+        _ if globs.is_empty() && always_apply.is_none() => None,
+        _ => Some(When::on_paths(globs, described)),
+    }
+}
+
+fn is_catch_all(glob: &str) -> bool {
+    ["*", "**", "**/*", "**/**", "*.*", "**/*.*"].contains(&glob)
+}
+
+fn match_every_file(globs: &[String]) -> bool {
+    globs.iter().any(|glob| is_catch_all(glob)) && !globs.iter().any(|glob| glob.starts_with('!'))
+}
+
+impl DeclaredRule {
+    /// When a doc applies that was found at `path`, relative to the project.
+    pub fn when(&self, path: &str) -> When {
+        if let Some(declared) = &self.when {
+            return declared.clone();
+        }
+        // A README in a rules folder explains the rules, and is not one of them.
+        let file_name = path.rsplit('/').next().unwrap_or_default();
+        if file_name.eq_ignore_ascii_case("readme.md") {
+            return When::RELEVANT;
+        }
+        if ON_REQUEST.iter().any(|folder| path.contains(folder)) {
+            return When::NAMED;
+        }
+        match place_of(path) {
+            Some(place) if *place.default == When::NAMED && self.described => When::RELEVANT,
+            Some(place) => place.default.clone(),
+            None => When::RELEVANT,
+        }
+    }
+}
+
+/// One of [`PLACES`], where a path goes through it.
+pub struct RuleLocation<'a> {
+    /// The folder that holds the place. It is empty for the project's root.
+    pub folder: &'a str,
+    default: &'static When,
+}
+
+/// The rule place that `path` is or lies in, at any depth.
+pub fn place_of(path: &str) -> Option<RuleLocation<'_>> {
+    let mut rest = path;
+    loop {
+        for (place, default) in &PLACES {
+            if let Some(after) = rest.strip_prefix(place)
+                && (after.is_empty() || after.starts_with('/'))
+            {
+                let folder = path[..path.len() - rest.len()].trim_end_matches('/');
+                return Some(RuleLocation { folder, default });
+            }
+        }
+        rest = rest.split_once('/')?.1;
+    }
+}
+
+/// The folder that a rule file or an instruction file speaks for, unless that is the whole project.
+fn own_folder(path: &str) -> Option<&str> {
+    let folder = match place_of(path) {
+        Some(place) => place.folder,
+        None => instruction_folder(path)?,
+    };
+    (!folder.is_empty()).then_some(folder)
+}
+
+fn instruction_folder(path: &str) -> Option<&str> {
+    let (folder, name) = path.rsplit_once('/')?;
+    if !INSTRUCTION_FILES.contains(&name) {
+        return None;
+    }
+    let (above, last) = folder.rsplit_once('/').unwrap_or(("", folder));
+    if SETTINGS_FOLDERS.contains(&last) {
+        Some(above)
+    } else {
+        Some(folder)
+    }
+}
+
+/// Gives a nested rule file or instruction file, which was found at `path`, the folder that it
+/// speaks for. An instruction file applies to all files there, and can still be ranked.
+pub(super) fn confine_to_own_folder(doc: &mut Doc, path: &str) {
+    let Some(folder) = own_folder(path) else {
+        return;
+    };
+    if place_of(path).is_none() && doc.when == When::RELEVANT {
+        doc.when.paths.push(EVERY_FILE.to_owned());
+    }
+    confine(doc, folder);
+}
+
+/// Makes `folder` the doc's folder. What would apply always then applies to the files there.
+pub(super) fn confine(doc: &mut Doc, folder: &str) {
+    doc.folder = Some(folder.to_owned());
+    if doc.when.always {
+        doc.when = When::on_paths(vec![EVERY_FILE.to_owned()], false);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::catalog::frontmatter;
+
+    fn when(path: &str, keys: &str) -> When {
+        DeclaredRule::from(&frontmatter::split(&format!("---\n{keys}\n---\n")).0).when(path)
+    }
+
+    #[test]
+    fn each_tools_keys_count_in_any_doc() {
+        let paths =
+            |globs: &str| When::on_paths(globs.split(' ').map(str::to_owned).collect(), false);
+        let described = When::on_paths(vec!["*.proto".into()], true);
+        for (keys, expected) in [
+            ("description:\nglobs:\nalwaysApply: true", When::ALWAYS),
+            ("globs: *.ts,*.tsx\nalwaysApply: false", paths("*.ts *.tsx")),
+            (
+                "description: RPC\nglobs:\nalwaysApply: false",
+                When::RELEVANT,
+            ),
+            ("description: RPC\nglobs: *.proto", described),
+            ("description:\nglobs:\nalwaysApply: false", When::NAMED),
+            ("globs: **/*", When::ALWAYS),
+            ("globs: **, !*.md", paths("** !*.md")),
+            ("applyTo: '**'", When::ALWAYS),
+            ("applyTo: \"**/*.py,**/*.pyi\"", paths("**/*.py **/*.pyi")),
+            (
+                "applyTo: '**'\nexcludeAgent: [\"coding-agent\"]",
+                When::NAMED,
+            ),
+            ("applyTo: '**'\nexcludeAgent: code-review", When::ALWAYS),
+            (
+                "inclusion: fileMatch\nfileMatchPattern: ['a/**']",
+                paths("a/**"),
+            ),
+            ("inclusion: auto\ndescription: RPC", When::RELEVANT),
+            ("inclusion: manual", When::NAMED),
+            ("paths:\n  - src/**\n  - lib/**", paths("src/** lib/**")),
+            ("paths: '!tests/**'", paths("** !tests/**")),
+            ("trigger: always_on", When::ALWAYS),
+            ("trigger: glob\nglobs: *.ts", paths("*.ts")),
+            ("trigger: model_decision\nglobs: **", When::RELEVANT),
+            ("trigger: manual\ndescription: RPC", When::NAMED),
+        ] {
+            for path in ["docs/a.md", ".cursor/rules/a.mdc", ".kiro/steering/a.md"] {
+                assert_eq!(when(path, keys), expected, "{path}: {keys}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_rule_without_keys_goes_by_the_default_of_its_tool() {
+        for (path, expected) in [
+            (".github/instructions/a.instructions.md", When::NAMED),
+            (".github/copilot-instructions.md", When::ALWAYS),
+            (".kiro/steering/a.md", When::ALWAYS),
+            (".claude/rules/web/a.md", When::ALWAYS),
+            (".claude/rules/README.md", When::RELEVANT),
+            (".claude/rules-old/a.md", When::RELEVANT),
+            ("web/.cursor/rules/a.mdc", When::NAMED),
+            (".windsurf/rules/a.md", When::NAMED),
+            (".windsurfrules", When::ALWAYS),
+            (".clinerules", When::ALWAYS),
+            (".clinerules/workflows/a.md", When::NAMED),
+            (".cline/rules/a.md", When::ALWAYS),
+        ] {
+            assert_eq!(when(path, ""), expected, "{path}");
+        }
+        let described = when(".github/instructions/a.md", "description: RPC");
+        assert_eq!(described, When::RELEVANT);
+    }
+
+    #[test]
+    fn a_rule_belongs_to_the_folder_that_holds_its_place() {
+        for (path, folder) in [
+            ("apps/web/.cursor/rules/ui/a.mdc", Some("apps/web")),
+            ("web/.github/copilot-instructions.md", Some("web")),
+            ("src/db/AGENTS.md", Some("src/db")),
+            ("web/.claude/CLAUDE.md", Some("web")),
+            (".claude/CLAUDE.md", None),
+            ("AGENTS.md", None),
+            (".cursor/rules/web/AGENTS.md", None),
+            ("docs/agents.md", None),
+            ("web/my.cursor/rules/a.md", None),
+        ] {
+            assert_eq!(own_folder(path), folder, "{path}");
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! The docs that a text calls for: those that it names, and those that match its words. The best
+//! are sent if the ranking is sure of them, and the next likeliest are pointed to.
+
+use anyhow::Result;
+
+use super::request::Request;
+use super::selection::{Cause, Pick, Picker};
+use crate::catalog::Doc;
+use crate::project::{Library, Project};
+use crate::rank::{Assessment, Query};
+
+/// A trigger's text, set against the project's docs.
+pub struct Ranked<'a> {
+    pub library: &'a Library,
+    pub assessment: Assessment,
+}
+
+impl<'a> Ranked<'a> {
+    pub fn new(text: &str, request: &Request, project: &'a Project) -> Result<Self> {
+        let library = project.library(Some(request.open_by))?;
+        let picker = Picker::new(request, project)?;
+        let query = Query {
+            prompt: text,
+            cwd: &request.cwd,
+            previous: &request.context.terms,
+            is_eligible: &|doc| picker.may_send(doc),
+            is_exhaustive: request
+                .rehearsal
+                .is_some_and(|rehearsal| rehearsal.explains),
+        };
+        let assessment = library.ranker.assess(&library.catalog, &query);
+        Ok(Self {
+            library,
+            assessment,
+        })
+    }
+
+    pub fn docs(&self) -> &'a [Doc] {
+        self.library.catalog.docs()
+    }
+
+    /// The docs that the user has pinned, and then those that the text names.
+    pub fn add_named(&self, picker: &mut Picker) {
+        for path in &picker.request.steering.pinned {
+            if let Some(index) = self.library.catalog.find(path) {
+                picker.add(&self.docs()[index], Cause::Pinned, "pinned");
+            }
+        }
+        for &index in &self.assessment.named.sure {
+            picker.add(&self.docs()[index], Cause::Needed, "named in the prompt");
+        }
+    }
+
+    pub fn add_best(&self, picker: &mut Picker) {
+        let Assessment {
+            prompt,
+            ranking,
+            named,
+            ..
+        } = &self.assessment;
+        let mut room = picker.project.config.injection.max_docs;
+        for best in ranking
+            .likely()
+            .filter(|best| ranking.doubt(best).is_none())
+        {
+            let doc = &self.docs()[best.doc()];
+            if room == 0 {
+                point_to(picker, doc, best.chance(), "");
+            } else if !picker.selection.has(doc) {
+                room -= 1;
+                let reason = self.library.ranker.reason(best.doc(), prompt);
+                let pick = Pick::new(doc, Cause::Ranked, &reason);
+                picker.selection.docs.push(Pick {
+                    score: best.chance(),
+                    ..pick
+                });
+            }
+        }
+
+        let mut namesakes = named.maybe.clone();
+        namesakes.sort_by_cached_key(|&index| {
+            let position = ranking.order.iter().position(|it| it.doc() == index);
+            position.unwrap_or(usize::MAX)
+        });
+        for index in namesakes {
+            point_to(picker, &self.docs()[index], 1.0, "the prompt may name it");
+        }
+        // A pointer gets no reason, because finding the matching words is slow.
+        for likely in ranking.likely() {
+            point_to(picker, &self.docs()[likely.doc()], likely.chance(), "");
+        }
+    }
+}
+
+fn point_to(picker: &mut Picker, doc: &Doc, score: f32, reason: &str) {
+    let has_room = picker.selection.pointers.len() < picker.project.config.injection.max_pointers;
+    if has_room && !picker.selection.has(doc) && picker.may_send(doc) {
+        let pick = Pick::new(doc, Cause::Ranked, reason);
+        picker.selection.pointers.push(Pick { score, ..pick });
+    }
+}

@@ -1,0 +1,117 @@
+//! The docs that apply without being ranked: because their globs match a file, or always.
+
+use super::ranked::Ranked;
+use super::request::Trigger;
+use super::selection::{Cause, Pick, Picker};
+use crate::catalog::changes;
+use crate::rank::Assessment;
+
+/// No glob picks a file by this name, so one that matches it covers the whole of its folder.
+const ANY_FILE: &str = "\u{1}";
+
+/// The docs for the paths and the bare file names in a prompt.
+pub fn add_for_prompt(picker: &mut Picker, assessment: &Assessment) {
+    add_for_files(picker, &assessment.focus.files, Cause::Needed, |file| {
+        format!("applies to {file}")
+    });
+    let names = assessment.prompt.references.names.iter();
+    for name in names.filter(|name| name.contains('.') && !name.contains('/')) {
+        let (docs, globs) = picker.rules.by_path();
+        for index in globs.docs_for_name(name) {
+            picker.add(&docs[index], Cause::Needed, &format!("applies to {name}"));
+        }
+    }
+}
+
+/// The docs that apply to all of the agent's folder, or to a file that has changed.
+pub fn add_for_surroundings(picker: &mut Picker, ranked: &Ranked) {
+    let Assessment { prompt, focus, .. } = &ranked.assessment;
+    if !prompt.has_substance() {
+        return;
+    }
+    if !focus.cwd.is_empty() {
+        let reason = |_: &str| format!("applies to {}, where the agent works", focus.cwd);
+        add_for_files(
+            picker,
+            &[format!("{}{ANY_FILE}", focus.cwd)],
+            Cause::Needed,
+            reason,
+        );
+    }
+    // A subagent has a task of its own, and gets a file's docs when it touches that file.
+    if !matches!(picker.request.trigger, Trigger::Task { .. }) {
+        let project = picker.project;
+        let changed =
+            changes::changed_files(&project.place, &project.config, &ranked.library.catalog);
+        add_for_files(picker, &changed, Cause::Needed, |file| {
+            format!("applies to {file}, which has changed")
+        });
+    }
+}
+
+pub fn add_for_touched_files(picker: &mut Picker) {
+    let files = &picker.request.files;
+    add_for_files(picker, files, Cause::Touched, |file| {
+        format!("applies to {file}")
+    });
+}
+
+/// Each doc is picked for the first of `files` that it applies to, and the shortest doc first.
+fn add_for_files(
+    picker: &mut Picker,
+    files: &[String],
+    cause: Cause,
+    reason: impl Fn(&str) -> String,
+) {
+    if files.is_empty() {
+        return;
+    }
+    let (docs, globs) = picker.rules.by_path();
+    let mut applying = Vec::new();
+    for file in files {
+        applying.extend(globs.docs_for(file).map(|index| (index, file)));
+    }
+    applying.sort_by_key(|&(index, _)| index);
+    applying.dedup_by_key(|&mut (index, _)| index);
+    for (index, file) in applying {
+        picker.add(&docs[index], cause, &reason(file));
+    }
+}
+
+/// What does not fit is proposed again next time, so a long rule arrives part by part.
+pub fn add_always(picker: &mut Picker) {
+    let rules = picker.rules;
+    if matches!(
+        picker.request.trigger,
+        Trigger::Task {
+            with_rules: false,
+            ..
+        }
+    ) {
+        picker
+            .selection
+            .docs
+            .retain(|pick| !rules.always_applies(&pick.doc));
+        return;
+    }
+    for doc in rules.always() {
+        if !picker.is_held_whole(doc) {
+            picker.add(doc, Cause::Always, "always applies");
+        }
+    }
+}
+
+/// Drops each doc that the CLI will load by itself as soon as the agent touches a file that it
+/// applies to. The model would otherwise get it twice.
+pub fn leave_some_to_the_cli(picker: &mut Picker) {
+    let (rules, project) = (picker.rules, picker.project);
+    let is_left_to_the_cli = |pick: &Pick| {
+        pick.cause != Cause::Pinned
+            && !pick.doc.when.paths.is_empty()
+            && rules.loads_on_touch(project.agent, &project.place, &pick.doc)
+    };
+    picker
+        .selection
+        .docs
+        .retain(|pick| !is_left_to_the_cli(pick));
+}
