@@ -6,10 +6,10 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use super::dispatch::Agent;
+use super::hook_edit::HookEdit;
+pub use super::hook_edit::InstallScope;
 pub use super::hook_edit::change::{Change, apply, lock};
 use super::hook_edit::handlers::{self, HookEntry};
-use super::hook_edit::spec::HookEdit;
-pub use super::hook_edit::spec::InstallScope;
 use super::hooks;
 use crate::place::Place;
 

@@ -4,7 +4,7 @@
 use std::path::PathBuf;
 
 use super::folders::ResourceSpec;
-use super::hook_edit::spec::InstallSpec;
+use super::hook_edit::InstallSpec;
 use super::hooks::HookSpec;
 use super::instructions::InstructionSpec;
 use super::launch::LaunchSpec;

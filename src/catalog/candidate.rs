@@ -5,7 +5,14 @@ use std::path::Path;
 pub use super::markup::is_document;
 use super::when;
 
-const INSTRUCTION_FILES: [&str; 4] = ["AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "GEMINI.md"];
+/// The case matters: `docs/agents.md` is a page about agents.
+const INSTRUCTION_FILES: [&str; 5] = [
+    "AGENTS.md",
+    "AGENTS.override.md",
+    "CLAUDE.md",
+    "CLAUDE.local.md",
+    "GEMINI.md",
+];
 /// The files that git reads in each folder of a checkout.
 pub const GIT_SETTINGS: [&str; 2] = [".gitignore", ".gitattributes"];
 
@@ -54,9 +61,9 @@ pub fn is_passed_over(name: &str) -> bool {
     name.starts_with('.') || name == "node_modules"
 }
 
-/// Whether a CLI takes a file of this name as the instructions for its folder.
-pub fn is_instruction_file(name: &str) -> bool {
-    INSTRUCTION_FILES.contains(&name)
+/// Whether a CLI takes the file at this path as the instructions for its folder.
+pub fn is_instruction_file(path: &str) -> bool {
+    INSTRUCTION_FILES.contains(&file_name(path))
 }
 
 /// Whether a file of this name speaks for its whole folder.
@@ -81,11 +88,16 @@ pub fn rule_places() -> impl Iterator<Item = &'static str> {
 // The functions below take paths that are relative to the project, whose own path is empty.
 
 pub fn file_name(path: &str) -> &str {
-    path.rsplit_once('/').map_or(path, |(_, name)| name)
+    last_slash(path).map_or(path, |slash| &path[slash + 1..])
 }
 
 pub fn parent(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+    &path[..last_slash(path).unwrap_or(0)]
+}
+
+/// A prompt asks this of every doc, and for a short text a plain loop is quicker than `rfind`.
+fn last_slash(path: &str) -> Option<usize> {
+    path.bytes().rposition(|byte| byte == b'/')
 }
 
 pub fn join(folder: &str, name: &str) -> String {

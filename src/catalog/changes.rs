@@ -11,7 +11,7 @@ use std::time::{Duration, Instant, SystemTime};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::candidate::{file_name, folders_above, is_instruction_file, rule_owner};
+use super::candidate::{folders_above, is_instruction_file, rule_owner};
 use super::docs::Catalog;
 use super::tree::{self, GIT_TIMEOUT};
 use crate::cache::Cache;
@@ -140,7 +140,7 @@ fn ask_git(place: &Place, checkout: &Checkout, timeout: Duration) -> Result<GitS
         .filter(|_| is_quick)
         .and_then(|tracked| inputs(&tracked, &changed));
     // A new rule for a folder would otherwise apply because of itself.
-    changed.retain(|path| rule_owner(path).is_none() && !is_instruction_file(file_name(path)));
+    changed.retain(|path| rule_owner(path).is_none() && !is_instruction_file(path));
     changed.truncate(MAX_CHANGED);
     Ok(GitStatus {
         changed,

@@ -11,7 +11,7 @@ mod candidate;
 pub mod changes;
 mod classify;
 mod crawl;
-mod deadline;
+pub mod deadline;
 mod doc;
 mod docs;
 mod found;
@@ -36,6 +36,7 @@ mod when;
 mod whole;
 
 pub use body::{Bodies, Body};
+pub use candidate::{file_name, parent};
 pub use classify::{Texts, find_copies};
 pub use deadline::OutOfTime;
 pub use doc::{Doc, LeftOut, Role, Scope};

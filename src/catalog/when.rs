@@ -3,6 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::candidate::is_instruction_file;
 use super::doc::Doc;
 use super::frontmatter::Frontmatter;
 
@@ -69,15 +70,6 @@ const ON_REQUEST: [&str; 3] = [
     ".clinerules/hooks/",
     ".clinerules/skills/",
     ".clinerules/workflows/",
-];
-
-/// The CLIs' instruction files. The case matters: `docs/agents.md` is a page about agents.
-const INSTRUCTION_FILES: [&str; 5] = [
-    "AGENTS.md",
-    "AGENTS.override.md",
-    "CLAUDE.md",
-    "CLAUDE.local.md",
-    "GEMINI.md",
 ];
 
 /// An instruction file in one of these speaks for the folder above.
@@ -201,7 +193,7 @@ fn own_folder(path: &str) -> Option<&str> {
 
 fn instruction_folder(path: &str) -> Option<&str> {
     let (folder, name) = path.rsplit_once('/')?;
-    if !INSTRUCTION_FILES.contains(&name) {
+    if !is_instruction_file(name) {
         return None;
     }
     let (above, last) = folder.rsplit_once('/').unwrap_or(("", folder));

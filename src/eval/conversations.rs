@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::cases::Case;
-use super::ratios::{harmonic_mean, ratio};
+use super::{harmonic_mean, ratio};
 
 /// What one prompt of a conversation was given.
 pub struct GivenTurn<'a> {

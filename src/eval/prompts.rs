@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::cases::Case;
-use super::ratios::{harmonic_mean, ratio};
+use super::{harmonic_mean, ratio};
 
 /// What a case's prompt was given.
 pub struct GivenPrompt<'a> {

@@ -14,7 +14,7 @@ use super::language::Language;
 use super::passages::{self, Counter, LABELS, Passage, TermId, term_id};
 use super::prompt::Term;
 use crate::cache::Cache;
-use crate::catalog::{Body, Catalog, Doc, OutOfTime};
+use crate::catalog::{Body, Catalog, Doc, OutOfTime, deadline};
 use crate::parallel;
 
 /// A passage's number in three bytes, then the term's count in that passage in one.
@@ -186,9 +186,7 @@ fn count_terms(
     counter: &mut Counter,
     deadline: Option<Instant>,
 ) -> Result<CountedDoc, OutOfTime> {
-    if deadline.is_some_and(|deadline| Instant::now() > deadline) {
-        return Err(OutOfTime);
-    }
+    deadline::check(deadline)?;
     let body = Body::read(&doc.file)
         .inspect_err(|error| log::warn!("{error:#}"))
         .ok();

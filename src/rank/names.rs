@@ -2,7 +2,7 @@
 
 use super::focus::Focus;
 use super::references::{Numbered, References};
-use crate::catalog::{Catalog, Doc};
+use crate::catalog::{Catalog, Doc, file_name};
 use crate::text;
 
 /// The docs that the prompt names, by their position in the catalog.
@@ -74,10 +74,6 @@ impl Named {
             _ => self.maybe.extend(candidates),
         }
     }
-}
-
-fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }
 
 /// The case of ASCII letters is ignored.

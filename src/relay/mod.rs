@@ -17,7 +17,6 @@ mod input;
 mod keyboard;
 pub mod keys;
 mod shared;
-mod sink;
 mod terminal;
 mod tracker;
 mod typed;
@@ -34,8 +33,8 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use self::display::Display;
 use self::keyboard::Keyboard;
+pub use self::shared::EventSink;
 use self::shared::Relay;
-pub use self::sink::EventSink;
 use self::terminal::Terminal;
 pub use self::tracker::PROVISIONAL;
 use self::tracker::Tracker;

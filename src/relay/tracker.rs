@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
 use super::display::Drawn;
-use super::sink::EventSink;
+use super::shared::EventSink;
 use crate::agent::codex::rollout::Rollout;
 use crate::agent::codex::screen::{self as codex_screen, Draft, View};
 use crate::agent::turn::Progress;

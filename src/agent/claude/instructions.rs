@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 use globset::{Glob, GlobMatcher};
 use pulldown_cmark::{Event, Tag};
 
-use super::home;
-use super::version::{self, Version};
+use super::home::{self, Version};
 use crate::agent::instructions::{self, Collector, InstructionSpec, MayImport};
 use crate::agent::settings;
 use crate::env::Env;
@@ -103,7 +102,7 @@ fn reads_agents_md(home: &Path, has_claude_md: bool) -> bool {
 /// An installed version that cannot be told is taken to be a current one.
 fn knows_agents_md(place: &Place) -> bool {
     const FIRST_WITH_AGENTS_MD: Version = [2, 1, 277];
-    version::installed(place).is_none_or(|version| version >= FIRST_WITH_AGENTS_MD)
+    home::installed_version(place).is_none_or(|version| version >= FIRST_WITH_AGENTS_MD)
 }
 
 fn exclusions(place: &Place) -> Vec<GlobMatcher> {

@@ -2,7 +2,6 @@
 
 mod home;
 mod hooks;
-mod install;
 mod instructions;
 mod launch;
 mod obstacles;
@@ -13,7 +12,6 @@ mod resources;
 mod screen;
 mod transcript;
 mod turn;
-mod version;
 
 use super::spec::Spec;
 
@@ -26,7 +24,7 @@ pub(super) const SPEC: Spec = Spec {
     hooks: hooks::SPEC,
     payload: payload::SPEC,
     launch: launch::SPEC,
-    install: install::SPEC,
+    install: hooks::INSTALL,
     instructions: instructions::SPEC,
     resources: resources::SPEC,
     transcript: transcript::SPEC,

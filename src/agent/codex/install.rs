@@ -8,8 +8,8 @@ use toml_edit::{DocumentMut, TableLike};
 
 use super::{home, trust};
 use crate::agent::hook_edit::handlers::{self, Handler};
-use crate::agent::hook_edit::spec::{HookEdit, InstallScope, InstallSpec};
 use crate::agent::hook_edit::toml;
+use crate::agent::hook_edit::{HookEdit, InstallScope, InstallSpec};
 use crate::place::Place;
 
 pub const SPEC: InstallSpec = InstallSpec {

@@ -1,8 +1,14 @@
-//! Our hook as Gemini CLI wants it declared.
+//! Our hook as Gemini CLI wants it declared, and where `ctxsup install` puts it.
+
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
+use super::home;
+use crate::agent::hook_edit::json;
+use crate::agent::hook_edit::{InstallScope, InstallSpec};
 use crate::agent::hooks::{HookSpec, TIMEOUT_SECONDS};
+use crate::place::Place;
 
 pub const PROMPT_EVENT: &str = "BeforeAgent";
 pub const DELEGATION_EVENT: &str = "BeforeTool";
@@ -40,4 +46,17 @@ fn group(event: &str, command: &str) -> Value {
         group["matcher"] = format!("^{DELEGATION_TOOL}$").into();
     }
     group
+}
+
+pub const INSTALL: InstallSpec = InstallSpec {
+    settings_file,
+    format: json::FORMAT,
+    update_trust: None,
+};
+
+fn settings_file(scope: InstallScope, place: &Place) -> PathBuf {
+    match scope {
+        InstallScope::User => home::folder(place).join("settings.json"),
+        InstallScope::Project => place.root.join(".gemini/settings.json"),
+    }
 }

@@ -3,7 +3,6 @@
 mod caller;
 mod home;
 mod hooks;
-mod install;
 mod instructions;
 mod launch;
 mod obstacles;
@@ -26,7 +25,7 @@ pub(super) const SPEC: Spec = Spec {
     hooks: hooks::SPEC,
     payload: payload::SPEC,
     launch: launch::SPEC,
-    install: install::SPEC,
+    install: hooks::INSTALL,
     instructions: instructions::SPEC,
     resources: resources::SPEC,
     transcript: transcript::SPEC,

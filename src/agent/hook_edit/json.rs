@@ -5,8 +5,8 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::Value;
 
+use super::SettingsSyntax;
 use super::handlers::{HookEntry, IsOurs};
-use super::spec::SettingsSyntax;
 use crate::agent::settings;
 
 pub const FORMAT: SettingsSyntax = SettingsSyntax {

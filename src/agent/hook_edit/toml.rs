@@ -4,8 +4,8 @@ use anyhow::{Context, Result, anyhow, bail};
 use serde_json::Value;
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, TableLike};
 
+use super::SettingsSyntax;
 use super::handlers::{HookEntry, IsOurs};
-use super::spec::SettingsSyntax;
 use crate::agent::settings;
 
 pub const FORMAT: SettingsSyntax = SettingsSyntax {

@@ -10,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::names;
 use super::overrides::Overrides;
 use crate::catalog::When;
+use crate::catalog::candidate;
 use crate::catalog::doc::Role;
 use crate::catalog::doc::{Doc, LeftOut, Scope};
 use crate::catalog::when;
@@ -104,5 +105,5 @@ fn preference(doc: &Doc, when: &When) -> impl Ord + use<> {
 }
 
 fn may_be_loaded_by_a_cli(doc: &Doc) -> bool {
-    names::is_instruction_file(&doc.path) || doc.path.contains(".claude/rules/")
+    candidate::is_instruction_file(&doc.path) || doc.path.contains(".claude/rules/")
 }

@@ -1,18 +1,11 @@
 //! Taking a doc's path apart, into folders, file name and words.
 
+use crate::catalog::candidate::{file_name, parent};
 use crate::catalog::doc::{Doc, Scope};
 
 /// The folder, which is empty at the top of the project, and the last part of a path.
 pub fn split(path: &str) -> (&str, &str) {
-    path.rsplit_once('/').unwrap_or(("", path))
-}
-
-pub fn join(folder: &str, rest: &str) -> String {
-    if folder.is_empty() {
-        rest.to_owned()
-    } else {
-        format!("{folder}/{rest}")
-    }
+    (parent(path), file_name(path))
 }
 
 /// A path's file name without its extension.
@@ -132,16 +125,4 @@ pub fn is_docs_folder(name: &str) -> bool {
 pub fn find(docs: &[Doc], path: &str) -> Option<usize> {
     docs.binary_search_by(|doc| (doc.scope, doc.path.as_str()).cmp(&(Scope::Project, path)))
         .ok()
-}
-
-/// Whether a file is one of those in which the CLIs look for a folder's standing instructions.
-pub fn is_instruction_file(path: &str) -> bool {
-    const NAMES: [&str; 5] = [
-        "AGENTS.md",
-        "AGENTS.override.md",
-        "CLAUDE.md",
-        "CLAUDE.local.md",
-        "GEMINI.md",
-    ];
-    NAMES.contains(&split(path).1)
 }

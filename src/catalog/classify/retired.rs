@@ -1,87 +1,29 @@
-//! Finding the docs that are no longer in force, and the doc that is in force in place of each.
-
-use std::collections::BTreeMap;
+//! Finding the docs that say that they are no longer in force, and the successor that each names.
 
 use percent_encoding::percent_decode_str;
 use rustc_hash::FxHashMap;
 
 use super::names;
 use super::status::{self, Lifecycle, Mention};
+use crate::catalog::candidate;
 use crate::catalog::doc::{Doc, Retired, Scope};
 
-/// The longest chain of successors that is followed. It also ends a chain that is a circle.
-const MAX_CHAIN: usize = 64;
-
-struct Retirement {
-    status: String,
-    /// The doc that replaced it, which may be retired in its turn.
-    next: Option<usize>,
-}
-
 pub fn mark(docs: &mut [Doc]) {
-    let retirements = retirements(docs);
-    for (&index, retirement) in &retirements {
-        let successor = in_force_for(index, &retirements);
-        docs[index].retired = Some(Retired {
-            status: retirement.status.clone(),
-            successor: successor.map(|successor| docs[successor].path.clone()),
-        });
-    }
-}
-
-fn retirements(docs: &[Doc]) -> BTreeMap<usize, Retirement> {
     let series = Series::new(docs);
-    let mut retirements = BTreeMap::new();
+    let is_in_force = |doc: &&Doc| !matches!(doc.signs.status.stage, Lifecycle::Retired(_));
+    let mut found = Vec::new();
     for (index, doc) in docs.iter().enumerate() {
-        if let Lifecycle::Retired(status) = &doc.signs.status.stage {
-            let mut successors = doc.signs.status.successors.iter();
-            let next = successors.find_map(|mention| series.resolve(mention, index));
-            retirements.insert(
-                index,
-                Retirement {
-                    status: status.clone(),
-                    next,
-                },
-            );
+        if let Lifecycle::Retired(status) = doc.signs.status.stage.clone() {
+            let mut mentions = doc.signs.status.successors.iter();
+            let named = mentions.find_map(|mention| series.resolve(mention, index));
+            let successor = named.map(|next| &docs[next]).filter(is_in_force);
+            let successor = successor.map(|doc| doc.path.clone());
+            found.push((index, Retired { status, successor }));
         }
     }
-    for (index, doc) in docs.iter().enumerate() {
-        if !has_taken_effect(&doc.signs.status.stage) || doc.translation.is_some() {
-            continue;
-        }
-        for mention in &doc.signs.status.predecessors {
-            if let Some(old) = series.resolve(mention, index) {
-                let retirement = retirements.entry(old).or_insert(Retirement {
-                    status: "superseded".into(),
-                    next: None,
-                });
-                retirement.next.get_or_insert(index);
-            }
-        }
+    for (index, retired) in found {
+        docs[index].retired = Some(retired);
     }
-    retirements
-}
-
-/// A proposal replaces nothing until it is accepted, and a rejected one never did.
-fn has_taken_effect(stage: &Lifecycle) -> bool {
-    match stage {
-        Lifecycle::Proposed => false,
-        Lifecycle::Retired(status) => {
-            !["rejected", "withdrawn", "abandoned"].contains(&status.as_str())
-        }
-        Lifecycle::Unstated | Lifecycle::InForce | Lifecycle::Progress => true,
-    }
-}
-
-fn in_force_for(retired: usize, retirements: &BTreeMap<usize, Retirement>) -> Option<usize> {
-    let mut doc = retired;
-    for _ in 0..MAX_CHAIN {
-        match retirements.get(&doc) {
-            Some(retirement) => doc = retirement.next?,
-            None => return Some(doc),
-        }
-    }
-    None
 }
 
 /// The project's docs, with the numbers that those in one folder call each other by.
@@ -117,7 +59,7 @@ impl<'a> Series<'a> {
             Mention::Number(number) => by_number(*number),
             Mention::Path(target) => {
                 let target = percent_decode_str(target).decode_utf8_lossy();
-                let beside = normalized(&names::join(names::split(&doc.path).0, &target));
+                let beside = normalized(&candidate::join(names::split(&doc.path).0, &target));
                 names::find(self.docs, &beside)
                     .or_else(|| names::find(self.docs, &normalized(&target)))
                     // A site's links have no extension.

@@ -7,6 +7,7 @@ use super::overrides::Overrides;
 use super::sites::Sites;
 use super::status::{self, Lifecycle};
 use crate::catalog::When;
+use crate::catalog::candidate;
 use crate::catalog::doc::Role;
 use crate::catalog::doc::{Doc, Scope};
 use crate::catalog::when;
@@ -381,7 +382,7 @@ impl<'a> Clues<'a> {
                 parent.starts_with('.') && name == "rules"
             });
         self.doc.when != When::RELEVANT
-            || names::is_instruction_file(path)
+            || candidate::is_instruction_file(path)
             || path.ends_with(".mdc")
             || is_in_tool_folder && !self.is_readme()
     }

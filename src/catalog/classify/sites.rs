@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::names;
+use crate::catalog::candidate;
 
 /// The files that configure a documentation site, each with the folders beside it in which its
 /// generator looks for pages. A name that ends in a dot may have any extension.
@@ -44,7 +45,7 @@ impl Sites {
         for file in files {
             let (folder, name) = names::split(file);
             if let Some((_, beside)) = CONFIGS.iter().find(|(config, _)| is_named(name, config)) {
-                page_folders.extend(beside.iter().map(|pages| names::join(folder, pages)));
+                page_folders.extend(beside.iter().map(|pages| candidate::join(folder, pages)));
                 // A config at the top of a project or package leaves its other docs as they are.
                 if folder.split('/').any(names::is_docs_folder) {
                     page_folders.insert(folder.to_owned());

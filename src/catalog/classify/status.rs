@@ -46,8 +46,6 @@ const SUCCESSOR_FIELDS: &[&str] = &[
     "replaced by",
     "obsoleted by",
 ];
-const PREDECESSOR_FIELDS: &[&str] = &["supersedes", "supercedes", "replaces", "obsoletes"];
-
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Lifecycle {
     #[default]
@@ -72,7 +70,6 @@ pub enum Mention {
 pub struct DocStatus {
     pub stage: Lifecycle,
     pub successors: Vec<Mention>,
-    pub predecessors: Vec<Mention>,
 }
 
 impl DocStatus {
@@ -81,7 +78,7 @@ impl DocStatus {
         if let Some(value) = front.text("status") {
             status.read_value(&value);
         }
-        for field in SUCCESSOR_FIELDS.iter().chain(PREDECESSOR_FIELDS) {
+        for field in SUCCESSOR_FIELDS {
             for value in front.list(&field.replace(' ', "-")) {
                 status.read_relation(&format!("{field}: {value}"));
             }
@@ -142,9 +139,9 @@ impl DocStatus {
             };
         }
         if !is_partial(value) {
-            // The relation may follow the status, as in "Accepted, supersedes ADR 3".
+            // The relation may follow the status, as in "Deprecated, replaced by ADR 3".
             let lower = value.to_ascii_lowercase();
-            for field in SUCCESSOR_FIELDS.iter().chain(PREDECESSOR_FIELDS) {
+            for field in SUCCESSOR_FIELDS {
                 if let Some(at) = lower.find(field) {
                     self.read_relation(&value[at..]);
                 }
@@ -152,16 +149,11 @@ impl DocStatus {
         }
     }
 
-    /// Reads a line such as "Supersedes [ADR 3](0003-jobs.md)" or "Superseded-By: 600".
+    /// Reads a line such as "Superseded by [ADR 3](0003-jobs.md)" or "Superseded-By: 600".
     fn read_relation(&mut self, line: &str) {
-        let value_of = |fields: &[&str]| {
-            let value = fields.iter().find_map(|field| after(line, field));
-            value.filter(|value| !is_partial(value))
-        };
-        if let Some(value) = value_of(SUCCESSOR_FIELDS) {
+        let value = SUCCESSOR_FIELDS.iter().find_map(|field| after(line, field));
+        if let Some(value) = value.filter(|value| !is_partial(value)) {
             self.successors.extend(mentions(value));
-        } else if let Some(value) = value_of(PREDECESSOR_FIELDS) {
-            self.predecessors.extend(mentions(value));
         }
     }
 }
@@ -229,7 +221,7 @@ fn mentions(value: &str) -> Vec<Mention> {
         {
             found.push(Mention::Path(word.to_owned()));
         } else if let Some(number) = serial_number(word) {
-            // "Replaces 3 cron jobs" counts things, and names no doc.
+            // "Replaced by 3 cron jobs" counts things, and names no doc.
             let counts_things = found.is_empty()
                 && value.trim_start().starts_with(|c: char| c.is_ascii_digit())
                 && rest

@@ -180,21 +180,17 @@ fn a_name_that_only_looks_like_a_language_is_none() {
 }
 
 #[test]
-fn the_source_language_need_not_be_english_and_a_translation_may_outlive_its_original() {
+fn the_source_language_need_not_be_english() {
     let (docs, _) = classify(&[
         ("README.md", GERMAN),
         ("README.en.md", ENGLISH),
         ("docs/en/a.md", ENGLISH),
         ("docs/de/a.md", GERMAN),
-        ("docs/de/gone.md", GERMAN),
         ("docs/de/for-translators.md", ENGLISH),
     ]);
     let translated = docs.iter().filter(|doc| doc.translation.is_some());
     let translated: Vec<&str> = translated.map(|doc| doc.path.as_str()).collect();
-    assert_eq!(
-        translated,
-        ["README.en.md", "docs/de/a.md", "docs/de/gone.md"]
-    );
+    assert_eq!(translated, ["README.en.md", "docs/de/a.md"]);
 }
 
 #[test]
@@ -227,85 +223,46 @@ fn old_versions_are_left_out_unless_the_config_asks_for_them() {
 
 #[test]
 fn a_decision_is_retired_in_each_style() {
-    for (old, new) in [
-        (
-            "# 3. Jobs\n\n## Status\n\nSuperseded by [9. Queue](0009-queue.md)",
-            "# Queue",
-        ),
-        (
-            "---\nstatus: superseded by ADR-0009\n---\n# Jobs",
-            "# Queue",
-        ),
-        (
-            "# Jobs\n\n* Status: superseded by [Queue](./0009-queue.md) <!-- optional -->",
-            "# Queue",
-        ),
-        ("# Jobs\n\n| **Status** | Superseded by ADR 9 |", "# Queue"),
-        ("PEP: 3\nStatus: Final\nSuperseded-By: 9\n\nText", "# Queue"),
-        (
-            "3. Jobs\n=======\n\nStatus\n------\n\nSuperseded by ADR-9",
-            "# Queue",
-        ),
-        (
-            "# Jobs\n\n## Status\n\nAccepted",
-            "# Queue\n\n## Status\n\nAccepted\n\nSupersedes [ADR 3](0003-jobs.md)",
-        ),
-        ("# Jobs", "---\nsupersedes: [3]\n---\n# Queue"),
-        ("# Jobs", "RFC: 9\nObsoletes: 2, 3\n\nText"),
+    for old in [
+        "# 3. Jobs\n\n## Status\n\nSuperseded by [9. Queue](0009-queue.md)",
+        "---\nstatus: superseded by ADR-0009\n---\n# Jobs",
+        "# Jobs\n\n* Status: superseded by [Queue](./0009-queue.md) <!-- optional -->",
+        "# Jobs\n\n| **Status** | Superseded by ADR 9 |",
+        "PEP: 3\nStatus: Final\nSuperseded-By: 9\n\nText",
+        "3. Jobs\n=======\n\nStatus\n------\n\nSuperseded by ADR-9",
     ] {
-        let (docs, _) = classify(&[("adr/0003-jobs.md", old), ("adr/0009-queue.md", new)]);
+        let (docs, _) = classify(&[("adr/0003-jobs.md", old), ("adr/0009-queue.md", "# Queue")]);
         let retired = docs[0].retired.as_ref().expect(old);
         assert_eq!(retired.status, "superseded");
-        assert_eq!(
-            retired.successor.as_deref(),
-            Some("adr/0009-queue.md"),
-            "{old}"
-        );
-        assert_eq!(
-            [docs[0].role.name(), docs[1].role.name()],
-            ["record", "guide"]
-        );
+        assert_eq!(retired.successor, Some(docs[1].path.clone()), "{old}");
+        assert_eq!(docs[0].role.name(), "record");
+        assert_eq!(docs[1].role.name(), "guide");
     }
 }
 
 #[test]
 fn a_decision_stays_in_force_until_it_is_wholly_replaced() {
-    for (old, new) in [
-        ("# Jobs", "# Queue\n\nStatus: proposed\nSupersedes: ADR 3"),
-        ("# Jobs", "# Queue\n\nStatus: rejected\nSupersedes: ADR 3"),
-        ("# Jobs", "# Queue\n\nSupersedes ADR 3 in part"),
-        ("# Jobs", "# Queue\n\nReplaces 3 cron jobs with one worker."),
-        ("# Jobs\n\nStatus: Partially superseded by ADR 9", "# Queue"),
-        (
-            "# Jobs\n\nStatus: [rejected | accepted | superseded by ADR 9]",
-            "# Queue",
-        ),
-        (
-            "# Jobs\n\n## Options\n\n### Cron\n\nStatus: rejected",
-            "# Queue",
-        ),
-        ("# Jobs\n\n```\nstatus: deprecated\n```", "# Queue"),
+    for old in [
+        "# Jobs\n\nReplaced by 9 cron jobs.",
+        "# Jobs\n\nStatus: Partially superseded by ADR 9",
+        "# Jobs\n\nStatus: [rejected | accepted | superseded by ADR 9]",
+        "# Jobs\n\n## Options\n\n### Cron\n\nStatus: rejected",
+        "# Jobs\n\n```\nstatus: deprecated\n```",
     ] {
-        let (docs, _) = classify(&[("adr/0003-jobs.md", old), ("adr/0009-queue.md", new)]);
-        assert!(docs[0].retired.is_none(), "{old} / {new}");
+        let (docs, _) = classify(&[("adr/0003-jobs.md", old), ("adr/0009-queue.md", "# Queue")]);
+        assert!(docs[0].retired.is_none(), "{old}");
     }
 }
 
 #[test]
-fn a_chain_leads_to_the_decision_in_force_and_a_circle_to_none() {
+fn a_retired_decision_is_no_successor() {
     let (docs, _) = classify(&[
         ("adr/1.md", "Status: superseded by 2"),
         ("adr/2.md", "Status: superseded by 3"),
         ("adr/3.md", "Status: accepted"),
-        ("adr/4.md", "Status: superseded by 5"),
-        ("adr/5.md", "Status: superseded by 4"),
-        ("adr/6.md", "Status: deprecated"),
     ]);
     let successor = |index: usize| docs[index].retired.as_ref().unwrap().successor.as_deref();
-    assert_eq!(
-        [0, 1, 3, 5].map(successor),
-        [Some("adr/3.md"), Some("adr/3.md"), None, None]
-    );
+    assert_eq!([0, 1].map(successor), [None, Some("adr/3.md")]);
 }
 
 #[test]

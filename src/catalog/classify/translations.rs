@@ -3,9 +3,8 @@
 //! A language tag in a path proves nothing, since `it`, `id` and `pl` have other meanings. A doc is
 //! a translation if the same page exists in English or without the tag.
 
-use rustc_hash::FxHashMap;
-
 use super::names;
+use crate::catalog::candidate;
 use crate::catalog::doc::{Doc, Scope, Translation};
 
 /// ISO 639-1 codes of the languages that documentation is commonly translated into.
@@ -25,10 +24,8 @@ const ENGLISH: [&str; 4] = ["en", "en-US", "en-us", "en_US"];
 const COLLECTIONS: [&str; 6] = ["i18n", "l10n", "locale", "locales", "translations", "lang"];
 
 /// One way to read a path as that of a translation.
-struct Reading<'a> {
+struct Reading {
     language: &'static str,
-    /// The language's folder, if the tag is in a folder's name.
-    folder: Option<&'a str>,
     /// Where the original may be, the likeliest first.
     originals: Vec<Original>,
 }
@@ -40,39 +37,24 @@ struct Original {
 }
 
 pub fn mark(docs: &mut [Doc]) {
-    let mut found = Vec::new();
-    // For each folder that has proved to be a language's, which of the originals was the right one.
-    let mut language_folders = FxHashMap::default();
-    let mut unmatched = Vec::new();
-    for (index, doc) in docs.iter().enumerate() {
-        if doc.scope == Scope::Global {
-            continue;
-        }
-        for reading in readings(&doc.path) {
-            let mut originals = reading.originals.iter().enumerate();
-            let Some((choice, _)) = originals.find(|(_, it)| translates(doc, &reading, it, docs))
-            else {
-                unmatched.push((index, reading));
-                continue;
-            };
-            language_folders.extend(reading.folder.map(|folder| (folder, choice)));
-            found.push((index, reading.translation(choice)));
-            break;
+    for index in 0..docs.len() {
+        if docs[index].scope == Scope::Project {
+            docs[index].translation = find_original(&docs[index], docs);
         }
     }
-    // In a language's folder, a page may have outlived its original, or be not yet translated.
-    for (index, reading) in unmatched {
-        if let Some(&choice) = reading.folder.and_then(|it| language_folders.get(it))
-            && reading.language != "en"
-            && let Some(original) = reading.originals.get(choice)
-            && (!docs[index].signs.is_english || names::find(docs, &original.path).is_some())
-        {
-            found.push((index, reading.translation(choice)));
+}
+
+fn find_original(doc: &Doc, docs: &[Doc]) -> Option<Translation> {
+    for reading in readings(&doc.path) {
+        let mut originals = reading.originals.iter();
+        if let Some(original) = originals.find(|it| translates(doc, &reading, it, docs)) {
+            return Some(Translation {
+                language: reading.language.to_owned(),
+                original: original.path.clone(),
+            });
         }
     }
-    for (index, translation) in found {
-        docs[index].translation.get_or_insert(translation);
-    }
+    None
 }
 
 fn translates(doc: &Doc, reading: &Reading, original: &Original, docs: &[Doc]) -> bool {
@@ -86,31 +68,19 @@ fn translates(doc: &Doc, reading: &Reading, original: &Original, docs: &[Doc]) -
     original.is_proof || !doc.signs.is_english
 }
 
-impl Reading<'_> {
-    fn translation(&self, choice: usize) -> Translation {
-        Translation {
-            language: self.language.to_owned(),
-            original: self.originals[choice].path.clone(),
-        }
-    }
-}
-
-fn readings(path: &str) -> Vec<Reading<'_>> {
+fn readings(path: &str) -> Vec<Reading> {
     let mut readings = Vec::new();
     for (above, name, below) in names::folders(path) {
-        let folder = Some(&path[..above.len() + name.len()]);
         if let Some(language) = language(name) {
             let originals = originals_of_folder(above, below);
             readings.push(Reading {
                 language,
-                folder,
                 originals,
             });
         } else if let Some((base, language)) = without_tag(name) {
             let originals = originals_of_suffix(above, base, &format!("/{below}"));
             readings.push(Reading {
                 language,
-                folder,
                 originals,
             });
         }
@@ -126,7 +96,6 @@ fn readings(path: &str) -> Vec<Reading<'_>> {
         }
         readings.push(Reading {
             language,
-            folder: None,
             originals,
         });
     }
@@ -143,11 +112,11 @@ fn originals_of_folder(above: &str, below: &str) -> Vec<Original> {
     add(format!("{above}{below}"), false);
     let (outer, parent) = names::split(above.trim_end_matches('/'));
     if COLLECTIONS.contains(&parent) {
-        add(names::join(outer, below), true);
-        add(names::join(outer, &format!("docs/{below}")), true);
+        add(candidate::join(outer, below), true);
+        add(candidate::join(outer, &format!("docs/{below}")), true);
         if let Some(page) = below.strip_prefix("docusaurus-plugin-content-") {
             let page = page.replacen("/current/", "/", 1);
-            add(names::join(outer, &page), true);
+            add(candidate::join(outer, &page), true);
         }
     }
     if !above.is_empty() {

@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::names;
 use super::overrides::Overrides;
+use crate::catalog::candidate;
 use crate::catalog::doc::{Doc, LeftOut, Scope};
 
 /// Fewer shared pages than this may be two folders that each have a README and a plan.
@@ -93,7 +94,7 @@ fn version_trees(docs: &[Doc]) -> FxHashMap<&str, BTreeMap<&str, Tree<'_>>> {
 
 /// Whether at least half of a tree's pages are also in the folder `current`.
 fn shares_pages(tree: &Tree, current: &str, docs: &[Doc]) -> bool {
-    let is_shared = |page: &&&str| names::find(docs, &names::join(current, page)).is_some();
+    let is_shared = |page: &&&str| names::find(docs, &candidate::join(current, page)).is_some();
     let shared = tree.pages.iter().filter(is_shared).count();
     shared >= MIN_SHARED_PAGES && shared * 2 >= tree.pages.len()
 }

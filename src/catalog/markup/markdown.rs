@@ -3,7 +3,7 @@
 use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd, TextMergeWithOffset};
 
 use super::reference::Reference;
-use super::structure::{Heading, Layout, MAX_LEAD, MAX_TITLE, Summary};
+use super::{Heading, Layout, MAX_LEAD, MAX_TITLE, Summary};
 use crate::text;
 
 /// A link whose end the parser has not reached yet.

@@ -1,13 +1,10 @@
 //! `ctxsup doctor`. Each group of checks has a file of its own, and adds its findings to a report.
 
 mod agents;
-mod catalog;
-mod config;
 mod lsp;
+mod machine;
+mod project;
 mod report;
-mod selector;
-mod state;
-mod tmux;
 
 use std::process::ExitCode;
 
@@ -25,13 +22,13 @@ pub struct Args {
 
 pub fn run(args: &Args, place: &Place) -> Result<ExitCode> {
     let mut report = Report::default();
-    tmux::check(&mut report, &place.env);
-    let config = config::check(&mut report, place);
+    machine::check_tmux(&mut report, &place.env);
+    let config = project::check_config(&mut report, place);
     agents::check(&mut report, place, &config);
-    catalog::check(&mut report, place, &config);
-    selector::check(&mut report, &place.env, &config);
+    project::check_catalog(&mut report, place, &config);
+    project::check_selector(&mut report, &place.env, &config);
     lsp::check(&mut report, place, &config);
-    state::check(&mut report, &place.env);
+    machine::check_state(&mut report, &place.env);
 
     if args.json {
         report.print_json()?;

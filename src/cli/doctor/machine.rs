@@ -1,4 +1,4 @@
-//! Whether the sessions DB can be written, and whether hooks have logged faults.
+//! The checks of what all projects share: tmux, and our own files.
 
 use std::path::Path;
 
@@ -6,10 +6,48 @@ use anyhow::Result;
 
 use super::report::{Level, Report, count};
 use crate::env::Env;
-use crate::logfile;
 use crate::session::liveness;
+use crate::{logfile, tmux};
 
-pub fn check(report: &mut Report, env: &Env) {
+/// With a longer `escape-time`, the Esc key feels slow.
+const MAX_ESCAPE_TIME_MS: u32 = 50;
+
+/// Whether tmux is there, and whether the user's own server has settings that get in an agent's
+/// way.
+pub fn check_tmux(report: &mut Report, env: &Env) {
+    match tmux::check_version(env) {
+        Ok(version) => report.ok("tmux", version),
+        Err(error) => return report.failure("tmux", Level::Error, &error, "reinstall tmux"),
+    }
+    // ctxsup sets these options on its own server, but leaves the user's server as it is.
+    let Some(server) = tmux::Server::around(env) else {
+        return;
+    };
+    if server
+        .option("extended-keys")
+        .is_ok_and(|value| value == "off")
+    {
+        let fix = "put `set -s extended-keys always` and \
+                   `set -as terminal-features '*:extkeys'` in your tmux.conf";
+        report.warn(
+            "tmux",
+            "extended-keys is off in your tmux, so Shift+Enter makes no new line",
+            fix,
+        );
+    }
+    if let Ok(lag) = server.option("escape-time")
+        && lag.parse().is_ok_and(|ms: u32| ms > MAX_ESCAPE_TIME_MS)
+    {
+        report.warn(
+            "tmux",
+            format!("Esc lags by {lag} ms in your tmux"),
+            "put `set -s escape-time 10` in your tmux.conf",
+        );
+    }
+}
+
+/// Whether the sessions DB can be written, and whether hooks have logged faults.
+pub fn check_state(report: &mut Report, env: &Env) {
     check_database(report, env);
     if is_on_nfs(&env.state) {
         report.warn(
