@@ -8,9 +8,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const LINK_OPTIONS: [&str; 2] = [
-    // Shrinks the table of addresses that the loader must read, from half a megabyte to a few
-    // pages. The binary then needs glibc 2.36.
-    "-Wl,-z,pack-relative-relocs",
+    // Links at a fixed address. The loader would otherwise rewrite a megabyte of pointers in tables
+    // that a hook never reads, which is a quarter of its time. The stack, the heap and the C library
+    // still get random addresses.
+    "-no-pie",
     // Links the unwinder in, so that the loader need not open libgcc_s.
     "-Wl,--push-state,--whole-archive,-lgcc_eh,--pop-state",
 ];

@@ -6,27 +6,28 @@
 //!
 //! # Modules
 //!
-//! A module uses only modules in the rows below its own. `docs/architecture.md` follows a prompt
-//! through them.
+//! A module uses only modules in the rows below its own, which a test checks.
+//! `docs/architecture.md` follows an event through them.
 //!
 //! | Module | Job |
 //! |---|---|
 //! | `cli` | Flags and printing, with a file for each command. Nothing else prints. |
-//! | `session` | Starting and resuming a session, and steering it from outside |
-//! | `supervisor`, `hook` | The process in the pane, and the client that each hook runs |
-//! | `relay` | The route through tmux, for a Codex without hooks |
-//! | `wire`, `cache_builder`, `git_refresher` | Messages between our processes, and background work |
+//! | `session`, `supervisor`, `hook` | A session from outside, in its pane, and in a hook |
+//! | `relay`, `wire` | The route through tmux, and the messages between our processes |
 //! | `engine` | The one path from an event to a delivery, and the ledger |
 //! | `sources` | What could be sent: docs, resources, appends and errors in the code |
-//! | `selector`, `lsp` | Asking a language model for docs, and a language server for errors |
-//! | `select` | Ranking docs and resources for a prompt |
+//! | `project` | All that a project can offer, opened on demand |
+//! | `jobs` | Work in the background |
+//! | `llm`, `eval` | Asking a language model, and scoring a selection |
+//! | `rank`, `rules`, `lsp` | Docs by words, docs by when they apply, and language servers |
 //! | `catalog` | Finding and reading docs and resources |
 //! | `config` | Our settings |
 //! | `agent` | All that we know about the CLIs, with a folder for each |
 //! | `append`, `store`, `tmux` | One-off instructions, the sessions DB, and talking to tmux |
-//! | `cache`, `git`, `logfile`, `process` | Cache files, repositories, the log, other processes |
-//! | `watchdog` | Ending a hook in time |
-//! | `parallel`, `paths`, `text` | The thread pool, where things are, and how files become text |
+//! | `cache`, `git`, `logfile` | Cache files, repositories, and the log |
+//! | `place`, `stamp` | Where a session works, and whether a file has changed |
+//! | `env`, `files`, `process` | The user's folders, private files, and other processes |
+//! | `notice`, `parallel`, `text`, `watchdog` | Hints, threads, text, and ending a hook in time |
 
 mod agent;
 pub mod append;

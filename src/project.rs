@@ -126,29 +126,31 @@ impl Project {
     }
 
     /// Brings the open parts up to date: with all files, or with those that a watcher reported.
-    pub fn refresh(&mut self, changed: Option<&[PathBuf]>) -> Result<()> {
+    /// Returns whether [`Self::watched`] may have changed.
+    pub fn refresh(&mut self, changed: Option<&[PathBuf]>) -> Result<bool> {
         if !self.has_current_rules() {
             self.forget_agent_settings();
         }
         if changed.is_some_and(<[PathBuf]>::is_empty) {
-            return Ok(());
+            return Ok(false);
         }
+        let mut has_searched = false;
         if let Some((resources, matcher)) = self.resources.get_mut() {
-            resources.refresh(changed);
+            has_searched |= resources.refresh(changed);
             matcher.sync(resources);
         }
         // The library is put back only if it could be refreshed, so that its catalog and its word
         // index never disagree.
         if let Some(mut library) = self.library.take() {
             let generation = library.catalog.generation();
-            library.catalog.refresh(changed)?;
+            has_searched |= library.catalog.refresh(changed)?;
             if library.catalog.generation() != generation {
                 self.forget_agent_settings();
                 library.ranker.sync(&library.catalog, None)?;
             }
             self.library = library.into();
         }
-        Ok(())
+        Ok(has_searched)
     }
 
     pub fn has_current_rules(&self) -> bool {

@@ -26,9 +26,9 @@ struct Args {
     /// The prompts, in the format of `ctxsup eval`
     #[arg(long, default_value = "benches/speed/prompts.jsonl")]
     cases: PathBuf,
-    /// Another ctxsup binary, which is timed in turn with this one
-    #[arg(long, value_name = "BINARY")]
-    baseline: Option<PathBuf>,
+    /// Time these binaries in turn, in place of this build
+    #[arg(long = "binary", value_name = "FILE")]
+    binaries: Vec<PathBuf>,
     /// Ignored; `cargo bench` passes it to every benchmark
     #[arg(long, hide = true)]
     bench: bool,
@@ -105,9 +105,15 @@ const CASES: [Case; 9] = [
 fn main() {
     let args = Args::parse();
     let corpus = Corpus::read(&args.docs, &args.cases);
-    let mut binaries = vec![PathBuf::from(env!("CARGO_BIN_EXE_ctxsup"))];
     // The commands run in scratch folders, where a relative path would name nothing.
-    binaries.extend(args.baseline.map(|binary| binary.canonicalize().unwrap()));
+    let mut binaries = Vec::from_iter(
+        args.binaries
+            .iter()
+            .map(|file| file.canonicalize().unwrap()),
+    );
+    if binaries.is_empty() {
+        binaries.push(env!("CARGO_BIN_EXE_ctxsup").into());
+    }
 
     println!("| Hook | Median | p99 | Node | Faster than Node | Given context | Peak memory |");
     println!("|---|---|---|---|---|---|---|");
@@ -135,7 +141,11 @@ fn measure(case: &Case, binaries: &[PathBuf], corpus: &Corpus) {
     }
 
     let node = percentile(&node_runs, 50);
-    for ((stage, runs), note) in series.iter().zip(["", " (baseline)"]) {
+    for ((stage, runs), binary) in series.iter().zip(binaries) {
+        let note = match binaries {
+            [_] => String::new(),
+            _ => format!(" ({})", binary.display()),
+        };
         let (median, slowest) = (percentile(runs, 50), percentile(runs, 99));
         // A binary that sends less does less, so the share of hooks that sent something is shown.
         let served = runs.iter().filter(|run| !run.stdout.is_empty()).count();

@@ -43,6 +43,7 @@ enum Staleness {
 struct State {
     generation: u64,
     outcome: Crawled,
+    tokens: usize,
     /// This is remembered, so that not every prompt has to count them again.
     has_too_many_docs: bool,
     git_failure: Option<String>,
@@ -111,9 +112,12 @@ impl Catalog {
     }
 
     /// Checks all files for changes, or with `changed` only the paths that a file watcher reported.
-    pub fn refresh(&mut self, changed: Option<&[PathBuf]>) -> Result<()> {
+    /// Returns whether the docs had to be searched for again.
+    pub fn refresh(&mut self, changed: Option<&[PathBuf]>) -> Result<bool> {
         self.note_changes(changed);
-        self.update(None)
+        let is_stale = self.staleness != Staleness::Fresh;
+        self.update(None)?;
+        Ok(is_stale)
     }
 
     fn note_changes(&mut self, changed: Option<&[PathBuf]>) {
@@ -170,6 +174,7 @@ impl Catalog {
             }
         }
         state.generation = fingerprint(&outcome.docs);
+        state.tokens = outcome.docs.iter().map(|doc| doc.tokens).sum();
         state.outcome = outcome;
         self.staleness = Staleness::Fresh;
         self.cache.save(state);
@@ -256,7 +261,7 @@ impl Catalog {
 
     /// What sending every doc would cost.
     pub fn tokens(&self) -> usize {
-        self.docs().iter().map(|doc| doc.tokens).sum()
+        self.state.tokens
     }
 
     pub fn find(&self, path: &str) -> Option<usize> {

@@ -264,7 +264,7 @@ impl<'a> Junk<'a> {
         if let Some(reason) = self
             .marked
             .get(path)
-            .filter(|_| !candidate::is_instruction_file(file_name(path)))
+            .filter(|_| !candidate::is_instruction_file(path))
         {
             Some(reason)
         } else if file_name(path) == "SKILL.md"

@@ -45,7 +45,8 @@ impl Engine {
             .and_then(Project::open_catalog)
             .filter(|_| request.trigger.text().is_some());
         let choice = proposal.selection.choice.as_ref();
-        // A ranked text leaves its subject behind, and a choice is used up, even if nothing is sent.
+        // A ranked text leaves its subject behind, and a choice is used up, even if nothing is
+        // sent.
         if proposal.candidates.is_empty() && ranked_in.is_none() && choice.is_none() {
             return Ok(None);
         }

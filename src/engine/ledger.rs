@@ -228,7 +228,8 @@ fn is_gone(holding: &Holding, event: &Event, evidence: &Evidence) -> bool {
 pub fn held(tx: &Tx, request: &Request, news: &TranscriptNews) -> Result<Held> {
     let (context, now) = (request.context.id, request.now);
     let items = tx.held_items(context)?;
-    // Within a turn the ledger is all there is to go by, since the transcript lags behind the calls.
+    // Within a turn the ledger is all there is to go by, since the transcript lags behind the
+    // calls.
     if !request.agent.forgets_silently() || request.event.is_within_turn() {
         return Ok(items.into_iter().map(|(_, item)| item).collect());
     }

@@ -1,8 +1,9 @@
 //! A client for the language servers that the user has named.
 //!
-//! A [`Checker`] is a thread that shows files to servers and keeps their errors. It has a `LanguageServer`
-//! for each name and root, and each of those has a `Document` for each file. All that can be slow
-//! happens on that thread or on a connection's own, so a hook waits only as long as it chooses to.
+//! A [`Checker`] is a thread that shows files to servers and keeps their errors. It has a
+//! `LanguageServer` for each name and root, and each of those has a `Document` for each file. All
+//! that can be slow happens on that thread or on a connection's own, so a hook waits only as long
+//! as it chooses to.
 
 mod baseline;
 mod channel;

@@ -14,7 +14,7 @@ const USUAL: Curve = Curve { k1: 2.0, b: 0.6 };
 impl Curve {
     /// A count, discounted for a text that is longer than the mean.
     pub fn per_length(&self, count: f32, length: f32, mean_length: f32) -> f32 {
-        count / (1.0 - self.b + self.b * length / mean_length.max(1.0))
+        count / (1.0 - self.b + self.b / mean_length.max(1.0) * length)
     }
 
     /// Each repeat of a term counts for less than the last.

@@ -86,6 +86,14 @@ struct DocSum<'a> {
     has_second_word: bool,
 }
 
+/// The docs and the sections that have one term, each with its mentions weighted by their label or
+/// by the text's length.
+#[derive(Default)]
+struct Mentions {
+    in_docs: Vec<(usize, f32)>,
+    in_sections: Vec<(usize, f32)>,
+}
+
 impl<'a> Sums<'a> {
     fn new(index: &'a WordIndex) -> Self {
         Self {
@@ -96,30 +104,47 @@ impl<'a> Sums<'a> {
     }
 
     fn add(&mut self, term: &'a Term) {
-        let index = self.index;
-        let doc_counts = weighted_counts(index, term);
-        let weight = term.weight * rarity(doc_counts.len(), index.docs.len() + IMAGINED_DOCS);
-        for (doc, count) in doc_counts {
+        let mentions = self.collect_mentions(term);
+        let doc_count = self.index.docs.len() + IMAGINED_DOCS;
+        let weight = term.weight * rarity(mentions.in_docs.len(), doc_count);
+        for (doc, count) in mentions.in_docs {
             let sum = &mut self.docs[doc];
             sum.whole += weight * DOC_CURVE.saturate(count);
             if term.weight >= MIN_TELLING_WEIGHT && !sum.has_second_word {
                 sum.has_second_word = *sum.first_word.get_or_insert(&term.word) != term.word;
             }
         }
-        for (number, count) in index.postings(term) {
-            let passage = index.passages[number];
-            let doc = passage.doc as usize;
-            let position_in_doc = number - index.docs[doc].passages.start as usize;
-            if position_in_doc < LABELS {
+        for (section, count) in mentions.in_sections {
+            self.passages[section] += weight * DOC_CURVE.saturate(count);
+        }
+    }
+
+    /// Reads the term's postings once, since that is most of a prompt's time in a large project.
+    /// What counts for a label does not depend on the term's rarity, and is added at once.
+    fn collect_mentions(&mut self, term: &Term) -> Mentions {
+        let mut mentions = Mentions::default();
+        self.index.postings(term).for_each(|(number, count)| {
+            let passage = self.index.passages[number];
+            let (doc, indexed) = (passage.doc as usize, &self.index.docs[passage.doc as usize]);
+            let position_in_doc = number - indexed.passages.start as usize;
+            let count_in_doc = if let Some(label_weight) = LABEL_WEIGHTS.get(position_in_doc) {
                 self.docs[doc].labels[position_in_doc] += term.weight;
                 // A word with at least half of the full weight counts as a whole word of a name.
                 self.passages[number] += (2.0 * term.weight).min(1.0) * count;
+                label_weight * count.min(MAX_MENTIONS_IN_LABEL)
             } else {
-                let count =
-                    DOC_CURVE.per_length(count, passage.length as f32, TYPICAL_SECTION_LENGTH);
-                self.passages[number] += weight * DOC_CURVE.saturate(count);
+                let length = passage.length as f32;
+                let in_section = DOC_CURVE.per_length(count, length, TYPICAL_SECTION_LENGTH);
+                mentions.in_sections.push((number, in_section));
+                DOC_CURVE.per_length(count, indexed.length as f32, TYPICAL_DOC_LENGTH)
+            };
+            // The postings of one doc are next to each other.
+            match mentions.in_docs.last_mut() {
+                Some((last, sum)) if *last == doc => *sum += count_in_doc,
+                _ => mentions.in_docs.push((doc, count_in_doc)),
             }
-        }
+        });
+        mentions
     }
 
     fn best_section(&self, doc: &IndexedDoc) -> f32 {
@@ -137,26 +162,6 @@ impl<'a> Sums<'a> {
         let tags = self.passages[first + TAGS].min(1.0);
         share_of(TITLE).max(share_of(FILE_NAME)).max(tags)
     }
-}
-
-/// Each doc that has `term`, with its mentions weighted by their label or by the doc's length.
-fn weighted_counts(index: &WordIndex, term: &Term) -> Vec<(usize, f32)> {
-    let postings = index.postings(term);
-    let mut counts: Vec<(usize, f32)> = Vec::new();
-    for (passage, count) in postings {
-        let number = index.passages[passage].doc as usize;
-        let doc = &index.docs[number];
-        let count = match LABEL_WEIGHTS.get(passage - doc.passages.start as usize) {
-            Some(weight) => weight * count.min(MAX_MENTIONS_IN_LABEL),
-            None => DOC_CURVE.per_length(count, doc.length as f32, TYPICAL_DOC_LENGTH),
-        };
-        // The postings of one doc are next to each other.
-        match counts.last_mut() {
-            Some((last, sum)) if *last == number => *sum += count,
-            _ => counts.push((number, count)),
-        }
-    }
-    counts
 }
 
 /// Up to `limit` of the prompt's words that a doc has, starting with the one that counts most.

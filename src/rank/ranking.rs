@@ -123,8 +123,8 @@ impl Ranking {
         }
     }
 
-    /// The docs from the likeliest down, whether or not they deserve anything. A doc that is missing
-    /// here is less likely than all that are listed.
+    /// The docs from the likeliest down, whether or not they deserve anything. A doc that is
+    /// missing here is less likely than all that are listed.
     pub fn likeliest(&self) -> impl Iterator<Item = usize> {
         // Any word in common is a better guess than none.
         let is_a_guess = |scored: &&Scored| {

@@ -1,7 +1,7 @@
 //! What speaks for and against sending a doc, and what each of those signals counts for.
 //!
-//! The weighted sum is the log of the odds that the doc is wanted. `scripts/fit-ranking.py` fits the
-//! weights by logistic regression.
+//! The weighted sum is the log of the odds that the doc is wanted. `scripts/fit-ranking.py` fits
+//! the weights by logistic regression.
 
 use serde::Serialize;
 

@@ -1,4 +1,5 @@
-//! Writes each prompt's signals to the file that `CTXSUP_SIGNALS` names, for `scripts/fit-ranking.py`.
+//! Writes each prompt's signals to the file that `CTXSUP_SIGNALS` names, for
+//! `scripts/fit-ranking.py`.
 
 use std::fs::OpenOptions;
 use std::io::Write;

@@ -2,9 +2,9 @@
 //! those for certain paths. The CLI loads some docs by itself, and those are never sent to it.
 //!
 //! This is all that a tool call needs. Opening a catalog looks at every doc, which is too slow for
-//! each step of a turn, so [`Rules`] has a cache of its own, and the stamps of a few files that show
-//! whether it is still right. One of those is the catalog's cache, which a prompt rewrites whenever
-//! it finds any change.
+//! each step of a turn, so [`Rules`] has a cache of its own, and the stamps of a few files that
+//! show whether it is still right. One of those is the catalog's cache, which a prompt rewrites
+//! whenever it finds any change.
 
 mod globs;
 mod loaded;

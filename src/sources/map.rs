@@ -3,13 +3,15 @@
 //! An agent does not go looking for a rule that it has never heard of, and ranking often misses a
 //! doc that a later turn needs. A line that names the doc costs about fifteen tokens.
 
-use std::collections::{BTreeMap, HashMap};
+use std::cmp::Reverse;
+
+use rustc_hash::FxHashMap;
 
 use super::candidate::{Candidate, Form, Group, Stage};
 use super::ranked::Ranked;
 use super::request::Trigger;
 use super::selection::Picker;
-use crate::catalog::{Doc, Role, When};
+use crate::catalog::{Doc, Role, When, parent};
 use crate::store::{Item, ItemKind};
 use crate::text;
 
@@ -52,6 +54,10 @@ pub fn propose(picker: &Picker, ranked: &Ranked) -> Option<Candidate> {
         return None;
     }
     let docs = listed(picker, ranked);
+    let mut per_folder = FxHashMap::default();
+    for doc in &docs {
+        *per_folder.entry(parent(&doc.path)).or_default() += 1;
+    }
     let mut forms = Vec::new();
     for percent in SIZES_IN_PERCENT {
         let max_bytes = config
@@ -59,7 +65,7 @@ pub fn propose(picker: &Picker, ranked: &Ranked) -> Option<Candidate> {
             .map_tokens
             .saturating_mul(BYTES_PER_TOKEN * percent)
             / 100;
-        forms.extend(form(&docs, max_bytes));
+        forms.extend(form(&docs, per_folder.clone(), max_bytes));
     }
     Some(Candidate::new(Stage::Lines, GROUP, forms))
 }
@@ -81,7 +87,8 @@ fn listed<'a>(picker: &Picker, ranked: &Ranked<'a>) -> Vec<&'a Doc> {
             && !picker.request.held.has(ItemKind::Doc, &doc.path)
             && picker.may_send(doc)
         {
-            listed.push(((rank, doc.role, doc.path.matches('/').count()), doc));
+            let depth = doc.path.bytes().filter(|&byte| byte == b'/').count();
+            listed.push(((rank, doc.role, depth), doc));
         }
     }
     listed.sort_by_key(|&(order, _)| order);
@@ -93,13 +100,14 @@ pub fn listed_in<'a>(delivery: &str, docs: &'a [Doc]) -> Vec<&'a Doc> {
     let Some((_, map)) = delivery.rsplit_once(HEADING) else {
         return Vec::new();
     };
-    let by_line: HashMap<String, &Doc> = docs.iter().map(|doc| (line(doc), doc)).collect();
+    let by_line: FxHashMap<String, &Doc> = docs.iter().map(|doc| (line(doc), doc)).collect();
     let lines = map.lines().skip(1);
     lines.map_while(|line| by_line.get(line).copied()).collect()
 }
 
-/// The longest map within `max_bytes`, or `None` if not even one doc fits.
-fn form(docs: &[&Doc], max_bytes: usize) -> Option<Form> {
+/// The longest map within `max_bytes`, or `None` if not even one doc fits. `per_folder` says how
+/// many of the docs each folder has.
+fn form(docs: &[&Doc], mut per_folder: FxHashMap<&str, usize>, max_bytes: usize) -> Option<Form> {
     let mut lines = Vec::new();
     let mut bytes = HEADING.len();
     for doc in docs {
@@ -116,7 +124,10 @@ fn form(docs: &[&Doc], max_bytes: usize) -> Option<Form> {
         while bytes + MAX_REST_BYTES.min(max_bytes / 3) > max_bytes {
             bytes -= lines.pop()?.len();
         }
-        rest = rest_line(&docs[lines.len()..], max_bytes - bytes);
+        for doc in &docs[..lines.len()] {
+            *per_folder.get_mut(parent(&doc.path))? -= 1;
+        }
+        rest = rest_line(&per_folder, max_bytes - bytes);
     }
     if lines.is_empty() {
         return None;
@@ -146,18 +157,14 @@ fn is_spelled_in(title: &str, path: &str) -> bool {
 }
 
 /// Says how many docs are not listed, and names their folders, the fullest first.
-fn rest_line(rest: &[&Doc], max_bytes: usize) -> String {
-    let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
-    for doc in rest {
-        let folder = doc.path.rsplit_once('/').map_or(".", |(folder, _)| folder);
-        *counts.entry(folder).or_default() += 1;
-    }
-    let mut folders: Vec<(&str, usize)> = counts.into_iter().collect();
-    folders.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+fn rest_line(per_folder: &FxHashMap<&str, usize>, max_bytes: usize) -> String {
+    let mut folders = Vec::from_iter(per_folder.iter().filter(|(_, count)| **count > 0));
+    folders.sort_unstable_by_key(|&(folder, count)| (Reverse(count), folder));
 
     const ELSEWHERE: &str = " and elsewhere";
-    let mut line = format!("\n{} more in", rest.len());
+    let mut line = format!("\n{} more in", per_folder.values().sum::<usize>());
     for (position, (folder, _)) in folders.into_iter().enumerate() {
+        let folder = if folder.is_empty() { "." } else { folder };
         let named = format!("{} {folder}/", if position == 0 { "" } else { "," });
         if line.len() + named.len() + ELSEWHERE.len() > max_bytes {
             line += if position == 0 {

@@ -107,7 +107,8 @@ pub struct Rehearsal {
 }
 
 impl Request<'_> {
-    /// The most UTF-16 units that are sure to get through with the result of the event's tool calls.
+    /// The most UTF-16 units that are sure to get through with the result of the event's tool
+    /// calls.
     pub fn room_in_result(&self) -> usize {
         match &self.event.kind {
             EventKind::Tools(calls) => calls

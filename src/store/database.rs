@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use rusqlite::{Connection, ErrorCode, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode};
 
 use super::handed_over;
 use super::open::{self, OpenFile};
@@ -59,16 +59,16 @@ impl Store {
     }
 
     pub fn read<T>(&mut self, query: impl Fn(&Tx) -> Result<T>) -> Result<T> {
-        self.with_connection(|connection| query(&Tx(connection.transaction()?)))
+        self.with_connection(|connection| query(&Tx::start(connection, "BEGIN")?))
     }
 
     /// Takes the write lock first, because a transaction that reads before it writes fails at once
     /// when another process is writing.
     pub fn write<T>(&mut self, mut change: impl FnMut(&Tx) -> Result<T>) -> Result<T> {
         self.with_connection(|connection| {
-            let tx = Tx(connection.transaction_with_behavior(TransactionBehavior::Immediate)?);
+            let tx = Tx::start(connection, "BEGIN IMMEDIATE")?;
             let result = change(&tx)?;
-            tx.0.commit()?;
+            tx.run("COMMIT", [])?;
             Ok(result)
         })
     }

@@ -9,14 +9,14 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use rusqlite::Connection;
-use rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
+use rusqlite::config::DbConfig::{SQLITE_DBCONFIG_ENABLE_QPSG, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE};
 
 use super::schema;
 use crate::files::open_private;
 use crate::parallel;
 
 /// Each process that finds the DB unused reads the whole write-ahead log, so it is kept short.
-const MAX_LOG_BYTES: u64 = 512 << 10;
+const MAX_LOG_BYTES: u64 = 256 << 10;
 
 pub struct OpenFile {
     pub connection: Connection,
@@ -42,7 +42,9 @@ impl OpenFile {
     fn prepare(&mut self, file: &Path, lock_timeout: Duration) -> Result<()> {
         let connection = &mut self.connection;
         connection.busy_timeout(lock_timeout)?;
-        connection.set_prepared_statement_cache_capacity(48);
+        connection.set_prepared_statement_cache_capacity(64);
+        // SQLite would otherwise plan some statements anew for each value that is bound to them.
+        connection.set_db_config(SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         if !schema::is_current(connection, file)? {
             // Neither the switch to WAL nor refinery is safe against a second process doing the
             // same.

@@ -11,7 +11,7 @@ use crate::agent::{Event, EventKind};
 use crate::engine::Projects;
 use crate::place::Place;
 use crate::project::Project;
-use crate::sources::Request;
+use crate::sources::{Request, Trigger};
 use crate::stamp::Stamp;
 
 pub struct ProjectLoader {
@@ -145,6 +145,12 @@ impl Projects for ProjectLoader {
             self.reload(place.clone(), index);
         } else if let (EventKind::Started(_), State::Ready(warm)) = (&event.kind, &mut self.state) {
             warm.project.forget_agent_settings();
+        }
+        if let (Some(Trigger::Prompt(_)), State::Ready(warm)) =
+            (Trigger::of(event), &mut self.state)
+            && let Some(watch) = &mut warm.watch
+        {
+            watch.send_probe();
         }
         // Even with ctxsup switched off, a supervised session has a status to keep up to date.
         Ok(true)

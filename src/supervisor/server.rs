@@ -28,6 +28,8 @@ pub struct HookServer {
     /// The process that ran our agent's first hook, or 0 before that. Behind a wrapper script it
     /// is not our own child.
     agent_process: AtomicU32,
+    /// The last process outside our pane that ran a hook, as a script or a wrapper's server does.
+    outside_process: AtomicU32,
 }
 
 impl HookServer {
@@ -37,6 +39,7 @@ impl HookServer {
             agent,
             route,
             agent_process: AtomicU32::new(0),
+            outside_process: AtomicU32::new(0),
         })
     }
 
@@ -103,7 +106,8 @@ impl HookServer {
     /// environment.
     fn is_foreign(&self, hook: u32) -> bool {
         let known = self.agent_process.load(Ordering::Relaxed);
-        let Some(caller) = process::caller(hook).filter(|&caller| caller != known) else {
+        let accepted = [known, self.outside_process.load(Ordering::Relaxed)];
+        let Some(caller) = process::caller(hook).filter(|it| !accepted.contains(it)) else {
             return false;
         };
         if process::descends_from(caller, known) {
@@ -112,6 +116,8 @@ impl HookServer {
         // This is the first hook, or Gemini has started its inner process anew after a dialog.
         if process::descends_from(caller, std::process::id()) {
             self.agent_process.store(caller, Ordering::Relaxed);
+        } else {
+            self.outside_process.store(caller, Ordering::Relaxed);
         }
         false
     }

@@ -84,8 +84,8 @@ impl WarmProject {
         {
             changed = None;
         }
-        self.project.refresh(changed.as_deref())?;
-        if changed.is_none_or(|changed| !changed.is_empty()) {
+        let has_searched = self.project.refresh(changed.as_deref())?;
+        if has_searched || self.watch.as_ref().is_some_and(Watch::has_gaps) {
             self.watch_all_folders()?;
         }
         Ok(())
@@ -97,7 +97,7 @@ impl WarmProject {
         while let Some(watch) = &mut self.watch {
             match watch.cover(self.project.watched()) {
                 Ok(false) => break,
-                Ok(true) => self.project.refresh(None)?,
+                Ok(true) => drop(self.project.refresh(None)?),
                 Err(error) => {
                     log::warn!("cannot watch the docs, so each prompt checks them all: {error:#}");
                     self.watch = None;

@@ -40,7 +40,9 @@ pub struct Watch {
     /// A private folder that holds nothing but the probe files.
     probe_folder: PathBuf,
     probe_count: u64,
+    sent_probe: Option<PathBuf>,
     probe_timeout: Duration,
+    has_gaps: bool,
 }
 
 /// Where the watcher's thread leaves what it has seen for [`Watch::changes`] to collect.
@@ -56,7 +58,7 @@ struct Inbox {
 #[derive(Default)]
 struct Seen {
     changed: HashSet<PathBuf>,
-    /// Place that were removed or renamed. A folder among them is no longer watched at that path.
+    /// Paths that were removed or renamed. A folder among them is no longer watched at that path.
     gone: Vec<PathBuf>,
     /// The system dropped events, or there were more than [`MAX_CHANGES`].
     missed_some: bool,
@@ -90,7 +92,9 @@ impl Watch {
             inbox,
             probe_folder,
             probe_count: 0,
+            sent_probe: None,
             probe_timeout: PROBE_TIMEOUT,
+            has_gaps: false,
         })
     }
 
@@ -115,7 +119,13 @@ impl Watch {
             lock(&self.inbox.folders).insert(folder);
             added = true;
         }
+        self.has_gaps = false;
         Ok(added)
+    }
+
+    /// Whether a folder has ceased to be watched since the last call of [`Watch::cover`].
+    pub fn has_gaps(&self) -> bool {
+        self.has_gaps
     }
 
     /// Every path that changed since the last call, or `None` if some may have been missed. After
@@ -136,13 +146,23 @@ impl Watch {
         Some(seen.changed.into_iter().collect())
     }
 
-    /// Creates a probe file and waits for its event. Returns whether the event came in time.
-    fn wait_for_earlier_events(&mut self) -> bool {
+    /// Creates the probe file ahead of [`Watch::changes`], so that its event can travel while the
+    /// caller does other work.
+    pub fn send_probe(&mut self) {
         self.probe_count += 1;
         let probe = self.probe_folder.join(self.probe_count.to_string());
-        if fs::File::create(&probe).is_err() || fs::remove_file(&probe).is_err() {
-            return false;
+        let is_sent = fs::File::create(&probe).is_ok() && fs::remove_file(&probe).is_ok();
+        self.sent_probe = is_sent.then_some(probe);
+    }
+
+    /// Returns whether the probe's event came in time.
+    fn wait_for_earlier_events(&mut self) -> bool {
+        if self.sent_probe.is_none() {
+            self.send_probe();
         }
+        let Some(probe) = self.sent_probe.take() else {
+            return false;
+        };
         let still_waiting = |seen: &mut Seen| seen.latest_probe.as_ref() != Some(&probe);
         let (_seen, wait) = self
             .inbox
@@ -154,6 +174,7 @@ impl Watch {
 
     /// Forgets the matching folders, so that the next [`Watch::cover`] watches them afresh.
     fn unwatch_where(&mut self, matches: impl Fn(&Path) -> bool) {
+        self.has_gaps = true;
         lock(&self.inbox.folders).retain(|folder| !matches(folder));
         for folder in self.roots.extract_if(|folder| matches(folder)) {
             // This fails for a deleted folder, whose watch the system has already dropped.

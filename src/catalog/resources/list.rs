@@ -69,13 +69,14 @@ impl Resources {
     }
 
     /// Checks all files for changes, or with `changed` only the paths that a file watcher reported.
-    pub fn refresh(&mut self, changed: Option<&[PathBuf]>) {
-        self.update(changed, None);
+    /// Returns whether the resources had to be searched for again.
+    pub fn refresh(&mut self, changed: Option<&[PathBuf]>) -> bool {
+        self.update(changed, None)
     }
 
-    fn update(&mut self, changed: Option<&[PathBuf]>, deadline: Option<Instant>) {
+    fn update(&mut self, changed: Option<&[PathBuf]>, deadline: Option<Instant>) -> bool {
         if !self.state.snapshot.expire(changed) && self.state.is_complete {
-            return;
+            return false;
         }
         let places = self.settings.agent.resource_places(&self.place);
         let snapshot = &mut self.state.snapshot;
@@ -94,6 +95,7 @@ impl Resources {
         }
         self.state.merge(found, &places.switches, &self.place.root);
         self.cache.save(&self.state);
+        true
     }
 
     fn scan(&mut self, folder: &Folder, deadline: Option<Instant>) -> Vec<Scanned> {
@@ -173,7 +175,8 @@ impl State {
     /// scope, the one from the earlier folder is listed.
     fn merge(&mut self, found: Vec<Vec<Scanned>>, switches: &[Switch], project: &Path) {
         let (mut listed, mut skipped) = (Vec::new(), Vec::new());
-        // For each key and scope that is taken, the folder and the path of the resource that has it.
+        // For each key and scope that is taken, the folder and the path of the resource that has
+        // it.
         let mut taken: FxHashMap<(String, Scope), (usize, String)> = FxHashMap::default();
         for (folder, files) in found.into_iter().enumerate() {
             for file in files {
