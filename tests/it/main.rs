@@ -13,6 +13,7 @@ mod faults;
 mod formats;
 mod hook;
 mod install;
+mod layers;
 mod llm;
 mod lsp;
 mod packaging;
