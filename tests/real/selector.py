@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Usage: .ci/selector.py BINARY [claude] [gemini] [codex]
+"""Usage: tests/real/selector.py BINARY [claude] [gemini] [codex]
 
 Runs each real CLI with `selector.kind = "agent"` against a mock model that takes 4 s to choose a doc, and judges by
 the requests that the model received.
@@ -14,7 +14,7 @@ from contextlib import closing
 from pathlib import Path
 
 sys.dont_write_bytecode = True
-sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "shared/rig"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[3] / "shared/rig"))
 from sandbox import Failure, Sandbox, Session, expect, seal, until
 
 CLIS = ["claude", "gemini", "codex"]

@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
-"""Usage: .ci/fit-ranking.py BINARY PROJECT CASES [PROJECT CASES]...
+"""Usage: scripts/fit-ranking.py BINARY PROJECT CASES [PROJECT CASES]...
 
-Fits the weights in src/select/signals.rs, and prints them. It needs numpy. Each PROJECT is a folder with docs, and CASES
-its labelled prompts as `ctxsup eval` reads them. With a model, this fits WITH_MODEL; without one, BY_WORDS.
+Fits WEIGHTS in src/rank/signals.rs, and prints them. It needs numpy. Each PROJECT is a folder with docs, and CASES
+its labelled prompts as `ctxsup eval` reads them. The bars in src/rank/ranking.rs are not fitted: choose them with
+`ctxsup eval`, for the best score within 500 tokens of waste and 1,100 of hints.
 
 It then prints, for each project, the weights fitted on all the others, to show what they owe to any one of them.
 """

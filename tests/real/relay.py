@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Usage: .ci/relay.py BINARY [codex] [codex-hookless] [SCENARIO...]
+"""Usage: tests/real/relay.py BINARY [codex] [codex-hookless] [SCENARIO...]
 
 Puts the tmux route through its hard cases in both real Codex versions, and judges each by what a
 mock model received. It takes about a quarter of an hour, so .ci/run leaves it out.
@@ -19,7 +19,7 @@ from http.server import ThreadingHTTPServer
 from pathlib import Path
 
 sys.dont_write_bytecode = True
-sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "shared/rig"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[3] / "shared/rig"))
 import mock_responses as mock
 from sandbox import CODEX_CONFIG, Failure, Sandbox, Session, expect, seal, until
 

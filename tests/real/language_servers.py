@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Usage: .ci/language_servers.py BINARY SERVER CLI
+"""Usage: tests/real/language_servers.py BINARY SERVER CLI
 
 SERVER is pyright or typescript, which is installed from npm. CLI is claude, gemini or codex.
 Has the real CLI break a file and then fix it, and judges by what a mock model received: the new
@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 sys.dont_write_bytecode = True
-sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "shared/rig"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[3] / "shared/rig"))
 from sandbox import CACHE, Failure, Sandbox, Session, expect, seal, until
 
 

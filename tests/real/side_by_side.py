@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""side_by_side.py BINARY [claude] [gemini] [codex]
+"""Usage: tests/real/side_by_side.py BINARY [claude] [gemini] [codex]
 
 In each real CLI, against a mock model: starts a session in a worktree with a first prompt, sends, waits, captures, forks
 into a second worktree, and cleans up. It judges by what the model received.
@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 sys.dont_write_bytecode = True
-sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "shared/rig"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[3] / "shared/rig"))
 from sandbox import Failure, Sandbox, expect, seal, until
 
 AGENTS = ["claude", "gemini", "codex"]
