@@ -16,6 +16,9 @@ pub struct Env {
     pub state: PathBuf,
     pub cache: PathBuf,
     vars: Arc<BTreeMap<OsString, OsString>>,
+    /// The arguments of the agent that this process serves, if it serves one. They can forbid files,
+    /// and name another provider.
+    pub agent_args: Arc<[OsString]>,
 }
 
 impl Env {
@@ -44,6 +47,7 @@ impl Env {
             cache: xdg("XDG_CACHE_HOME", ".cache"),
             home,
             vars: vars.into(),
+            agent_args: Arc::default(),
         })
     }
 

@@ -129,7 +129,10 @@ fn work_alone(place: &Place, callback: Callback, deadline: Instant, print: Print
         event,
         ..
     } = callback;
-    let owner = Owner::Lone(process::caller(std::process::id()).map(Process::identify));
+    let caller = process::caller(std::process::id());
+    let place = &mut place.clone();
+    place.env.agent_args = caller.map(process::arguments).unwrap_or_default().into();
+    let owner = Owner::Lone(caller.map(Process::identify));
     let store = Store::open_on_first_use(&place.env.database(), LOCK_TIMEOUT);
     let mut engine = Engine::new(place, agent, store, owner, Route::Hook);
     let mut projects = OneProject {

@@ -24,8 +24,9 @@
 //! | `config` | Our settings |
 //! | `agent` | All that we know about the CLIs, with a folder for each |
 //! | `append`, `store`, `tmux` | One-off instructions, the sessions DB, and talking to tmux |
-//! | `cache`, `git`, `logfile` | Cache files, repositories, and the log |
+//! | `cache`, `logfile` | Cache files, and the log |
 //! | `place`, `stamp` | Where a session works, and whether a file has changed |
+//! | `git` | Repositories |
 //! | `env`, `files`, `process` | The user's folders, private files, and other processes |
 //! | `notice`, `parallel`, `text`, `watchdog` | Hints, threads, text, and ending a hook in time |
 

@@ -8,7 +8,8 @@ use std::time::Instant;
 use anyhow::Result;
 
 use crate::agent::Agent;
-use crate::catalog::{Bodies, Catalog, OutOfTime, Resources, changes};
+use crate::catalog::Scope;
+use crate::catalog::{Bodies, Catalog, Doc, OutOfTime, Resources, changes};
 use crate::config::Config;
 use crate::jobs::Job;
 use crate::place::Place;
@@ -77,9 +78,15 @@ impl Project {
             index,
             ..
         } = self;
-        self.part(&self.rules, || match self.library.get() {
-            Some(library) => Ok(Rules::new(*agent, place, &library.catalog)),
-            None => Rules::cached(*agent, place, config, index.as_deref(), deadline),
+        self.part(&self.rules, || {
+            Rules::cached(
+                *agent,
+                place,
+                config,
+                index.as_deref(),
+                self.open_catalog(),
+                deadline,
+            )
         })
     }
 
@@ -118,6 +125,11 @@ impl Project {
         *self
             .is_trusted
             .get_or_init(|| !self.agent.distrusts(&self.place))
+    }
+
+    /// The one gate for a doc's text, title and description: whether the model may be told of it.
+    pub fn may_tell_of(&self, rules: &Rules, doc: &Doc) -> bool {
+        rules.reason_against(doc).is_none() && (doc.scope == Scope::Global || self.is_trusted())
     }
 
     /// The catalog, if an event has needed it.

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::event::Event;
 use super::folders::{Places, ResourceSpec, TemplateFolders};
 use super::launch::{HookSupport, Invocation, Launch, Route};
+use super::limits::Limits;
 use super::screen::Look;
 use super::spec::Spec;
 use super::transcript::{Evidence, Trace};
@@ -54,6 +55,23 @@ impl Agent {
     /// Whether the user has told this CLI not to trust the working directory.
     pub fn distrusts(self, place: &Place) -> bool {
         (self.spec().distrusts)(place)
+    }
+
+    /// What this CLI is told to keep from its model.
+    pub fn limits(self, place: &Place) -> Limits {
+        let mut limits = Limits::default();
+        (self.spec().limits.read)(place, &mut limits);
+        limits
+    }
+
+    /// The values among the agent's arguments on which [`Self::limits`] depends.
+    pub fn limiting_options(self, place: &Place) -> Vec<String> {
+        let mut arguments = self.spec().launch.grammar.read(&place.env.agent_args);
+        arguments.retain(|argument| argument.is(self.spec().limits.options));
+        arguments
+            .into_iter()
+            .flat_map(|argument| argument.values)
+            .collect()
     }
 
     /// The event in a hook's payload, or `None` for an event that ctxsup has no use for.

@@ -133,9 +133,9 @@ pub struct TouchedFile {
 pub struct Briefing {
     /// What the subagent is asked to do. It is empty if this event does not say.
     pub task: String,
-    /// Whether another event follows that brings the rules which always apply. It has a ledger of
-    /// its own, so they must be left to it.
-    pub rules_follow: bool,
+    /// Whether the subagent has only been asked for. A reply to this event cannot reach it without
+    /// replacing the call's input, which would undo what the user's own hooks do to that.
+    pub is_ahead: bool,
     /// Whether the subagent starts with a copy of the main agent's history, and its own transcript
     /// will not show that.
     pub inherits: bool,

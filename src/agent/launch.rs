@@ -83,8 +83,6 @@ pub struct Launch<'a> {
     pub route: Option<Route>,
     /// The appended instructions.
     pub append: Option<&'a str>,
-    /// False if the conversation that `args` reopen or fork was given the same append before.
-    pub is_append_new: bool,
     pub system_prompt: Option<&'a str>,
 }
 

@@ -17,6 +17,7 @@ mod hooks;
 pub mod install;
 pub mod instructions;
 pub mod launch;
+pub mod limits;
 pub mod one_shot;
 mod options;
 pub mod payload;

@@ -18,14 +18,14 @@ const TRANSCRIPT_TAIL: u64 = 8 << 20;
 pub struct OneShotSpec {
     /// A cheap model, by the name that the CLI has for it.
     pub default_model: &'static str,
-    /// An argument that starts with one of these may point a session at another provider than the
-    /// one in the user's settings, which is the one that a call would reach.
-    pub provider_options: &'static [&'static str],
+    /// The option or file that may point a session at another provider than the one in the user's
+    /// settings, which is the one that a call would reach.
+    pub other_provider: fn(&Place) -> Option<String>,
     /// Writes the files that a call needs. The question goes to the CLI's standard input.
     pub prepare: fn(&OneShotCall) -> Result<CallOptions>,
     pub read_reply: fn(&Printed) -> Reply,
-    /// Removes what the CLI has saved of a call.
-    pub clean_up: fn(&OneShotCall),
+    /// Removes what the CLI has saved of a call, given what it printed.
+    pub clean_up: fn(&OneShotCall, &str),
     /// What the user typed, if this row of a transcript is a prompt.
     pub prompt_in_row: fn(&Value) -> Option<&str>,
 }

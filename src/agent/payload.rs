@@ -139,45 +139,20 @@ fn without_surrogates(json: &str) -> String {
     String::from_utf8_lossy(&bytes).into_owned()
 }
 
-/// The parts of a payload that its reply depends on.
+/// The part of a payload that its reply depends on.
 #[derive(Deserialize)]
-pub(super) struct AskedPayload<'a> {
-    pub hook_event_name: String,
-    #[serde(borrow)]
-    tool_input: Option<&'a RawValue>,
+struct AskedPayload {
+    hook_event_name: String,
 }
 
-impl AskedPayload<'_> {
-    /// A reply that gives `context` to the model and shows `receipt` to the user.
-    pub fn reply(&self, context: &str, receipt: Option<&str>) -> String {
-        self.reply_with("additionalContext", &json!(context).to_string(), receipt)
+/// A reply that gives `context` to the model and shows `receipt` to the user.
+pub(super) fn reply(payload: &[u8], context: &str, receipt: Option<&str>) -> Result<String> {
+    let asked: AskedPayload = decode(payload, &mut String::new())?;
+    let mut reply = json!({"hookSpecificOutput": {"hookEventName": asked.hook_event_name, "additionalContext": context}});
+    if let Some(receipt) = receipt {
+        reply["systemMessage"] = receipt.into();
     }
-
-    /// A reply to a call that starts a subagent, which hands the call's input back under `key` with
-    /// `context` after its `prompt`. The input is not decoded, so all of it stays as it was
-    /// written. The reply holds no decision, so the CLI asks for permission as it would have.
-    pub fn reply_in_task(&self, key: &str, context: &str, receipt: Option<&str>) -> Result<String> {
-        let input = self.tool_input.context("the call has no input")?;
-        let mut fields: BTreeMap<String, Box<RawValue>> = serde_json::from_str(input.get())?;
-        let task = fields.get_mut("prompt").context("the call has no task")?;
-        let unclosed = task
-            .get()
-            .strip_suffix('"')
-            .context("the task is no text")?;
-        let addition = json!(format!("\n\n{context}")).to_string();
-        *task = RawValue::from_string(format!("{unclosed}{}", &addition[1..]))?;
-        Ok(self.reply_with(key, &serde_json::to_string(&fields)?, receipt))
-    }
-
-    fn reply_with(&self, key: &str, json: &str, receipt: Option<&str>) -> String {
-        let event = json!(self.hook_event_name);
-        let message = receipt.map_or(String::new(), |receipt| {
-            format!(r#","systemMessage":{}"#, json!(receipt))
-        });
-        escape_non_ascii(&format!(
-            r#"{{"hookSpecificOutput":{{"hookEventName":{event},"{key}":{json}}}{message}}}"#
-        ))
-    }
+    Ok(escape_non_ascii(&reply.to_string()))
 }
 
 /// Gemini decodes a hook's output chunk by chunk, which would break a character that lies across

@@ -10,6 +10,9 @@ pub struct ScreenSpec {
     /// Whether the input box is drawn before the CLI has loaded its conversation, so that only its
     /// start event says that a prompt would go to the right place.
     pub shows_box_early: bool,
+    /// Words of the dialog for a rewind, if the CLI reports one in no other way before the next
+    /// prompt.
+    pub rewind_words: &'static [&'static str],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -8,6 +8,7 @@ use super::hook_edit::InstallSpec;
 use super::hooks::HookSpec;
 use super::instructions::InstructionSpec;
 use super::launch::LaunchSpec;
+use super::limits::LimitSpec;
 use super::one_shot::OneShotSpec;
 use super::payload::PayloadSpec;
 use super::screen::ScreenSpec;
@@ -31,6 +32,7 @@ pub struct Spec {
     pub launch: LaunchSpec,
     pub install: InstallSpec,
     pub instructions: InstructionSpec,
+    pub limits: LimitSpec,
     pub resources: ResourceSpec,
     pub transcript: TranscriptSpec,
     pub turn: TurnSpec,

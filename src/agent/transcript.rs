@@ -52,6 +52,9 @@ pub struct Trace {
     pub(super) leaf: String,
     /// For a transcript that rewinds by a number of prompts, as in Codex: how many it holds.
     pub(super) prompts: u64,
+    /// For Gemini: the id of the row with the project's instructions, and whether it was removed.
+    pub(super) instructions_row: String,
+    pub(super) has_lost_instructions: bool,
     /// The deliveries that left the conversation during this look.
     #[serde(skip)]
     lost: Vec<String>,
@@ -75,6 +78,8 @@ pub struct Evidence {
     pub live: Vec<String>,
     /// The deliveries that have left the conversation since the last look.
     pub lost: Vec<String>,
+    /// Whether the instructions that the CLI gave the model at the start have left it too.
+    pub has_lost_instructions: bool,
 }
 
 impl Trace {
@@ -111,7 +116,11 @@ impl Trace {
             .map(|mark| mark.delivery.clone())
             .collect();
         let lost = std::mem::take(&mut self.lost);
-        (in_time && self.recognised).then_some(Evidence { live, lost })
+        (in_time && self.recognised).then_some(Evidence {
+            live,
+            lost,
+            has_lost_instructions: self.has_lost_instructions,
+        })
     }
 
     /// After a compaction, nothing counts as live until the transcript shows that it was kept.

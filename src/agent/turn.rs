@@ -1,6 +1,6 @@
 //! What a CLI's transcript says about the latest turn: whether it is over, and what the reply was.
 
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 use std::path::Path;
 
 use serde_json::Value;
@@ -19,8 +19,11 @@ pub struct TurnSpec {
     pub progress_in_row: Option<ReadRow>,
     /// Whether a subagent's own transcript records the end of its work in the same way.
     pub records_subagents: bool,
-    /// The text of the main agent's last message in a transcript.
-    pub last_reply: fn(&Path) -> Option<String>,
+    /// What has come of the main agent's latest turn in a transcript.
+    pub ending: fn(&Path) -> Ending,
+    /// The task, if this row of a subagent's transcript has it. It is `None` throughout for a CLI
+    /// that gives the task to a hook.
+    pub task_in_row: fn(&Value) -> Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -31,7 +34,28 @@ pub enum Progress {
     Unknown,
 }
 
+#[derive(Debug, Default, PartialEq)]
+pub enum Ending {
+    /// The transcript shows no turn, or one in which the model has only called tools.
+    #[default]
+    Unknown,
+    /// It shows the prompt and nothing after it.
+    Unanswered,
+    Reply(String),
+    Failed,
+    Cancelled,
+}
+
 impl TurnSpec {
+    /// The task in a subagent's own transcript.
+    pub fn task(&self, transcript: &Path) -> Option<String> {
+        let mut task = None;
+        each_row(transcript, 0..TAIL_BYTES[1], |row| {
+            task = task.take().or_else(|| (self.task_in_row)(row))
+        });
+        task
+    }
+
     /// How far the latest turn in a transcript has got.
     pub fn progress(&self, transcript: &Path) -> Progress {
         let (Some(progress_in_row), Ok(meta)) = (self.progress_in_row, transcript.metadata())
@@ -57,9 +81,16 @@ impl TurnSpec {
     }
 }
 
-/// Gives `visit` each row of JSON within the first `bytes` of a transcript.
-pub(super) fn each_row(transcript: &Path, bytes: u64, mut visit: impl FnMut(&Value)) {
-    rows(transcript, 0..bytes, |row, _| {
+/// The part of a transcript up to `end` in which the latest turn's ending is looked for.
+pub(super) fn last_part(transcript: &Path, end: u64) -> Range<u64> {
+    const BYTES: u64 = 16 << 20;
+    let end = end.min(transcript.metadata().map_or(0, |meta| meta.len()));
+    end.saturating_sub(BYTES)..end
+}
+
+/// Gives `visit` each row of JSON within these bytes of a transcript.
+pub(super) fn each_row(transcript: &Path, bytes: Range<u64>, mut visit: impl FnMut(&Value)) {
+    rows(transcript, bytes, |row, _| {
         if let Ok(row) = serde_json::from_slice(row) {
             visit(&row);
         }

@@ -8,11 +8,10 @@ use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::candidate::{self, file_name, folders_above};
-use super::doc::{Doc, LeftOut, Scope};
+use super::doc::{Doc, LeftOut, Role, Scope};
 use super::found::{Content, Findings, Found};
 use super::gate::{self, Gate};
 use super::junk::{self, Junk};
-use super::locate;
 use super::markup::Format;
 use super::outline::{self, Reference};
 use super::packages::Packages;
@@ -20,9 +19,9 @@ use super::roots::{self, Plan, Provenance, Root};
 use super::snapshot::{self, EntryType, FsSnapshot};
 use super::spec_kit::Features;
 use super::tree::Tree;
-use super::when::When;
+use super::when::{self, When};
 use super::whole::{self, Filter};
-use super::{classify, deadline, walk, when};
+use super::{classify, deadline, locate, secrets, walk};
 use crate::config::Config;
 use crate::parallel;
 
@@ -63,7 +62,7 @@ pub fn run(
     let mut findings = Findings {
         project: &plan.project,
         snapshot,
-        gate: Gate::new(&plan.project, tree, &plan.docs.exclude)?,
+        gate: Gate::new(&plan.project, tree, &plan.docs)?,
         found: Vec::new(),
         by_file: FxHashMap::default(),
         left_out: Vec::new(),
@@ -214,6 +213,7 @@ fn parse(file: &Path) -> snapshot::Parsed<Content> {
     Ok(Content {
         outline: outline::parse(&text, Format::of(file)),
         has_generated_header: junk::has_generated_header(&text),
+        secret: secrets::find(file, &text),
     })
 }
 
@@ -227,6 +227,10 @@ fn follow_references(
     let (Some(Ok(content)), Some(folder)) = (findings.snapshot.parsed(file), file.parent()) else {
         return Ok(());
     };
+    // The words of a link would become part of another doc's entry.
+    if content.secret.is_some() {
+        return Ok(());
+    }
     // All global docs are found by the walk, and an index lists all project docs. In those cases a
     // link adds no doc, and only its text is recorded.
     let adds = *scope == Scope::Project && plan.index.is_none();
@@ -328,6 +332,12 @@ fn make_docs(findings: &mut Findings, packages: &Packages, features: &Features) 
             }
             None => continue,
         };
+        if let Some(secret) = content.secret.filter(|_| !found.is_vouched_for) {
+            findings
+                .left_out
+                .push(LeftOut::file(&path, secret.reason()));
+            continue;
+        }
         // A README or an AGENTS.md that is built from a template is still the one to read.
         if found.is_unasked
             && content.has_generated_header
@@ -352,6 +362,7 @@ fn make_docs(findings: &mut Findings, packages: &Packages, features: &Features) 
         }
         if found.is_unasked && features.is_other(&doc.path) {
             doc.when = When::NAMED;
+            doc.signs.set_default_role(Role::Record);
         }
         if let Some(entry) = found.listed {
             entry.apply(&mut doc);

@@ -14,6 +14,7 @@ use super::index::IndexEntry;
 use super::junk;
 use super::outline::Outline;
 use super::roots::Provenance;
+use super::secrets::{self, Secret};
 use super::snapshot::FsSnapshot;
 
 pub const MAX_DOCS: usize = 100_000;
@@ -36,6 +37,7 @@ impl std::error::Error for TooManyDocs {}
 pub struct Content {
     pub outline: Outline,
     pub has_generated_header: bool,
+    pub secret: Option<Secret>,
 }
 
 /// A file that may be injected.
@@ -46,6 +48,8 @@ pub struct Found {
     pub scope: Scope,
     /// Nothing speaks for it but that it lies in the repository, so its text may speak against it.
     pub is_unasked: bool,
+    /// The user's own config names this very file, so it counts even if it holds a secret.
+    pub is_vouched_for: bool,
     pub link_texts: Vec<String>,
     pub listed: Option<IndexEntry>,
 }
@@ -114,6 +118,7 @@ impl Findings<'_> {
             file,
             scope,
             is_unasked: false,
+            is_vouched_for: false,
             link_texts: Vec::new(),
             listed: None,
         });
@@ -125,7 +130,11 @@ impl Findings<'_> {
             Some(gate::EXCLUDED)
         } else if origin == Provenance::Include {
             None
-        } else if candidate::is_changelog(Path::new(path)) && candidate::rule_owner(path).is_none()
+        } else if self.gate.is_encrypted(path) {
+            Some(secrets::ENCRYPTED)
+        } else if origin != Provenance::ProjectInclude
+            && candidate::is_changelog(Path::new(path))
+            && candidate::rule_owner(path).is_none()
         {
             Some(junk::CHANGELOG)
         } else if self.gate.git_ignores(self.snapshot, path, false) {

@@ -12,6 +12,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::candidate::{self, file_name, folders_above, parent};
 use super::snapshot::FsSnapshot;
 use super::tree::Tree;
+use crate::config::Docs;
 use crate::stamp;
 
 pub const IGNORED: &str = "git ignores it";
@@ -24,7 +25,7 @@ pub struct Gate<'a> {
     tree: Option<&'a Tree>,
     /// Answers for the files that git's list does not cover.
     gitignore_files: IncrementalIgnore,
-    excluded: Gitignore,
+    excluded: Vec<Gitignore>,
     /// The folders that are recorded in the snapshot, each with whether it is another repository.
     recorded: FxHashMap<String, bool>,
     /// A file was taken for ignored that may only be newer than git's list.
@@ -32,17 +33,10 @@ pub struct Gate<'a> {
 }
 
 impl<'a> Gate<'a> {
-    pub fn new(project: &'a Path, tree: Option<&'a Tree>, exclude: &[String]) -> Result<Self> {
-        let mut excluded = GitignoreBuilder::new(project);
-        for pattern in exclude {
-            let line = pattern.replace('\\', "/");
-            let line = line
-                .strip_prefix('.')
-                .filter(|rest| rest.starts_with('/'))
-                .unwrap_or(&line);
-            excluded
-                .add_line(None, line)
-                .with_context(|| format!("invalid pattern `{pattern}` in `docs.exclude`"))?;
+    pub fn new(project: &'a Path, tree: Option<&'a Tree>, docs: &Docs) -> Result<Self> {
+        let mut excluded = Vec::new();
+        for patterns in docs.project_exclude.iter().chain([&docs.exclude]) {
+            excluded.push(compile(project, patterns)?);
         }
         let mut walker = WalkBuilder::new(project);
         walker
@@ -55,7 +49,7 @@ impl<'a> Gate<'a> {
             project,
             tree,
             gitignore_files: gitignore_files.context("cannot read the .gitignore files")?,
-            excluded: excluded.build()?,
+            excluded,
             recorded: FxHashMap::default(),
             met_newer_file: false,
         })
@@ -67,11 +61,22 @@ impl<'a> Gate<'a> {
             .split('/')
             .any(|name| name.eq_ignore_ascii_case(".git"));
         let is_named = || {
-            self.excluded
-                .matched_path_or_any_parents(path, is_folder)
-                .is_ignore()
+            let mut lists = self.excluded.iter();
+            lists.any(|list| {
+                list.matched_path_or_any_parents(path, is_folder)
+                    .is_ignore()
+            })
         };
         is_in_git || (!path.is_empty() && is_named())
+    }
+
+    /// Whether the repository keeps the file encrypted, with git-crypt or the like.
+    pub fn is_encrypted(&self, path: &str) -> bool {
+        self.tree.is_some_and(|tree| {
+            tree.encrypted
+                .binary_search_by(|it| it.as_str().cmp(path))
+                .is_ok()
+        })
     }
 
     /// Records the names in `folder` and in those above it, and their files that git reads, so that
@@ -147,4 +152,19 @@ impl<'a> Gate<'a> {
         let on_disk = snapshot.respelled(&resolved, written);
         candidate::join(&folder, on_disk.as_deref().unwrap_or(written))
     }
+}
+
+fn compile(project: &Path, exclude: &[String]) -> Result<Gitignore> {
+    let mut excluded = GitignoreBuilder::new(project);
+    for pattern in exclude {
+        let line = pattern.replace('\\', "/");
+        let line = line
+            .strip_prefix('.')
+            .filter(|rest| rest.starts_with('/'))
+            .unwrap_or(&line);
+        excluded
+            .add_line(None, line)
+            .with_context(|| format!("invalid pattern `{pattern}` in `docs.exclude`"))?;
+    }
+    Ok(excluded.build()?)
 }

@@ -25,6 +25,7 @@ pub mod outline;
 mod packages;
 pub mod resources;
 mod roots;
+pub mod secrets;
 pub mod sections;
 mod snapshot;
 mod spec_kit;

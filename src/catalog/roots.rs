@@ -45,13 +45,15 @@ pub enum Provenance {
     /// A place where docs usually are. It need not exist.
     Convention,
     Roots,
-    /// It counts even if git ignores it or it looks like a changelog.
+    /// A project's `docs.include`. It counts even if it looks like a changelog.
+    ProjectInclude,
+    /// The user's. It also counts if git ignores it, or keeps it encrypted.
     Include,
 }
 
 impl Provenance {
     fn key(self) -> &'static str {
-        if self == Self::Include {
+        if matches!(self, Self::Include | Self::ProjectInclude) {
             "docs.include"
         } else {
             "docs.roots"
@@ -125,6 +127,9 @@ impl Plan {
             }
         }
         roots.extend(self.memory.then(|| Root::conventional(MEMORY)));
+        for root in &self.docs.project_include {
+            roots.push(self.named(root, Provenance::ProjectInclude)?);
+        }
         for root in &self.docs.include {
             roots.push(self.named(root, Provenance::Include)?);
         }

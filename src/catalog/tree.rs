@@ -9,7 +9,7 @@ use std::time::{Duration, Instant, SystemTime};
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::{candidate, packages};
+use super::{candidate, packages, secrets};
 use crate::cache::Cache;
 use crate::git::{Checkout, Git};
 use crate::place::Place;
@@ -27,6 +27,8 @@ pub struct Tree {
     pub ignored: Vec<String>,
     /// The documents that have one of the [`ATTRIBUTES`], each with that attribute.
     pub marked: Vec<(String, String)>,
+    /// The documents that a filter such as git-crypt keeps encrypted, sorted.
+    pub encrypted: Vec<String>,
     pub branch: Option<String>,
     /// The files, apart from those in the project's folders, that decide what git ignores.
     pub settings_files: Vec<PathBuf>,
@@ -89,8 +91,19 @@ impl Tree {
                 Err(_) => checkout.top.join(file),
             });
         }
+        let (mut marked, mut encrypted) = (Vec::new(), Vec::new());
+        for [file, attribute, value] in
+            git.attributes(&documents, &[ATTRIBUTES[0], ATTRIBUTES[1], "filter"])?
+        {
+            if attribute == "filter" && secrets::is_encrypting_filter(&value) {
+                encrypted.push(file);
+            } else if attribute != "filter" && (value == "set" || value == "true") {
+                marked.push((file, attribute));
+            }
+        }
         Ok(Self {
-            marked: git.with_attributes(&documents, &ATTRIBUTES)?,
+            marked,
+            encrypted,
             ignored,
             branch: git.branch()?,
             files,
@@ -127,6 +140,7 @@ impl Tree {
             .filter(matters)
             .eq(other.files.iter().filter(matters))
             && self.marked == other.marked
+            && self.encrypted == other.encrypted
             && self.ignored == other.ignored
     }
 }

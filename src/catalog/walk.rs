@@ -23,14 +23,20 @@ pub fn add_root(
     let is_named = root.origin != Provenance::Convention;
     match findings.snapshot.resolve(findings.project, &root.path) {
         Some((path, _)) if scope == Scope::Project && !path.starts_with(findings.project) => {
-            findings.skip(&root.path, OUTSIDE);
+            match findings.by_file.get(&path) {
+                // It is one of the user's global docs.
+                Some(&doc) if root.origin == Provenance::Include => {
+                    findings.found[doc].is_vouched_for = true
+                }
+                _ => findings.skip(&root.path, OUTSIDE),
+            }
         }
         Some((folder, EntryType::Folder)) => walk(findings, folder, root, scope, deadline)?,
         Some((file, EntryType::File)) => {
-            if let Err(cause) = findings.add(&root.path, file, scope, root.origin)?
-                && is_named
-            {
-                findings.skip(&root.path, cause);
+            match findings.add(&root.path, file, scope, root.origin)? {
+                Ok(doc) => findings.found[doc].is_vouched_for |= root.origin == Provenance::Include,
+                Err(cause) if is_named => findings.skip(&root.path, cause),
+                Err(_) => {}
             }
         }
         None if is_named => findings.skip(&root.path, "there is no such file or folder"),
@@ -59,7 +65,17 @@ fn walk(
         // A `**` in `docs.include` does not lead into every ignored build folder that it passes.
         let is_included = root.origin == Provenance::Include
             && (whole || via.starts_with(&root.path) && !root.path.is_empty() || folder == start);
-        if scope == Scope::Project && is_barred(findings, &folder, is_included) {
+        if scope == Scope::Project
+            && let Some(reason) = why_barred(findings, &folder, is_included)
+        {
+            if root.origin == Provenance::ProjectInclude
+                && folder == start
+                && reason == gate::IGNORED
+            {
+                findings.warnings.push(format!(
+                    "skipped {via}: {reason}, so only your own config can include it"
+                ));
+            }
             continue;
         }
         if !entered.insert(folder.clone()) {
@@ -111,17 +127,17 @@ pub fn why_unresolved(name: &str) -> &'static str {
     }
 }
 
-fn is_barred(findings: &mut Findings, folder: &Path, is_included: bool) -> bool {
+fn why_barred(findings: &mut Findings, folder: &Path, is_included: bool) -> Option<&'static str> {
     let path = findings.relative(folder);
     let reason = if findings.gate.excludes(&path, true) {
         gate::EXCLUDED
     } else if !is_included && findings.gate.git_ignores(findings.snapshot, &path, true) {
         gate::IGNORED
     } else {
-        return false;
+        return None;
     };
     findings.left_out.push(LeftOut::folder(&path, reason));
-    true
+    Some(reason)
 }
 
 pub fn add_listed(findings: &mut Findings, file: &Path, deadline: Option<Instant>) -> Result<()> {

@@ -80,17 +80,31 @@ const SETTINGS_FOLDERS: [&str; 3] = [".claude", ".codex", ".gemini"];
 pub struct DeclaredRule {
     when: Option<When>,
     described: bool,
+    /// It says `paths: []`, with which Cline switches a rule off.
+    has_no_paths: bool,
 }
 
 impl From<&Frontmatter<'_>> for DeclaredRule {
     fn from(front: &Frontmatter) -> Self {
         let mut globs = Vec::new();
+        let mut for_copilot = front.list("applyTo");
+        for_copilot.truncate(MAX_GLOBS);
         for glob in GLOB_KEYS
             .iter()
             .flat_map(|key| front.list(key))
             .take(MAX_GLOBS)
         {
-            globs.push(glob.trim_start_matches("./").to_owned());
+            // To Copilot, a bare pattern means the top folder only.
+            let is_for_top = for_copilot.contains(&glob)
+                && !glob.contains('/')
+                && !glob.starts_with(['!', '{'])
+                && !glob.starts_with("**")
+                && !is_catch_all(&glob);
+            globs.push(if is_for_top {
+                format!("/{glob}")
+            } else {
+                glob.trim_start_matches("./").to_owned()
+            });
         }
         // A list of exclusions alone means every other file.
         if !globs.is_empty() && globs.iter().all(|glob| glob.starts_with('!')) {
@@ -100,6 +114,7 @@ impl From<&Frontmatter<'_>> for DeclaredRule {
         Self {
             when: declared_when(front, described, globs),
             described,
+            has_no_paths: front.word("paths").as_deref() == Some("[]"),
         }
     }
 }
@@ -148,7 +163,8 @@ impl DeclaredRule {
         if file_name.eq_ignore_ascii_case("readme.md") {
             return When::RELEVANT;
         }
-        if ON_REQUEST.iter().any(|folder| path.contains(folder)) {
+        let is_switched_off = self.has_no_paths && path.contains(".cline");
+        if is_switched_off || ON_REQUEST.iter().any(|folder| path.contains(folder)) {
             return When::NAMED;
         }
         match place_of(path) {

@@ -1,13 +1,15 @@
 //! `ctxsup capture`
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
 use super::arguments::Target;
 use super::output;
 use crate::agent::Agent;
+use crate::agent::turn::Ending;
 use crate::env::Env;
 use crate::notice::Hinted;
 use crate::session::{control, liveness};
+use crate::stamp;
 use crate::store::{Session, Store};
 
 #[derive(clap::Args)]
@@ -39,10 +41,18 @@ fn last_reply(store: &mut Store, session: &Session) -> Result<String> {
         .with_context(|| Hinted::new(format!("{name} has not replied yet"), &hint))?;
     std::fs::metadata(&transcript)
         .with_context(|| format!("cannot read the transcript {}", transcript.display()))?;
-    (agent.spec().turn.last_reply)(&transcript).with_context(|| {
-        Hinted::new(
-            format!("{name} has no reply in {}", transcript.display()),
-            hint,
-        )
-    })
+    // A CLI writes a prompt down only after our hook has seen it.
+    let prompt_at = store.read(|tx| tx.prompt_time(&session.id))?;
+    let is_behind = session.is_at_work() && !stamp::has_changed_since(&transcript, prompt_at);
+    let problem = match (agent.spec().turn.ending)(&transcript) {
+        _ if is_behind => format!("{name} has not replied yet"),
+        Ending::Reply(reply) => return Ok(reply),
+        Ending::Failed => format!("the last turn of {name} failed, so it has no reply"),
+        Ending::Cancelled => format!("the last turn of {name} was cancelled, so it has no reply"),
+        Ending::Unanswered | Ending::Unknown => format!(
+            "{name} has no reply to its last prompt in {}",
+            transcript.display()
+        ),
+    };
+    bail!(Hinted::new(problem, hint))
 }

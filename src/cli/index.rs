@@ -41,6 +41,7 @@ pub fn run(args: Args, place: &Place, config: &Config) -> Result<()> {
         }
         index_config.docs.roots = Some(roots);
         index_config.docs.include.clear();
+        index_config.docs.project_include.clear();
         index_config.integrations.memory = false;
         Catalog::open(place, &index_config, None, None)?
     };

@@ -87,8 +87,7 @@ fn remove(args: &Args, place: &Place, store: &mut Store, session: &Session) -> R
     if let Some(worktree) = &worktree {
         let (folder, branch) = (worktree.folder.display(), &worktree.branch);
         if args.worktree {
-            let fate_of_branch = worktree::remove(&place.env, store, worktree, session)?;
-            output::note(format!("removed the worktree {folder}; {fate_of_branch}"));
+            output::note(worktree::remove(&place.env, store, worktree, session)?);
         } else if worktree.folder.exists() {
             output::note(format!(
                 "kept the worktree {folder} and its branch {branch}; \

@@ -84,6 +84,17 @@ pub fn run(mut args: Args, place: &Place, config: &Config) -> Result<ExitCode> {
         check_before_worktree(&plan)?;
         plan.move_into(worktree::prepare(place, config, &branch)?)?;
     }
+    plan.place.env.agent_args = [
+        config
+            .agents
+            .configured(plan.agent)
+            .iter()
+            .map(OsString::from)
+            .collect(),
+        plan.args.clone(),
+    ]
+    .concat()
+    .into();
     // This comes after the worktree, whose instruction files are those that the agent will load.
     if let Some(comparison) =
         args.prompt

@@ -14,15 +14,21 @@ use crate::text;
 impl Config {
     pub fn load(place: &Place) -> Result<Self> {
         let mut warnings = Vec::new();
-        let mut merged = read(&place.env.user_config(), false, &mut warnings)?;
+        let mut merged = read(&place.env.user_config(), None, &mut warnings)?;
         place.check_links(&place.project_config())?;
-        overlay(
-            &mut merged,
-            read(&place.project_config(), true, &mut warnings)?,
-        );
+        let (mut project_include, mut project_exclude) = (Vec::new(), Vec::new());
+        for file in place.project_configs() {
+            let mut table = read(&file, Some(&merged), &mut warnings)?;
+            project_include.extend(take_list(&mut table, "include"));
+            project_exclude
+                .extend(Some(take_list(&mut table, "exclude")).filter(|it| !it.is_empty()));
+            overlay(&mut merged, table);
+        }
         let mut config: Self = merged
             .try_into()
             .context("cannot combine the user's and the project's config")?;
+        config.docs.project_include = project_include;
+        config.docs.project_exclude = project_exclude;
         config.enabled &= !switched_off(&place.env);
         config.warnings = warnings;
         Ok(config)
@@ -36,7 +42,8 @@ pub fn switched_off(env: &Env) -> bool {
 }
 
 /// One file's settings, checked by themselves so that an error or warning can name the file.
-fn read(file: &Path, from_project: bool, warnings: &mut Vec<String>) -> Result<Table> {
+/// For a project's file, `outer` has the settings that it is laid over.
+fn read(file: &Path, outer: Option<&Table>, warnings: &mut Vec<String>) -> Result<Table> {
     if !file.exists() {
         return Ok(Table::new());
     }
@@ -57,13 +64,22 @@ fn read(file: &Path, from_project: bool, warnings: &mut Vec<String>) -> Result<T
     if table.remove("model").is_some() {
         warn("delete the section `[model]`: ctxsup no longer has an embedding model".into());
     }
-    if from_project {
-        confine(&mut table, &mut warn);
+    if let Some(outer) = outer {
+        confine(&mut table, outer, &mut warn);
     }
     let _: Config =
         serde_ignored::deserialize(table.clone(), |key| warn(format!("unknown key `{key}`")))
             .map_err(invalid)?;
     Ok(table)
+}
+
+/// Takes a list out of `[docs]`, so that it adds to the user's and does not replace it.
+fn take_list(table: &mut Table, key: &str) -> Vec<String> {
+    let list = table
+        .get_mut("docs")
+        .and_then(|docs| docs.as_table_mut()?.remove(key));
+    list.and_then(|list| list.try_into().ok())
+        .unwrap_or_default()
 }
 
 /// Sets each key of `over` in `base`. Tables that both have are merged key by key.

@@ -37,6 +37,12 @@ pub struct Docs {
     /// Files, folders or globs that count although they would be left out.
     pub include: Vec<String>,
     pub exclude: Vec<String>,
+    /// A project's `include`, which cannot bring back what is private.
+    #[serde(skip)]
+    pub project_include: Vec<String>,
+    /// The `exclude` of each project file. They stay apart, or a `!` in one could undo another.
+    #[serde(skip)]
+    pub project_exclude: Vec<Vec<String>>,
     pub roles: Roles,
     /// How many parsed files each LRU cache keeps.
     pub cache_entries: usize,
@@ -175,6 +181,9 @@ pub struct ServerTable {
     pub command: Vec<String>,
     /// Globs for the files that it is shown.
     pub files: Vec<String>,
+    /// Both are passed to the server as they are.
+    pub settings: serde_json::Value,
+    pub initialization_options: serde_json::Value,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
@@ -183,8 +192,10 @@ pub struct ServerTable {
 pub enum NotifyEvent {
     /// The agent needs an answer.
     Waiting,
-    /// A turn has ended.
+    /// A turn has ended with a reply.
     Done,
+    /// A turn has ended with an error of the model's server.
+    Failed,
 }
 
 impl Default for Notify {
@@ -233,6 +244,8 @@ impl Default for Docs {
             roots: None,
             include: Vec::new(),
             exclude: Vec::new(),
+            project_include: Vec::new(),
+            project_exclude: Vec::new(),
             roles: Roles::default(),
             cache_entries: 50,
         }

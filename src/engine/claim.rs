@@ -130,11 +130,7 @@ impl Engine {
 
 /// How many UTF-16 units the CLI lets through, besides the candidates that are always sent.
 fn room_in_reply(request: &Request, candidates: &[Candidate]) -> usize {
-    let limit = match request.trigger {
-        // A task is either extended in place, or goes to a CLI that has no limit.
-        Trigger::Task { .. } => None,
-        _ => request.agent.spec().payload.max_context,
-    };
+    let limit = request.agent.spec().payload.max_context;
     let mut room = request.room_in_result().min(limit.unwrap_or(usize::MAX));
     for candidate in candidates {
         if let (Stage::Unbudgeted, Some(form)) = (candidate.stage, candidate.forms.first()) {
@@ -155,6 +151,6 @@ fn occasion(trigger: Trigger, items: &[Item], choice: Option<&Choice>) -> Occasi
         _ if docs.peek().is_some() && docs.all(is_chosen) => Occasion::Selector,
         Trigger::Prompt(_) | Trigger::SkippedPrompt => Occasion::Prompt,
         Trigger::ToolCall | Trigger::Plan(_) => Occasion::Tool,
-        Trigger::Task { .. } | Trigger::SubagentStart => Occasion::Subagent,
+        Trigger::Task(_) | Trigger::SubagentStart => Occasion::Subagent,
     }
 }

@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::claim::Delivery;
 use super::ledger::{self, TranscriptNews};
 use super::owner::Owner;
+use super::subagents;
 use super::tool_calls;
 use crate::agent::{Agent, Event, EventKind, Route};
 use crate::logfile::log_error;
@@ -83,6 +84,9 @@ pub struct Engine {
     /// Appended instructions that the CLI could not be given at launch.
     pub deferred_append: Option<String>,
     pub diagnostics: Option<DiagnosticSource>,
+    /// Whether the user has rewound the conversation since their last prompt, in a CLI whose
+    /// transcript does not show that until after the next.
+    pub was_rewound: bool,
 }
 
 /// What came of an event.
@@ -105,6 +109,7 @@ impl Engine {
             store,
             deferred_append: None,
             diagnostics: None,
+            was_rewound: false,
         }
     }
 
@@ -125,7 +130,10 @@ impl Engine {
         if !event.is_within_turn() {
             self.place = place.clone();
         }
-        let news = TranscriptNews::read(&mut self.store, self.agent, event, timing)?;
+        let mut news = TranscriptNews::read(&mut self.store, self.agent, event, timing)?;
+        if matches!(event.kind, EventKind::Prompt(_)) {
+            news.is_behind_a_rewind = std::mem::take(&mut self.was_rewound);
+        }
         let (context, status) = self.record(event, &place, &news, timing.now)?;
         let Some(trigger) = Trigger::of(event) else {
             return Ok(Outcome {
@@ -134,6 +142,9 @@ impl Engine {
             });
         };
 
+        let task =
+            subagents::task_at_first_call(self.agent, event, &context, &mut self.store, timing.now);
+        let trigger = task.as_deref().map_or(trigger, Trigger::Task);
         let reported_cwd = event.cwd.as_ref().and_then(|cwd| cwd.canonicalize().ok());
         let mut request = Request {
             event,
@@ -143,6 +154,7 @@ impl Engine {
             place,
             context,
             files: Vec::new(),
+            briefed: Vec::new(),
             held: Held::default(),
             steering: Steering::default(),
             now: timing.now,
@@ -174,6 +186,7 @@ impl Engine {
         // If the project fails, the session's own sources still have their turn.
         let project = log_error(project).flatten();
         request.files = tool_calls::files(request);
+        subagents::take_at_start(request, &mut self.store)?;
         if let Some(project) = project {
             log_error(tool_calls::record_opened_docs(
                 request,
@@ -192,7 +205,11 @@ impl Engine {
             project.and_then(|it| log_error(sources::propose(request, it, &mut self.store)));
         let project = project.filter(|_| proposal.is_some());
         let mut proposal = proposal.unwrap_or_default();
-        self.add_session_sources(request, &mut proposal)?;
+        if matches!(&request.event.kind, EventKind::Briefing(briefing) if briefing.is_ahead) {
+            subagents::keep_for_start(request, &proposal, &mut self.store)?;
+            return Ok(Outcome::default());
+        }
+        self.add_session_sources(request, news, &mut proposal)?;
         let delivery = self.claim(request, project, &mut proposal, news);
 
         let has_room = project.is_some_and(|it| request.room_in_result() >= it.config.budget());
@@ -209,7 +226,12 @@ impl Engine {
     }
 
     /// The sources that belong to the session and not to its project.
-    fn add_session_sources(&mut self, request: &Request, proposal: &mut Proposal) -> Result<()> {
+    fn add_session_sources(
+        &mut self,
+        request: &Request,
+        news: &TranscriptNews,
+        proposal: &mut Proposal,
+    ) -> Result<()> {
         let candidates = &mut proposal.candidates;
         candidates.extend(self.deferred_append.as_deref().map(appends::candidate));
         candidates.extend(
@@ -219,6 +241,8 @@ impl Engine {
         );
         if request.event.context.subagent.is_some() {
             candidates.extend(self.store.read(|tx| appends::for_subagent(request, tx))?);
+        } else if news.has_lost_instructions() {
+            candidates.extend(self.store.read(|tx| appends::after_rewind(request, tx))?);
         }
         Ok(())
     }

@@ -23,6 +23,8 @@ pub struct TranscriptNews {
     trace: Option<String>,
     /// `None` if the transcript proves nothing, for example because it is missing.
     evidence: Option<Evidence>,
+    /// Whether there has been a rewind that the transcript does not show yet.
+    pub is_behind_a_rewind: bool,
 }
 
 impl TranscriptNews {
@@ -59,7 +61,14 @@ impl TranscriptNews {
             started_from,
             trace,
             evidence,
+            is_behind_a_rewind: false,
         })
+    }
+
+    pub fn has_lost_instructions(&self) -> bool {
+        self.evidence
+            .as_ref()
+            .is_some_and(|it| it.has_lost_instructions)
     }
 
     fn shows(&self, delivery: &String) -> bool {
@@ -227,7 +236,11 @@ fn is_gone(holding: &Holding, event: &Event, evidence: &Evidence) -> bool {
 /// What the request's model has now, counting claims that are still on their way.
 pub fn held(tx: &Tx, request: &Request, news: &TranscriptNews) -> Result<Held> {
     let (context, now) = (request.context.id, request.now);
-    let items = tx.held_items(context)?;
+    let mut items = tx.held_items(context)?;
+    // There is no telling how far it went, and a second copy of a doc does less harm than none.
+    if news.is_behind_a_rewind {
+        items.retain(|(_, item)| item.kind != ItemKind::Doc);
+    }
     // Within a turn the ledger is all there is to go by, since the transcript lags behind the
     // calls.
     if !request.agent.forgets_silently() || request.event.is_within_turn() {

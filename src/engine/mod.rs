@@ -18,6 +18,7 @@ mod pack;
 mod preview;
 mod record;
 mod render;
+mod subagents;
 mod tool_calls;
 
 pub use claim::Delivery;

@@ -8,7 +8,7 @@ use super::owner::Owner;
 use crate::agent::{Agent, Event, EventKind};
 use crate::place::Place;
 use crate::sources::{SAME_PROMPT_MS, has_skip_tag};
-use crate::store::{Conversation, Status, Tx};
+use crate::store::{Conversation, Session, Status, Tx};
 
 impl Engine {
     /// Returns the DB's row for the event's context, and the session's new status if the event
@@ -40,14 +40,19 @@ impl Engine {
             let status = status_after(&event.kind, owner);
             match &event.kind {
                 EventKind::Prompt(prompt) => begin_turn(tx, &mut context, event, prompt, now)?,
-                EventKind::Finished if status == Some(Status::Idle) => {
-                    tx.set_unread(&session, true)?
-                }
+
                 EventKind::Renamed { from } => take_over(tx, agent, from, &context)?,
                 _ => {}
             }
             if let Some(status) = status {
                 tx.set_status(&session, status)?;
+            }
+            if let (Owner::Lone(_), Some(status)) = (owner, status) {
+                let turn = match event.kind {
+                    EventKind::Finished => Some(Session::STOPPING),
+                    _ => (status == Status::Working).then_some(Session::RUNNING),
+                };
+                tx.set_lone_turn(&session, turn)?;
             }
             Ok((context, status))
         })
@@ -94,7 +99,9 @@ fn status_after(kind: &EventKind, owner: &Owner) -> Option<Status> {
     match kind {
         // A supervisor ends a turn itself, once it has seen that the agent really has stopped.
         EventKind::Finished | EventKind::Idle if matches!(owner, Owner::Supervisor(_)) => None,
-        EventKind::Started(_) | EventKind::Finished | EventKind::Idle => Some(Status::Idle),
+        // One of the user's Stop hooks may send it back, which only its transcript will show.
+        EventKind::Finished => Some(Status::Working),
+        EventKind::Started(_) | EventKind::Idle => Some(Status::Idle),
         EventKind::Prompt(_) | EventKind::Working | EventKind::Tools(_) | EventKind::Delegated => {
             Some(Status::Working)
         }

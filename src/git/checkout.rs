@@ -53,6 +53,44 @@ impl Checkout {
         key.to_string_lossy().into_owned()
     }
 
+    /// For a folder of a linked worktree, the same folder in the main checkout.
+    pub fn counterpart(folder: &Path) -> Option<PathBuf> {
+        let top = folder.ancestors().find(|top| top.join(".git").exists())?;
+        let checkout = top.join(".git").is_file().then(|| Self::around(top))??;
+        let inside = folder.strip_prefix(top).ok()?;
+        Some(
+            checkout
+                .main_checkout()?
+                .components()
+                .chain(inside.components())
+                .collect(),
+        )
+    }
+
+    /// What git has been left in the middle of here, if anything.
+    pub fn operation(&self) -> Option<&'static str> {
+        const SIGNS: [(&str, &str); 7] = [
+            ("rebase-merge", "rebase"),
+            ("rebase-apply", "rebase"),
+            ("MERGE_HEAD", "merge"),
+            ("MERGE_AUTOSTASH", "merge"),
+            ("CHERRY_PICK_HEAD", "cherry-pick"),
+            ("REVERT_HEAD", "revert"),
+            ("BISECT_LOG", "bisect"),
+        ];
+        let found = SIGNS
+            .iter()
+            .find(|(file, _)| self.git_dir.join(file).exists());
+        found.map(|(_, operation)| *operation)
+    }
+
+    /// The branch that is being rebased. Git lists the checkout as detached meanwhile.
+    pub fn rebased_branch(&self) -> Option<String> {
+        let read = |state| text::read(&self.git_dir.join(state), MAX_LINK_BYTES).ok();
+        let name = read("rebase-merge/head-name").or_else(|| read("rebase-apply/head-name"))?;
+        Some(name.trim().strip_prefix("refs/heads/")?.to_owned())
+    }
+
     /// For a linked worktree, the top folder of the repository's main checkout. A bare repository
     /// has none.
     pub fn main_checkout(&self) -> Option<&Path> {

@@ -20,7 +20,7 @@ impl Git<'_> {
     /// Has git print the diff, with the user's own pager and colours. `index` is the checkout's.
     pub fn show_diff(mut self, index: &Path, base: &str, options: &[&str]) -> Result<()> {
         let _scratch = self.include_new_files(index)?;
-        self.show(&[&["diff"], options, &[base, "--"]].concat())
+        self.show(&[&["diff", "--submodule=diff"], options, &[base, "--"]].concat())
     }
 
     pub fn diff_size(self, index: &Path, base: &str) -> Result<DiffSize> {
@@ -69,6 +69,7 @@ impl Git<'_> {
             let args = [
                 "add",
                 "--intent-to-add",
+                "--sparse",
                 "--pathspec-from-file=-",
                 "--pathspec-file-nul",
             ];

@@ -53,21 +53,15 @@ impl Git<'_> {
         Ok(ignored)
     }
 
-    /// Each of `files` that has one of `attributes` set, together with that attribute.
-    pub fn with_attributes(
-        &self,
-        files: &[&str],
-        attributes: &[&str],
-    ) -> Result<Vec<(String, String)>> {
+    /// Each of `attributes` for each of `files`, as the file, the attribute and its value.
+    pub fn attributes(&self, files: &[&str], attributes: &[&str]) -> Result<Vec<[String; 3]>> {
         let args = [&["check-attr", "-z", "--stdin"], attributes].concat();
         let answers = fields(&self.search(&args, files.join("\0").as_bytes())?);
-        let mut marked = Vec::new();
-        for [file, attribute, value] in answers.as_chunks().0 {
-            if value == "set" || value == "true" {
-                marked.push((file.clone(), attribute.clone()));
-            }
-        }
-        Ok(marked)
+        let answers = answers.as_chunks::<3>().0.iter();
+        Ok(answers
+            .filter(|[.., value]| value != "unspecified")
+            .cloned()
+            .collect())
     }
 
     /// `None` on a detached HEAD.

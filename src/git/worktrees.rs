@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::run::{Git, as_path, raw_fields};
+use crate::notice::Hinted;
 
 /// The file that lists, as `.gitignore` would, the ignored files that each new worktree needs.
 pub const INCLUDE_FILE: &str = ".worktreeinclude";
@@ -66,10 +67,61 @@ impl Git<'_> {
         self.first_line(&["merge-base", one, other])
     }
 
-    /// The full name of the remote branch that is called `branch`, if exactly one remote has it.
-    pub fn only_remote_branch(&self, branch: &str) -> Result<Option<String>> {
-        let found = self.references(&[&format!("refs/remotes/*/{branch}")])?;
-        Ok(<[String; 1]>::try_from(found).ok().map(|[only]| only))
+    /// The full name of the remote branch that `git switch` would take `branch` for.
+    pub fn remote_branch(&self, branch: &str) -> Result<Option<String>> {
+        let mut found = self.references(&[&format!("refs/remotes/*/{branch}")])?;
+        if found.len() <= 1 {
+            return Ok(found.pop());
+        }
+        let remote = self.first_line(&["config", "checkout.defaultRemote"])?;
+        let preferred = remote.map(|remote| format!("refs/remotes/{remote}/{branch}"));
+        preferred
+            .filter(|it| found.contains(it))
+            .map(Some)
+            .with_context(|| {
+                Hinted::new(
+                    format!("several remotes have a branch {branch}"),
+                    format!("choose one with `git branch --track {branch} REMOTE/{branch}`"),
+                )
+            })
+    }
+
+    /// Whether HEAD, a branch or the stash has a commit that no remote branch or tag has.
+    pub fn has_unpushed_commits(&self) -> Result<bool> {
+        let args = [
+            "rev-list",
+            "--max-count=1",
+            "--all",
+            "--not",
+            "--remotes",
+            "--tags",
+        ];
+        Ok(!self.output(&args)?.is_empty())
+    }
+
+    /// The ignored files and folders. A folder stands for all that is in it.
+    pub fn ignored_entries(&self) -> Result<Vec<PathBuf>> {
+        let output = self.output(&[
+            "ls-files",
+            "-z",
+            "--others",
+            "--ignored",
+            "--exclude-standard",
+            "--directory",
+        ])?;
+        let mut entries: Vec<PathBuf> = raw_fields(&output)
+            .map(|entry| as_path(entry).to_owned())
+            .collect();
+        entries.dedup_by(|inner, outer| inner.starts_with(outer));
+        Ok(entries)
+    }
+
+    pub fn submodules(&self) -> Result<Vec<PathBuf>> {
+        let output = self.output(&["ls-files", "-z", "--stage"])?;
+        // Each entry is a mode, an id and a stage, a tab, and the path.
+        let links = raw_fields(&output).filter(|entry| entry.starts_with(b"160000 "));
+        let paths = links.filter_map(|entry| entry.splitn(2, |&byte| byte == b'\t').nth(1));
+        Ok(paths.map(|path| as_path(path).to_owned()).collect())
     }
 
     /// The full names of the branches and tags that have `commit` in their history.
@@ -110,11 +162,21 @@ impl Git<'_> {
     pub fn included_files(&self) -> Result<Vec<PathBuf>> {
         let patterns = format!("--exclude-from={INCLUDE_FILE}");
         let matching = self.output(&["ls-files", "-z", "--others", "--ignored", &patterns])?;
-        let mut input = Vec::new();
         // An entry that ends with a slash is another repository or worktree.
-        for file in raw_fields(&matching).filter(|file| !file.ends_with(b"/")) {
+        let files = raw_fields(&matching).filter(|file| !file.ends_with(b"/"));
+        self.ignored_among(
+            &files
+                .map(|file| as_path(file).to_owned())
+                .collect::<Vec<_>>(),
+        )
+    }
+
+    /// Those of `files` that git ignores, or would if they existed.
+    pub fn ignored_among(&self, files: &[PathBuf]) -> Result<Vec<PathBuf>> {
+        let mut input = Vec::new();
+        for file in files {
             // The `./` keeps a name that starts with a colon from being read as an option.
-            input.extend([b"./", file, b"\0"].concat());
+            input.extend([b"./", file.as_os_str().as_encoded_bytes(), b"\0"].concat());
         }
         if input.is_empty() {
             return Ok(Vec::new());

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::child::POLL_INTERVAL;
@@ -13,7 +13,7 @@ use super::consultation::Consultation;
 use super::model::Model;
 use super::question::failure_of;
 use crate::agent::Agent;
-use crate::config::{Config, SelectorKind};
+use crate::config::Config;
 use crate::place::Place;
 use crate::store::{self, Store};
 
@@ -28,7 +28,7 @@ const MAX_CALL_AGE_MS: i64 = 5 * 60 * 1000;
 pub struct Errand {
     /// The call's row in the DB.
     pub call: i64,
-    pub session: String,
+
     pub agent: Agent,
     pub consultation: Consultation,
     /// The paths to deliver if the call fails.
@@ -52,9 +52,7 @@ impl Errand {
 
 fn ask(place: &Place, errand: &Errand, store: &RefCell<Store>) -> Result<Vec<String>> {
     let config = Config::load(place)?;
-    if config.selector.kind != SelectorKind::OpenAi {
-        check_provider(errand, &mut store.borrow_mut())?;
-    }
+
     wait_for_earlier_call(errand, &mut store.borrow_mut())?;
     let is_still_wanted = || is_wanted(&mut store.borrow_mut(), errand);
     let model = Model::new(place, &config, errand.agent).only_while(&is_still_wanted);
@@ -67,24 +65,6 @@ fn is_wanted(store: &mut Store, errand: &Errand) -> bool {
         && store
             .read(|tx| tx.is_call_wanted(errand.call))
             .unwrap_or(true)
-}
-
-/// Fails if the call might take the prompt to another vendor than the session itself uses.
-fn check_provider(errand: &Errand, store: &mut Store) -> Result<()> {
-    let session = store.read(|tx| tx.find(&errand.session))?;
-    for option in errand.agent.spec().one_shot.provider_options {
-        if session
-            .options
-            .iter()
-            .any(|arg| arg.to_string_lossy().starts_with(option))
-        {
-            bail!(
-                "{} was not asked, since the session's `{option}` may name another provider",
-                errand.agent
-            );
-        }
-    }
-    Ok(())
 }
 
 /// A session makes one call at a time, so the one that this job supersedes must end first.

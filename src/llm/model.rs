@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::child::Limit;
 use super::question::Question;
@@ -58,8 +58,22 @@ impl<'a> Model<'a> {
         }
     }
 
+    /// Fails if a call might take the user's words to another provider than the session's own.
+    pub fn check_provider(&self) -> Result<()> {
+        if self.config.selector.kind != SelectorKind::OpenAi
+            && let Some(setting) = (self.agent.spec().one_shot.other_provider)(self.place)
+        {
+            bail!(
+                "{} was not asked, since {setting} may give the session another provider",
+                self.agent
+            );
+        }
+        Ok(())
+    }
+
     /// The text of the answer. No error holds a key or the question, since errors are logged.
     pub(super) fn ask(&self, question: &Question) -> Result<String> {
+        self.check_provider()?;
         let limit = Limit::new(self.timeout, self.is_wanted);
         match self.config.selector.kind {
             SelectorKind::OpenAi => {

@@ -96,7 +96,7 @@ fn run(
     limit.check()?;
     let options = options?;
     let printed = child::run(command().args(options.args).envs(options.env), input, limit);
-    (spec.clean_up)(&call);
+    (spec.clean_up)(&call, printed.as_ref().map_or("", |it| &it.stdout));
     printed
 }
 

@@ -41,6 +41,9 @@ pub struct Channel {
     pub answers_barriers: bool,
     /// Whether it has reported on any file, and so has loaded the project.
     pub is_warm: bool,
+    /// Whether it is still loading the project. rust-analyzer finds no errors until it has.
+    pub is_loading: bool,
+    settings: Value,
     last_number: i32,
     owed: HashMap<RequestId, (Purpose, Instant)>,
 }
@@ -56,16 +59,22 @@ impl Channel {
             names_versions: false,
             answers_barriers: false,
             is_warm: false,
+            is_loading: false,
+            settings: settings.settings.clone(),
             last_number: 0,
             owed: HashMap::new(),
         };
-        let params = protocol::initialize_params(&place.cwd);
+        let params = protocol::initialize_params(&place.cwd, settings);
         link.request("initialize", params, Purpose::Initialize);
         Ok(link)
     }
 
     /// Takes the server's response to `initialize`.
     pub fn finish_start(&mut self, response: Response) -> Result<()> {
+        self.is_loading = response
+            .response_result
+            .as_ref()
+            .is_ok_and(|it| it["serverInfo"]["name"] == "rust-analyzer");
         let capabilities = match response.response_result {
             Ok(result) if result["capabilities"].is_object() => result["capabilities"].clone(),
             Ok(_) => bail!("it does not speak the protocol: it names no capabilities"),
@@ -77,7 +86,10 @@ impl Channel {
         self.is_initialized = true;
         self.notify("initialized", json!({}));
         // Pyright checks nothing until it has been told to read its settings.
-        self.notify("workspace/didChangeConfiguration", json!({"settings": {}}));
+        self.notify(
+            "workspace/didChangeConfiguration",
+            json!({"settings": self.settings.as_object().cloned().unwrap_or_default()}),
+        );
         if !self.pulls {
             self.request(BARRIER, json!({}), Purpose::TrialBarrier);
         }

@@ -161,7 +161,7 @@ impl Worker {
             self.baselines.clear();
         }
         let changed = self.fleet.reread(!is_prompt);
-        if is_prompt || !changed.is_empty() {
+        if self.fleet.report_disk() || is_prompt || !changed.is_empty() {
             self.fleet.recheck();
         }
         let mut interest = self.interests.remove(&question.context).unwrap_or_default();

@@ -12,6 +12,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use lsp_server::Message;
 
 use super::group::ProcessGroup;
+use super::languages;
 use super::settings::ServerSettings;
 use crate::place::Place;
 use crate::text;
@@ -48,6 +49,11 @@ impl Connection {
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
+        if let Some(environment) = languages::virtual_environment(place) {
+            let folders = std::env::split_paths(place.env.var("PATH").unwrap_or_default());
+            let path = std::env::join_paths([environment.join("bin")].into_iter().chain(folders))?;
+            command.env("PATH", path).env("VIRTUAL_ENV", environment);
+        }
         let mut group = ProcessGroup::spawn(&mut command)?;
         let mut stdin = group.member.stdin.take().context("it has no input")?;
         let stdout = group.member.stdout.take().context("it has no output")?;

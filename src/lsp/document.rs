@@ -16,6 +16,7 @@ use super::protocol::{self, Reported};
 
 /// If the agent edits faster than the server checks, the texts in between are left out.
 const MAX_WAITING_TEXTS: usize = 3;
+const MAX_REPEATS: u32 = 5;
 /// How long a text waits for a pushed report. Some servers push none for a file without errors.
 const PUSH_TIMEOUT: Duration = Duration::from_secs(5);
 const FIRST_PUSH_TIMEOUT: Duration = Duration::from_secs(15);
@@ -52,7 +53,14 @@ pub struct Document {
     /// Whether `standing` is about `text`.
     is_reported: bool,
     needs_pull: bool,
+    /// How often in a row the server has asked for a pull to be repeated.
+    repeats: u32,
     standing: KnownErrors,
+    /// rust-analyzer is pulled for its own errors, and pushes those of the compiler, which checks
+    /// only what is on the disk.
+    pushed: KnownErrors,
+    /// Whether `pushed` is about `text`.
+    is_pushed: bool,
 }
 
 impl Document {
@@ -66,7 +74,10 @@ impl Document {
             phase: Phase::Closed,
             is_reported: false,
             needs_pull: false,
+            repeats: 0,
             standing: KnownErrors::default(),
+            pushed: KnownErrors::default(),
+            is_pushed: false,
         }
     }
 
@@ -91,8 +102,14 @@ impl Document {
     }
 
     /// The errors in the newest text, or `None` if the server has not reported on that yet.
-    pub fn errors(&self) -> Option<&[Error]> {
-        (self.is_reported && self.waiting.is_empty()).then(|| self.standing.errors())
+    pub fn errors(&self) -> Option<Vec<&Error>> {
+        let own = self.standing.errors();
+        let is_news =
+            |pushed: &&Error| self.is_pushed && own.iter().all(|it| it.line != pushed.line);
+        let all = own
+            .iter()
+            .chain(self.pushed.errors().iter().filter(is_news));
+        (self.is_reported && self.waiting.is_empty()).then(|| all.collect())
     }
 
     /// Has the errors pulled again, since a change elsewhere can bring or fix some.
@@ -140,6 +157,10 @@ impl Document {
         } else {
             self.standing.pass_over(&self.text);
         }
+        if std::mem::take(&mut self.is_pushed) {
+            self.pushed.settle();
+        }
+        self.pushed.pass_over(&self.text);
         self.text = text;
         self.is_reported = false;
         if link.pulls || link.names_versions || !link.answers_barriers {
@@ -216,8 +237,14 @@ impl Document {
     }
 
     /// Takes the response to a pull. `errors` is `None` if the server declined.
-    pub fn take_pulled(&mut self, errors: Option<Vec<Reported>>) {
+    pub fn take_pulled(&mut self, errors: Option<Vec<Reported>>, is_to_be_repeated: bool) {
         self.phase = Phase::Idle;
+        self.repeats = if is_to_be_repeated {
+            self.repeats + 1
+        } else {
+            0
+        };
+        self.needs_pull |= (1..=MAX_REPEATS).contains(&self.repeats);
         if let Some(errors) = errors {
             self.standing.update(errors, &self.text);
             self.is_reported = true;
@@ -226,6 +253,11 @@ impl Document {
 
     /// Takes a pushed report, unless it is about another text.
     pub fn take_pushed(&mut self, errors: Vec<Reported>, version: Option<i64>, link: &mut Channel) {
+        if link.pulls && version == Some(self.version.into()) {
+            self.pushed.update(errors, &self.text);
+            self.is_pushed = true;
+            return;
+        }
         let Phase::Listening { until, limit } = &mut self.phase else {
             return;
         };

@@ -35,6 +35,7 @@ pub struct Fleet {
     inbox: Inbox,
     servers: Vec<LanguageServer>,
     runs: u64,
+    checked_by_cli: Option<Vec<String>>,
 }
 
 impl Fleet {
@@ -45,6 +46,7 @@ impl Fleet {
             inbox,
             servers: Vec::new(),
             runs: 0,
+            checked_by_cli: None,
         }
     }
 
@@ -70,6 +72,12 @@ impl Fleet {
         changed
     }
 
+    /// Returns whether any server had to be told of a file.
+    pub fn report_disk(&mut self) -> bool {
+        let told = self.servers.iter_mut().map(LanguageServer::report_disk);
+        told.filter(|&was_told| was_told).count() > 0
+    }
+
     pub fn recheck(&mut self) {
         for server in &mut self.servers {
             server.documents.iter_mut().for_each(Document::recheck);
@@ -80,6 +88,13 @@ impl Fleet {
     /// is any.
     pub fn open(&mut self, path: &str, baseline: &mut Baseline) -> bool {
         let file = baseline.place.root.join(path);
+        // The agent would be told each error twice.
+        let checked = self
+            .checked_by_cli
+            .get_or_insert_with(|| (self.agent.spec().limits.checked_endings)(&baseline.place));
+        if checked.iter().any(|ending| path.ends_with(ending)) {
+            return false;
+        }
         let mut is_open = false;
         for settings in self.settings.clone() {
             if settings.covers(path)
@@ -97,7 +112,8 @@ impl Fleet {
         is_open
     }
 
-    /// `None` if the file lies in a folder that the CLI does not trust.
+    /// `None` if the file lies in a folder that the CLI does not trust, or in a submodule or a
+    /// clone, about which the user was never asked.
     fn server_for(
         &mut self,
         settings: ServerSettings,
@@ -107,7 +123,14 @@ impl Fleet {
         let root = languages::root(&baseline.place.root, file);
         let place = Place::new(&baseline.place.env, &root).ok()?;
         let folder = Place::new(&place.env, file.parent()?).ok()?;
-        if self.agent.distrusts(&place) || self.agent.distrusts(&folder) {
+        let top = |folder: &Path| {
+            folder
+                .ancestors()
+                .find(|it| it.join(".git").exists())
+                .map(Path::to_owned)
+        };
+        let is_in_other_repository = top(&folder.cwd) != top(&baseline.place.root);
+        if is_in_other_repository || self.agent.distrusts(&place) || self.agent.distrusts(&folder) {
             return None;
         }
         let is_it =

@@ -3,6 +3,10 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::agent::settings;
+use crate::git::Checkout;
+use crate::place::Place;
+
 /// A server that `doctor` suggests if its program is on `PATH`.
 pub struct KnownServer {
     pub name: &'static str,
@@ -10,7 +14,7 @@ pub struct KnownServer {
     pub files: &'static [&'static str],
 }
 
-pub const KNOWN_SERVERS: [KnownServer; 7] = [
+pub const KNOWN_SERVERS: [KnownServer; 8] = [
     KnownServer {
         name: "python",
         command: &["pyright-langserver", "--stdio"],
@@ -25,6 +29,12 @@ pub const KNOWN_SERVERS: [KnownServer; 7] = [
         name: "python",
         command: &["pylsp"],
         files: &["*.py"],
+    },
+    // TypeScript 7 is a server itself, and the next one does not work with it.
+    KnownServer {
+        name: "typescript",
+        command: &["tsc", "--lsp", "--stdio"],
+        files: &["*.ts", "*.tsx", "*.js", "*.jsx"],
     },
     KnownServer {
         name: "typescript",
@@ -94,7 +104,57 @@ pub fn id(file: &Path) -> &str {
     }
 }
 
-/// The nearest folder above `file` that has a marker for its language, or else `project`.
+pub fn is_marker(name: &str) -> bool {
+    [PYTHON, NODE, RUST, GO, C, OTHERS]
+        .iter()
+        .any(|markers| markers.contains(&name))
+}
+
+/// Whether the folder is the top of a workspace, all of which a server loads from any member.
+fn is_workspace(folder: &Path, language: &str) -> bool {
+    match language {
+        "rust" => !settings::toml(&folder.join("Cargo.toml"))["workspace"].is_null(),
+        "go" => folder.join("go.work").exists(),
+        _ => false,
+    }
+}
+
+/// The Python environment for a server with this root, unless the user has activated one. A
+/// worktree that has none of its own uses the main checkout's.
+pub fn virtual_environment(place: &Place) -> Option<PathBuf> {
+    let own = || {
+        place
+            .cwd
+            .ancestors()
+            .take_while(|folder| folder.starts_with(&place.root))
+    };
+    let folders = own()
+        .map(Path::to_owned)
+        .chain(own().filter_map(Checkout::counterpart));
+    let mut candidates = folders.flat_map(|folder| [folder.join(".venv"), folder.join("venv")]);
+    candidates
+        .find(|it| it.join("pyvenv.cfg").is_file())
+        .filter(|_| place.env.var("VIRTUAL_ENV").is_none())
+}
+
+/// The folder in which that environment, or the activated one, has its packages.
+pub fn installed_packages(place: &Place) -> Option<PathBuf> {
+    let environment =
+        virtual_environment(place).or_else(|| place.env.var("VIRTUAL_ENV").map(PathBuf::from))?;
+    Some(
+        environment
+            .join("lib")
+            .read_dir()
+            .ok()?
+            .next()?
+            .ok()?
+            .path()
+            .join("site-packages"),
+    )
+}
+
+/// The workspace that `file` is in, or else the nearest folder above it that has a marker for its
+/// language, or else `project`.
 pub fn root(project: &Path, file: &Path) -> PathBuf {
     let markers = match id(file) {
         "python" => PYTHON.to_vec(),
@@ -104,11 +164,15 @@ pub fn root(project: &Path, file: &Path) -> PathBuf {
         "c" | "cpp" => C.to_vec(),
         _ => [PYTHON, NODE, RUST, GO, C, OTHERS].concat(),
     };
-    let above = file.ancestors().skip(1);
-    for folder in above.take_while(|folder| folder.starts_with(project)) {
-        if markers.iter().any(|marker| folder.join(marker).exists()) {
-            return folder.to_owned();
-        }
-    }
-    project.to_owned()
+    let above = || {
+        file.ancestors()
+            .skip(1)
+            .take_while(|folder| folder.starts_with(project))
+    };
+    let has_marker = |folder: &&Path| markers.iter().any(|marker| folder.join(marker).exists());
+    let workspace = above().find(|folder| is_workspace(folder, id(file)));
+    workspace
+        .or_else(|| above().find(has_marker))
+        .unwrap_or(project)
+        .to_owned()
 }

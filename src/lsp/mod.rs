@@ -9,6 +9,7 @@ mod baseline;
 mod channel;
 mod checker;
 mod connection;
+mod disk;
 mod document;
 pub mod faults;
 mod fleet;
@@ -23,6 +24,6 @@ mod settings;
 
 pub use checker::{Checker, Cue, Inquiry};
 pub use fleet::Finding;
-pub use languages::KNOWN_SERVERS;
+pub use languages::{KNOWN_SERVERS, KnownServer};
 pub use probe::probe;
 pub use settings::ServerSettings;

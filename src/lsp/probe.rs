@@ -30,7 +30,7 @@ pub fn probe(settings: &ServerSettings, place: &Place) -> Result<()> {
                 return link.finish_start(response);
             }
             Message::Request(request) => {
-                let response = protocol::response_to(request, &place.cwd);
+                let response = protocol::response_to(request, &place.cwd, settings);
                 link.connection.send(response);
             }
             Message::Response(_) | Message::Notification(_) => {}

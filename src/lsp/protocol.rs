@@ -8,6 +8,7 @@ use lsp_server::{ErrorCode, Request, Response};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
 use serde_json::{Value, json};
 
+use super::settings::ServerSettings;
 use crate::text;
 
 const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC
@@ -38,13 +39,15 @@ pub fn file_of(uri: &str) -> Option<PathBuf> {
     Some(OsString::from_vec(path.collect()).into())
 }
 
-pub fn initialize_params(root: &Path) -> Value {
+pub fn initialize_params(root: &Path, settings: &ServerSettings) -> Value {
     json!({
         "processId": std::process::id(),
         "clientInfo": {"name": "ctxsup", "version": env!("CARGO_PKG_VERSION")},
         "rootUri": uri(root),
         "workspaceFolders": workspace_folders(root),
+        "initializationOptions": settings.initialization_options,
         "capabilities": {
+            "experimental": {"serverStatusNotification": true},
             "workspace": {"configuration": true, "diagnostics": {"refreshSupport": true}},
             "textDocument": {
                 "synchronization": {"didSave": true},
@@ -60,13 +63,25 @@ fn workspace_folders(root: &Path) -> Value {
     json!([{"uri": uri(root), "name": name}])
 }
 
-/// Our answer to a server's request. It gets its default settings, and may not edit or open
+/// Our answer to a server's request. It gets the user's settings, and may not edit or open
 /// anything.
-pub fn response_to(request: Request, root: &Path) -> Response {
+pub fn response_to(request: Request, root: &Path, settings: &ServerSettings) -> Response {
     let result = match request.method.as_str() {
         "workspace/configuration" => {
-            let asked = request.params["items"].as_array().map_or(0, Vec::len);
-            vec![Value::Null; asked].into()
+            let section_of = |item: &Value| {
+                let keys = item["section"]
+                    .as_str()
+                    .unwrap_or_default()
+                    .split_terminator('.');
+                keys.fold(&settings.settings, |table, key| &table[key])
+                    .clone()
+            };
+            request.params["items"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .map(section_of)
+                .collect()
         }
         "workspace/workspaceFolders" => workspace_folders(root),
         "client/registerCapability"

@@ -4,14 +4,15 @@ use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow};
-use lsp_server::{Message, Response};
-use serde_json::Value;
+use lsp_server::{ErrorCode, Message, Response};
+use serde_json::{Value, json};
 
 use super::channel::{Channel, Purpose};
 use super::connection::Receiver;
+use super::disk::{Disk, FileChange};
 use super::document::Document;
 use super::settings::ServerSettings;
-use super::{faults, protocol};
+use super::{faults, languages, protocol};
 use crate::place::Place;
 
 const MAX_RESTARTS: u32 = 3;
@@ -26,6 +27,7 @@ pub struct LanguageServer {
     /// Tells the messages of the present run from those of an earlier one.
     pub run: u64,
     link: Option<Channel>,
+    disk: Option<Disk>,
     faults: u32,
     has_worked: bool,
 }
@@ -38,6 +40,7 @@ impl LanguageServer {
             documents: Vec::new(),
             run: 0,
             link: None,
+            disk: None,
             faults: 0,
             has_worked: false,
         }
@@ -53,6 +56,11 @@ impl LanguageServer {
 
     pub fn start(&mut self, run: u64, receiver: Receiver) {
         self.run = run;
+        self.disk = Some(Disk::new(
+            &self.place.cwd,
+            languages::installed_packages(&self.place),
+            &self.settings,
+        ));
         match Channel::start(&self.settings, &self.place, receiver) {
             Ok(link) => self.link = Some(link),
             Err(error) => self.fail(&error),
@@ -63,6 +71,32 @@ impl LanguageServer {
     pub fn retire(&mut self) {
         self.link = None;
         self.documents.clear();
+    }
+
+    /// Tells the server of the files that have changed without being open. Returns whether any has.
+    pub fn report_disk(&mut self) -> bool {
+        let (Some(disk), Some(link)) = (
+            &mut self.disk,
+            self.link.as_ref().filter(|it| it.is_initialized),
+        ) else {
+            return false;
+        };
+        let mut changes = Vec::new();
+        for (file, change) in disk.changes(&self.settings) {
+            if !matches!(change, FileChange::Changed)
+                || self.documents.iter().all(|it| it.file != file)
+            {
+                changes.push(json!({"uri": protocol::uri(&file), "type": change as u8}));
+            }
+        }
+        if !changes.is_empty() {
+            link.connection.expect_output();
+            link.notify(
+                "workspace/didChangeWatchedFiles",
+                json!({"changes": changes}),
+            );
+        }
+        !changes.is_empty()
     }
 
     /// When the agent last touched one of its files.
@@ -94,7 +128,7 @@ impl LanguageServer {
         let Some(link) = &mut self.link else { return };
         if link.deadline().is_some_and(|it| it <= Instant::now()) {
             self.fail(&anyhow!("it does not answer"));
-        } else if link.is_initialized {
+        } else if link.is_initialized && !link.is_loading {
             for document in &mut self.documents {
                 document.advance(link);
             }
@@ -116,12 +150,16 @@ impl LanguageServer {
             Message::Notification(it) if it.method == "textDocument/publishDiagnostics" => {
                 take_pushed(&it.params, link, documents)
             }
-            Message::Notification(_) => Ok(()),
+            Message::Notification(it) => {
+                link.is_loading &=
+                    it.method != "experimental/serverStatus" || it.params["quiescent"] != true;
+                Ok(())
+            }
             Message::Request(request) => {
                 if request.method == "workspace/diagnostic/refresh" {
                     documents.iter_mut().for_each(Document::recheck);
                 }
-                let response = protocol::response_to(request, &self.place.cwd);
+                let response = protocol::response_to(request, &self.place.cwd, &self.settings);
                 link.connection.send(response);
                 Ok(())
             }
@@ -158,11 +196,15 @@ fn take_response(response: Response, link: &mut Channel, documents: &mut [Docume
             }
         }
         Some(Purpose::Pull(file)) => {
+            let is_to_be_repeated = response
+                .response_result
+                .as_ref()
+                .is_err_and(|error| error.code == ErrorCode::ServerCancelled as i32);
             let report = response.response_result.unwrap_or_default();
             let errors = protocol::errors_in(&report["items"]);
             link.is_warm |= errors.is_some();
             if let Some(document) = find(documents, &file) {
-                document.take_pulled(errors);
+                document.take_pulled(errors, is_to_be_repeated);
             }
         }
         None => {}

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use globset::{Glob, GlobSet, GlobSetBuilder};
+use serde_json::Value;
 
 use crate::config::ServerTable;
 use crate::place::Place;
@@ -14,6 +15,11 @@ pub struct ServerSettings {
     /// The program and its arguments. It is never empty.
     pub command: Vec<String>,
     files: GlobSet,
+    /// The extensions that its globs end with.
+    extensions: Vec<String>,
+    /// What it gets when it asks for its settings, and what it is started with.
+    pub settings: Value,
+    pub initialization_options: Value,
 }
 
 impl ServerSettings {
@@ -28,6 +34,15 @@ impl ServerSettings {
             name: name.to_owned(),
             command: table.command.clone(),
             files: files.build()?,
+            extensions: table
+                .files
+                .iter()
+                .filter_map(|glob| Some(glob.rsplit_once('.')?.1))
+                .flat_map(|it| it.split(['{', ',', '}']))
+                .map(str::to_owned)
+                .collect(),
+            settings: table.settings.clone(),
+            initialization_options: table.initialization_options.clone(),
         })
     }
 
@@ -35,6 +50,12 @@ impl ServerSettings {
     pub fn covers(&self, path: &str) -> bool {
         let name = Path::new(path).file_name().unwrap_or_default();
         self.files.is_match(path) || self.files.is_match(name)
+    }
+
+    /// Whether a file is in the server's language, wherever it lies.
+    pub fn covers_its_kind(&self, file: &Path) -> bool {
+        file.extension()
+            .is_some_and(|own| self.extensions.iter().any(|it| own == &**it))
     }
 
     pub fn program(&self, place: &Place) -> Result<PathBuf> {

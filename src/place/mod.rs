@@ -8,6 +8,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use crate::env::{Env, is_executable};
+use crate::git::Checkout;
+
+const PROJECT_CONFIG: &str = ".ctxsup/config.toml";
 
 #[derive(Clone, Debug)]
 pub struct Place {
@@ -41,7 +44,14 @@ impl Place {
     }
 
     pub fn project_config(&self) -> PathBuf {
-        self.root.join(".ctxsup/config.toml")
+        self.root.join(PROJECT_CONFIG)
+    }
+
+    /// The project's config files, the weakest first. A worktree lacks one that is not committed,
+    /// so the main checkout's counts there too.
+    pub fn project_configs(&self) -> Vec<PathBuf> {
+        let main = Checkout::counterpart(&self.root).map(|main| main.join(PROJECT_CONFIG));
+        main.into_iter().chain([self.project_config()]).collect()
     }
 
     /// The file of a program that the user named, as their shell would find it from here.

@@ -6,6 +6,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use crate::env::Env;
+use crate::git::Checkout;
 use crate::process;
 
 /// A hook may be waiting, so a git that is slower than this is taken to allow nothing.
@@ -25,10 +26,23 @@ pub fn find<'a>(cwd: &'a Path, env: &Env) -> Option<&'a Path> {
         let is_own_folder = folder.metadata().is_ok_and(|meta| is_user(meta.uid(), env));
         let is_own = is_own_folder && owners.iter().all(|&owner| is_user(owner, env));
         if is_own || git_trusts(folder, env) {
-            return Some(folder);
+            return Some(project_in_worktree(cwd, folder).unwrap_or(folder));
         }
     }
     None
+}
+
+/// A project inside a repository may be marked by a config that is not committed, and that a
+/// worktree therefore lacks.
+fn project_in_worktree<'a>(cwd: &'a Path, top: &Path) -> Option<&'a Path> {
+    let main = (cwd != top).then(|| Checkout::counterpart(top))??;
+    let is_marked = |folder: &&Path| {
+        let inside = folder.strip_prefix(top).unwrap_or(folder);
+        main.join(inside).join(super::PROJECT_CONFIG).exists()
+    };
+    cwd.ancestors()
+        .take_while(|folder| *folder != top)
+        .find(is_marked)
 }
 
 /// The user ids that own the folder's markers. A link's own owner counts, not its target's.

@@ -1,5 +1,8 @@
 //! Telling processes apart, and finding out who started whom.
 
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
+
 use rustix::process::{Pid, Signal, kill_process, test_kill_process};
 use serde::{Deserialize, Serialize};
 
@@ -70,4 +73,16 @@ pub fn caller(hook: u32) -> Option<u32> {
 pub fn descends_from(process: u32, ancestor: u32) -> bool {
     let ancestors = std::iter::successors(parent(process), |&process| parent(process));
     ancestors.take(MAX_ANCESTORS).any(|above| above == ancestor)
+}
+
+/// The words after a process's program. There are none if it has ended.
+pub fn arguments(process: u32) -> Vec<OsString> {
+    let line = command_line(process).unwrap_or_default();
+    let words = line
+        .split(|&byte| byte == 0)
+        .skip(1)
+        .filter(|word| !word.is_empty());
+    words
+        .map(|word| OsString::from_vec(word.to_vec()))
+        .collect()
 }

@@ -12,6 +12,6 @@ use macos as system;
 #[cfg(not(target_os = "macos"))]
 use procfs as system;
 
-pub use identity::{Process, caller, descends_from, pid, signal};
+pub use identity::{Process, arguments, caller, descends_from, pid, signal};
 pub use run::{TimedOut, output_by};
 pub use system::{executable, is_busy};

@@ -31,7 +31,7 @@ impl Named {
         // A long prompt has dozens of names, so each doc's path is taken apart only once.
         let mut file_names = Vec::new();
         if !references.names.is_empty() {
-            file_names.extend(docs.iter().map(|doc| file_name(&doc.path)));
+            file_names.extend(docs.iter().map(|doc| file_name(called_by(doc))));
         }
         for name in &references.names {
             if let Some(doc) = by_path(name).filter(|_| name.contains('/')) {
@@ -82,18 +82,22 @@ fn starts_with(text: &str, start: &str) -> bool {
     own_start.is_some_and(|it| it.eq_ignore_ascii_case(start.as_bytes()))
 }
 
+/// The path that a doc is called by. Cursor lets a rule be a folder with a RULE.md in it.
+fn called_by(doc: &Doc) -> &str {
+    doc.path.strip_suffix("/RULE.md").unwrap_or(&doc.path)
+}
+
 /// Whether `name` is the end of the doc's path, with or without its extensions.
 fn has_name(doc: &Doc, name: &str) -> bool {
-    let name_start = doc.path.rfind('/').map_or(0, |slash| slash + 1);
-    let dots = doc.path[name_start..].match_indices('.');
-    let mut ends = dots
-        .map(|(dot, _)| name_start + dot)
-        .chain([doc.path.len()]);
+    let path = called_by(doc);
+    let name_start = path.rfind('/').map_or(0, |slash| slash + 1);
+    let dots = path[name_start..].match_indices('.');
+    let mut ends = dots.map(|(dot, _)| name_start + dot).chain([path.len()]);
     ends.any(|end| {
         let Some(start) = end.checked_sub(name.len()) else {
             return false;
         };
-        let path = doc.path.as_bytes();
+        let path = path.as_bytes();
         path[start..end].eq_ignore_ascii_case(name.as_bytes())
             && (start == 0 || path[start - 1] == b'/')
     })

@@ -21,7 +21,7 @@ mod terminal;
 mod tracker;
 mod typed;
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io::{self, Read, Write};
 use std::process::Command;
 use std::sync::mpsc::{self, Receiver};
@@ -33,16 +33,20 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use self::display::Display;
 use self::keyboard::Keyboard;
-pub use self::shared::EventSink;
 use self::shared::Relay;
 use self::terminal::Terminal;
-pub use self::tracker::PROVISIONAL;
 use self::tracker::Tracker;
 use crate::agent::Agent;
 use crate::agent::codex::{self, files as codex_files, screen as codex_screen};
 use crate::config::Config;
+use crate::files::write_private;
 use crate::place::Place;
+use crate::store::ItemKind;
+use crate::text;
 use crate::tmux::Pane;
+
+pub use self::shared::EventSink;
+pub use self::tracker::PROVISIONAL;
 
 /// How often the conversation is looked at while the screen changes or a turn runs.
 const LOOK_INTERVAL: Duration = Duration::from_millis(120);
@@ -75,8 +79,12 @@ pub fn spawn(
         .len();
     let mut own = args.split_off(configured.saturating_sub(1).min(args.len()));
     let mut conversation = Tracker::new(sink, codex::resumed(&own));
-    let deferred = add_to_argument(&mut own, &mut conversation, place);
-    let mut agent = Command::new(command.get_program());
+    let mut deferred = add_to_argument(&mut own, &mut conversation, place);
+    let input = deferred.take_if(|_| !codex::is_interactive(&own));
+    let mut agent = match input {
+        Some((prompt, block)) => with_input(command.get_program(), &(prompt + &block), place)?,
+        None => Command::new(command.get_program()),
+    };
     agent.args(args).args(own).envs(
         command
             .get_envs()
@@ -121,7 +129,8 @@ pub fn spawn(
 }
 
 /// Adds the docs to a prompt that is given on the command line. If the two together are too long
-/// for an argument, the prompt is taken out of `args` and both are returned, to be pasted.
+/// for an argument, or hold an append, which other users must not see, the prompt is taken out of
+/// `args` and both are returned.
 fn add_to_argument(
     args: &mut Vec<OsString>,
     conversation: &mut Tracker,
@@ -134,19 +143,37 @@ fn add_to_argument(
         .to_owned();
     let delivery = tracker::await_answer(conversation.prompt(&prompt, true))?;
     let block = block::make(&delivery.text, place);
-    if prompt.len() + block.len() <= codex::MAX_ARGUMENT {
-        args[at].push(block);
-        conversation.await_delivery(delivery, true);
-        return None;
-    }
-    if !codex::is_interactive(args) {
-        log::error!("the prompt went without docs: together they are too long for an argument");
-        conversation.release(delivery);
-        return None;
-    }
-    args.remove(at);
+    let has_append = delivery
+        .items
+        .iter()
+        .any(|item| item.kind == ItemKind::Append);
     conversation.await_delivery(delivery, true);
+    if !has_append && prompt.len() + block.len() <= codex::MAX_ARGUMENT {
+        args[at].push(block);
+        return None;
+    }
+    if codex::is_interactive(args) {
+        args.remove(at);
+    } else {
+        args[at] = "-".into();
+    }
     Some((prompt, block))
+}
+
+/// A command that runs `program` with `input` on its standard input. The relay's terminal must stay
+/// the standard input until the process has started, so a shell makes the switch.
+fn with_input(program: &OsStr, input: &str, place: &Place) -> Result<Command> {
+    let file = place
+        .env
+        .state
+        .join(format!("input-{}", text::random_id(12)));
+    write_private(&file, input.as_bytes())?;
+    let mut shell = Command::new("/bin/sh");
+    shell
+        .args(["-c", r#"exec <"$0"; rm -f "$0"; exec "$@""#])
+        .arg(file)
+        .arg(program);
+    Ok(shell)
 }
 
 impl Relay {

@@ -16,16 +16,18 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::Result;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-pub use self::globs::DocGlobs;
 use self::loaded::Loaded;
 use crate::agent::Agent;
-use crate::catalog::{Catalog, Doc, When, find_copies};
+use crate::agent::limits::Limits;
+use crate::catalog::{Catalog, Doc, Role, When, find_copies};
 use crate::config::Config;
 use crate::place::Place;
 use crate::stamp::Stamp;
+
+pub use self::globs::DocGlobs;
 
 /// The most files and folders that a tool call looks at. In a small project that is all of them. In
 /// a large one, a new doc counts from the next prompt.
@@ -41,6 +43,10 @@ pub struct Rules {
     /// The real paths of the docs that are never sent. Hashing a path's bytes is much faster than
     /// hashing it part by part.
     needless: FxHashSet<OsString>,
+    /// The real paths of the docs that the CLI's settings keep from its model, each with the reason.
+    forbidden: FxHashMap<OsString, String>,
+    /// The catalog that these were made from.
+    generation: u64,
     /// The files of rules that have the same text and globs: the one that counts, and its copy.
     twins: Vec<(PathBuf, PathBuf)>,
     /// Instruction files of which the CLI loads only so many bytes, as Codex does past 32 KiB.
@@ -57,6 +63,7 @@ impl Rules {
         let docs = catalog.docs();
         let instructions = agent.instructions(place);
         let loaded = Loaded::new(&instructions);
+        let limits = agent.limits(place);
         let adopted = loaded::shared_instructions(place, &loaded, docs);
         let always = When::ALWAYS;
         let when_of = |index: usize| match adopted {
@@ -66,6 +73,8 @@ impl Rules {
         let mut rules = Self {
             cut_short: loaded::cut_short(&instructions, docs),
             all_paths: "\n".into(),
+            forbidden: forbidden(&limits, docs),
+            generation: catalog.generation(),
             ..Self::default()
         };
         for doc in docs {
@@ -96,29 +105,50 @@ impl Rules {
             catalog,
             instructions.into_iter().map(|(file, _)| file),
         );
+        // An instruction file may appear where there was none.
+        let folders = place
+            .cwd
+            .ancestors()
+            .map(Path::to_owned)
+            .chain([agent.home(place)]);
+        let possible = folders.map(|folder| folder.join(agent.instruction_file_name()));
+        for file in possible.chain(limits.consulted) {
+            rules.stamps.push((file.clone(), Stamp::at(file)));
+        }
         rules
     }
 
-    /// As [`Self::new`], but the catalog is opened only if the cache is out of date. Past
-    /// `deadline`, this fails with [`crate::catalog::OutOfTime`].
+    /// As [`Self::new`], but from the cache if that is up to date. Only otherwise is the catalog
+    /// opened, unless it is given. Past `deadline`, this fails with [`crate::catalog::OutOfTime`].
     pub fn cached(
         agent: Agent,
         place: &Place,
         config: &Config,
         index: Option<&Path>,
+        catalog: Option<&Catalog>,
         deadline: Option<Instant>,
     ) -> Result<Self> {
         // The working directory decides which instruction files the CLI has loaded.
-        let key = (agent, &place.cwd, agent.home(place));
+        let key = (
+            agent,
+            &place.cwd,
+            agent.home(place),
+            agent.limiting_options(place),
+        );
         let cache = Catalog::cache_for(place, config, index).derived(key);
-        if let Some(rules) = cache.load().filter(Self::is_current) {
+        if let Some(rules) = cache.load().filter(Self::is_current)
+            && catalog.is_none_or(|catalog| catalog.generation() == rules.generation)
+        {
             return Ok(rules);
         }
-        let mut rules = Self::new(
-            agent,
-            place,
-            &Catalog::open(place, config, index, deadline)?,
-        );
+        let mut rules = match catalog {
+            Some(catalog) => Self::new(agent, place, catalog),
+            None => Self::new(
+                agent,
+                place,
+                &Catalog::open(place, config, index, deadline)?,
+            ),
+        };
         rules
             .stamps
             .extend(index.map(|file| (file.to_owned(), Stamp::at(file))));
@@ -194,6 +224,11 @@ impl Rules {
         self.all_paths.contains(&format!("\n{path}\n"))
     }
 
+    /// Why the CLI's settings keep this doc from its model, if they do.
+    pub fn reason_against(&self, doc: &Doc) -> Option<&str> {
+        self.forbidden.get(doc.file.as_os_str()).map(String::as_str)
+    }
+
     /// Whether the model gets this doc's text in another way, so that we never send it: the CLI's
     /// instruction files say it, or another doc does that is sent whenever this one would be.
     pub fn has_already(&self, doc: &Doc) -> bool {
@@ -223,6 +258,24 @@ impl Rules {
             && folder.starts_with(&place.cwd)
             && Loaded::new(&agent.nested_instructions(place, &folder)).says(doc)
     }
+}
+
+/// The docs that `limits` forbid. A rule that stands in several tools' files is forbidden in all.
+fn forbidden(limits: &Limits, docs: &[Doc]) -> FxHashMap<OsString, String> {
+    let mut by_wording = FxHashMap::default();
+    let mut forbidden = FxHashMap::default();
+    for doc in docs {
+        if let Some(reason) = limits.reason_against(&doc.file) {
+            forbidden.insert(doc.file.clone().into(), reason.to_owned());
+            by_wording.extend(doc.signs.wording.map(|wording| (wording, reason)));
+        }
+    }
+    for doc in docs.iter().filter(|doc| doc.role == Role::Rule) {
+        if let Some(reason) = doc.signs.wording.and_then(|it| by_wording.get(&it)) {
+            forbidden.insert(doc.file.clone().into(), (*reason).to_owned());
+        }
+    }
+    forbidden
 }
 
 #[cfg(test)]

@@ -60,6 +60,12 @@ pub fn wait(
             liveness_checked = Instant::now();
         }
         let sessions: Vec<Session> = store.read(|tx| ids.iter().map(|id| tx.find(id)).collect())?;
+        for session in sessions
+            .iter()
+            .filter(|it| it.lone_turn.as_deref() == Some(Session::STOPPING))
+        {
+            liveness::end_lone_turn_if_over(store, session)?;
+        }
         let at_rest = sessions.iter().filter(|session| !session.is_at_work());
         if at_rest.count() >= needed || timeout.is_some_and(|timeout| start.elapsed() >= timeout) {
             return Ok(sessions);
@@ -243,6 +249,12 @@ impl<'a> Controller<'a> {
                     Ok(false)
                 }
                 Look::Input { draft: true, .. } => Ok(false),
+                _ if is_command && is_unknown_command(text, pane) => bail!(Hinted::new(
+                    format!(
+                        "{agent} took the text for a command that it does not have, and dropped it"
+                    ),
+                    "put a word before the slash"
+                )),
                 // The CLI's own commands run no hook, so for those it is enough that the box is
                 // empty.
                 _ => Ok(is_command),
@@ -273,6 +285,21 @@ impl<'a> Controller<'a> {
         }
         self.store.write(|tx| tx.end(&session, None))
     }
+}
+
+fn is_unknown_command(text: &str, pane: &Pane) -> bool {
+    let name = text
+        .split_whitespace()
+        .next()
+        .unwrap_or_default()
+        .trim_start_matches('/');
+    let screen = pane.visible_text().unwrap_or_default();
+    let mut complaints = screen
+        .lines()
+        .filter_map(|row| row.split_once("Unknown ")?.1.split_once(": "));
+    complaints.any(|(_, named)| {
+        named.trim_start_matches('/').split([' ', '.']).next() == name.split('.').next()
+    })
 }
 
 /// What the agent's pane shows now.

@@ -212,7 +212,7 @@ fn start(
         args: &plan.args,
         route: plan.route,
         append: plan.append.as_deref(),
-        is_append_new: matches!(plan.session, SessionSpec::New { parent: None, .. }),
+
         system_prompt: plan.system_prompt.as_deref(),
     })?;
     notices.extend(invocation.notices.iter().cloned());

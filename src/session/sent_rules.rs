@@ -42,6 +42,7 @@ pub fn read(agent: Agent, place: &Place, config: &Config) -> Result<Vec<Source>>
     for doc in sent {
         // The file is read with its frontmatter, so that a warning has the right line number.
         if (is_trusted || doc.scope == Scope::Global)
+            && rules.reason_against(doc).is_none()
             && let Ok(text) = text::read(&doc.file, room as u64)
         {
             room = room.saturating_sub(text.len());

@@ -4,7 +4,7 @@
 use anyhow::Result;
 
 use super::candidate::{Candidate, Form, Group, Stage};
-use super::request::{Request, Trigger};
+use super::request::Request;
 use crate::agent::EventKind;
 use crate::store::{Item, ItemKind, Tx};
 use crate::text;
@@ -16,36 +16,75 @@ const GROUP: Group = Group {
     heading: "",
 };
 
-/// Longer appends would leave a subagent's rules no room in a reply, so they go with its task.
-const MAX_SHORT_UNITS: usize = 6000;
+/// Claude takes no more than 10,000 units in one reply, so a subagent gets long appends in parts.
+const MAX_PART_BYTES: usize = 6000;
 
 /// It is proposed on every trigger, so that it comes back whenever the conversation has lost it.
 pub fn candidate(appended: &str) -> Candidate {
+    named(NAME, appended)
+}
+
+fn named(name: &str, appended: &str) -> Candidate {
     let appended = text::printable(appended);
     let item = Item {
         hash: text::hash(&appended),
-        ..Item::new(ItemKind::Append, NAME, "appended at launch")
+        ..Item::new(ItemKind::Append, name, "appended at launch")
     };
     let form = Form::new(&format!("\n\n{}", appended.trim_end()), item);
     Candidate::new(Stage::Unbudgeted, GROUP, vec![form])
 }
 
-/// The appends, if this is the moment to give them to a subagent.
+/// The next part of the appends that a subagent lacks, if its CLI does not pass them on.
 pub fn for_subagent(request: &Request, tx: &Tx) -> Result<Option<Candidate>> {
-    if request.agent.spec().payload.passes_appends_on {
-        return Ok(None);
-    }
-    let appends = tx.appends(&request.context.session)?;
-    let texts: Vec<&str> = appends.iter().map(|(_, text)| text.trim()).collect();
-    let appended = texts.join("\n\n");
-    let is_short = text::units(&appended) <= MAX_SHORT_UNITS;
-    let is_due = match (&request.event.kind, request.trigger) {
-        _ if appended.is_empty() => false,
-        (EventKind::Briefing(briefing), _) if briefing.inherits => false,
-        (_, Trigger::Task { .. }) => !is_short,
-        (_, Trigger::SubagentStart) => is_short,
-        // They come back if a compaction took them.
+    // One that inherits its parent's history gets none at its start, and so none later either.
+    let is_due = match &request.event.kind {
+        EventKind::Briefing(briefing) => !briefing.inherits,
         _ => tx.was_ever_sent(request.context.id, ItemKind::Append)?,
     };
-    Ok(is_due.then(|| candidate(&appended)))
+    if request.agent.spec().payload.passes_appends_on || !is_due {
+        return Ok(None);
+    }
+    let appended = stored(request, tx)?;
+    let mut rest = appended.as_str();
+    let mut name = NAME.to_owned();
+    for number in 2.. {
+        let window = &rest[..rest.floor_char_boundary(MAX_PART_BYTES)];
+        let last_gap = window
+            .rfind('\n')
+            .or(window.rfind(' '))
+            .filter(|_| window.len() < rest.len());
+        let part;
+        (part, rest) = rest.split_at(last_gap.map_or(window.len(), |gap| gap + 1));
+        if part.is_empty() {
+            break;
+        } else if !request.held.has(ItemKind::Append, &name) {
+            return Ok(Some(named(&name, part)));
+        }
+        name = format!("{NAME}, part {number}");
+    }
+    Ok(None)
+}
+
+/// What Gemini gives its model once at the start, and drops at a rewind: the appends, and the
+/// project's instruction files.
+pub fn after_rewind(request: &Request, tx: &Tx) -> Result<Vec<Candidate>> {
+    let mut candidates = Vec::new();
+    for (file, text) in request.agent.instructions(&request.place) {
+        if let Ok(path) = file.strip_prefix(&request.place.root) {
+            let path = path.to_string_lossy();
+            candidates.push(named(
+                &path,
+                &format!("The project's instructions, from {path}:\n\n{text}"),
+            ));
+        }
+    }
+    let appended = stored(request, tx)?;
+    candidates.extend((!appended.is_empty()).then(|| candidate(&appended)));
+    Ok(candidates)
+}
+
+fn stored(request: &Request, tx: &Tx) -> Result<String> {
+    let appends = tx.appends(&request.context.session)?;
+    let texts: Vec<&str> = appends.iter().map(|(_, text)| text.trim()).collect();
+    Ok(texts.join("\n\n"))
 }

@@ -63,6 +63,12 @@ fn is_to_be_asked(picker: &Picker, ranked: &Ranked, store: &mut Store) -> Result
     if settings.kind == SelectorKind::Local || !ranked.assessment.prompt.has_substance() {
         return Ok(false);
     }
+    let project = picker.project;
+    if let Err(error) = Model::new(&project.place, &project.config, project.agent).check_provider()
+    {
+        log::warn!("{error:#}");
+        return Ok(false);
+    }
     if !settings.runs_in_background() {
         return Ok(true);
     }
@@ -93,7 +99,7 @@ fn ask_in_background(
     };
     let errand = Errand {
         call,
-        session: row.session.to_owned(),
+
         agent: picker.request.agent,
         consultation,
         fallback: fallback.clone(),

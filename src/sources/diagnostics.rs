@@ -1,5 +1,6 @@
 //! The errors that the user's language servers find, as a source.
 
+use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -164,7 +165,7 @@ impl DiagnosticSource {
             Trigger::Prompt(text) => Cue::Prompt(text.to_owned()),
             // It has no budget, but it does begin a turn.
             Trigger::SkippedPrompt => Cue::Prompt(String::new()),
-            Trigger::Task { text, .. } => Cue::Task(text.to_owned()),
+            Trigger::Task(text) => Cue::Task(text.to_owned()),
             _ => Cue::Tools(request.files.clone()),
         };
         if matches!(cue, Cue::Prompt(_)) {
@@ -173,7 +174,10 @@ impl DiagnosticSource {
         if !self.allows_servers(&request.place) {
             return None;
         }
-        let findings = self.ask(request, cue)?;
+        let mut findings = self.ask(request, cue)?;
+        // An error quotes its file.
+        let limits = LazyCell::new(|| self.agent.limits(&request.place));
+        findings.retain(|finding| limits.reason_against(&finding.file).is_none());
         let forms = self.forms(&findings, request);
         (!forms.is_empty()).then(|| Candidate::new(Stage::Lines, GROUP, forms))
     }

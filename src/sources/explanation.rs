@@ -100,7 +100,7 @@ impl Explanation {
 fn why_not_ranked(doc: &Doc, is_eligible: bool, in_other_language: bool) -> String {
     let successor = doc.retired.as_ref().and_then(|it| it.successor.as_ref());
     if !is_eligible {
-        return "the agent loads it by itself, or may not be sent it".into();
+        return "the agent loads it by itself, or may not be sent it; see `ctxsup docs`".into();
     }
     if in_other_language {
         return "its version in another language suits the prompt better".into();

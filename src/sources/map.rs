@@ -46,7 +46,7 @@ pub fn propose(picker: &Picker, ranked: &Ranked) -> Option<Candidate> {
         && selection.decided_by.is_some()
         && !config.selector.runs_in_background();
     if config.injection.map_tokens == 0
-        || matches!(request.trigger, Trigger::Task { .. })
+        || matches!(request.trigger, Trigger::Task(_))
         || !ranked.assessment.prompt.has_substance()
         || request.held.has(ItemKind::Map, NAME)
         || is_left_alone

@@ -70,6 +70,7 @@ pub fn propose(request: &Request, project: &Project, store: &mut Store) -> Resul
         rules::add_for_surroundings(&mut picker, ranked);
     }
     rules::add_for_touched_files(&mut picker);
+    rules::add_briefed(&mut picker)?;
     chosen::add(&mut picker, ranked.as_ref(), store)?;
     rules::add_always(&mut picker);
     rules::leave_some_to_the_cli(&mut picker);

@@ -29,9 +29,8 @@ pub enum Trigger<'a> {
     ToolCall,
     /// The user approved a plan with this text.
     Plan(&'a str),
-    /// A subagent is given this task. Without `with_rules`, the rules that always apply are left to
-    /// the [`Trigger::SubagentStart`] that follows.
-    Task { text: &'a str, with_rules: bool },
+    /// A subagent is given this task.
+    Task(&'a str),
     /// A subagent starts, and the CLI does not say what for.
     SubagentStart,
 }
@@ -47,11 +46,10 @@ impl<'a> Trigger<'a> {
             EventKind::Tools(calls) => {
                 Some(calls.plan.as_deref().map_or(Self::ToolCall, Self::Plan))
             }
-            EventKind::Briefing(briefing) if !briefing.task.trim().is_empty() => Some(Self::Task {
-                text: &briefing.task,
-                with_rules: !briefing.rules_follow,
-            }),
-            EventKind::Briefing(briefing) if !briefing.rules_follow => Some(Self::SubagentStart),
+            EventKind::Briefing(briefing) if !briefing.task.trim().is_empty() => {
+                Some(Self::Task(&briefing.task))
+            }
+            EventKind::Briefing(briefing) if !briefing.is_ahead => Some(Self::SubagentStart),
             _ => None,
         }
     }
@@ -59,7 +57,7 @@ impl<'a> Trigger<'a> {
     /// The words that docs are ranked by.
     pub fn text(self) -> Option<&'a str> {
         match self {
-            Self::Prompt(text) | Self::Plan(text) | Self::Task { text, .. } => Some(text),
+            Self::Prompt(text) | Self::Plan(text) | Self::Task(text) => Some(text),
             Self::SkippedPrompt | Self::ToolCall | Self::SubagentStart => None,
         }
     }
@@ -86,6 +84,8 @@ pub struct Request<'a> {
     pub context: Conversation,
     /// The files that the agent has just touched, from the project's root.
     pub files: Vec<String>,
+    /// For a subagent's start, the docs that were picked for its task beforehand.
+    pub briefed: Vec<String>,
     /// What the model already has. A source uses it to avoid needless work; the packer checks
     /// again, because a parallel hook may have sent something in the meantime.
     pub held: Held,

@@ -1,5 +1,7 @@
 //! The user's agents, commands, skills and styles as a source of suggestions.
 
+use std::cell::LazyCell;
+
 use super::candidate::{Candidate, Form, Group, Stage};
 use super::held::Held;
 use super::request::{Request, Trigger};
@@ -37,18 +39,30 @@ fn forms(
     held: &Held,
 ) -> Vec<Form> {
     let is_eligible = |id: usize| resources.may_suggest(id, project.is_trusted());
+    // Most prompts match no resource, and then the CLI's settings need not be read.
+    let limits = LazyCell::new(|| project.agent.limits(&project.place));
+    let is_allowed = |resource: &&Resource| {
+        let file = project.place.root.join(&resource.path);
+        limits
+            .reason_against(&file.canonicalize().unwrap_or(file))
+            .is_none()
+    };
     let rank = |text: &str, bar: Bar| -> Vec<&Resource> {
         let matches = matcher.rank(text, bar, is_eligible);
         matches
             .iter()
             .filter_map(|found| resources.get(found.id))
+            .filter(is_allowed)
             .collect()
     };
     let mut forms = Vec::new();
 
     if let Some(topic) = think_topic(prompt) {
         let eligible = (0..resources.count()).filter(|&id| is_eligible(id));
-        let all: Vec<&Resource> = eligible.filter_map(|id| resources.get(id)).collect();
+        let all: Vec<&Resource> = eligible
+            .filter_map(|id| resources.get(id))
+            .filter(is_allowed)
+            .collect();
         let chosen = choose_for_thinking(&rank(&topic, Bar::Asked), &all, &topic);
         for count in (0..=chosen.len()).rev() {
             let text = resource_text::thinking_options(&chosen[..count]);

@@ -1,5 +1,7 @@
 //! The docs that apply without being ranked: because their globs match a file, or always.
 
+use anyhow::Result;
+
 use super::ranked::Ranked;
 use super::request::Trigger;
 use super::selection::{Cause, Pick, Picker};
@@ -39,7 +41,7 @@ pub fn add_for_surroundings(picker: &mut Picker, ranked: &Ranked) {
         );
     }
     // A subagent has a task of its own, and gets a file's docs when it touches that file.
-    if !matches!(picker.request.trigger, Trigger::Task { .. }) {
+    if !matches!(picker.request.trigger, Trigger::Task(_)) {
         let project = picker.project;
         let changed =
             changes::changed_files(&project.place, &project.config, &ranked.library.catalog);
@@ -54,6 +56,19 @@ pub fn add_for_touched_files(picker: &mut Picker) {
     add_for_files(picker, files, Cause::Touched, |file| {
         format!("applies to {file}")
     });
+}
+
+pub fn add_briefed(picker: &mut Picker) -> Result<()> {
+    for path in &picker.request.briefed {
+        let catalog = &picker
+            .project
+            .library(Some(picker.request.open_by))?
+            .catalog;
+        if let Some(index) = catalog.find(path) {
+            picker.add(&catalog.docs()[index], Cause::Needed, "needed for its task");
+        }
+    }
+    Ok(())
 }
 
 /// Each doc is picked for the first of `files` that it applies to, and the shortest doc first.
@@ -81,19 +96,6 @@ fn add_for_files(
 /// What does not fit is proposed again next time, so a long rule arrives part by part.
 pub fn add_always(picker: &mut Picker) {
     let rules = picker.rules;
-    if matches!(
-        picker.request.trigger,
-        Trigger::Task {
-            with_rules: false,
-            ..
-        }
-    ) {
-        picker
-            .selection
-            .docs
-            .retain(|pick| !rules.always_applies(&pick.doc));
-        return;
-    }
     for doc in rules.always() {
         if !picker.is_held_whole(doc) {
             picker.add(doc, Cause::Always, "always applies");

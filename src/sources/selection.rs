@@ -8,6 +8,7 @@ use super::explanation::Explanation;
 use super::ranked::Ranked;
 use super::request::Request;
 use super::unsent::Unsent;
+use crate::catalog::secrets;
 use crate::catalog::{Body, Doc, Scope};
 use crate::project::Project;
 use crate::rank::prompt::Prompt;
@@ -118,7 +119,7 @@ impl<'a> Picker<'a> {
     pub fn may_send(&self, doc: &Doc) -> bool {
         !self.request.steering.muted.contains(&doc.path)
             && !self.rules.has_already(doc)
-            && (doc.scope == Scope::Global || self.project.is_trusted())
+            && self.project.may_tell_of(self.rules, doc)
     }
 
     pub fn is_held_whole(&self, doc: &Doc) -> bool {
@@ -203,6 +204,10 @@ impl<'a> Picker<'a> {
         }
         let body = self.project.bodies.get(&pick.doc.file);
         let body = body.inspect_err(|error| log::error!("{error:#}")).ok()?;
+        // The catalog has passed an earlier text, and a key may have been pasted in since.
+        if body.hash != pick.doc.hash && secrets::find(&pick.doc.file, &body.text).is_some() {
+            return None;
+        }
         let loaded_bytes = self.rules.loaded_bytes(&pick.doc);
         Some(Unsent::new(pick, body, &self.request.held, loaded_bytes))
     }

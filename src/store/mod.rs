@@ -1,5 +1,6 @@
 //! The sessions DB: sessions, what each conversation holds, and the history.
 
+mod briefings;
 mod choices;
 mod conversations;
 mod database;

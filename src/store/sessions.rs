@@ -2,8 +2,8 @@
 
 use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
-
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Result, bail};
 use rusqlite::{Params, Row, params};
@@ -62,6 +62,8 @@ pub struct Session {
     pub status: Status,
     /// Whether a turn has ended that the user has not seen.
     pub unread: bool,
+    /// How far a turn has got of which only a lone hook has told.
+    pub lone_turn: Option<String>,
     pub exit_code: Option<i32>,
     pub started_at: String,
     /// `None` for a hook that works alone.
@@ -82,6 +84,10 @@ pub struct Session {
 }
 
 impl Session {
+    /// The values of [`Self::lone_turn`]. The second says that the agent has tried to stop.
+    pub const RUNNING: &str = "running";
+    pub const STOPPING: &str = "stopping";
+
     pub fn new(agent: &str, name: String, cwd: &Path) -> Self {
         let started_at = chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Millis, true);
         let cwd = cwd.to_string_lossy().into_owned();
@@ -124,6 +130,7 @@ impl Session {
             launch_cwd: row.get("launch_cwd")?,
             status: Status::named(&row.get::<_, String>("status")?),
             unread: row.get("unread")?,
+            lone_turn: row.get("lone_turn")?,
             exit_code: row.get("exit_code")?,
             started_at: row.get("started_at")?,
             route: row.get("route")?,
@@ -257,7 +264,8 @@ impl Tx<'_> {
                                    pid, pid_start, options, via, system_prompt)
              VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15)
              ON CONFLICT (id) DO UPDATE SET
-                 (status, exit_code, route, tmux_socket, tmux_pane, pid, pid_start) = (?5, ?6, ?8, ?9, ?10, ?11, ?12)",
+                 (status, exit_code, route, tmux_socket, tmux_pane, pid, pid_start,
+                 lone_turn) = (?5, ?6, ?8, ?9, ?10, ?11, ?12, NULL)",
             params![
                 s.id,
                 s.name,
@@ -301,6 +309,19 @@ impl Tx<'_> {
         let sql = "UPDATE sessions SET status = ?2
                    WHERE id = ?1 AND status != ?2 AND (route IS NULL OR 'exited' NOT IN (status, ?2))";
         self.run(sql, [session, status.name()]).map(drop)
+    }
+
+    /// See [`Session::lone_turn`].
+    pub fn set_lone_turn(&self, session: &str, turn: Option<&str>) -> Result<()> {
+        let sql = "UPDATE sessions SET lone_turn = ?2 WHERE id = ?1 AND lone_turn IS NOT ?2";
+        self.run(sql, params![session, turn]).map(drop)
+    }
+
+    /// When the session's current conversation had its last prompt.
+    pub fn prompt_time(&self, session: &str) -> Result<SystemTime> {
+        let sql = "SELECT c.prompt_at FROM sessions s JOIN conversations c ON c.id = s.conversation WHERE s.id = ?1";
+        let at: Option<i64> = self.one(sql, [session], |row| row.get(0))?.flatten();
+        Ok(SystemTime::UNIX_EPOCH + Duration::from_millis(at.unwrap_or(0).unsigned_abs()))
     }
 
     pub fn set_unread(&self, session: &str, is_unread: bool) -> Result<()> {

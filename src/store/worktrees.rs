@@ -64,6 +64,12 @@ impl Tx<'_> {
         }
     }
 
+    /// The checkouts in which the stored sessions were started.
+    pub fn used_checkouts(&self) -> Result<Vec<PathBuf>> {
+        let sql = "SELECT DISTINCT checkout FROM launches WHERE checkout IS NOT NULL";
+        self.all(sql, [], |row| row.get(0).map(from_blob))
+    }
+
     pub fn save_worktree(&self, worktree: &Worktree) -> Result<()> {
         self.run(
             "INSERT OR REPLACE INTO worktrees (folder, branch, made_branch, base_commit, base_branch)

@@ -16,8 +16,8 @@ use crate::stamp::Stamp;
 
 pub struct ProjectLoader {
     settings: Settings,
-    /// The user's and the project's config file, as they were when loading began.
-    config_stamps: [Stamp; 2],
+    /// The config files, as they were when loading began.
+    config_stamps: Vec<(Stamp, PathBuf)>,
     state: State,
     /// The index that the hook of the event at hand passed, if it passed one.
     requested_index: Option<PathBuf>,
@@ -35,7 +35,7 @@ enum State {
 
 impl ProjectLoader {
     pub fn new(settings: Settings) -> Self {
-        let config_stamps = config_files(&settings.place).map(Stamp::at);
+        let config_stamps = config_stamps(&settings.place);
         let (sender, receiver) = mpsc::channel();
         let for_thread = settings.clone();
         std::thread::spawn(move || {
@@ -80,11 +80,8 @@ impl ProjectLoader {
 
     /// The session's own project, once it is loaded for the config as it is now.
     fn own_project(&mut self, has_text: bool, open_by: Instant) -> Result<Option<&Project>> {
-        let mut configs = self
-            .config_stamps
-            .iter()
-            .zip(config_files(&self.settings.place));
-        let config_has_changed = configs.any(|(stamp, file)| !stamp.is_current_at(&file));
+        let mut configs = self.config_stamps.iter();
+        let config_has_changed = configs.any(|(stamp, file)| !stamp.is_current_at(file));
         if config_has_changed || matches!(self.state, State::Failed) {
             self.reload(self.settings.place.clone(), self.settings.index.clone());
         }
@@ -165,8 +162,12 @@ impl Projects for ProjectLoader {
     }
 }
 
-fn config_files(place: &Place) -> [PathBuf; 2] {
-    [place.env.user_config(), place.project_config()]
+fn config_stamps(place: &Place) -> Vec<(Stamp, PathBuf)> {
+    let files = place
+        .project_configs()
+        .into_iter()
+        .chain([place.env.user_config()]);
+    files.map(|file| (Stamp::at(&file), file)).collect()
 }
 
 #[cfg(test)]

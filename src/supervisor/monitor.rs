@@ -11,7 +11,7 @@ use super::standing::{Standing, Turn};
 use super::state::Supervisor;
 use super::tripwire::Tripwire;
 use crate::agent::screen::Look;
-use crate::agent::turn::Progress;
+use crate::agent::turn::{Ending, Progress};
 use crate::agent::{Agent, Route};
 use crate::config::{Notify, NotifyEvent};
 use crate::store::{Session, Status};
@@ -53,6 +53,7 @@ impl Monitor {
         self.show(shown);
         let reports_visits = self.pane.report_visits();
         let tripwire = self.tripwire();
+        let mut is_rewinding = false;
         loop {
             let asks_for_visits = shown.is_unread && !reports_visits;
             let next_look = match self.route {
@@ -84,7 +85,9 @@ impl Monitor {
                     if let (Some(tripwire), Status::Idle) = (&tripwire, standing.status) {
                         (tripwire.arm)();
                     }
-                    self.look(&standing, &mut lookout);
+                    let sight = self.sight(&standing);
+                    is_rewinding = self.follow_rewind(&sight, is_rewinding);
+                    self.look(&standing, sight, &mut lookout);
                 }
                 Err(RecvTimeoutError::Disconnected) => return,
             }
@@ -138,7 +141,18 @@ impl Monitor {
                 && self.pane.is_watched();
             return (!is_their_own).then_some(NotifyEvent::Waiting);
         }
-        (after.ended_turns > before.ended_turns).then_some(NotifyEvent::Done)
+        if after.ended_turns == before.ended_turns {
+            return None;
+        }
+        match after
+            .transcript
+            .as_deref()
+            .map(self.agent.spec().turn.ending)
+        {
+            Some(Ending::Failed) => Some(NotifyEvent::Failed),
+            Some(Ending::Cancelled | Ending::Unanswered) => None,
+            Some(Ending::Reply(_) | Ending::Unknown) | None => Some(NotifyEvent::Done),
+        }
     }
 
     fn react_to(&self, event: NotifyEvent) {
@@ -149,9 +163,26 @@ impl Monitor {
         notifier::call_user(&self.notify, event, &self.session, &self.pane);
     }
 
+    /// Tells the supervisor of a rewind, and returns whether its dialog is still open. A rewind puts
+    /// the old prompt back into the input box, so an empty box shows that it was called off.
+    fn follow_rewind(&self, sight: &Sight, was_open: bool) -> bool {
+        let words = self.agent.spec().screen.rewind_words;
+        let (is_open, is_rewound) = match sight.look {
+            Look::Input { draft, busy, .. } if was_open => (false, draft || busy),
+            Look::Input { .. } => return false,
+            _ if words.iter().any(|it| sight.text.contains(it)) => (true, true),
+            _ => return was_open,
+        };
+        if !is_open || !was_open {
+            self.supervisor
+                .send(move |supervisor| supervisor.set_rewound(is_rewound));
+        }
+        is_open
+    }
+
     /// Looks for a change of status that comes without an event.
-    fn look(&self, standing: &Standing, lookout: &mut Lookout) {
-        if let Some(status) = lookout.conclude(standing, self.sight(standing)) {
+    fn look(&self, standing: &Standing, sight: Sight, lookout: &mut Lookout) {
+        if let Some(status) = lookout.conclude(standing, sight) {
             let serial = standing.serial;
             self.supervisor
                 .send(move |supervisor| supervisor.correct_status(serial, status));

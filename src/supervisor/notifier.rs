@@ -10,7 +10,9 @@ use crate::tmux::Pane;
 
 /// Calls the user, if their settings ask for that at this event.
 pub fn call_user(settings: &Notify, event: NotifyEvent, session: &Session, pane: &Pane) {
-    if !settings.on.contains(&event) {
+    // Whoever waits to hear of the end of a turn must hear of its failure too.
+    let awaits_end = event == NotifyEvent::Failed && settings.on.contains(&NotifyEvent::Done);
+    if !settings.on.contains(&event) && !awaits_end {
         return;
     }
     if settings.bell {
@@ -41,6 +43,7 @@ fn run_command(command: &[String], event: NotifyEvent, session: &Session) {
     let event = match event {
         NotifyEvent::Waiting => "waiting",
         NotifyEvent::Done => "done",
+        NotifyEvent::Failed => "failed",
     };
     let spawned = Command::new(program)
         .args(args)

@@ -77,7 +77,9 @@ fn adopt(handover: &Handover) -> Result<Place> {
     }
     std::env::set_current_dir(&handover.cwd)
         .with_context(|| format!("cannot enter {}", handover.cwd.display()))?;
-    Place::current(&Env::current()?)
+    let mut env = Env::current()?;
+    env.agent_args = handover.argv[1..].into();
+    Place::current(&env)
 }
 
 /// Whether a variable is the caller's to set. Setting one with an invalid name would panic.

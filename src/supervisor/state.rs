@@ -115,6 +115,10 @@ impl Supervisor {
         self.announce();
     }
 
+    pub fn set_rewound(&mut self, was_rewound: bool) {
+        self.engine.was_rewound = was_rewound;
+    }
+
     pub fn is_unread(&mut self) -> bool {
         let session = self.engine.store.read(|tx| tx.find(&self.session.id));
         session.is_ok_and(|session| session.unread)

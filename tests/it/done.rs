@@ -214,3 +214,74 @@ fn capture_prints_the_last_reply_in_each_clis_transcript() {
         assert_eq!(sandbox.ok(&["capture", "first"]), "One.\n\nTwo.\n");
     }
 }
+
+#[test]
+fn a_turn_that_failed_or_was_cancelled_has_no_reply() {
+    let user = |text: &str| json!({"type": "user", "uuid": text, "id": text, "content": text, "message": {"content": text}});
+    let codex = |role: &str, text: &str| json!({"type": "response_item", "payload": {"type": "message", "role": role, "content": [{"text": text}]}});
+    let gemini = |kind: &str, text: &str| json!({"type": kind, "id": text, "content": text});
+    let api_error = json!({"type": "assistant", "uuid": "e", "isApiErrorMessage": true, "message": {"content": "API Error"}});
+    let removal = json!({"$patch": {"removeIds": ["second"]}});
+    for (agent, second_turn, problem) in [
+        ("claude", vec![user("second"), api_error], "failed"),
+        (
+            "claude",
+            vec![user("second"), user("[Request interrupted by user]")],
+            "cancelled",
+        ),
+        ("claude", vec![user("second")], "no reply"),
+        (
+            "gemini",
+            vec![user("second"), removal, gemini("error", "400")],
+            "failed",
+        ),
+        (
+            "gemini",
+            vec![
+                user("second"),
+                gemini("info", "Request cancelled."),
+                json!({"$rewindTo": "second"}),
+            ],
+            "cancelled",
+        ),
+        (
+            "codex",
+            vec![codex("user", "second"), codex_event("task_complete")],
+            "failed",
+        ),
+        (
+            "codex",
+            vec![codex("user", "second"), codex_event("turn_aborted")],
+            "cancelled",
+        ),
+    ] {
+        let sandbox = project();
+        let reply = match agent {
+            "claude" => claude_says("1", "YES"),
+            "gemini" => gemini("gemini", "YES"),
+            _ => codex("assistant", "YES"),
+        };
+        add_rows(&sandbox, TRANSCRIPT, &[]);
+        Hooks::new(&sandbox, agent).prompt("is it safe");
+        add_rows(&sandbox, TRANSCRIPT, &[reply]);
+        assert_eq!(sandbox.ok(&["capture", "first"]), "YES\n");
+        add_rows(&sandbox, TRANSCRIPT, &second_turn);
+        let outcome = sandbox.run(&["capture", "first"]);
+        assert!(
+            outcome.code == 1 && outcome.stderr.contains(problem),
+            "{agent}: {outcome:?}"
+        );
+    }
+}
+
+#[test]
+fn without_a_supervisor_a_turn_ends_when_the_transcript_says_so() {
+    let sandbox = project();
+    let mut hooks = Hooks::new(&sandbox, "claude");
+    hooks.prompt("make the tests pass");
+    add_rows(&sandbox, TRANSCRIPT, &[claude_says("1", "Done.")]);
+    hooks.event("Stop", json!({}));
+    assert_eq!(sandbox.run(&["wait", "first", "--timeout", "0.3"]).code, 1);
+    add_rows(&sandbox, TRANSCRIPT, &[claude_ends_turn()]);
+    assert_eq!(sandbox.ok(&["wait", "first"]), "idle\n");
+}

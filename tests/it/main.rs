@@ -17,6 +17,7 @@ mod layers;
 mod llm;
 mod lsp;
 mod packaging;
+mod privacy;
 mod project;
 mod promises;
 mod relay;

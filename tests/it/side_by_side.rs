@@ -369,3 +369,52 @@ fn attach_without_a_name_takes_the_session_that_needs_the_user() {
     terminal.type_line("ctxsup attach");
     terminal.shows("the second one");
 }
+
+#[test]
+fn work_that_git_does_not_show_keeps_a_worktree_and_its_agent() {
+    let sandbox = repository();
+    commit(&sandbox, ".", ".gitignore", ".env\nbuild/\n*.local.md\n");
+    commit(&sandbox, ".", ".worktreeinclude", ".env\n");
+    sandbox.write(".env", "PORT=1\n");
+    let running = start_in_worktree(&sandbox);
+    let remove = ["rm", &running.id, "--force", "--worktree"];
+    let inside = |path: &str| format!("{TREE}/{path}");
+    sandbox.write(&inside("build/app.js"), "made by a build");
+
+    sandbox.write(&inside(".env"), "PORT=2\n");
+    assert_refused(&sandbox, &remove, ".env (ignored)");
+    sandbox.write(&inside(".env"), "PORT=1\n");
+
+    let notes = sandbox.write(&inside("plan.local.md"), "findings");
+    assert_refused(&sandbox, &remove, "plan.local.md");
+    std::fs::remove_file(notes).unwrap();
+
+    git(&sandbox, TREE, "init -q build/sdk");
+    commit(&sandbox, &inside("build/sdk"), "patch.py", "x");
+    assert_refused(&sandbox, &remove, "commits that no remote has");
+    std::fs::remove_dir_all(sandbox.path(&inside("build/sdk"))).unwrap();
+
+    git(&sandbox, TREE, "bisect start");
+    assert_refused(&sandbox, &remove, "in the middle of a bisect");
+    git(&sandbox, TREE, "bisect reset");
+
+    assert_eq!(running.info()["status"], "idle");
+    sandbox.ok(&remove);
+    assert_nothing_is_left(&sandbox);
+}
+
+#[test]
+fn a_half_made_worktree_is_refused() {
+    let sandbox = repository();
+    Running::start(&sandbox, "claude", &[]);
+    git(
+        &sandbox,
+        ".",
+        &format!("worktree add -q --no-checkout {TREE}"),
+    );
+    assert_refused(
+        &sandbox,
+        &["run", "claude", "-d", "--worktree", "api"],
+        "git was stopped",
+    );
+}

@@ -261,19 +261,10 @@ fn claudes_subagent_gets_its_tasks_docs_the_rules_and_its_own_files_docs_once_ea
         let task = format!("{MIGRATE} in {CHARGE} ");
         let input = json!({"prompt": task, "subagent_type": "Explore"});
         let spawn = json!({"tool_name": "Agent", "tool_input": input, "tool_use_id": "t1"});
-        let reply = output(hooks, "PreToolUse", spawn);
-        assert_eq!(reply.as_object().unwrap().len(), 2, "no decision: {reply}");
-        assert_eq!(reply["updatedInput"]["subagent_type"], "Explore");
-        let extended = reply["updatedInput"]["prompt"].as_str().unwrap();
-        assert_eq!(
-            docs(extended.strip_prefix(&task).unwrap()),
-            [PAYMENTS, DB_DOC]
-        );
-
+        assert_eq!(output(hooks, "PreToolUse", spawn), Value::Null);
         let start = hooks.payload("SubagentStart", json!({"agent_id": "a1"}));
-        assert_eq!(docs(&hooks.call(&start)), [STANDING]);
-        let row = json!({"type": "user", "uuid": "u", "isSidechain": true, "message": {"content": extended}});
-        transcribe(sandbox, "~/transcript/subagents/agent-a1.jsonl", &[row]);
+        assert_eq!(docs(&hooks.call(&start)), [PAYMENTS, DB_DOC, STANDING]);
+
         let read_as = |id| hooks.call(&reading(hooks, CHARGE, "", json!({ "agent_id": id })));
         assert_eq!(read_as("a1"), "");
         assert_eq!(docs(&read_as("a2")), [PAYMENTS, STANDING]);
@@ -298,46 +289,55 @@ fn claudes_subagent_gets_the_sessions_appends_however_long() {
         let running = Running::start(&sandbox, "claude", &["--append-system-prompt", &append]);
         let hooks = running.hooks("claude");
         let spawn = json!({"tool_name": "Agent", "tool_input": {"prompt": "look around"}});
-        let in_task = output(&hooks, "PreToolUse", spawn).to_string();
+        assert_eq!(output(&hooks, "PreToolUse", spawn), Value::Null);
         let at_start = output(&hooks, "SubagentStart", json!({"agent_id": "a1"})).to_string();
         assert!(at_start.len() < 10_000);
-        assert_eq!((in_task + &at_start).matches(&append).count(), 1);
-        assert_eq!(
-            hooks.call(&reading(&hooks, VIEW, "", json!({"agent_id": "a1"}))),
-            ""
-        );
+        let call = || hooks.call(&reading(&hooks, VIEW, "", json!({"agent_id": "a1"})));
+        assert_eq!((at_start + &call()).matches("Oui.").count(), repeats);
+        assert_eq!(call(), "");
     }
+}
+
+#[test]
+fn subagents_that_start_together_each_get_the_docs_of_their_own_task() {
+    both_ways("claude", |sandbox, hooks| {
+        for (id, task) in [("a1", MIGRATE), ("a2", RELEASE)] {
+            let spawn =
+                json!({"tool_name": "Agent", "tool_input": {"prompt": task}, "tool_use_id": id});
+            hooks.event("PreToolUse", spawn);
+            let row = json!({"type": "user", "uuid": "u", "isSidechain": true, "message": {"content": task}});
+            transcribe(
+                sandbox,
+                &format!("~/transcript/subagents/agent-{id}.jsonl"),
+                &[row],
+            );
+        }
+        for (id, doc) in [("a2", RELEASE_DOC), ("a1", DB_DOC)] {
+            hooks.event("SubagentStart", json!({ "agent_id": id }));
+            assert_eq!(
+                docs(&hooks.call(&reading(hooks, VIEW, "", json!({ "agent_id": id })))),
+                [doc]
+            );
+        }
+    });
 }
 
 #[test]
 fn geminis_subagent_is_told_from_its_parent_by_their_transcripts() {
     both_ways("gemini", |sandbox, hooks| {
         sandbox.write(STANDING, STANDING_TEXT);
-        let input = json!({"agent_name": "generalist", "prompt": MIGRATE});
-        let reply = output(
-            hooks,
-            "BeforeTool",
-            json!({"tool_name": "invoke_agent", "tool_input": input}),
-        );
-        assert_eq!(reply["tool_input"]["agent_name"], "generalist");
-        let extended = reply["tool_input"]["prompt"].as_str().unwrap();
-        assert_eq!(
-            docs(extended.strip_prefix(MIGRATE).unwrap()),
-            [DB_DOC, STANDING]
-        );
-
         let calling = |status: &str| {
             let call =
                 json!({"name": "read_file", "args": {"file_path": CHARGE}, "status": status});
             json!({"id": "g", "type": "gemini", "toolCalls": [call]})
         };
-        let task = json!({"id": "u", "type": "user", "content": [{ "text": extended }]});
+        let task = json!({"id": "u", "type": "user", "content": [{ "text": MIGRATE }]});
         transcribe(
             sandbox,
             "~/first/helper.jsonl",
             &[task, calling("scheduled")],
         );
-        assert_eq!(docs(&read(hooks, CHARGE)), [PAYMENTS]);
+        assert_eq!(docs(&read(hooks, CHARGE)), [DB_DOC, PAYMENTS, STANDING]);
         assert_eq!(session(sandbox)["injections"][2]["subagent"], "helper");
 
         transcribe(sandbox, "~/first/helper.jsonl", &[calling("success")]);
@@ -466,4 +466,24 @@ fn every_hook_of_a_project_uses_the_same_caches() {
         );
     }
     assert_eq!(counts, [counts[0]; 8]);
+}
+
+#[test]
+fn claude_reports_the_folder_in_which_a_command_ended() {
+    for (command, end) in [
+        ("cd src/payments && sed -i s/x/y/ charge.py", "src/payments"),
+        ("cat src/payments/charge.py; cd docs", "docs"),
+        ("cd ../payments && cat charge.py", "src/payments"),
+    ] {
+        let sandbox = shop();
+        let hooks = Hooks::new(&sandbox, "claude");
+        let payload = call(
+            &hooks,
+            "Bash",
+            json!({ "command": command }),
+            "",
+            json!({"cwd": sandbox.path(end)}),
+        );
+        assert_eq!(docs(&hooks.call(&payload)), [PAYMENTS], "{command}");
+    }
 }

@@ -20,6 +20,8 @@ pub const SPEC: InstructionSpec = InstructionSpec {
     imports,
 };
 
+const OWN_NAMES: [&str; 3] = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"];
+
 fn read(place: &Place) -> Vec<(PathBuf, String)> {
     let home = home::folder(place);
     let mut found = collector(&place.env);
@@ -58,8 +60,18 @@ fn read_nested(place: &Place, folder: &Path) -> Vec<(PathBuf, String)> {
     let mut found = collector(&place.env);
     found.excluded = exclusions(place);
     let may_import = |file: &Path| file.starts_with(&place.cwd);
-    for name in ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"] {
+    for name in OWN_NAMES {
         found.add(&folder.join(name), &may_import);
+    }
+    let home = home::folder(place);
+    let mut above = place
+        .cwd
+        .ancestors()
+        .flat_map(|it| OWN_NAMES.map(|name| it.join(name)));
+    let has_claude_md =
+        !found.files.is_empty() || above.any(|file| !file.starts_with(&home) && file.exists());
+    if reads_agents_md(&home, has_claude_md) && knows_agents_md(place) {
+        found.add(&folder.join("AGENTS.md"), &may_import);
     }
     found.files
 }
@@ -88,15 +100,20 @@ fn collector(env: &Env) -> Collector<'_> {
 
 /// Claude reads AGENTS.md where there is no CLAUDE.md, unless the user's settings say otherwise.
 fn reads_agents_md(home: &Path, has_claude_md: bool) -> bool {
-    // The built-in plugin that has the option was renamed.
-    const PLUGINS: [&str; 2] = ["cc-plugin-agents-md@builtin", "agents-md@builtin"];
-    let settings = settings::json(&home.join("settings.json"));
-    let option = |plugin| settings["pluginConfigs"][plugin]["options"]["instructionFiles"].as_str();
-    match PLUGINS.into_iter().find_map(option) {
+    match choice_of_files(home).as_deref() {
         Some("claude-md-and-agents-md") => true,
         Some("claude-md") => false,
         _ => !has_claude_md,
     }
+}
+
+/// The user's setting for which instruction files Claude reads.
+pub fn choice_of_files(home: &Path) -> Option<String> {
+    // The built-in plugin that has the option was renamed.
+    const PLUGINS: [&str; 2] = ["cc-plugin-agents-md@builtin", "agents-md@builtin"];
+    let settings = settings::json(&home.join("settings.json"));
+    let option = |plugin| settings["pluginConfigs"][plugin]["options"]["instructionFiles"].as_str();
+    PLUGINS.into_iter().find_map(option).map(str::to_owned)
 }
 
 /// An installed version that cannot be told is taken to be a current one.

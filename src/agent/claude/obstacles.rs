@@ -18,13 +18,25 @@ const MANAGED_PLIST: &str = "/Library/Managed Preferences/com.anthropic.claudeco
 const PLIST_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// One source of settings, with its name for a message.
-struct Layer {
-    settings: Value,
-    origin: String,
+pub struct Layer {
+    pub settings: Value,
+    pub origin: String,
 }
 
 impl Layer {
-    fn read(file: &Path) -> Self {
+    /// The settings on the command line. The flag takes either JSON or the name of a file.
+    pub fn of_flag(place: &Place, args: &[OsString]) -> Option<Self> {
+        let value = GRAMMAR.last_value(args, &["--settings"])?;
+        Some(match serde_json::from_str(&value) {
+            Ok(settings) => Self {
+                settings,
+                origin: "--settings".into(),
+            },
+            Err(_) => Self::read(&place.cwd.join(value)),
+        })
+    }
+
+    pub fn read(file: &Path) -> Self {
         Self {
             settings: settings::json(file),
             origin: file.display().to_string(),
@@ -56,7 +68,7 @@ fn switched_on(strongest_first: &[Layer], key: &str) -> Option<String> {
 }
 
 /// A company's managed settings, the strongest first.
-pub struct Policy(Vec<Layer>);
+pub struct Policy(pub Vec<Layer>);
 
 impl Policy {
     pub fn read() -> Self {
@@ -95,16 +107,7 @@ pub fn find(policy: Policy, place: &Place, args: &[OsString]) -> Option<String> 
     }
 
     let mut strongest_first = policy.0;
-    if let Some(value) = GRAMMAR.last_value(args, &["--settings"]) {
-        // The flag takes either JSON or the name of a file.
-        strongest_first.push(match serde_json::from_str(&value) {
-            Ok(settings) => Layer {
-                settings,
-                origin: "--settings".into(),
-            },
-            Err(_) => Layer::read(&place.cwd.join(value)),
-        });
-    }
+    strongest_first.extend(Layer::of_flag(place, args));
     strongest_first.extend([
         Layer::read(&place.cwd.join(".claude/settings.local.json")),
         Layer::read(&place.cwd.join(".claude/settings.json")),

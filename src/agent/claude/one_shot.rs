@@ -3,16 +3,74 @@
 use anyhow::Result;
 use serde_json::Value;
 
+use super::obstacles::Layer;
+use crate::agent::limits::settings_folders;
 use crate::agent::one_shot::{CallOptions, OneShotCall, OneShotSpec, Printed, Reply, first_text};
+use crate::place::Place;
 
 pub const SPEC: OneShotSpec = OneShotSpec {
     default_model: "haiku",
-    provider_options: &["--settings"],
+    other_provider,
     prepare,
     read_reply,
-    clean_up: |_| {},
+    clean_up: |_, _| {},
     prompt_in_row,
 };
+
+/// How the variables start that choose a server or an account.
+const PROVIDER_VARS: [&str; 9] = [
+    "ANTHROPIC_",
+    "AWS_",
+    "AZURE_",
+    "CLAUDE_CODE_OAUTH",
+    "CLAUDE_CODE_USE_",
+    "CLOUD_ML_",
+    "GOOGLE_",
+    "HTTPS_PROXY",
+    "HTTP_PROXY",
+];
+const PROVIDER_KEYS: [&str; 5] = [
+    "apiKeyHelper",
+    "awsAuthRefresh",
+    "awsCredentialExport",
+    "forceLoginMethod",
+    "forceLoginOrgUUID",
+];
+
+fn other_provider(place: &Place) -> Option<String> {
+    let args = &place.env.agent_args;
+    if super::options::GRAMMAR.has(args, &["--setting-sources"]) {
+        return Some("`--setting-sources`".into());
+    }
+    let mut layers = Vec::from_iter(Layer::of_flag(place, args));
+    for (folder, _) in settings_folders(place) {
+        let folder = folder.join(".claude");
+        if folder != super::home::folder(place) {
+            layers.extend(
+                ["settings.json", "settings.local.json"]
+                    .map(|name| Layer::read(&folder.join(name))),
+            );
+        }
+    }
+    layers
+        .into_iter()
+        .find(|layer| names_a_provider(&layer.settings))
+        .map(|layer| layer.origin)
+}
+
+fn names_a_provider(settings: &Value) -> bool {
+    let mut vars = settings["env"]
+        .as_object()
+        .into_iter()
+        .flat_map(|env| env.keys());
+    let is_for_provider = |name: &String| {
+        !name.ends_with("_MODEL")
+            && PROVIDER_VARS
+                .iter()
+                .any(|start| name.to_uppercase().starts_with(start))
+    };
+    vars.any(is_for_provider) || PROVIDER_KEYS.iter().any(|key| !settings[key].is_null())
+}
 
 fn prepare(call: &OneShotCall) -> Result<CallOptions> {
     let mut options = CallOptions::default();

@@ -9,12 +9,13 @@ use serde_json::value::RawValue;
 use super::hooks::{DELEGATION_EVENT, DELEGATION_TOOLS, PROMPT_EVENT};
 use super::transcript;
 use crate::agent::event::{Briefing, Event, EventKind, ToolCalls};
-use crate::agent::payload::{self, AskedPayload, PayloadSpec, text_field};
+use crate::agent::payload::{self, PayloadSpec, text_field};
 use crate::agent::tools::Touched;
+use crate::agent::tools::shell;
 
 pub const SPEC: PayloadSpec = PayloadSpec {
     parse,
-    reply,
+    reply: payload::reply,
     max_context: Some(10_000),
     passes_appends_on: false,
 };
@@ -94,7 +95,7 @@ fn kind(input: &Payload) -> Option<EventKind> {
         DELEGATION_EVENT if DELEGATION_TOOLS.contains(&input.tool_name.as_deref()?) => {
             EventKind::Briefing(Briefing {
                 task: text_field(input.tool_input, "prompt")?,
-                rules_follow: true,
+                is_ahead: true,
                 inherits: text_field(input.tool_input, "subagent_type").as_deref() == Some(FORK),
             })
         }
@@ -136,9 +137,12 @@ fn tool_calls(input: &Payload) -> ToolCalls {
         tool_input: input.tool_input,
         tool_response: input.tool_response,
     }];
-    let mut touched = Touched::new(input.cwd.as_deref());
+    let calls = input.tool_calls.as_deref().unwrap_or(&single);
+    let folders = starting_folders(calls, input.cwd.clone().unwrap_or_default());
+    let mut touched = Touched::new(None);
     let mut plan = None;
-    for call in input.tool_calls.as_deref().unwrap_or(&single) {
+    for (call, folder) in calls.iter().zip(&folders) {
+        touched.move_to(folder);
         let argument = |name| text_field(call.tool_input, name);
         match call.tool_name.as_deref().unwrap_or_default() {
             "Read" => touched.read(argument("file_path"), call.tool_response),
@@ -155,6 +159,19 @@ fn tool_calls(input: &Payload) -> ToolCalls {
     }
 }
 
+/// The folder in which each call started. Claude reports only the one in which the last ended.
+fn starting_folders(calls: &[Call], mut folder: PathBuf) -> Vec<PathBuf> {
+    let mut folders = Vec::new();
+    for call in calls.iter().rev() {
+        if let Some(command) = text_field(call.tool_input, "command") {
+            folder = shell::folder_before(&command, &folder);
+        }
+        folders.push(folder.clone());
+    }
+    folders.reverse();
+    folders
+}
+
 /// A batch also lists a plan that the user turned down, and only the result's words tell.
 fn approved_plan(call: &Call) -> Option<String> {
     if let Some(plan) = text_field(call.tool_response, "plan") {
@@ -169,13 +186,4 @@ fn approved_plan(call: &Call) -> Option<String> {
 fn typed(prompt: &str) -> String {
     let prompt = payload::without(prompt, "<pasted_content", ">");
     payload::without(&prompt, "</pasted_content", ">")
-}
-
-fn reply(bytes: &[u8], context: &str, receipt: Option<&str>) -> Result<String> {
-    let mut mended = String::new();
-    let question: AskedPayload = payload::decode(bytes, &mut mended)?;
-    if question.hook_event_name == DELEGATION_EVENT {
-        return question.reply_in_task("updatedInput", context, receipt);
-    }
-    Ok(question.reply(context, receipt))
 }

@@ -46,15 +46,10 @@ fn places(place: &Place) -> Places {
     }
     add_main_checkout(&mut places, &place.root);
     places.add(&home, &ResourceKind::ALL, Origin::User);
-    let mut projects = vec![place.root.as_path(), place.cwd.as_path()];
-    projects.dedup();
-    let mut layers = vec![(places.read_json(home.join("settings.json")), Origin::User)];
-    for project in &projects {
-        for file in [".claude/settings.json", ".claude/settings.local.json"] {
-            layers.push((places.read_json(project.join(file)), Origin::ProjectPlugin));
-        }
+    let layers = settings_layers(&mut places, place);
+    for (id, root, origin) in enabled_plugins(&mut places, place, &layers) {
+        add_plugin(&mut places, &id, &root, origin);
     }
-    add_plugins(&mut places, &projects, &home, &layers);
     for (settings, _) in &layers {
         add_skill_overrides(&mut places, settings);
     }
@@ -117,18 +112,90 @@ fn add_main_checkout(places: &mut Places, project: &Path) {
     }
 }
 
-fn add_plugins(places: &mut Places, projects: &[&Path], home: &Path, layers: &[(Value, Origin)]) {
-    let installed = places.read_json(home.join("plugins/installed_plugins.json"));
-    let Some(installed) = installed["plugins"].as_object() else {
-        return;
-    };
-    for (id, installs) in installed {
-        if let Some(origin) = enabled_by(id, layers)
-            && let Some(root) = install_path(installs, projects)
-        {
-            add_plugin(places, id, &home.join(root), origin);
+/// The user's settings and then the project's.
+fn settings_layers(places: &mut Places, place: &Place) -> Vec<(Value, Origin)> {
+    let mut layers = vec![(
+        places.read_json(home::folder(place).join("settings.json")),
+        Origin::User,
+    )];
+    let mut projects = vec![&place.root, &place.cwd];
+    projects.dedup();
+    for project in projects {
+        for file in [".claude/settings.json", ".claude/settings.local.json"] {
+            layers.push((places.read_json(project.join(file)), Origin::ProjectPlugin));
         }
     }
+    layers
+}
+
+/// The id and the folder of each plugin that is on, and who switched it on.
+fn enabled_plugins(
+    places: &mut Places,
+    place: &Place,
+    layers: &[(Value, Origin)],
+) -> Vec<(String, PathBuf, Origin)> {
+    let home = home::folder(place);
+    let installed = places.read_json(home.join("plugins/installed_plugins.json"));
+    let mut plugins = Vec::new();
+    for (id, installs) in installed["plugins"].as_object().into_iter().flatten() {
+        if let Some(origin) = enabled_by(id, layers)
+            && let Some(root) = install_path(installs, &[&place.root, &place.cwd])
+        {
+            plugins.push((id.clone(), home.join(root), origin));
+        }
+    }
+    plugins
+}
+
+/// The endings of the files for which a plugin runs a language server.
+pub fn checked_endings(place: &Place) -> Vec<String> {
+    let places = &mut Places::default();
+    let layers = settings_layers(places, place);
+    let plugins = enabled_plugins(places, place, &layers).into_iter();
+    let mut plugins: Vec<_> = plugins.map(|(id, root, _)| (id, root)).collect();
+    for argument in super::options::GRAMMAR.read(&place.env.agent_args) {
+        if argument.is(&["--plugin-dir"]) {
+            plugins.extend(
+                argument
+                    .value()
+                    .map(|folder| (String::new(), place.cwd.join(folder))),
+            );
+        }
+    }
+    let mut endings = Vec::new();
+    for (id, root) in plugins {
+        let declarations = [
+            settings::json(&root.join(".lsp.json")),
+            settings::json(&root.join(".claude-plugin/plugin.json"))["lspServers"].clone(),
+            marketplace_entry(place, &id).unwrap_or_default()["lspServers"].clone(),
+        ];
+        for server in declarations
+            .iter()
+            .filter_map(Value::as_object)
+            .flat_map(|it| it.values())
+        {
+            let program = server["command"].as_str().unwrap_or_default();
+            if program.contains('$') || place.program(program).is_some() {
+                let languages = server["extensionToLanguage"].as_object();
+                endings.extend(languages.into_iter().flat_map(|it| it.keys().cloned()));
+            }
+        }
+    }
+    endings
+}
+
+/// The official plugins for language servers are declared in their marketplace's list alone.
+fn marketplace_entry(place: &Place, id: &str) -> Option<Value> {
+    let (name, marketplace) = id.split_once('@')?;
+    let folder = home::folder(place)
+        .join("plugins/marketplaces")
+        .join(marketplace);
+    let list = settings::json(&folder.join(".claude-plugin/marketplace.json"));
+    list["plugins"]
+        .as_array()?
+        .iter()
+        .find(|entry| entry["name"] == name)
+        .cloned()
 }
 
 /// Who first switched a plugin on, or `None` if it is off. The last of the settings `layers` that

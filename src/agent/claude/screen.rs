@@ -6,6 +6,7 @@ pub const SPEC: ScreenSpec = ScreenSpec {
     look,
     always_shows_work: true,
     shows_box_early: false,
+    rewind_words: &["Restore conversation", "and/or conversation"],
 };
 
 /// The column at which the text starts, after the box's sign and a space.

@@ -1,5 +1,4 @@
-//! Starting Codex. Hooks, their trust and the instructions all go in as `-c` overrides for one
-//! launch.
+//! Starting Codex. Hooks and their trust go in as `-c` overrides for one launch.
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -8,7 +7,7 @@ use anyhow::{Result, bail};
 use serde_json::{Map, Value, json};
 
 use super::options::{self, GRAMMAR};
-use super::overrides::{self, INSTRUCTIONS_KEY, setting};
+use super::overrides::{self, setting};
 use super::{home, hooks, probe, trust};
 use crate::agent::hooks::command as hook_command;
 use crate::agent::launch::{HookSupport, Invocation, Launch, LaunchSpec, Route};
@@ -33,20 +32,10 @@ pub const SPEC: LaunchSpec = LaunchSpec {
 pub const MAX_ARGUMENT: usize = (128 << 10) - 1;
 
 fn prepare(launch: &Launch) -> Result<Invocation> {
-    let append = append_override(launch)?;
-    let append_is_too_long = append
-        .as_ref()
-        .is_some_and(|text| text.len() > MAX_ARGUMENT);
     let is_interactive = options::is_interactive(launch.args);
-    let try_hooks = match launch.route {
-        Some(route) => route == Route::Hook,
-        // An append that does not fit in an argument is pasted, if there is an input box.
-        None => !(append_is_too_long && is_interactive),
-    };
-
     let mut ours = Vec::new();
     let mut invocation = Invocation::new(Route::Tmux);
-    if try_hooks {
+    if launch.route != Some(Route::Tmux) {
         match hook_overrides(launch.place, launch.command, launch.args, launch.exe)? {
             Hooks::Overrides(hooks) => {
                 ours = hooks;
@@ -61,9 +50,15 @@ fn prepare(launch: &Launch) -> Result<Invocation> {
             Hooks::Unavailable(cause) => log::info!("docs go through tmux: {cause}"),
         }
     }
-    match append {
-        Some(argument) if !append_is_too_long => ours.push(argument),
-        _ => invocation.deferred_append = launch.append.map(str::to_owned),
+    // Codex takes further instructions only as an argument, which every user of the machine can
+    // read. So the append goes with the first prompt.
+    invocation.deferred_append = launch.append.map(str::to_owned);
+    let has_no_prompt = !is_interactive && options::prompt_position(launch.args).is_none();
+    if launch.append.is_some() && invocation.route == Route::Tmux && has_no_prompt {
+        bail!(Hinted::new(
+            "this codex has no hooks, so an append can only go with a prompt",
+            "give the prompt as an argument"
+        ));
     }
     if let Some(text) = launch.system_prompt {
         let file = launch.hand_over("system.md", text)?;
@@ -82,25 +77,6 @@ fn prepare(launch: &Launch) -> Result<Invocation> {
         invocation.args.insert(0, "--no-daemon".into());
     }
     Ok(invocation)
-}
-
-/// The override that puts the append after the user's own `developer_instructions`. There is none
-/// if the append has to go with a prompt instead.
-fn append_override(launch: &Launch) -> Result<Option<String>> {
-    let Some(append) = launch.append else {
-        return Ok(None);
-    };
-    // A conversation that is reopened or forked keeps the instructions that it started with.
-    let would_be_ignored = launch.is_append_new && options::continues_conversation(launch.args);
-    if would_be_ignored || launch.route == Some(Route::Tmux) {
-        return Ok(None);
-    }
-    let args = [launch.command.get(1..).unwrap_or_default(), launch.args].concat();
-    let text = match overrides::own_instructions(launch.place, &args) {
-        Some(own) => format!("{own}\n\n{append}"),
-        None => append.to_owned(),
-    };
-    setting(INSTRUCTIONS_KEY, &json!(text)).map(Some)
 }
 
 fn hook_support(place: &Place, command: &[OsString], exe: &Path) -> Result<HookSupport> {

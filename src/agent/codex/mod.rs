@@ -6,6 +6,7 @@ mod hooks;
 mod install;
 mod instructions;
 mod launch;
+mod limits;
 mod mentions;
 mod one_shot;
 mod options;
@@ -36,6 +37,7 @@ pub(super) const SPEC: Spec = Spec {
     launch: launch::SPEC,
     install: install::SPEC,
     instructions: instructions::SPEC,
+    limits: limits::SPEC,
     resources: resources::SPEC,
     transcript: transcript::SPEC,
     turn: turn::SPEC,

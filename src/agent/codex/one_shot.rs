@@ -5,24 +5,17 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
+use super::{home, overrides};
 use crate::agent::one_shot::{CallOptions, OneShotCall, OneShotSpec, Printed, Reply, first_text};
 use crate::files::write_private;
+use crate::place::Place;
 
 pub const SPEC: OneShotSpec = OneShotSpec {
     default_model: "gpt-6-luna",
-    provider_options: &[
-        "--oss",
-        "--local-provider",
-        "-p",
-        "--profile",
-        "model_provider",
-        "-cmodel_provider",
-        "--config=model_provider",
-    ],
+    other_provider,
     prepare,
     read_reply,
-    // With `--ephemeral`, nothing is saved.
-    clean_up: |_| {},
+    clean_up,
     prompt_in_row,
 };
 
@@ -49,9 +42,65 @@ const SETTINGS: [&str; 10] = [
     "tools.experimental_request_user_input.enabled=false",
 ];
 
+const PROVIDER_OPTIONS: [&str; 6] = [
+    "--oss",
+    "--local-provider",
+    "-p",
+    "--profile",
+    "--remote",
+    "--cloud",
+];
+const PROVIDER_KEYS: [&str; 6] = [
+    "model_provider",
+    "model_providers",
+    "openai_base_url",
+    "chatgpt_base_url",
+    "forced_login_method",
+    "profile",
+];
+
+fn other_provider(place: &Place) -> Option<String> {
+    let arguments = super::options::GRAMMAR.read(&place.env.agent_args);
+    if let Some(option) = arguments.into_iter().find(|it| it.is(&PROVIDER_OPTIONS)) {
+        return option.name.map(|name| format!("`{name}`"));
+    }
+    let layers = overrides::config_layers(place, &mut Vec::new());
+    // A call reads the user's file too, and with it the profile that it chooses.
+    let has_profile = layers.last()?["profile"].is_string();
+    let of_session = &layers[..layers.len() - if has_profile { 3 } else { 1 }];
+    let key = PROVIDER_KEYS
+        .iter()
+        .find(|key| of_session.iter().any(|layer| !layer[key].is_null()))?;
+    Some(format!("`{key}`"))
+}
+
+/// Removes the conversation that a Codex without `--ephemeral` has saved.
+fn clean_up(call: &OneShotCall, printed: &str) {
+    let started: Value =
+        serde_json::from_str(printed.lines().next().unwrap_or_default()).unwrap_or_default();
+    let today = chrono::Local::now().format("sessions/%Y/%m/%d").to_string();
+    let mut saved = home::folder(call.place)
+        .join(today)
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten();
+    if let Some(thread) = started["thread_id"].as_str().filter(|id| !id.is_empty())
+        && let Some(rollout) =
+            saved.find(|file| file.file_name().to_string_lossy().contains(thread))
+        && let Err(error) = std::fs::remove_file(rollout.path())
+    {
+        log::warn!("cannot remove {}: {error}", rollout.path().display());
+    }
+}
+
 fn prepare(call: &OneShotCall) -> Result<CallOptions> {
     let mut options = CallOptions::default();
-    options.add(&["exec", "--json", "--ephemeral", "--skip-git-repo-check"]);
+    options.add(&["exec", "--json", "--skip-git-repo-check"]);
+    // 0.98 lacks the flag, and saves the call like any other conversation.
+    if (call.query)(&["exec", "--help"]).is_none_or(|help| help.contains("--ephemeral")) {
+        options.add(&["--ephemeral"]);
+    }
     options.add(&["-s", "read-only", "-m", call.model]);
     for setting in SETTINGS {
         options.add(&["-c", setting]);
@@ -97,9 +146,12 @@ fn disable_mcp_servers(call: &OneShotCall, options: &mut CallOptions) -> Result<
     let servers = (call.query)(&["mcp", "list", "--json"]).context("`codex mcp list` failed")?;
     let servers: Vec<Value> =
         serde_json::from_str(&servers).context("`codex mcp list` printed no list")?;
-    for name in servers.iter().filter_map(|server| server["name"].as_str()) {
-        options.add(&["-c", &format!("mcp_servers.{name}.enabled=false")]);
-    }
+    // They go in one table, because `-c` would split a key at a dot in a server's name.
+    let names = servers.iter().filter_map(|server| server["name"].as_str());
+    let switches: Value = names
+        .map(|name| (name, json!({"enabled": false})))
+        .collect();
+    options.add(&["-c", &overrides::setting("mcp_servers", &switches)?]);
     Ok(())
 }
 

@@ -110,13 +110,6 @@ pub fn named_conversation(args: &[OsString]) -> Option<String> {
     }
 }
 
-/// Whether these arguments go on with an earlier conversation, or with a copy of one.
-pub(super) fn continues_conversation(args: &[OsString]) -> bool {
-    let words = standing_alone(args);
-    let command = words.iter().find(|word| *word != "exec" && *word != "e");
-    command.is_some_and(|word| word == "resume" || word == "fork")
-}
-
 /// Without `-C`, Codex asks which folder to work in, and suggests the old one.
 pub(super) fn fork_args(fork: &Fork) -> Result<Vec<OsString>> {
     let mut args: Vec<OsString> = vec!["fork".into(), fork.conversation.into()];

@@ -1,6 +1,7 @@
 //! Codex's `-c key=value` options: reading the user's, and writing ours.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use serde_json::Value;
@@ -8,9 +9,8 @@ use serde_json::Value;
 use super::home;
 use super::options::{CONFIG, GRAMMAR};
 use crate::agent::settings;
+use crate::git::Checkout;
 use crate::place::Place;
-
-pub const INSTRUCTIONS_KEY: &str = "developer_instructions";
 
 /// The value of a `-c` option that sets `key`.
 pub fn setting(key: &str, value: &Value) -> Result<String> {
@@ -47,40 +47,39 @@ pub fn insert(args: &[OsString], ours: Vec<String>) -> Vec<OsString> {
     all
 }
 
-/// The user's `developer_instructions`, which an override of ours would replace.
-pub fn own_instructions(place: &Place, args: &[OsString]) -> Option<String> {
-    if let Some((_, raw)) = given(args)
-        .into_iter()
-        .rfind(|(key, _)| key == INSTRUCTIONS_KEY)
-    {
-        // Codex takes a value that is not a TOML string literally.
-        return Some(match raw.parse() {
-            Ok(toml::Value::String(text)) => text,
-            _ => raw,
-        });
-    }
-    config_layers(place, args)
-        .iter()
-        .find_map(|layer| layer[INSTRUCTIONS_KEY].as_str())
-        .map(str::to_owned)
-}
-
-/// The settings that Codex reads from files, the strongest first.
-fn config_layers(place: &Place, args: &[OsString]) -> Vec<Value> {
-    let home = home::folder(place);
-    let user = settings::toml(&home.join("config.toml"));
+/// All of Codex's settings for a session, the strongest first and the user's own file last. The
+/// files that are looked at are added to `consulted`.
+pub fn config_layers(place: &Place, consulted: &mut Vec<PathBuf>) -> Vec<Value> {
+    let mut read = |file: PathBuf| {
+        let layer = settings::toml(&file);
+        consulted.push(file);
+        layer
+    };
+    let (home, args) = (home::folder(place), &place.env.agent_args);
+    let user = read(home.join("config.toml"));
     let mut layers = Vec::new();
-    // Codex reads a project's config only once the user has trusted the project.
-    if home::trust_level(place, &user) == Some("trusted") {
-        for folder in place.cwd.ancestors() {
-            if folder.starts_with(&place.root) {
-                layers.push(settings::toml(&folder.join(".codex/config.toml")));
+    for (key, raw) in given(args).into_iter().rev() {
+        // Codex takes a value that is not TOML literally.
+        let parsed = toml::from_str(&format!("{key} = {raw}"));
+        layers.extend(parsed.or_else(|_| toml::from_str(&format!("{key} = {raw:?}"))));
+    }
+    for folder in place
+        .cwd
+        .ancestors()
+        .take_while(|it| it.starts_with(&place.root))
+    {
+        for folder in Checkout::counterpart(folder)
+            .into_iter()
+            .chain([folder.to_owned()])
+        {
+            if folder.join(".codex") != home {
+                layers.push(read(folder.join(".codex/config.toml")));
             }
         }
     }
     let profile = GRAMMAR.last_value(args, &["-p", "--profile"]);
     if let Some(name) = profile.as_deref().or(user["profile"].as_str()) {
-        layers.push(settings::toml(&home.join(format!("{name}.config.toml"))));
+        layers.push(read(home.join(format!("{name}.config.toml"))));
         layers.push(user["profiles"][name].clone());
     }
     layers.push(user);

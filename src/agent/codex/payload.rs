@@ -9,12 +9,12 @@ use serde_json::value::RawValue;
 use super::hooks::PROMPT_EVENT;
 use super::transcript;
 use crate::agent::event::{Briefing, Event, EventKind, ToolCalls};
-use crate::agent::payload::{self, AskedPayload, PayloadSpec, text_field};
+use crate::agent::payload::{self, PayloadSpec, text_field};
 use crate::agent::tools::{Touched, patch};
 
 pub const SPEC: PayloadSpec = PayloadSpec {
     parse,
-    reply,
+    reply: payload::reply,
     max_context: None,
     passes_appends_on: true,
 };
@@ -33,6 +33,7 @@ struct Payload<'a> {
     prompt_id: Option<String>,
     /// Set if the event comes from a subagent.
     agent_id: Option<String>,
+    tool_use_id: Option<String>,
     tool_name: Option<String>,
     #[serde(borrow)]
     tool_input: Option<&'a RawValue>,
@@ -94,6 +95,15 @@ fn tool_call(input: &Payload) -> ToolCalls {
     let mut touched = Touched::new(input.cwd.as_deref());
     let command = || text_field(input.tool_input, "command");
     match input.tool_name.as_deref().unwrap_or_default() {
+        // A call from a script gives its result to that script, which need not pass it on.
+        "Bash"
+            if input
+                .tool_use_id
+                .as_ref()
+                .is_some_and(|id| id.starts_with("exec-")) =>
+        {
+            touched.ran(command(), None)
+        }
         "Bash" => touched.ran(command(), input.tool_response),
         "apply_patch" => {
             for path in patch::files(&command().unwrap_or_default()) {
@@ -103,10 +113,4 @@ fn tool_call(input: &Payload) -> ToolCalls {
         _ => {}
     }
     touched.finish()
-}
-
-fn reply(bytes: &[u8], context: &str, receipt: Option<&str>) -> Result<String> {
-    let mut mended = String::new();
-    let question: AskedPayload = payload::decode(bytes, &mut mended)?;
-    Ok(question.reply(context, receipt))
 }

@@ -24,6 +24,7 @@ pub(super) const SPEC: ScreenSpec = ScreenSpec {
     // Codex hides its spinner while a reply streams.
     always_shows_work: false,
     shows_box_early: false,
+    rewind_words: &[],
 };
 
 /// The spellings of Enter that submit a draft, and accept a dialog's choice.

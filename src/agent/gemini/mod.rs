@@ -5,6 +5,7 @@ mod home;
 mod hooks;
 mod instructions;
 mod launch;
+mod limits;
 mod obstacles;
 mod one_shot;
 mod options;
@@ -27,6 +28,7 @@ pub(super) const SPEC: Spec = Spec {
     launch: launch::SPEC,
     install: hooks::INSTALL,
     instructions: instructions::SPEC,
+    limits: limits::SPEC,
     resources: resources::SPEC,
     transcript: transcript::SPEC,
     turn: turn::SPEC,

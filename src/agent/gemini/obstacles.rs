@@ -18,6 +18,14 @@ const SYSTEM_SETTINGS: &str = if cfg!(target_os = "macos") {
     "/etc/gemini-cli/settings.json"
 };
 
+pub fn system_settings(place: &Place) -> PathBuf {
+    place
+        .env
+        .var("GEMINI_CLI_SYSTEM_SETTINGS_PATH")
+        .unwrap_or(SYSTEM_SETTINGS)
+        .into()
+}
+
 /// The flag or setting that keeps the CLI from running our hook, if there is one.
 pub fn find(place: &Place, args: &[OsString]) -> Option<String> {
     let listed = listed_extensions(args);
@@ -27,9 +35,9 @@ pub fn find(place: &Place, args: &[OsString]) -> Option<String> {
     if !listed.is_empty() && !listed.iter().any(|name| name == "ctxsup") {
         return Some("the list of extensions lacks it: add `-e ctxsup`".into());
     }
-    let system = place.env.var("GEMINI_CLI_SYSTEM_SETTINGS_PATH");
+
     let strongest_first = [
-        PathBuf::from(system.unwrap_or(SYSTEM_SETTINGS)),
+        system_settings(place),
         place.cwd.join(".gemini/settings.json"),
         home::folder(place).join("settings.json"),
     ];

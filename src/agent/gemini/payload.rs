@@ -7,15 +7,15 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::caller::{self, Caller};
-use super::hooks::{DELEGATION_EVENT, DELEGATION_TOOL, PROMPT_EVENT};
-use crate::agent::event::{Briefing, Event, EventKind, ToolCalls};
-use crate::agent::payload::{self, AskedPayload, PayloadSpec, text_field};
+use super::hooks::PROMPT_EVENT;
+use crate::agent::event::{Event, EventKind, ToolCalls};
+use crate::agent::payload::{self, PayloadSpec, text_field};
 use crate::agent::tools::Touched;
 use crate::text;
 
 pub const SPEC: PayloadSpec = PayloadSpec {
     parse,
-    reply,
+    reply: payload::reply,
     max_context: None,
     passes_appends_on: true,
 };
@@ -82,27 +82,22 @@ fn parse(bytes: &[u8]) -> Result<Option<Event>> {
 
 /// Gives an event the context and the transcript of the subagent that it is about, if any.
 fn address(event: &mut Event, tool: &str, arguments: &str) {
-    // Gemini has no id for a call, but every hook of one call gets the same time.
-    let unnamed = |event: &Event| {
-        let call = [&event.turn, arguments].concat();
-        event.context.clone().for_unnamed_subagent(&call)
+    let (EventKind::Tools(_), Some(main)) = (&event.kind, &event.transcript) else {
+        return;
     };
-    match (&event.kind, &event.transcript) {
-        (EventKind::Briefing(_), _) => (event.context, event.transcript) = (unnamed(event), None),
-        (EventKind::Tools(_), Some(main)) => {
-            match caller::find(main, &event.context.conversation, tool, arguments) {
-                Caller::Main => {}
-                Caller::Subagent(file) => {
-                    let id = file.file_stem().unwrap_or_default().to_string_lossy();
-                    event.context.subagent = Some(id.into_owned());
-                    event.transcript = Some(file);
-                }
-                Caller::OneOfSeveral(file) => {
-                    (event.context, event.transcript) = (unnamed(event), Some(file));
-                }
-            }
+    match caller::find(main, &event.context.conversation, tool, arguments) {
+        Caller::Main => {}
+        Caller::Subagent(file) => {
+            let id = file.file_stem().unwrap_or_default().to_string_lossy();
+            event.context.subagent = Some(id.into_owned());
+            event.transcript = Some(file);
         }
-        _ => {}
+        Caller::OneOfSeveral(file) => {
+            // Gemini has no id for a call, but every hook of one call gets the same time.
+            let call = [&event.turn, arguments].concat();
+            event.context = event.context.clone().for_unnamed_subagent(&call);
+            event.transcript = Some(file);
+        }
     }
 }
 
@@ -113,12 +108,6 @@ fn kind(input: &Payload) -> Option<EventKind> {
         // With the trigger "auto", Gemini fires this before every model call, compressing or not.
         "PreCompress" if input.trigger.as_deref() == Some("manual") => EventKind::Compacting,
         "AfterTool" => EventKind::Tools(tool_call(input)),
-        DELEGATION_EVENT if input.tool_name.as_deref() == Some(DELEGATION_TOOL) => {
-            EventKind::Briefing(Briefing {
-                task: text_field(input.tool_input, "prompt")?,
-                ..Briefing::default()
-            })
-        }
         "Notification" if input.notification_type.as_deref() == Some("ToolPermission") => {
             EventKind::Waiting
         }
@@ -184,13 +173,4 @@ fn typed(prompt: &str) -> String {
     let mut parts = prompt.split("--- Content from referenced files ---");
     let before_files = parts.next().unwrap_or_default();
     payload::without(before_files, "<hook_context>", "</hook_context>")
-}
-
-fn reply(bytes: &[u8], context: &str, receipt: Option<&str>) -> Result<String> {
-    let mut mended = String::new();
-    let question: AskedPayload = payload::decode(bytes, &mut mended)?;
-    if question.hook_event_name == DELEGATION_EVENT {
-        return question.reply_in_task("tool_input", context, receipt);
-    }
-    Ok(question.reply(context, receipt))
 }

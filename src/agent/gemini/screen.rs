@@ -6,6 +6,7 @@ pub const SPEC: ScreenSpec = ScreenSpec {
     look,
     always_shows_work: true,
     shows_box_early: true,
+    rewind_words: &[],
 };
 
 /// What an empty box shows.

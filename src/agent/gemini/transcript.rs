@@ -47,6 +47,7 @@ fn apply_row(trace: &mut Trace, row: &[u8], at: u64) -> serde_json::Result<()> {
             }
         }
         trace.keep(|mark| !patch.remove_ids.contains(&mark.row.as_str()));
+        trace.has_lost_instructions |= patch.remove_ids.contains(&trace.instructions_row.as_str());
     } else if let Some(messages) = row.set.as_ref().and_then(|set| set.messages.as_ref()) {
         trace.keep(|_| false);
         messages.iter().for_each(|message| add(trace, message, at));
@@ -76,6 +77,9 @@ fn add(trace: &mut Trace, message: &Row, at: u64) {
         return;
     };
     let content = content.get();
+    if content.contains("\"<session_context>") {
+        (trace.instructions_row, trace.has_lost_instructions) = (id.to_owned(), false);
+    }
     if content.contains("\"functionResponse\"") {
         add_tool_results(trace, content, id, at);
     } else if !content.contains(SUMMARY_TAG) {

@@ -4,7 +4,7 @@
 //! `echo` or `ls`, brings no doc, and neither does one that needs a variable to be expanded.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use super::patch;
 use super::shell_syntax::{self, Command, ScriptPart};
@@ -70,13 +70,42 @@ pub fn files(script: &str) -> Vec<ShellFile> {
     found
 }
 
+/// The folder in which a script started, given the one in which it ended. A folder that it left
+/// with `..` gets a made-up name, which is enough to find the files that it named after that.
+pub fn folder_before(script: &str, after: &Path) -> PathBuf {
+    let way = read_script(script, Some(PathBuf::new()), 0, &mut Vec::new()).unwrap_or_default();
+    let mut folder = after.to_owned();
+    for step in way.components().rev() {
+        match step {
+            Component::CurDir => {}
+            Component::ParentDir => folder.push("_"),
+            Component::Normal(name) if folder.ends_with(name) => drop(folder.pop()),
+            // The `cd` failed, went to an absolute path, or was undone by the CLI.
+            _ => return after.to_owned(),
+        }
+    }
+    folder
+}
+
+/// `path` from `folder`, with each `..` taken as a shell's `cd` takes it.
+pub fn join(folder: &Path, path: &Path) -> PathBuf {
+    let mut joined = folder.to_owned();
+    for part in path.components() {
+        if part != Component::ParentDir || joined.ends_with("..") || !joined.pop() {
+            joined.push(part);
+        }
+    }
+    joined
+}
+
 /// `folder` is where the script is, or `None` once a `cd` has gone to a place that we cannot know.
+/// The same is returned for the script's end.
 fn read_script(
     script: &str,
     mut folder: Option<PathBuf>,
     depth: usize,
     found: &mut Vec<ShellFile>,
-) {
+) -> Option<PathBuf> {
     let mut outer_folders = Vec::new();
     for piece in shell_syntax::split(script) {
         match piece {
@@ -85,6 +114,7 @@ fn read_script(
             ScriptPart::Command(command) => read_command(&command, &mut folder, depth, found),
         }
     }
+    folder
 }
 
 fn read_command(

@@ -46,12 +46,18 @@ impl<'a> Touched<'a> {
         }
     }
 
+    /// Says that the calls from here on were made in `folder`.
+    pub fn move_to(&mut self, folder: &'a Path) {
+        self.cwd = folder;
+    }
+
     pub fn ran(&mut self, command: Option<String>, result: Option<&RawValue>) {
         let Some(command) = command else {
             return;
         };
         let mut shown = CallResult::new(result);
         for mut file in shell::files(&command) {
+            file.path = shell::join(self.cwd, &file.path);
             if let Some(name) = file.name_if_folder
                 && self.cwd.join(&file.path).is_dir()
             {

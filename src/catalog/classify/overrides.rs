@@ -32,7 +32,7 @@ impl Overrides {
         Self {
             roles,
             // The crawl reports the invalid globs of this setting.
-            included: compile(&config.docs.include).0,
+            included: compile(&[&config.docs.include[..], &config.docs.project_include].concat()).0,
             roots: config.docs.roots.clone().unwrap_or_default(),
             warnings,
         }

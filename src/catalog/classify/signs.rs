@@ -42,6 +42,11 @@ pub struct Signs {
 }
 
 impl Signs {
+    /// Gives the doc this role, unless it declares one.
+    pub fn set_default_role(&mut self, role: Role) {
+        self.declared_role.get_or_insert(Ok(role));
+    }
+
     pub fn read(front: &Frontmatter, body: &str) -> Self {
         let counts = Counts::of(&body[..body.floor_char_boundary(SAMPLE_BYTES)]);
         let declared_role = front

@@ -8,11 +8,13 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::output;
+use crate::agent::Agent;
 use crate::catalog::{Catalog, Doc, LeftOut, Role};
 use crate::config::Config;
 use crate::engine::LOCK_TIMEOUT;
 use crate::git::Checkout;
 use crate::place::Place;
+use crate::rules::Rules;
 use crate::store::{DocUsage, Store};
 use crate::text;
 
@@ -29,7 +31,7 @@ const ROLES: [(Role, &str); 4] = [
 
 const SETTINGS: &str = "\
 To change this, name files, folders or globs in .ctxsup/config.toml:
-  docs.include       adds what is left out
+  docs.include       adds what is left out; for a private file, only in your own config
   docs.exclude       leaves out more
   docs.roles.rule    sets a role; so do .guide, .manual and .record";
 
@@ -60,8 +62,10 @@ pub fn run(args: &Args, place: &Place, config: &Config) -> Result<()> {
         ));
         Usage::new()
     });
+    let mut left_out = catalog.left_out().to_vec();
+    left_out.extend(forbidden(&catalog, place));
     if args.json {
-        return print_json(&catalog, &usage);
+        return print_json(&catalog, &left_out, &usage);
     }
 
     let (translations, originals): (Vec<&Doc>, Vec<&Doc>) = catalog
@@ -97,7 +101,7 @@ pub fn run(args: &Args, place: &Place, config: &Config) -> Result<()> {
     }
     print_translations(&translations)?;
     print_left_out(
-        catalog.left_out(),
+        &left_out,
         if args.all {
             usize::MAX
         } else {
@@ -120,7 +124,24 @@ fn usage(place: &Place) -> Result<Usage> {
     store.read(|tx| tx.doc_usage(&repository))
 }
 
-fn print_json(catalog: &Catalog, usage: &Usage) -> Result<()> {
+/// The docs that are left out for one CLI only, because its own settings say so.
+fn forbidden(catalog: &Catalog, place: &Place) -> Vec<LeftOut> {
+    let mut forbidden = Vec::new();
+    for agent in Agent::ALL {
+        let rules = Rules::new(agent, place, catalog);
+        for doc in catalog.docs() {
+            if let Some(reason) = rules.reason_against(doc) {
+                forbidden.push(LeftOut {
+                    path: doc.path.clone(),
+                    reason: reason.to_owned(),
+                });
+            }
+        }
+    }
+    forbidden
+}
+
+fn print_json(catalog: &Catalog, left_out: &[LeftOut], usage: &Usage) -> Result<()> {
     let mut docs = Vec::new();
     for doc in catalog.docs() {
         let used = usage.get(&doc.path).copied().unwrap_or_default();
@@ -134,7 +155,7 @@ fn print_json(catalog: &Catalog, usage: &Usage) -> Result<()> {
             "translation_of": doc.translation.as_ref().map(|it| &it.original),
         }));
     }
-    output::json(&json!({"docs": docs, "left_out": catalog.left_out()}))
+    output::json(&json!({"docs": docs, "left_out": left_out}))
 }
 
 fn print_docs(docs: &[&Doc], usage: &Usage, limit: usize) -> Result<()> {

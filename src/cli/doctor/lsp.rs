@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::report::{Level, Report};
 use crate::agent::Agent;
 use crate::config::{Config, ServerTable};
-use crate::lsp::{self, KNOWN_SERVERS, ServerSettings, faults};
+use crate::lsp::{self, KNOWN_SERVERS, KnownServer, ServerSettings, faults};
 use crate::place::Place;
 
 const NAME: &str = "lsp";
@@ -51,14 +51,28 @@ fn check_server(report: &mut Report, name: &str, table: &ServerTable, place: &Pl
     Ok(())
 }
 
-/// Prints the lines for each server on `PATH` whose files have none yet.
+/// A program of the project's own is never tried.
+fn starts(known: &KnownServer, place: &Place) -> bool {
+    let words = |list: &[&str]| list.iter().map(|&word| word.to_owned()).collect();
+    let table = ServerTable {
+        command: words(known.command),
+        files: words(known.files),
+        ..ServerTable::default()
+    };
+    let program = place.program(known.command[0]);
+    program.is_some_and(|it| !place.is_marked || !it.starts_with(&place.root))
+        && ServerSettings::new(known.name, &table)
+            .is_ok_and(|settings| lsp::probe(&settings, place).is_ok())
+}
+
+/// Prints the lines for each server that starts, and whose files have none yet.
 fn suggest(report: &mut Report, place: &Place, config: &Config) {
     let mut taken: Vec<&str> = config.lsp.keys().map(String::as_str).collect();
     for known in &KNOWN_SERVERS {
         let program = known.command[0];
         let mut globs = config.lsp.values().flat_map(|table| &table.files);
         let is_served = globs.any(|glob| glob.ends_with(known.files[0]));
-        if is_served || taken.contains(&known.name) || place.program(program).is_none() {
+        if is_served || taken.contains(&known.name) || !starts(known, place) {
             continue;
         }
         taken.push(known.name);

@@ -83,9 +83,11 @@ impl Board {
             .is_none_or(|at| at.elapsed() > LIVENESS_INTERVAL)
         {
             self.liveness_checked = Some(Instant::now());
-            let has_died =
-                |row: &SessionRow| row.session.is_live() && liveness::has_died(&row.session);
-            if self.rows.iter().any(has_died) {
+            let may_have_changed = |row: &SessionRow| {
+                row.session.is_live()
+                    && (row.session.lone_turn.is_some() || liveness::has_died(&row.session))
+            };
+            if self.rows.iter().any(may_have_changed) {
                 liveness::check(store)?;
                 self.version = None;
             }

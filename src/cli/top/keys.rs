@@ -1,13 +1,16 @@
 //! What each key does in `top`, and the questions that some of them ask in the last row.
 
+use ratatui::crossterm::event::Event;
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::board::Board;
 use super::jobs::OwnCommand;
 use crate::store::Session;
+use crate::text;
 
 const KEYS: &str =
     "Enter attach  n new  s send  f fork  x stop  r resume  d remove  e ended  q quit";
+const LIST_KEYS: &str = "defjknqrsxJK";
 const SCROLL_ROWS: isize = 5;
 
 pub enum Action {
@@ -57,7 +60,7 @@ impl Footer {
                 let name = &session.name;
                 match question {
                     Dialog::Start => format!("ctxsup run {typed}"),
-                    Dialog::Send => format!("send to {name}: {typed}"),
+                    Dialog::Send => format!("send to {name}: {}", typed.replace('\n', "⏎")),
                     Dialog::Fork => {
                         format!("fork {name} to a worktree on branch (none: same folder): {typed}")
                     }
@@ -69,7 +72,47 @@ impl Footer {
     }
 }
 
-pub fn press(key: KeyEvent, footer: &mut Footer, board: &mut Board) -> Option<Action> {
+/// Takes the events that arrived together. A paste is text for a question, and never keys. Not
+/// every terminal marks one, so keys that read like text are dropped too.
+pub fn take(burst: Vec<Event>, footer: &mut Footer, board: &mut Board) -> Vec<Action> {
+    let mut actions = Vec::new();
+    let mut events = burst.into_iter().peekable();
+    while let Some(event) = events.next() {
+        let is_confirming =
+            matches!(footer, Footer::Asking { question, .. } if question.takes_one_key());
+        match (event, &mut *footer) {
+            (Event::Paste(pasted), Footer::Asking { typed, .. }) if !is_confirming => {
+                typed.push_str(&text::printable(
+                    &pasted.replace("\r\n", "\n").replace('\r', "\n"),
+                ));
+            }
+            (Event::Paste(_), _) => {
+                *footer = Footer::Message("the paste was ignored; s sends a prompt".into())
+            }
+            (Event::Key(_), _) if is_confirming && matches!(events.peek(), Some(Event::Key(_))) => {
+                *footer = Footer::Keys;
+                break;
+            }
+            (Event::Key(key), Footer::Keys | Footer::Message(_))
+                if key.code.as_char().is_some_and(|it| !LIST_KEYS.contains(it))
+                    && key.modifiers != KeyModifiers::CONTROL =>
+            {
+                break;
+            }
+            (Event::Key(key), _) => actions.extend(press(key, footer, board)),
+            _ => {}
+        }
+    }
+    actions
+}
+
+impl Dialog {
+    fn takes_one_key(self) -> bool {
+        matches!(self, Self::Stop | Self::Remove)
+    }
+}
+
+fn press(key: KeyEvent, footer: &mut Footer, board: &mut Board) -> Option<Action> {
     let has_control = key.modifiers.contains(KeyModifiers::CONTROL);
     let is_interrupt = has_control && key.code == KeyCode::Char('c');
     let Footer::Asking {

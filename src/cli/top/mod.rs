@@ -16,7 +16,7 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use ratatui::DefaultTerminal;
-use ratatui::crossterm::event::{self, Event};
+use ratatui::crossterm::{event, execute};
 
 use self::board::Board;
 use self::jobs::{Jobs, News};
@@ -67,6 +67,7 @@ pub fn run(place: &Place) -> Result<()> {
             Err(error) => Err(error.into()),
         };
         ratatui::restore();
+        execute!(std::io::stdout(), event::DisableBracketedPaste)?;
         let Some(session) = chosen? else {
             return Ok(());
         };
@@ -79,6 +80,7 @@ pub fn run(place: &Place) -> Result<()> {
 impl Top<'_> {
     /// Shows the sessions until the user quits, or picks one to attach to.
     fn browse(&mut self, mut terminal: DefaultTerminal) -> Result<Option<Session>> {
+        execute!(std::io::stdout(), event::EnableBracketedPaste)?;
         let mut had_input = true;
         loop {
             // Drawing costs far more than finding out that nothing has changed.
@@ -94,17 +96,16 @@ impl Top<'_> {
                 })?;
             }
             had_input = event::poll(REFRESH_INTERVAL)?;
-            // All of a paste is taken in before the next drawing.
+            let mut burst = Vec::new();
             while event::poll(Duration::ZERO)? {
-                had_input = true;
-                let Event::Key(key) = event::read()? else {
-                    continue;
-                };
-                match keys::press(key, &mut self.footer, &mut self.board) {
-                    Some(Action::Quit) => return Ok(None),
-                    Some(Action::Attach(session)) => return Ok(Some(*session)),
-                    Some(Action::Run(command)) => self.jobs.run(command),
-                    None => {}
+                burst.push(event::read()?);
+            }
+            had_input |= !burst.is_empty();
+            for action in keys::take(burst, &mut self.footer, &mut self.board) {
+                match action {
+                    Action::Quit => return Ok(None),
+                    Action::Attach(session) => return Ok(Some(*session)),
+                    Action::Run(command) => self.jobs.run(command),
                 }
             }
         }

@@ -1,35 +1,47 @@
 //! Giving a new worktree what git does not check out: the ignored files that it needs, and whatever
 //! the user's set-up command makes.
 
+use std::collections::HashSet;
 use std::fs;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
 use crate::env::Env;
 use crate::git::{Git, INCLUDE_FILE};
-use crate::notice::Hinted;
+use crate::notice::{Hinted, Notice};
 use crate::place::Place;
 
-/// Copies the ignored files that `.worktreeinclude` lists from the checkout `source`.
-pub fn copy_included(env: &Env, source: &Path, worktree: &Path) -> Result<()> {
+/// Copies the ignored files that `.worktreeinclude` lists from the checkout `source`. Returns a
+/// warning for each that the worktree's branch does not ignore, since it could be committed there.
+pub fn copy_included(env: &Env, source: &Path, worktree: &Path) -> Result<Vec<Notice>> {
     if !source.join(INCLUDE_FILE).is_file() {
-        return Ok(());
+        return Ok(Vec::new());
     }
     let there = Place::new(env, worktree)?;
-    for file in Git::for_user(env, source)?.included_files()? {
-        let target = worktree.join(&file);
-        // The worktree's branch may track a file of this name, and then that one is right.
-        if target.symlink_metadata().is_err() {
-            there.check_links(&target)?;
-            copy(&source.join(&file), &target).with_context(|| {
-                format!("cannot copy {}, which {INCLUDE_FILE} lists", file.display())
-            })?;
+    let mut files = Git::for_user(env, source)?.included_files()?;
+    // The worktree's branch may track a file of this name, and then that one is right.
+    files.retain(|file| worktree.join(file).symlink_metadata().is_err());
+    files.iter().try_for_each(|file| there.check_links(file))?;
+    let ignored: HashSet<PathBuf> = Git::for_user(env, worktree)?
+        .ignored_among(&files)?
+        .into_iter()
+        .collect();
+    let mut warnings = Vec::new();
+    for file in files {
+        let shown = file.display();
+        if ignored.contains(&file) {
+            copy(&source.join(&file), &worktree.join(&file))
+                .with_context(|| format!("cannot copy {shown}, which {INCLUDE_FILE} lists"))?;
+        } else {
+            warnings.push(Notice::Warning(format!(
+                "{shown} was not copied, because this branch does not ignore it"
+            )));
         }
     }
-    Ok(())
+    Ok(warnings)
 }
 
 /// Copies a link as a link, so that nothing is read from where it leads.

@@ -6,13 +6,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::furnish;
 use super::repository::{Repository, lock_folder};
+use super::{furnish, unsaved};
 use crate::config::Config;
 use crate::env::Env;
+use crate::files::write_private;
 use crate::git::{Checkout, Git, ListedCheckout, branch_ref};
-use crate::notice::Hinted;
-use crate::notice::Notice;
+use crate::notice::{Hinted, Notice};
 use crate::place::Place;
 use crate::session::liveness;
 use crate::store::Store;
@@ -74,13 +74,31 @@ pub fn prepare(place: &Place, config: &Config, branch: &str) -> Result<Prepared>
         new_branch_at: None,
         folder_lock: None,
     };
-    prepared.find_or_add(&place.env)?;
+    prepared.find_or_add(&place.env, &store.read(|tx| tx.used_checkouts())?)?;
 
     let folder = prepared.worktree.folder.clone();
     // A worktree without a record was left by a command that was killed before it was ready.
     if prepared.is_on_trial || store.read(|tx| tx.worktree(&folder))?.is_none() {
         store.write(|tx| tx.forget_worktree(&folder))?;
-        furnish::copy_included(&place.env, &source.top, &folder)?;
+        let git_dir = Checkout::around(&folder)
+            .context("git made no worktree")?
+            .git_dir;
+        ensure!(
+            git_dir.join("index").exists(),
+            Hinted::new(
+                format!(
+                    "git was stopped before it had made the worktree {}",
+                    folder.display()
+                ),
+                format!(
+                    "`git worktree remove -ff {}` removes what there is of it",
+                    folder.display()
+                )
+            )
+        );
+        prepared
+            .notices
+            .extend(furnish::copy_included(&place.env, &source.top, &folder)?);
         interruption.check()?;
         furnish::run_setup(
             &place.env,
@@ -90,6 +108,10 @@ pub fn prepare(place: &Place, config: &Config, branch: &str) -> Result<Prepared>
             branch,
         )?;
         interruption.check()?;
+        // Someone may have worked in a worktree that is not new, so its files get no such pass.
+        if prepared.is_on_trial {
+            write_private(&git_dir.join(unsaved::READY_MARKER), b"")?;
+        }
         store.write(|tx| tx.save_worktree(&prepared.worktree))?;
     }
     prepared.warn_of_neighbours(&mut store)?;
@@ -115,11 +137,12 @@ impl Prepared {
         self.is_on_trial
     }
 
-    fn find_or_add(&mut self, env: &Env) -> Result<()> {
+    /// `used` are the folders that stored sessions refer to.
+    fn find_or_add(&mut self, env: &Env, used: &[PathBuf]) -> Result<()> {
         loop {
             let repository_lock = self.repository.lock()?;
             let Some(folder) = self.find(env)? else {
-                return self.add(env);
+                return self.add(env, used);
             };
             // The command that made it may still be setting it up, and removes it if that fails.
             drop(repository_lock);
@@ -136,7 +159,11 @@ impl Prepared {
     fn find(&self, env: &Env) -> Result<Option<PathBuf>> {
         let git = self.repository.git(env)?;
         let branch = &self.worktree.branch;
-        let has_branch = |listed: &ListedCheckout| listed.branch.as_ref() == Some(branch);
+        self.repository.repair_after_move(&git)?;
+        let has_branch = |listed: &ListedCheckout| {
+            let rebased = || Checkout::around(&listed.folder)?.rebased_branch();
+            listed.branch.clone().or_else(rebased).as_ref() == Some(branch)
+        };
         let Some(ListedCheckout { folder, .. }) = git.worktrees()?.into_iter().find(has_branch)
         else {
             return Ok(None);
@@ -153,21 +180,35 @@ impl Prepared {
         if folder.is_dir() {
             return Ok(Some(folder));
         }
-        // Its folder was deleted by hand, and git still counts the branch as checked out there.
+        // Its folder was deleted or moved by hand, and git still counts the branch as checked out
+        // there. Git's record of it is all that holds what was staged.
+        ensure!(
+            !self.repository.has_staged_changes(env, &folder)?,
+            Hinted::new(
+                format!(
+                    "the worktree {} is gone, and has staged changes",
+                    folder.display()
+                ),
+                super::remove::IF_MOVED
+            )
+        );
         git.output(&["worktree", "remove", &self.repository.argument(&folder)])?;
         Ok(None)
     }
 
-    fn add(&mut self, env: &Env) -> Result<()> {
+    fn add(&mut self, env: &Env, used: &[PathBuf]) -> Result<()> {
         let git = self.repository.git(env)?;
         let branch = self.worktree.branch.clone();
         self.repository.create_parent()?;
-        self.worktree.folder = self.repository.free_folder(&branch, &git.worktrees()?);
+        let listed = git.worktrees()?.into_iter().map(|it| it.folder);
+        self.worktree.folder = self
+            .repository
+            .free_folder(&branch, &listed.chain(used.to_vec()).collect::<Vec<_>>());
         self.is_on_trial = true;
 
         if git.commit(&branch_ref(&branch))?.is_none() {
             // As with `git switch`, a name that one remote has stands for that remote's branch.
-            match git.only_remote_branch(&branch)? {
+            match git.remote_branch(&branch)? {
                 Some(remote) => git.output(&["branch", "--track", &branch, &remote])?,
                 None => git.output(&["branch", &branch, &self.worktree.base_commit])?,
             };

@@ -4,6 +4,7 @@ mod furnish;
 mod make;
 mod remove;
 mod repository;
+mod unsaved;
 
 pub use make::{Prepared, prepare};
 pub use remove::{check_removable, remove};

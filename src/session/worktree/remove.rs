@@ -1,17 +1,20 @@
 //! Removing a worktree, but only if no work goes with it.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::repository::{Repository, lock_folder};
+use super::unsaved;
 use crate::env::Env;
-use crate::git::{Git, branch_ref};
+use crate::git::{Checkout, Git, branch_ref};
 use crate::notice::Hinted;
 use crate::store::worktrees::Worktree;
 use crate::store::{Session, Store};
 
 const MAX_NAMED_FILES: usize = 3;
+
+pub(super) const IF_MOVED: &str = "if it was moved, `git worktree repair NEW-PATH` tells git; if it was deleted, `git worktree prune` does";
 
 /// Fails, with the reason, if removing the worktree would lose work or disturb a session other than
 /// `owner`.
@@ -45,6 +48,18 @@ pub fn check_removable(
         "{shown} is no longer a git worktree, so there is no telling what it holds"
     );
     let git = Git::for_user(env, folder)?;
+    let checkout = Checkout::around(folder).with_context(|| {
+        Hinted::new(
+            format!("git has no record of the worktree {shown}"),
+            "`git worktree repair` may mend that",
+        )
+    })?;
+    if let Some(operation) = checkout.operation() {
+        bail!(Hinted::new(
+            format!("the worktree {shown} is in the middle of a {operation}"),
+            "finish or abort it there"
+        ));
+    }
     check_files(&git, folder)?;
     if git.branch()?.is_none() && git.references_with("HEAD")?.is_empty() {
         bail!(Hinted::new(
@@ -66,6 +81,17 @@ pub fn check_removable(
             bail!("the worktree {shown} holds another worktree, {inner}");
         }
     }
+    let unsaved = unsaved::find(env, &checkout)?;
+    ensure!(
+        unsaved.is_empty(),
+        Hinted::new(
+            format!(
+                "the worktree {shown} holds work that git has not saved: {}",
+                list(&unsaved)
+            ),
+            "move or delete that first"
+        )
+    );
     Ok(())
 }
 
@@ -98,10 +124,10 @@ fn check_files(git: &Git, folder: &Path) -> Result<()> {
     Ok(())
 }
 
-fn list(files: &[PathBuf]) -> String {
+fn list(files: &[impl AsRef<Path>]) -> String {
     let mut names = Vec::new();
     for file in files.iter().take(MAX_NAMED_FILES) {
-        names.push(file.display().to_string());
+        names.push(file.as_ref().display().to_string());
     }
     if files.len() > MAX_NAMED_FILES {
         names.push(format!("and {} more", files.len() - MAX_NAMED_FILES));
@@ -110,7 +136,7 @@ fn list(files: &[PathBuf]) -> String {
 }
 
 /// Removes the worktree of a session that has ended, and its branch if that is ours and is merged.
-/// Returns what became of the branch, in words for the user.
+/// Returns what became of both, in words for the user.
 pub fn remove(
     env: &Env,
     store: &mut Store,
@@ -118,19 +144,35 @@ pub fn remove(
     owner: &Session,
 ) -> Result<String> {
     let folder = &worktree.folder;
+    let shown = folder.display();
+    if !folder.exists() {
+        store.write(|tx| tx.forget_worktree(folder))?;
+        // It may have been moved, and then git's record of it holds its HEAD and its index.
+        return Ok(format!(
+            "there is no worktree at {shown} any more, so git's record of it and the branch {} stay; {IF_MOVED}",
+            worktree.branch
+        ));
+    }
     let repository = Repository::of_worktree(folder)?;
     // A launch holds this lock until its session is recorded, where the check below finds it.
-    let _folder_lock = folder.exists().then(|| lock_folder(folder)).transpose()?;
+    let _folder_lock = lock_folder(folder)?;
     let _repository_lock = repository.lock()?;
     check_removable(env, store, worktree, owner)?;
 
     let git = repository.git(env)?;
-    if folder.exists() || git.worktrees()?.iter().any(|it| it.folder == *folder) {
-        git.output(&["worktree", "remove", &repository.argument(folder)])?;
-    }
+    // Git wants to be forced for a worktree with submodules. It checks less than was just checked.
+    git.output(&[
+        "worktree",
+        "remove",
+        "--force",
+        &repository.argument(folder),
+    ])?;
     store.write(|tx| tx.forget_worktree(folder))?;
     repository.remove_parent_if_unused();
-    delete_branch_if_merged(&git, worktree)
+    Ok(format!(
+        "removed the worktree {shown}; {}",
+        delete_branch_if_merged(&git, worktree)?
+    ))
 }
 
 fn delete_branch_if_merged(git: &Git, worktree: &Worktree) -> Result<String> {

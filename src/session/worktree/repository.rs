@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use crate::env::Env;
-use crate::git::{Checkout, Git, ListedCheckout};
+use crate::files::open_private;
+use crate::git::{Checkout, Git};
 
 /// Worktrees lie inside the main checkout, because only there do all the CLIs extend the user's
 /// trust to them.
@@ -34,7 +35,7 @@ impl Repository {
         }
     }
 
-    /// The repository of a worktree that ctxsup made, even if the worktree's folder is gone.
+    /// The repository of a worktree that ctxsup made.
     pub fn of_worktree(folder: &Path) -> Result<Self> {
         let checkout = folder.parent().and_then(Checkout::around);
         let checkout =
@@ -63,16 +64,70 @@ impl Repository {
         Path::new(".").join(inside).to_string_lossy().into_owned()
     }
 
-    /// A folder for the branch's worktree that is neither on the disk nor among `listed`.
-    pub fn free_folder(&self, branch: &str, listed: &[ListedCheckout]) -> PathBuf {
+    /// A folder for the branch's worktree that is neither on the disk nor among `taken`.
+    pub fn free_folder(&self, branch: &str, taken: &[PathBuf]) -> PathBuf {
         let name = folder_name(branch);
         let mut folder = self.root.join(PARENT).join(&name);
         let mut number = 1;
-        while folder.symlink_metadata().is_ok() || listed.iter().any(|it| it.folder == folder) {
+        while folder.symlink_metadata().is_ok() || taken.contains(&folder) {
             number += 1;
             folder.set_file_name(format!("{name}-{number}"));
         }
         folder
+    }
+
+    /// After the repository has been moved, git still lists its worktrees at their old paths.
+    pub fn repair_after_move(&self, git: &Git) -> Result<()> {
+        for listed in git
+            .worktrees()?
+            .iter()
+            .filter(|listed| !listed.folder.exists())
+        {
+            let moved = self
+                .root
+                .join(PARENT)
+                .join(listed.folder.file_name().unwrap_or_default());
+            if listed
+                .folder
+                .parent()
+                .is_some_and(|it| it.ends_with(PARENT))
+                && moved.join(".git").is_file()
+            {
+                git.output(&["worktree", "repair", &self.argument(&moved)])?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether git's record of a worktree whose folder is gone has changes that no commit has.
+    pub fn has_staged_changes(&self, env: &Env, folder: &Path) -> Result<bool> {
+        for record in self.common_dir.join("worktrees").read_dir()? {
+            let record = record?.path();
+            let link = fs::read_to_string(record.join("gitdir")).unwrap_or_default();
+            if Path::new(link.trim_end()) == folder.join(".git") {
+                let staged = [
+                    "--git-dir=.",
+                    "diff-index",
+                    "--cached",
+                    "--name-only",
+                    "HEAD",
+                ];
+                return Ok(!Git::for_user(env, &record)?.output(&staged)?.is_empty());
+            }
+        }
+        Ok(false)
+    }
+
+    /// `git clean -x` deletes the parent's own .gitignore, and `git add` would then take each
+    /// worktree for a submodule. So git's private list of exclusions names the parent too.
+    fn exclude_parent(&self) -> Result<()> {
+        let (file, line) = (self.common_dir.join("info/exclude"), format!("/{PARENT}/"));
+        if !fs::read(&file)
+            .is_ok_and(|old| String::from_utf8_lossy(&old).lines().any(|it| it == line))
+        {
+            writeln!(open_private(&file)?, "\n{line}")?;
+        }
+        Ok(())
     }
 
     /// Creates the worktrees' parent. It ignores itself, so the checkout's status stays clean.
@@ -87,6 +142,7 @@ impl Repository {
                 folder.display()
             );
         }
+        self.exclude_parent()?;
         let created = fs::create_dir_all(&parent)
             .and_then(|()| File::create_new(parent.join(".gitignore")))
             .and_then(|mut file| file.write_all(b"*\n"));
