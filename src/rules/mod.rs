@@ -316,7 +316,8 @@ mod tests {
                 ".claude/rules/go.md",
                 ".cursor/rules/ts.mdc",
                 "api/AGENTS.md",
-                "api/CLAUDE.md"
+"api/CLAUDE.md",
+"cli/AGENTS.md"
             ]
         );
         assert_eq!(on_touch(Agent::Gemini), ["web/GEMINI.md"]);

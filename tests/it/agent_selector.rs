@@ -282,7 +282,7 @@ fn select_waits_for_each_clis_answer_and_names_its_refusals() {
     for part in [
         "-m\nmy-model\n",
         "--disable\nhooks\n",
-        "mcp_servers.db.enabled=false",
+        "mcp_servers={ db = { enabled = false } }",
     ] {
         assert!(args.contains(part), "{args}");
     }

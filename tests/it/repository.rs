@@ -124,7 +124,7 @@ fn guidance_is_found_anywhere_and_junk_is_left_out_with_its_reason() {
     );
     let mut added = listed(&sandbox);
     added.retain(|path| !kept.contains(&path.as_str()));
-    assert_eq!(added, ["out/page.md", "vendor/a/README.md"]);
+    assert_eq!(added, ["vendor/a/README.md"], "git ignores the other");
 }
 
 #[test]

@@ -62,12 +62,12 @@ fn agents_md_may_be_a_link() {
 }
 
 #[test]
-fn claudes_setting_decides_whether_it_has_agents_md() {
+fn claude_is_not_sent_an_agents_md_that_its_settings_leave_out() {
     let sandbox = Sandbox::new();
     sandbox.write("AGENTS.md", RULE);
     let settings = r#"{"pluginConfigs": {"agents-md@builtin": {"options": {"instructionFiles": "claude-md"}}}}"#;
     sandbox.write("~/.claude/settings.json", settings);
-    assert_eq!(copies_by_cli(&sandbox), [1, 1, 0]);
+assert_eq!(copies_by_cli(&sandbox), [0, 1, 0]);
 }
 
 #[test]

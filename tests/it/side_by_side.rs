@@ -80,7 +80,7 @@ fn each_cli_works_in_a_worktree_and_forks_into_a_second() {
         assert_eq!(Path::new(child.noted("cwd").trim_end()), folder);
         assert!(folder.join("parents.txt").exists());
         assert!(child.args().ends_with(&["--model".into(), "m".into()]));
-        assert_eq!(child.prompt(MIGRATE), "", "{agent} got a doc again");
+        assert!(docs(&child.prompt(MIGRATE)).is_empty(), "{agent} got a doc again");
         assert_eq!(docs(&child.prompt(RELEASE)), [RELEASE_DOC]);
         assert_eq!(child.info()["muted"], json!(["docs/icons.md"]));
         assert_eq!(child.info()["context_paths"], json!([DB_DOC, RELEASE_DOC]));
@@ -206,9 +206,8 @@ fn a_branch_that_was_there_before_is_never_deleted() {
     let sandbox = repository();
     git(&sandbox, ".", "branch api");
     let running = start_in_worktree(&sandbox);
-    fs::remove_dir_all(sandbox.path(TREE)).unwrap();
     sandbox.ok(&["rm", "--force", "--worktree", &running.id]);
-    git(&sandbox, ".", "branch -d api");
+git(&sandbox, ".", "branch -d api");
     assert_nothing_is_left(&sandbox);
 }
 

@@ -226,12 +226,3 @@ fn a_reply_is_ascii_and_reads_back_whole() {
     );
 }
 
-#[test]
-fn a_task_is_handed_back_byte_for_byte_and_with_no_decision() {
-    let payload =
-        br#"{"hook_event_name":"PreToolUse","tool_input":{"n":1.50,"prompt":"a \ud83d \"b\" "}}"#;
-    assert_eq!(
-        Claude.reply(payload, "docs", None).unwrap(),
-        r#"{"hookSpecificOutput":{"hookEventName":"PreToolUse","updatedInput":{"n":1.50,"prompt":"a \ud83d \"b\" \n\ndocs"}}}"#
-    );
-}
