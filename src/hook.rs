@@ -8,15 +8,17 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
+use crate::agent::payload::Reply;
 use crate::agent::{Agent, Event, EventKind, Route, transcript};
-use crate::config::{self};
+use crate::config;
 use crate::engine::{Engine, LOCK_TIMEOUT, Owner, Projects, TIME_PER_EVENT, Timing};
 use crate::env::Env;
 use crate::git::Checkout;
 use crate::place::Place;
 use crate::process::{self, Process};
 use crate::project::Project;
-use crate::sources::Request;
+use crate::rules::watchlist::Watchlist;
+use crate::sources::{Request, Trigger};
 use crate::store::{Store, handed_over};
 use crate::watchdog;
 use crate::wire::{self, Answer, Callback};
@@ -24,8 +26,8 @@ use crate::wire::{self, Answer, Callback};
 /// A supervisor that takes longer than this to accept an event is taken to be hung.
 const ACCEPT_TIMEOUT: Duration = Duration::from_millis(700);
 
-/// Writes a reply with this context and this receipt to the agent, and flushes it.
-pub type Print<'a> = &'a dyn Fn(&str, Option<&str>) -> Result<()>;
+/// Writes a reply to the agent, and flushes it.
+pub type Print<'a> = &'a dyn Fn(&Reply) -> Result<()>;
 
 pub fn handle(
     place: &Place,
@@ -39,19 +41,23 @@ pub fn handle(
     if config::switched_off(&place.env) {
         match &mut event.kind {
             EventKind::Prompt(prompt) => prompt.clear(),
+            EventKind::Calling(_) => return Ok(()),
             EventKind::Tools(_) | EventKind::Briefing(_) => event.kind = EventKind::Working,
             _ => {}
         }
     }
-    let may_get_docs = matches!(
-        event.kind,
-        EventKind::Prompt(_) | EventKind::Tools(_) | EventKind::Briefing(_)
-    );
+    // Every call waits for this, and few concern any rule. The others need no DB or supervisor.
+    if let EventKind::Calling(call) = &event.kind
+        && !Watchlist::may_concern(place, agent, call)
+    {
+        return Ok(());
+    }
+    let may_get_docs = Trigger::of(&event).is_some();
     let index = index.filter(|_| may_get_docs);
     let located_index = index.map(|index| locate_index(index, place)).transpose()?;
-    let print: Print = &|context, receipt| {
-        print(context, receipt)?;
-        if let Some(delivery) = transcript::deliveries(context).next() {
+    let print: Print = &|reply| {
+        print(reply)?;
+        if let Some(delivery) = transcript::deliveries(&reply.context).next() {
             handed_over::note(&place.env.database(), delivery);
         }
         Ok(())
@@ -114,10 +120,10 @@ fn relay_reply(mut supervisor: BufReader<UnixStream>, start: Instant, print: Pri
         if supervisor.buffer().is_empty() {
             watchdog::await_input(supervisor.get_ref(), start)?;
         }
-        let Answer::Reply { context, receipt } = wire::receive(&mut supervisor)? else {
+        let Answer::Reply(reply) = wire::receive(&mut supervisor)? else {
             return Ok(());
         };
-        print(&context, receipt.as_deref())?;
+        print(&reply)?;
         wire::send(supervisor.get_ref(), &())?;
     }
 }
@@ -142,7 +148,7 @@ fn work_alone(place: &Place, callback: Callback, deadline: Instant, print: Print
     };
     let outcome = engine.handle(&event, &mut projects, Timing::until(deadline), None)?;
     if let Some(delivery) = outcome.delivery {
-        print(&delivery.text, delivery.receipt.as_deref())?;
+        print(&delivery.reply())?;
         engine.confirm(&delivery)?;
     }
     engine.store.close_quickly();

@@ -1,6 +1,7 @@
 //! All that a project can offer one agent. Each part is opened when it is first asked for, so a
 //! tool call, which needs only the rules, does not pay for the rest.
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::path::PathBuf;
 use std::time::Instant;
@@ -8,14 +9,14 @@ use std::time::Instant;
 use anyhow::Result;
 
 use crate::agent::Agent;
-use crate::catalog::Scope;
-use crate::catalog::{Bodies, Catalog, Doc, OutOfTime, Resources, changes};
+use crate::catalog::{Bodies, Catalog, Doc, OutOfTime, Resources, Scope, changes, frontmatter};
 use crate::config::Config;
 use crate::jobs::Job;
 use crate::place::Place;
 use crate::rank::Ranker;
 use crate::rank::suggest::Matcher;
 use crate::rules::Rules;
+use crate::text;
 
 pub struct Project {
     pub place: Place,
@@ -117,6 +118,27 @@ impl Project {
         };
         let is_wanted = self.config.integrations.dynamic_discovery;
         is_wanted.then(|| self.resources.get_or_init(open))
+    }
+
+    /// A prompt, followed by the text of the custom command or skill that it starts with, if any.
+    pub fn with_command_text<'a>(&self, prompt: &'a str, deadline: Instant) -> Cow<'a, str> {
+        let name = prompt
+            .split_whitespace()
+            .next()
+            .filter(|word| word.starts_with(['/', '$']));
+        let command = name.and_then(|name| {
+            self.resources(Some(deadline))?
+                .0
+                .all()
+                .find(|it| it.invocation == name)
+        });
+        let text = command.and_then(|command| {
+            text::read(&self.place.root.join(&command.path), text::MAX_FILE).ok()
+        });
+        match text {
+            Some(text) => format!("{prompt}\n\n{}", frontmatter::split(&text).1).into(),
+            None => prompt.into(),
+        }
     }
 
     /// False in a folder that the user has told the CLI not to trust. Only the user's own docs and

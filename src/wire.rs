@@ -10,6 +10,7 @@ use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::agent::payload::Reply;
 use crate::agent::{Agent, Event, Route};
 use crate::env::Env;
 use crate::files::create_private;
@@ -26,7 +27,7 @@ pub fn socket_vars() -> impl Iterator<Item = &'static str> {
 
 /// Raise this with any change to [`Callback`] or [`Answer`]. After an upgrade, a supervisor that is
 /// still running then declines the new hook's calls, and the hook works alone.
-pub const VERSION: u32 = 4;
+pub const VERSION: u32 = 5;
 
 /// From the launcher to the supervisor. It goes over a socket and not through tmux, which would
 /// mangle the arguments and substitute its own environment.
@@ -67,10 +68,7 @@ pub struct Callback {
 pub enum Answer {
     Declined,
     Accepted,
-    Reply {
-        context: String,
-        receipt: Option<String>,
-    },
+    Reply(Reply),
     Done,
 }
 

@@ -79,12 +79,6 @@ impl Agent {
         (self.spec().payload.parse)(bytes)
     }
 
-    /// What a hook prints in answer to `payload`, to give `context` to the model and show `receipt`
-    /// to the user.
-    pub fn reply(self, payload: &[u8], context: &str, receipt: Option<&str>) -> Result<String> {
-        (self.spec().payload.reply)(payload, context, receipt)
-    }
-
     /// The environment variables, besides `CTXSUP_SOCKET`, under which some CLI's hooks find the
     /// supervisor's socket.
     pub fn extra_socket_vars() -> impl Iterator<Item = &'static str> {

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::tools::Ran;
 use crate::text;
 
 /// How the id starts that stands in for a subagent's own.
@@ -25,10 +26,18 @@ pub struct Event {
 }
 
 impl Event {
+    /// The tool calls that have ended, or the one that is about to run.
+    pub fn calls(&self) -> Option<&ToolCalls> {
+        match &self.kind {
+            EventKind::Calling(calls) | EventKind::Tools(calls) => Some(calls),
+            _ => None,
+        }
+    }
+
     /// Whether it is a step within a turn, or a subagent's. Such an event can come from any folder,
     /// and the session does not follow it there.
     pub fn is_within_turn(&self) -> bool {
-        matches!(self.kind, EventKind::Tools(_)) || self.context.subagent.is_some()
+        self.calls().is_some() || self.context.subagent.is_some()
     }
 
     /// A number that is the same in every hook that one prompt runs, and differs between prompts.
@@ -82,6 +91,8 @@ pub enum EventKind {
     Compacted,
     /// A summary replaces some of the history, and only the transcript can show how much.
     Compacting,
+    /// A tool call is about to run, and can still be held.
+    Calling(ToolCalls),
     /// One or more tool calls have ended, and the model is about to see their results.
     Tools(ToolCalls),
     /// A subagent is about to make its first request. The event's context is the subagent's.
@@ -110,8 +121,10 @@ pub enum EventKind {
 pub struct ToolCalls {
     /// The files that were read, edited or created.
     pub files: Vec<TouchedFile>,
-    /// The shell commands that were run, as the agent wrote them.
-    pub commands: Vec<String>,
+    /// The writes and the commands among them, in order.
+    pub deeds: Vec<Deed>,
+    /// For a call that is about to run, a text that is the same in each hook that it runs.
+    pub id: String,
     /// The text of a plan that the user has just approved.
     pub plan: Option<String>,
     /// The most bytes that a reply can add, where the CLI would cut or drop a longer one.
@@ -126,6 +139,12 @@ pub struct TouchedFile {
     pub is_written: bool,
     /// The hash of the file's text, if it may be a doc and the model was shown all of it.
     pub shown_whole: Option<u64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Deed {
+    Wrote(PathBuf),
+    Ran(Ran),
 }
 
 /// A CLI may brief one subagent in two events, of which one has the task.

@@ -24,10 +24,6 @@ pub struct InstructionSpec {
     /// Whether it loads a rule, given by its real path, when the agent touches a matching file.
     pub loads_rule_on_touch: fn(&Place, &Path) -> bool,
     /// The targets of the imports in a file's text.
-    #[cfg_attr(
-        not(any(fuzzing, test)),
-        expect(dead_code, reason = "only the fuzzer calls it by itself")
-    )]
     pub imports: fn(&str) -> Vec<String>,
 }
 

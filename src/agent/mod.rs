@@ -32,6 +32,8 @@ pub mod turn;
 
 pub use dispatch::Agent;
 #[cfg(test)]
-pub use event::{Briefing, ToolCalls};
-pub use event::{ContextId, Event, EventKind, StartReason, TouchedFile, UNNAMED_SUBAGENT};
+pub use event::Briefing;
+pub use event::{
+    ContextId, Deed, Event, EventKind, StartReason, ToolCalls, TouchedFile, UNNAMED_SUBAGENT,
+};
 pub use launch::{Launch, Route};

@@ -5,9 +5,9 @@ use std::fmt::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow};
-use serde::Deserialize;
-use serde_json::json;
+use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
+use serde_json::{Value, json};
 
 use super::event::{ContextId, Event, EventKind, StartReason};
 
@@ -15,9 +15,8 @@ use super::event::{ContextId, Event, EventKind, StartReason};
 pub struct PayloadSpec {
     /// The event in a payload, or `None` for an event that ctxsup has no use for.
     pub parse: fn(&[u8]) -> Result<Option<Event>>,
-    /// What a hook prints in answer to `payload`, to give `context` to the model and show `receipt`
-    /// to the user.
-    pub reply: fn(payload: &[u8], context: &str, receipt: Option<&str>) -> Result<String>,
+    /// What a hook prints to hold a call.
+    pub hold: fn(&Reply) -> Value,
     /// The most UTF-16 units that a reply's context may have, if the CLI has such a limit.
     pub max_context: Option<usize>,
     /// Whether the CLI gives a subagent the instructions that were appended at launch.
@@ -145,14 +144,40 @@ struct AskedPayload {
     hook_event_name: String,
 }
 
-/// A reply that gives `context` to the model and shows `receipt` to the user.
-pub(super) fn reply(payload: &[u8], context: &str, receipt: Option<&str>) -> Result<String> {
-    let asked: AskedPayload = decode(payload, &mut String::new())?;
-    let mut reply = json!({"hookSpecificOutput": {"hookEventName": asked.hook_event_name, "additionalContext": context}});
-    if let Some(receipt) = receipt {
-        reply["systemMessage"] = receipt.into();
+/// What we tell a CLI in answer to a hook.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Reply {
+    /// For the model.
+    pub context: String,
+    /// One line for the user, unless they have switched it off. A hold always has one.
+    pub receipt: Option<String>,
+    pub is_hold: bool,
+}
+
+impl PayloadSpec {
+    /// What a hook prints in answer to `payload`. No reply ever allows a call.
+    pub fn print(&self, payload: &[u8], reply: &Reply) -> Result<String> {
+        if reply.is_hold {
+            return Ok(escape_non_ascii(&(self.hold)(reply).to_string()));
+        }
+        let asked: AskedPayload = decode(payload, &mut String::new())?;
+        let mut json = json!({"hookSpecificOutput": {"hookEventName": asked.hook_event_name, "additionalContext": reply.context}});
+        if let Some(receipt) = &reply.receipt {
+            json["systemMessage"] = receipt.as_str().into();
+        }
+        Ok(escape_non_ascii(&json.to_string()))
     }
-    Ok(escape_non_ascii(&reply.to_string()))
+}
+
+/// A hold as Claude and Codex take it. They show the reason to the user, and the context only to
+/// the model.
+pub(super) fn deny_with_context(reply: &Reply) -> Value {
+    json!({"hookSpecificOutput": {
+        "hookEventName": "PreToolUse",
+        "permissionDecision": "deny",
+        "permissionDecisionReason": reply.receipt,
+        "additionalContext": reply.context,
+    }})
 }
 
 /// Gemini decodes a hook's output chunk by chunk, which would break a character that lies across

@@ -1,6 +1,7 @@
 //! A doc's text once it is read, and the most recently used ones.
 
 use std::cell::RefCell;
+use std::collections::HashMap;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -12,6 +13,7 @@ use super::frontmatter;
 use super::markup::Format;
 use super::sections::{self, Section};
 use crate::stamp::Stamp;
+use crate::store::SectionVersion;
 use crate::text;
 
 #[derive(Debug)]
@@ -20,6 +22,8 @@ pub struct Body {
     pub hash: u64,
     /// The text without its frontmatter.
     pub text: String,
+    /// The number in the file of that text's first line.
+    pub first_line: usize,
     /// In order, and covering `text` without gaps.
     pub sections: Vec<Section>,
 }
@@ -42,8 +46,28 @@ impl Body {
         Ok(Self {
             hash: text::hash(&whole),
             text: body.to_owned(),
+            first_line: whole[..whole.len() - body.len()].matches('\n').count() + 1,
             sections: sections::cut(body, Format::of(file)),
         })
+    }
+
+    /// The version of each section that has any text, as the ledger records it.
+    pub fn versions(&self) -> Vec<Option<SectionVersion>> {
+        const MAX_HEADING_CHARS: usize = 80;
+        let mut seen: HashMap<&str, usize> = HashMap::new();
+        let mut versions = Vec::new();
+        for section in &self.sections {
+            // The blank lines around a section change with its neighbours.
+            let text = self.text[section.range.clone()].trim();
+            let repeats = seen.entry(section.heading()).or_default();
+            versions.push((!text.is_empty()).then(|| SectionVersion {
+                heading: text::one_line(section.heading(), MAX_HEADING_CHARS),
+                repeat: *repeats,
+                hash: Some(text::hash(text)),
+            }));
+            *repeats += 1;
+        }
+        versions
     }
 }
 

@@ -53,7 +53,7 @@ pub fn is_changelog(path: &Path) -> bool {
         || path
             .parent()
             .and_then(|folder| folder.file_name()?.to_str())
-            .is_some_and(named)
+            .is_some_and(|folder| named(folder) && !stem.eq_ignore_ascii_case("readme"))
 }
 
 /// Folders that a walk passes over, though a root or a link may still name something in them.
@@ -64,6 +64,22 @@ pub fn is_passed_over(name: &str) -> bool {
 /// Whether a CLI takes the file at this path as the instructions for its folder.
 pub fn is_instruction_file(path: &str) -> bool {
     INSTRUCTION_FILES.contains(&file_name(path))
+}
+
+/// Whether this is the template that a new pull request starts from.
+pub fn is_pull_request_template(path: &str) -> bool {
+    let path = path.to_ascii_lowercase();
+    let stem = path.rsplit_once('.').unwrap_or_default().0;
+    let name = [".github/", ".gitlab/", ".gitea/", ".forgejo/", "docs/"]
+        .iter()
+        .find_map(|folder| stem.strip_prefix(folder));
+    [
+        "pull_request_template",
+        "pull_request_template/default",
+        "pull_request_template/pull_request_template",
+        "merge_request_templates/default",
+    ]
+    .contains(&name.unwrap_or(stem))
 }
 
 /// Whether a file of this name speaks for its whole folder.

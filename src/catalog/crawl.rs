@@ -76,6 +76,8 @@ pub fn run(
         features: &features,
     });
     let mut rule_owners = tree.map_or(Vec::new(), |tree| roots::rule_owners(tree, &plan.project));
+    let repositories = roots::repositories_below(plan, findings.snapshot);
+    rule_owners.extend(repositories.iter().map(String::as_str));
     if let Some(filter) = &filter {
         rule_owners.retain(|owner| {
             !filter.covers_folder(owner) && !findings.gate.record_folder(findings.snapshot, owner)

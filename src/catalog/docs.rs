@@ -259,11 +259,6 @@ impl Catalog {
         &self.state.outcome.docs
     }
 
-    /// What sending every doc would cost.
-    pub fn tokens(&self) -> usize {
-        self.state.tokens
-    }
-
     pub fn find(&self, path: &str) -> Option<usize> {
         let scope = if path.starts_with('/') {
             Scope::Global

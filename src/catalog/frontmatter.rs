@@ -138,6 +138,17 @@ impl Frontmatter<'_> {
         }
     }
 
+    /// A list of commands, or a single one. Unlike in [`Self::list`], their commas and quotes stay.
+    pub fn commands(&self, name: &str) -> Vec<String> {
+        let raw = self.raw(name).unwrap_or_default();
+        if raw.starts_with('[') {
+            return serde_json::from_str(raw).unwrap_or_else(|_| self.list(name));
+        }
+        let rows = raw.lines().map(str::trim).filter(|row| !is_block_mark(row));
+        let commands = rows.map(|row| scalar(uncommented(row.strip_prefix("- ").unwrap_or(row))));
+        commands.filter(|command| !command.is_empty()).collect()
+    }
+
     /// A block list, a flow list, or text with commas.
     pub fn list(&self, name: &str) -> Vec<String> {
         let mut rows = Vec::new();

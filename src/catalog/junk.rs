@@ -244,11 +244,14 @@ impl<'a> Junk<'a> {
     /// The document at `path`, or the outermost folder around it, if that is left out.
     pub fn of_document(&self, path: &str) -> Option<LeftOut> {
         let name = file_name(path);
-        // The README on top of the test data says how to use it and add to it.
+        if candidate::is_pull_request_template(path) {
+            return None;
+        }
+        // The README on top of test data or changelog entries says how to add to them.
         let explains_folder = candidate::is_front_page(name);
         for folder in folders_above(path) {
             match self.of_folder(folder) {
-                Some(FIXTURE) if explains_folder && folder == parent(path) => {}
+                Some(FIXTURE | CHANGELOG) if explains_folder && folder == parent(path) => {}
                 Some(reason) => return Some(LeftOut::folder(folder, reason)),
                 None => {}
             }

@@ -37,11 +37,12 @@ mod when;
 mod whole;
 
 pub use body::{Bodies, Body};
-pub use candidate::{file_name, parent};
+pub use candidate::{file_name, is_instruction_file, is_pull_request_template, parent, rule_owner};
 pub use classify::{Texts, find_copies};
 pub use deadline::OutOfTime;
 pub use doc::{Doc, LeftOut, Role, Scope};
 pub use docs::Catalog;
+pub use packages::is_manifest;
 pub use resources::{Resource, Resources};
 pub use sections::Section;
 pub use when::When;

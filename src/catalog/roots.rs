@@ -22,6 +22,7 @@ const NESTED: [&str; 3] = [
     ".github/CONTRIBUTING.md",
     ".github/README.md",
 ];
+const IN_EACH_REPOSITORY: [&str; 4] = ["AGENTS.md", "CLAUDE.md", "GEMINI.md", "CONTRIBUTING.md"];
 pub const MEMORY: &str = ".claude/memory";
 
 /// Every setting that affects which docs there are. The name of a catalog's cache file is a hash of
@@ -124,6 +125,11 @@ impl Plan {
             if !has_whole_tree {
                 roots.extend(self.top_level(snapshot).into_iter().map(Root::conventional));
                 roots.extend(NESTED.map(Root::conventional));
+                for owner in rule_owners {
+                    let names = IN_EACH_REPOSITORY.iter().chain(&NESTED[..2]);
+                    roots
+                        .extend(names.map(|name| Root::conventional(candidate::join(owner, name))));
+                }
             }
         }
         roots.extend(self.memory.then(|| Root::conventional(MEMORY)));
@@ -207,4 +213,21 @@ pub fn rule_owners<'a>(tree: &'a Tree, project: &Path) -> Vec<&'a str> {
     owners.sort_unstable();
     owners.dedup();
     owners
+}
+
+/// The repositories in a plain folder, such as one in which a user keeps a product's parts.
+pub fn repositories_below<T>(plan: &Plan, snapshot: &mut FsSnapshot<T>) -> Vec<String> {
+    const MAX_FOLDERS: usize = 100;
+    if plan.checkout.is_some() {
+        return Vec::new();
+    }
+    let mut names = snapshot.list(&plan.project).unwrap_or_default();
+    names.retain(|name| !candidate::is_passed_over(name));
+    names.truncate(MAX_FOLDERS);
+    names.retain(|name| {
+        snapshot
+            .resolve(&plan.project, format!("{name}/.git"))
+            .is_some()
+    });
+    names
 }

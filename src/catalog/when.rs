@@ -3,9 +3,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::candidate;
 use super::candidate::is_instruction_file;
 use super::doc::Doc;
 use super::frontmatter::Frontmatter;
+use crate::agent::tools::Action;
 
 const GLOB_KEYS: [&str; 4] = ["globs", "paths", "applyTo", "fileMatchPattern"];
 /// Every tool call pays for every glob, so one file may not declare them without bound.
@@ -21,15 +23,21 @@ pub struct When {
     pub paths: Vec<String>,
     /// When ranking or a model finds that a prompt needs it.
     pub if_relevant: bool,
+    /// Before these actions, and before commands that start with these words. With either, `paths`
+    /// only say for which changes that holds.
+    pub before: Vec<Action>,
+    pub commands: Vec<String>,
+    /// The steps that must have run by then.
+    pub run: Vec<String>,
 }
 
 impl When {
     pub const NAMED: Self = Self::on_paths(Vec::new(), false);
     pub const RELEVANT: Self = Self::on_paths(Vec::new(), true);
-    pub const ALWAYS: Self = Self {
-        always: true,
-        paths: Vec::new(),
-        if_relevant: false,
+    pub const ALWAYS: Self = {
+        let mut when = Self::NAMED;
+        when.always = true;
+        when
     };
 
     const fn on_paths(paths: Vec<String>, if_relevant: bool) -> Self {
@@ -37,7 +45,26 @@ impl When {
             always: false,
             paths,
             if_relevant,
+            before: Vec::new(),
+            commands: Vec::new(),
+            run: Vec::new(),
         }
+    }
+
+    /// Whether it waits for an action or a command.
+    pub fn is_for_action(&self) -> bool {
+        !self.before.is_empty() || !self.commands.is_empty()
+    }
+
+    /// Adds what frontmatter or config states outright. Steps alone come before a commit.
+    pub fn state(&mut self, before: &[Action], commands: &[String], run: &[String]) {
+        self.before.extend(before);
+        self.commands.extend_from_slice(commands);
+        self.run.extend_from_slice(run);
+        if !self.is_for_action() && !self.run.is_empty() {
+            self.before.push(Action::Commit);
+        }
+        self.if_relevant &= !self.is_for_action();
     }
 
     /// Whether a doc is sent on every occasion on which one with `other` would be, short of being
@@ -46,7 +73,11 @@ impl When {
         let excludes_more = |glob: &String| glob.starts_with('!') && !other.paths.contains(glob);
         let has_its_paths = other.paths.iter().all(|glob| self.paths.contains(glob))
             && !self.paths.iter().any(excludes_more);
-        self.always || (!other.always && (self.if_relevant || !other.if_relevant) && has_its_paths)
+        let has_its_actions = (&self.before, &self.commands, &self.run)
+            == (&other.before, &other.commands, &other.run);
+        has_its_actions
+            && (self.always
+                || (!other.always && (self.if_relevant || !other.if_relevant) && has_its_paths))
     }
 }
 
@@ -111,8 +142,20 @@ impl From<&Frontmatter<'_>> for DeclaredRule {
             globs.insert(0, EVERY_FILE.to_owned());
         }
         let described = front.text("description").is_some();
+        let mut when = declared_when(front, described, globs);
+        let names = front.list("before");
+        let before: Vec<Action> = names
+            .iter()
+            .flat_map(|name| clap::ValueEnum::from_str(name, true))
+            .collect();
+        let (commands, run) = (front.commands("commands"), front.commands("run"));
+        // A site's page may use these keys for something else, so `run` alone says nothing.
+        if !before.is_empty() || !commands.is_empty() || (when.is_some() && !run.is_empty()) {
+            when.get_or_insert(When::NAMED)
+                .state(&before, &commands, &run);
+        }
         Self {
-            when: declared_when(front, described, globs),
+            when,
             described,
             has_no_paths: front.word("paths").as_deref() == Some("[]"),
         }
@@ -157,6 +200,12 @@ impl DeclaredRule {
     pub fn when(&self, path: &str) -> When {
         if let Some(declared) = &self.when {
             return declared.clone();
+        }
+        if candidate::is_pull_request_template(path) {
+            return When {
+                before: vec![Action::Pr],
+                ..When::NAMED
+            };
         }
         // A README in a rules folder explains the rules, and is not one of them.
         let file_name = path.rsplit('/').next().unwrap_or_default();
@@ -236,7 +285,8 @@ pub(super) fn confine_to_own_folder(doc: &mut Doc, path: &str) {
 pub(super) fn confine(doc: &mut Doc, folder: &str) {
     doc.folder = Some(folder.to_owned());
     if doc.when.always {
-        doc.when = When::on_paths(vec![EVERY_FILE.to_owned()], false);
+        doc.when.always = false;
+        doc.when.paths = vec![EVERY_FILE.to_owned()];
     }
 }
 

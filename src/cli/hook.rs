@@ -72,8 +72,8 @@ fn run(env: &Env, start: Instant) -> Result<()> {
         args.index.as_deref(),
         event,
         start,
-        &|context, receipt| {
-            let reply = args.agent.reply(bytes, context, receipt)?;
+        &|reply| {
+            let reply = args.agent.spec().payload.print(bytes, reply)?;
             let mut stdout = io::stdout().lock();
             Ok(stdout
                 .write_all(format!("{reply}\n").as_bytes())

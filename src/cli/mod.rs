@@ -20,6 +20,7 @@ mod output;
 mod prompt;
 mod resume;
 mod rm;
+mod rules;
 mod run;
 mod select;
 mod send;
@@ -87,6 +88,8 @@ enum Command {
     Select(select::Args),
     /// Show the project's docs by role, and what was left out and why
     Docs(docs::Args),
+    /// List each rule and step, with when it applies and the line that says so
+    Rules(rules::Args),
     /// List the project's docs in index.json, and build the search caches
     Index(index::Args),
     /// Score doc selection against a file of labelled prompts
@@ -226,6 +229,7 @@ fn dispatch(command: Command) -> Result<ExitCode> {
             select::run(args, place, &config()?)
         }
         Command::Docs(args) => docs::run(&args, place, &config()?),
+        Command::Rules(args) => rules::run(&args, place, &config()?),
         Command::Index(args) => index::run(args, place, &config()?),
         Command::Eval(args) => eval::run(args, place, &config()?),
         Command::Discover(args) => discover::run(args, place, &config()?),

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::output;
 use crate::env::Env;
 use crate::session::{liveness, work};
-use crate::store::{Injection, ItemKind, Session, Store};
+use crate::store::{Hold, Injection, ItemKind, Session, Store, Tx};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -39,14 +39,8 @@ fn list(store: &mut Store, as_json: bool, env: &Env) -> Result<()> {
     let branch_of = |session: &Session| branches[&session.cwd].as_deref();
     if as_json {
         let objects: Vec<Value> = store.read(|tx| {
-            let with_opened = |session: &Session| {
-                Ok(to_json(
-                    session,
-                    branch_of(session),
-                    &tx.opened(&session.id)?,
-                ))
-            };
-            sessions.iter().map(with_opened).collect()
+            let object_of = |session: &Session| to_json(tx, session, branch_of(session));
+            sessions.iter().map(object_of).collect()
         })?;
         return output::json(&objects);
     }
@@ -88,7 +82,7 @@ fn show_one(store: &mut Store, id_or_name: &str, as_json: bool, env: &Env) -> Re
         let (docs, others): (Vec<_>, Vec<_>) = history
             .iter()
             .partition(|row| row.item.kind == ItemKind::Doc);
-        let mut object = to_json(&session, branch.as_deref(), &opened);
+        let mut object = store.read(|tx| to_json(tx, &session, branch.as_deref()))?;
         object["injections"] = json!(docs);
         object["hints"] = json!(others);
         object["pinned"] = json!(steering.pinned);
@@ -122,7 +116,7 @@ fn show_one(store: &mut Store, id_or_name: &str, as_json: bool, env: &Env) -> Re
         facts.push(vec!["selector".into(), selector.to_string()]);
     }
     for (label, docs) in [
-        ("holds", &session.context_paths),
+        ("has", &session.context_paths),
         ("opened", &opened),
         ("pinned", &steering.pinned),
         ("muted", &steering.muted),
@@ -130,6 +124,9 @@ fn show_one(store: &mut Store, id_or_name: &str, as_json: bool, env: &Env) -> Re
         if !docs.is_empty() {
             facts.push(vec![label.into(), docs.join(", ")]);
         }
+    }
+    for hold in store.read(|tx| tx.holds(&session.id))? {
+        facts.push(vec!["held".into(), describe_hold(&hold)]);
     }
     output::table(&facts)?;
     if let Some(last_output) = last_output {
@@ -164,8 +161,8 @@ fn header(titles: &[&str]) -> Vec<String> {
     titles.iter().map(|&title| title.to_owned()).collect()
 }
 
-fn to_json(session: &Session, branch: Option<&str>, opened: &[String]) -> Value {
-    json!({
+fn to_json(tx: &Tx, session: &Session, branch: Option<&str>) -> Result<Value> {
+    Ok(json!({
         "id": session.id,
         "name": session.name,
         "agent": session.agent,
@@ -180,8 +177,7 @@ fn to_json(session: &Session, branch: Option<&str>, opened: &[String]) -> Value 
         "conversation": session.conversation,
         "turns": session.turns,
         "context_paths": session.context_paths,
-        "opened": opened,
-    })
+        "opened": tx.opened(&session.id)?, "holds": tx.holds(&session.id)?, }))
 }
 
 pub fn status(session: &Session) -> String {
@@ -200,9 +196,27 @@ pub fn describe(injection: &Injection) -> String {
         (ItemKind::Doc, Some(count)) => format!("{} ({count} sections)", item.path),
         (ItemKind::Doc | ItemKind::Map | ItemKind::Append, _) => item.path.clone(),
         (ItemKind::Diagnostic, _) => format!("error in {}", item.path),
+        (ItemKind::Step, _) => format!("step `{}`", item.path),
         (ItemKind::Pointer, _) => format!("pointer to {}", item.path),
         (ItemKind::Resource, _) => format!("suggested {}", item.path.replacen(':', " ", 1)),
     }
+}
+
+/// For example "14:02 commit, for `make lint`: then run".
+pub fn describe_hold(hold: &Hold) -> String {
+    let steps = hold.steps.iter().map(|step| format!("`{step}`"));
+    let causes: Vec<String> = steps.chain(hold.rules.iter().cloned()).collect();
+    let outcome = match hold.followed {
+        Some(true) => ": then run",
+        Some(false) => ": passed over",
+        None => "",
+    };
+    format!(
+        "{} {}, for {}{outcome}",
+        local_time(&hold.at, "%H:%M"),
+        hold.action,
+        causes.join(", ")
+    )
 }
 
 /// What triggered a delivery, in a word or two.

@@ -87,6 +87,7 @@ fn overlay(base: &mut Table, over: Table) {
     for (key, value) in over {
         match (base.get_mut(&key), value) {
             (Some(Value::Table(base)), Value::Table(over)) => overlay(base, over),
+            (Some(Value::Array(base)), Value::Array(over)) if key == "rules" => base.extend(over),
             (_, value) => drop(base.insert(key, value)),
         }
     }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::agents::Agents;
+use crate::agent::tools::Action;
 
 #[derive(Clone, Debug, Deserialize)]
 #[cfg_attr(test, derive(serde::Serialize))]
@@ -44,6 +45,7 @@ pub struct Docs {
     #[serde(skip)]
     pub project_exclude: Vec<Vec<String>>,
     pub roles: Roles,
+    pub rules: Vec<StatedRule>,
     /// How many parsed files each LRU cache keeps.
     pub cache_entries: usize,
 }
@@ -61,6 +63,9 @@ pub struct InjectionSettings {
     /// Whether docs are sent when the agent touches a file.
     pub tools: bool,
     pub subagents: bool,
+    /// Whether a call may be held, and whether it is held for a step that has not run.
+    pub hold: bool,
+    pub steps: bool,
     pub receipt: bool,
 }
 
@@ -208,6 +213,17 @@ impl Default for Notify {
     }
 }
 
+/// What a doc's frontmatter could say, for a doc that is better left as it is.
+#[derive(Clone, Debug, Default, Deserialize, Hash)]
+#[cfg_attr(test, derive(serde::Serialize))]
+#[serde(default)]
+pub struct StatedRule {
+    pub path: String,
+    pub before: Vec<Action>,
+    pub commands: Vec<String>,
+    pub run: Vec<String>,
+}
+
 /// For each role, the globs of the docs that have it whatever their place and content suggest.
 #[derive(Clone, Debug, Default, Deserialize, Hash)]
 #[cfg_attr(test, derive(serde::Serialize))]
@@ -247,6 +263,7 @@ impl Default for Docs {
             project_include: Vec::new(),
             project_exclude: Vec::new(),
             roles: Roles::default(),
+            rules: Vec::new(),
             cache_entries: 50,
         }
     }
@@ -261,6 +278,8 @@ impl Default for InjectionSettings {
             map_tokens: 600,
             tools: true,
             subagents: true,
+            hold: true,
+            steps: true,
             receipt: true,
         }
     }

@@ -6,9 +6,11 @@ use super::handle::Engine;
 use super::ledger::{self, TranscriptNews};
 use super::{pack, render};
 use crate::agent::Route;
+use crate::agent::payload::Reply;
 use crate::agent::transcript::ID_DIGITS;
 use crate::git::Checkout;
 use crate::project::Project;
+use crate::sources::ACTION_REASON;
 use crate::sources::{Candidate, Proposal, Request, SAME_PROMPT_MS, Stage, Trigger};
 use crate::store::selector_calls::Choice;
 use crate::store::{Claim, Item, ItemKind, Occasion};
@@ -28,7 +30,18 @@ pub struct Delivery {
     pub text: String,
     /// One line for the user that says what was sent, unless they have switched it off.
     pub receipt: Option<String>,
+    pub is_hold: bool,
     pub items: Vec<Item>,
+}
+
+impl Delivery {
+    pub fn reply(&self) -> Reply {
+        Reply {
+            context: self.text.clone(),
+            receipt: self.receipt.clone(),
+            is_hold: self.is_hold,
+        }
+    }
 }
 
 impl Engine {
@@ -52,8 +65,9 @@ impl Engine {
         }
         let (context, now) = (&request.context, request.now);
         let id = text::random_id(ID_DIGITS);
+        let is_hold = request.trigger == Trigger::Hold;
         let root = project.map(|project| project.place.root.as_path());
-        let opening = render::opening(&id, root.filter(|root| *root != request.cwd));
+        let opening = render::opening(&id, root.filter(|root| *root != request.cwd), is_hold);
         let frame = units(&opening) + units(render::CLOSING);
         let budget = project.map_or(0, |project| project.config.budget());
         let repository = root.map(Checkout::repository_key);
@@ -68,13 +82,11 @@ impl Engine {
         let packed = self.store.write(|tx| {
             // With our hook both installed and passed at launch, one prompt runs it twice. The
             // second must not spend a second budget. A turn's tool calls all have the same key.
-            let is_tool_call = matches!(request.trigger, Trigger::ToolCall | Trigger::Plan(_));
+            let is_tool_call = request.event.calls().is_some();
             if !is_tool_call && tx.has_answered(context.id, key, now - SAME_PROMPT_MS)? {
                 return Ok(None);
             }
-            if let Some(catalog) = ranked_in {
-                tx.set_catalog_tokens(&context.session, catalog.tokens())?;
-            }
+
             if !proposal.subject.is_empty() {
                 tx.set_terms(context.id, &proposal.subject)?;
             }
@@ -112,7 +124,12 @@ impl Engine {
         Ok(packed.map(|packed| Delivery {
             id,
             text: render::frame(&opening, &packed.text),
-            receipt: wants_receipt.then(|| render::receipt(&packed.items, is_for_subagent)),
+            receipt: if is_hold {
+                Some(render::hold_line(&packed.items))
+            } else {
+                wants_receipt.then(|| render::receipt(&packed.items, is_for_subagent))
+            },
+            is_hold,
             items: packed.items,
         }))
     }
@@ -150,6 +167,14 @@ fn occasion(trigger: Trigger, items: &[Item], choice: Option<&Choice>) -> Occasi
     match trigger {
         _ if docs.peek().is_some() && docs.all(is_chosen) => Occasion::Selector,
         Trigger::Prompt(_) | Trigger::SkippedPrompt => Occasion::Prompt,
+        Trigger::Hold => Occasion::Action,
+        Trigger::ToolCall
+            if items
+                .iter()
+                .all(|item| item.reason.starts_with(ACTION_REASON)) =>
+        {
+            Occasion::Action
+        }
         Trigger::ToolCall | Trigger::Plan(_) => Occasion::Tool,
         Trigger::Task(_) | Trigger::SubagentStart => Occasion::Subagent,
     }

@@ -7,14 +7,14 @@ use anyhow::Result;
 use super::claim::Delivery;
 use super::ledger::{self, TranscriptNews};
 use super::owner::Owner;
-use super::subagents;
-use super::tool_calls;
-use crate::agent::{Agent, Event, EventKind, Route};
+use super::{holds, signs, subagents, tool_calls};
+use crate::agent::{Agent, Event, EventKind, Route, ToolCalls};
 use crate::logfile::log_error;
 use crate::place::Place;
 use crate::project::Project;
 use crate::sources::{
-    self, DiagnosticSource, Held, Proposal, Rehearsal, Request, Selection, Trigger, appends,
+    self, DiagnosticSource, Held, Outlook, Proposal, Rehearsal, Request, Selection, Trigger,
+    appends,
 };
 use crate::store::{self, Status, Steering, Store};
 
@@ -155,6 +155,7 @@ impl Engine {
             context,
             files: Vec::new(),
             briefed: Vec::new(),
+            outlook: Outlook::default(),
             held: Held::default(),
             steering: Steering::default(),
             now: timing.now,
@@ -178,14 +179,19 @@ impl Engine {
             Trigger::SkippedPrompt => Ok(None),
             _ => projects.project(request),
         };
-        if request.event.is_within_turn()
-            && project.as_ref().is_ok_and(|&it| !is_wanted(request, it))
-        {
-            return Ok(Outcome::default());
-        }
+        let is_unwanted = request.event.is_within_turn()
+            && project.as_ref().is_ok_and(|&it| !is_wanted(request, it));
         // If the project fails, the session's own sources still have their turn.
         let project = log_error(project).flatten();
         request.files = tool_calls::files(request);
+        // A step counts as run even in a turn that is to be sent nothing.
+        if let Some(project) = project.filter(|_| request.trigger != Trigger::Hold) {
+            request.outlook = log_error(signs::read(request, project, self.route, &mut self.store))
+                .unwrap_or_default();
+        }
+        if is_unwanted {
+            return Ok(Outcome::default());
+        }
         subagents::take_at_start(request, &mut self.store)?;
         if let Some(project) = project {
             log_error(tool_calls::record_opened_docs(
@@ -201,6 +207,15 @@ impl Engine {
             ))
         })?;
 
+        if let EventKind::Calling(call) = &request.event.kind {
+            let delivery = project
+                .map(|project| self.hold(call, request, project, news))
+                .transpose()?;
+            return Ok(Outcome {
+                delivery: delivery.flatten(),
+                ..Outcome::default()
+            });
+        }
         let proposal =
             project.and_then(|it| log_error(sources::propose(request, it, &mut self.store)));
         let project = project.filter(|_| proposal.is_some());
@@ -223,6 +238,27 @@ impl Engine {
             delivery: delivery?,
             selection: proposal.selection,
         })
+    }
+
+    /// The delivery that holds a call, if it is to be held.
+    fn hold(
+        &mut self,
+        call: &ToolCalls,
+        request: &mut Request,
+        project: &Project,
+        news: &TranscriptNews,
+    ) -> Result<Option<Delivery>> {
+        let Some(intent) = holds::consider(call, request, project, &mut self.store)? else {
+            return Ok(None);
+        };
+        (request.files, request.outlook) = (intent.new_files, intent.outlook);
+        let mut proposal = sources::propose(request, project, &mut self.store)?;
+        let delivery = self.claim(request, Some(project), &mut proposal, news)?;
+        match &delivery {
+            Some(delivery) => holds::open(call, &intent.gates, delivery, request, &mut self.store)?,
+            None => holds::let_through(call, &[], request, project.rules(None)?, &mut self.store)?,
+        }
+        Ok(delivery)
     }
 
     /// The sources that belong to the session and not to its project.
@@ -254,6 +290,6 @@ fn is_wanted(request: &Request, project: Option<&Project>) -> bool {
         return false;
     };
     !request.context.is_skipping
-        && (settings.tools || !matches!(request.event.kind, EventKind::Tools(_)))
+        && (settings.tools || request.event.calls().is_none())
         && (settings.subagents || request.event.context.subagent.is_none())
 }

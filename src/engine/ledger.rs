@@ -172,6 +172,7 @@ fn reconciles(kind: &EventKind) -> bool {
     matches!(
         kind,
         EventKind::Prompt(_)
+            | EventKind::Calling(_)
             | EventKind::Tools(_)
             | EventKind::Briefing(_)
             | EventKind::Finished

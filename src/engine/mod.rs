@@ -10,14 +10,17 @@
 
 mod claim;
 mod handle;
+mod holds;
 mod ledger;
 #[cfg(test)]
 mod model_test;
 mod owner;
 mod pack;
 mod preview;
+mod progress;
 mod record;
 mod render;
+mod signs;
 mod subagents;
 mod tool_calls;
 

@@ -102,7 +102,12 @@ impl Preview {
             .text
             .replacen(&delivery.id, &"0".repeat(ID_DIGITS), 1);
         for item in &delivery.items {
-            let mut picks = shown.selection.docs.iter().chain(&shown.selection.pointers);
+            let mut picks = shown
+                .selection
+                .docs
+                .iter()
+                .chain(&shown.selection.passages)
+                .chain(&shown.selection.pointers);
             let pick = picks.find(|pick| pick.doc.path == item.path).cloned();
             match item.kind {
                 ItemKind::Doc => shown.docs.extend(pick),

@@ -109,6 +109,7 @@ fn status_after(kind: &EventKind, owner: &Owner) -> Option<Status> {
         EventKind::Ended => Some(Status::Exited),
         EventKind::Compacted
         | EventKind::Compacting
+        | EventKind::Calling(_)
         | EventKind::Briefing(_)
         | EventKind::TranscriptGrew
         | EventKind::Renamed { .. } => None,

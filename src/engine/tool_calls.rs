@@ -8,7 +8,7 @@ use crate::agent::transcript::{ID_DIGITS, Trace};
 use crate::agent::{EventKind, Route, TouchedFile};
 use crate::git::Checkout;
 use crate::project::Project;
-use crate::sources::{Request, whole_item};
+use crate::sources::{Request, Trigger, whole_item};
 use crate::store::{Claim, Item, Occasion, Store};
 use crate::text;
 
@@ -23,7 +23,7 @@ fn touched<'a>(request: &Request<'a>) -> &'a [TouchedFile] {
 
 /// The files of the event's calls, after those of earlier ones that could not be served.
 pub fn files(request: &Request) -> Vec<String> {
-    if !request.event.is_within_turn() {
+    if !request.event.is_within_turn() || request.trigger == Trigger::Hold {
         return Vec::new();
     }
     let mut files = request.context.owed_files.clone();
@@ -38,7 +38,10 @@ pub fn files(request: &Request) -> Vec<String> {
 pub fn settle_owed_files(request: &Request, is_served: bool, store: &mut Store) -> Result<()> {
     let newest = &request.files[request.files.len().saturating_sub(MAX_OWED_FILES)..];
     let owed = if is_served { &[] } else { newest };
-    if request.event.is_within_turn() && owed != request.context.owed_files {
+    if request.event.is_within_turn()
+        && request.trigger != Trigger::Hold
+        && owed != request.context.owed_files
+    {
         store.write(|tx| tx.set_owed_files(request.context.id, owed))?;
     }
     Ok(())
@@ -100,7 +103,7 @@ fn opened_docs(request: &Request, project: &Project) -> Result<Vec<Item>> {
 
 /// The path of `file` from the root of `project`, or `None` if it lies outside. A file in another
 /// worktree of the repository counts as the same file of the project.
-fn project_path(project: &Path, file: &Path) -> Option<String> {
+pub fn project_path(project: &Path, file: &Path) -> Option<String> {
     let real = real_path(file)?;
     let inside = in_other_worktree(project, &real)
         .or_else(|| real.strip_prefix(project).ok())

@@ -1,5 +1,7 @@
 //! Which docs apply to a file, by the globs in their frontmatter.
 
+use std::path::Path;
+
 use super::pattern::Pattern;
 use crate::catalog::Doc;
 
@@ -63,6 +65,20 @@ impl Globs {
             included.matches_name(name) && !self.excluded.iter().any(cancels)
         })
     }
+}
+
+/// Whether a doc's rules for actions hold for work on `file`, by the doc's package and its globs.
+pub fn covers(doc: &Doc, file: &str) -> bool {
+    if doc.when.paths.is_empty() {
+        return doc
+            .folder
+            .as_ref()
+            .is_none_or(|folder| Path::new(file).starts_with(folder));
+    }
+    DocGlobs::new(std::slice::from_ref(doc))
+        .docs_for(file)
+        .next()
+        .is_some()
 }
 
 #[cfg(test)]

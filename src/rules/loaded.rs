@@ -1,16 +1,17 @@
 //! The instruction files that a CLI loads by itself.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use rustc_hash::FxHashSet;
 
-use crate::catalog::{Doc, Role, Texts};
+use super::actions;
+use crate::agent::Agent;
+use crate::catalog::{Catalog, Doc, Role, Texts};
 use crate::place::Place;
 use crate::text;
 
-/// The instruction file that is meant for every CLI.
-const SHARED_INSTRUCTIONS: &str = "AGENTS.md";
+const MAX_ADOPTED: usize = 32;
 
 pub struct Loaded {
     files: FxHashSet<OsString>,
@@ -50,16 +51,35 @@ pub fn cut_short(instructions: &[(PathBuf, String)], docs: &[Doc]) -> Vec<(PathB
     cut_short
 }
 
-/// The index of the project's AGENTS.md, if the CLI has loaded no instruction file of the project's
-/// and would otherwise never see the team's main rules.
-pub fn shared_instructions(place: &Place, loaded: &Loaded, docs: &[Doc]) -> Option<usize> {
-    let is_the_projects = |file: &OsString| Path::new(file).starts_with(&place.root);
-    if loaded.files.iter().any(is_the_projects) {
-        return None;
-    }
+/// The indexes of the docs that hold the team's main rules, and that this CLI may not have loaded:
+/// the instruction files at the project's root, and all that they import with `@path`.
+pub fn adopted(place: &Place, loaded: &Loaded, catalog: &Catalog) -> Vec<usize> {
+    let docs = catalog.docs();
     // It may be a link, and the catalog lists a doc under its real path.
-    let file = place.root.join(SHARED_INSTRUCTIONS).canonicalize().ok()?;
-    docs.iter().position(|doc| {
-        doc.file.as_os_str() == file.as_os_str() && doc.role == Role::Rule && doc.when.if_relevant
-    })
+    let find = |name: &&str| {
+        let file = place.root.join(name).canonicalize().ok()?;
+        let index = catalog.find(file.strip_prefix(&place.root).ok()?.to_str()?)?;
+        (docs[index].role == Role::Rule && docs[index].when.if_relevant).then_some(index)
+    };
+    // To Codex, an override stands in place of the AGENTS.md beside it.
+    let is_overridden = loaded
+        .files
+        .contains(place.root.join("AGENTS.override.md").as_os_str());
+    let names = &["AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md"][usize::from(is_overridden)..];
+    let mut adopted: Vec<usize> = names.iter().filter_map(find).collect();
+    // Beside another, a GEMINI.md is as a rule an older copy of it.
+    if adopted.is_empty() {
+        adopted.extend(find(&"GEMINI.md"));
+    }
+    let mut next = 0;
+    while let Some(&index) = adopted.get(next).filter(|_| next < MAX_ADOPTED) {
+        let text = text::read(&docs[index].file, text::MAX_FILE).unwrap_or_default();
+        for target in (Agent::Claude.spec().instructions.imports)(&text) {
+            let imported = actions::locate(&target, &docs[index], catalog)
+                .and_then(|doc| catalog.find(&doc.path));
+            adopted.extend(imported.filter(|it| !adopted.contains(it)));
+        }
+        next += 1;
+    }
+    adopted
 }

@@ -1,20 +1,34 @@
-//! The docs that apply without being ranked, as one CLI needs them: those that always apply, and
-//! those for certain paths. The CLI loads some docs by itself, and those are never sent to it.
+//! The docs that apply without being ranked, as one CLI needs them: those that always apply, those
+//! for certain paths, and what comes before an action. The CLI loads some docs by itself, and those are never sent to it.
 //!
 //! This is all that a tool call needs. Opening a catalog looks at every doc, which is too slow for
 //! each step of a turn, so [`Rules`] has a cache of its own, and the stamps of a few files that
 //! show whether it is still right. One of those is the catalog's cache, which a prompt rewrites
 //! whenever it finds any change.
 
+pub mod actions;
+pub mod asked;
+pub mod files;
+pub mod git_hooks;
 mod globs;
+pub mod listing;
 mod loaded;
 mod pattern;
+pub mod prose;
+mod said;
+pub mod step;
+pub mod tasks;
+pub mod typed;
+pub mod watchlist;
 
 use std::cell::OnceCell;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use self::actions::ActionRules;
+use self::said::Said;
+use self::watchlist::Watchlist;
 use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
@@ -26,8 +40,9 @@ use crate::catalog::{Catalog, Doc, Role, When, find_copies};
 use crate::config::Config;
 use crate::place::Place;
 use crate::stamp::Stamp;
+use crate::text;
 
-pub use self::globs::DocGlobs;
+pub use self::globs::{DocGlobs, covers};
 
 /// The most files and folders that a tool call looks at. In a small project that is all of them. In
 /// a large one, a new doc counts from the next prompt.
@@ -45,6 +60,8 @@ pub struct Rules {
     needless: FxHashSet<OsString>,
     /// The real paths of the docs that the CLI's settings keep from its model, each with the reason.
     forbidden: FxHashMap<OsString, String>,
+    pub actions: ActionRules,
+    said: Said,
     /// The catalog that these were made from.
     generation: u64,
     /// The files of rules that have the same text and globs: the one that counts, and its copy.
@@ -58,17 +75,20 @@ pub struct Rules {
 }
 
 impl Rules {
-    /// Reads the CLI's instruction files, and no doc.
+    /// Reads the CLI's instruction files, and the docs that speak to contributors.
     pub fn new(agent: Agent, place: &Place, catalog: &Catalog) -> Self {
         let docs = catalog.docs();
         let instructions = agent.instructions(place);
         let loaded = Loaded::new(&instructions);
         let limits = agent.limits(place);
-        let adopted = loaded::shared_instructions(place, &loaded, docs);
+        let adopted = loaded::adopted(place, &loaded, catalog);
         let always = When::ALWAYS;
-        let when_of = |index: usize| match adopted {
-            Some(shared) if shared == index => &always,
-            _ => &docs[index].when,
+        let when_of = |index: usize| {
+            if adopted.contains(&index) {
+                &always
+            } else {
+                &docs[index].when
+            }
         };
         let mut rules = Self {
             cut_short: loaded::cut_short(&instructions, docs),
@@ -94,12 +114,21 @@ impl Rules {
         }
         for (index, doc) in docs.iter().enumerate() {
             if when_of(index).always && !rules.has_already(doc) {
-                rules.always.push(doc.clone());
-            } else if !doc.when.paths.is_empty() && doc.translation.is_none() {
+                rules.always.push(Doc {
+                    role: Role::Rule,
+                    ..doc.clone()
+                });
+            } else if !doc.when.paths.is_empty()
+                && !doc.when.is_for_action()
+                && doc.translation.is_none()
+            {
                 rules.add_by_path(doc, catalog);
             }
         }
         rules.by_path.sort_by_key(|doc| doc.tokens);
+        rules.said = rules.read_said(&instructions);
+        let task_files;
+        (rules.actions, task_files) = ActionRules::read(place, catalog, &rules);
         rules.stamp(
             place,
             catalog,
@@ -112,7 +141,7 @@ impl Rules {
             .map(Path::to_owned)
             .chain([agent.home(place)]);
         let possible = folders.map(|folder| folder.join(agent.instruction_file_name()));
-        for file in possible.chain(limits.consulted) {
+        for file in possible.chain(limits.consulted).chain(task_files) {
             rules.stamps.push((file.clone(), Stamp::at(file)));
         }
         rules
@@ -153,7 +182,27 @@ impl Rules {
             .stamps
             .extend(index.map(|file| (file.to_owned(), Stamp::at(file))));
         cache.save(&rules);
+        Watchlist::save(place, agent, &rules);
         Ok(rules)
+    }
+
+    fn read_said(&self, instructions: &[(PathBuf, String)]) -> Said {
+        let sent = self.always.iter().map(|doc| {
+            text::read(&doc.file, text::MAX_FILE)
+                .ok()
+                .filter(|_| self.reason_against(doc).is_none())
+        });
+        let sent: Vec<String> = sent.map(Option::unwrap_or_default).collect();
+        let loaded = instructions.iter().map(|(_, text)| (0, text.as_str()));
+        Said::new(loaded.chain((1..).zip(sent.iter().map(String::as_str))))
+    }
+
+    /// Whether the model has this piece of a doc from its instruction files, or from an earlier
+    /// rule that always applies.
+    pub fn is_said_elsewhere(&self, doc: &Doc, text: &str) -> bool {
+        let place = self.always.iter().position(|rule| rule.path == doc.path);
+        self.said
+            .has(text, place.map_or(usize::MAX, |index| index + 1))
     }
 
     /// A retired doc's paths pass to the doc that is in force in its place.
@@ -188,6 +237,7 @@ impl Rules {
             files.extend(
                 self.always
                     .iter()
+                    .chain(&self.actions.docs)
                     .chain(&self.by_path)
                     .map(|doc| doc.file.clone()),
             );
@@ -278,6 +328,16 @@ fn forbidden(limits: &Limits, docs: &[Doc]) -> FxHashMap<OsString, String> {
     forbidden
 }
 
+impl actions::Known for Rules {
+    fn is_forbidden(&self, doc: &Doc) -> bool {
+        self.reason_against(doc).is_some()
+    }
+
+    fn arrives_anyway(&self, doc: &Doc, text: &str) -> bool {
+        self.has_already(doc) || self.always_applies(doc) || self.is_said_elsewhere(doc, text)
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -316,8 +376,8 @@ mod tests {
                 ".claude/rules/go.md",
                 ".cursor/rules/ts.mdc",
                 "api/AGENTS.md",
-"api/CLAUDE.md",
-"cli/AGENTS.md"
+                "api/CLAUDE.md",
+                "cli/AGENTS.md"
             ]
         );
         assert_eq!(on_touch(Agent::Gemini), ["web/GEMINI.md"]);

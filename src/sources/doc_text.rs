@@ -1,6 +1,7 @@
 //! How a doc is written out for the model. There are no angle brackets, since Gemini escapes them.
 
 use crate::catalog::{Body, Doc, Role};
+use crate::rules::prose::passages::Passage;
 use crate::store::SectionVersion;
 use crate::text;
 
@@ -72,6 +73,20 @@ pub fn section(body: &Body, index: usize) -> String {
     } else {
         format!("\n\n{text}")
     }
+}
+
+/// A few paragraphs or items, with their place in the doc.
+pub fn passage(passage: &Passage) -> String {
+    let lines = match passage.lines {
+        (first, last) if first == last => format!("line {first}"),
+        (first, last) => format!("lines {first}-{last}"),
+    };
+    let separator = if passage.heading.is_empty() { "" } else { ": " };
+    format!(
+        "\n\n({lines}{separator}{})\n{}",
+        passage.heading,
+        without_false_headings(&passage.text)
+    )
 }
 
 /// Tells the model of sections that it holds, and that the doc no longer has.

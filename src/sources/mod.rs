@@ -1,13 +1,14 @@
 //! The places that context comes from.
 //!
 //! Every trigger is put to the same sources, in [`propose`]. Those for docs add picks to one
-//! [`Selection`]: `rules` by when a doc applies, `ranked` by the prompt's words, and `chosen` by a
+//! [`Selection`]: `rules` and `actions` by when a doc applies, `ranked` by the prompt's words, and `chosen` by a
 //! model's answer. The picks, the `map`, the `resources`, the `appends` and the `diagnostics` then
 //! become [`Candidate`]s, which are ready-made pieces of text.
 //!
 //! A source may read files and ask a server, because no DB transaction is open while it runs. It
 //! does not decide what is sent: the engine's packer fits all candidates into one budget.
 
+mod actions;
 pub mod appends;
 mod candidate;
 mod chosen;
@@ -27,6 +28,7 @@ mod unsent;
 
 use anyhow::Result;
 
+pub use self::actions::REASON as ACTION_REASON;
 #[cfg(test)]
 pub use self::candidate::Excerpt;
 pub use self::candidate::{Candidate, Excerpts, Form, Group, Stage};
@@ -35,7 +37,7 @@ pub use self::explanation::Explanation;
 pub use self::held::Held;
 pub use self::map::listed_in as docs_in_map;
 use self::ranked::Ranked;
-pub use self::request::{Rehearsal, Request, SAME_PROMPT_MS, Trigger};
+pub use self::request::{Outlook, Rehearsal, Request, SAME_PROMPT_MS, Trigger};
 use self::selection::Picker;
 pub use self::selection::{Pick, Selection};
 pub use self::skip_tag::has_skip_tag;
@@ -69,13 +71,20 @@ pub fn propose(request: &Request, project: &Project, store: &mut Store) -> Resul
         ranked.add_best(&mut picker);
         rules::add_for_surroundings(&mut picker, ranked);
     }
+    actions::add_whole_docs(&mut picker);
     rules::add_for_touched_files(&mut picker);
     rules::add_briefed(&mut picker)?;
-    chosen::add(&mut picker, ranked.as_ref(), store)?;
+    if request.trigger != Trigger::Hold {
+        chosen::add(&mut picker, ranked.as_ref(), store)?;
+    }
     rules::add_always(&mut picker);
     rules::leave_some_to_the_cli(&mut picker);
 
-    let mut candidates = picker.candidates(ranked.as_ref());
+    if request.trigger == Trigger::Hold {
+        rules::keep_what_is_worth_a_hold(&mut picker);
+    }
+    let mut candidates = actions::candidates(&mut picker);
+    candidates.extend(picker.candidates(ranked.as_ref()));
     let mut subject = Vec::new();
     if let Some(ranked) = ranked {
         candidates.extend(map::propose(&picker, &ranked));

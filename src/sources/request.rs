@@ -5,8 +5,11 @@ use std::time::{Duration, Instant};
 
 use super::held::Held;
 use super::skip_tag::has_skip_tag;
+use crate::agent::tools::{Action, Ran};
 use crate::agent::{Agent, Event, EventKind};
 use crate::place::Place;
+use crate::rules::step::Step;
+use crate::rules::watchlist;
 use crate::store::{Conversation, Steering};
 use crate::text::MAX_BYTES_PER_UNIT;
 
@@ -27,6 +30,8 @@ pub enum Trigger<'a> {
     SkippedPrompt,
     /// Tool calls have ended. [`Request::files`] has what they touched.
     ToolCall,
+    /// A call is about to run. Whatever is sent holds it.
+    Hold,
     /// The user approved a plan with this text.
     Plan(&'a str),
     /// A subagent is given this task.
@@ -43,6 +48,7 @@ impl<'a> Trigger<'a> {
                 Some(Self::SkippedPrompt)
             }
             EventKind::Prompt(prompt) => Some(Self::Prompt(prompt)),
+            EventKind::Calling(_) => Some(Self::Hold),
             EventKind::Tools(calls) => {
                 Some(calls.plan.as_deref().map_or(Self::ToolCall, Self::Plan))
             }
@@ -58,7 +64,7 @@ impl<'a> Trigger<'a> {
     pub fn text(self) -> Option<&'a str> {
         match self {
             Self::Prompt(text) | Self::Plan(text) | Self::Task(text) => Some(text),
-            Self::SkippedPrompt | Self::ToolCall | Self::SubagentStart => None,
+            Self::SkippedPrompt | Self::ToolCall | Self::Hold | Self::SubagentStart => None,
         }
     }
 
@@ -84,6 +90,7 @@ pub struct Request<'a> {
     pub context: Conversation,
     /// The files that the agent has just touched, from the project's root.
     pub files: Vec<String>,
+    pub outlook: Outlook,
     /// For a subagent's start, the docs that were picked for its task beforehand.
     pub briefed: Vec<String>,
     /// What the model already has. A source uses it to avoid needless work; the packer checks
@@ -97,6 +104,30 @@ pub struct Request<'a> {
     pub deadline: Instant,
     /// Set for `ctxsup select` and `ctxsup eval`, which wait for every answer.
     pub rehearsal: Option<&'a Rehearsal>,
+}
+
+/// What the agent is about to do.
+#[derive(Default)]
+pub struct Outlook {
+    pub actions: Vec<Action>,
+    pub commands: Vec<Ran>,
+    /// The files and folders that its work is in, from the project's root.
+    pub files: Vec<String>,
+    /// Whether it does more than read.
+    pub is_at_work: bool,
+    /// For a hold: the steps that are owed, and whether the call must wait for one that was held.
+    pub steps: Vec<Step>,
+    pub waits_for_another: bool,
+}
+
+impl Outlook {
+    pub fn has_command(&self, starts: &[String]) -> bool {
+        starts.iter().any(|start| {
+            self.commands
+                .iter()
+                .any(|ran| watchlist::starts_with(ran, start))
+        })
+    }
 }
 
 pub struct Rehearsal {

@@ -7,6 +7,7 @@ use super::request::Trigger;
 use super::selection::{Cause, Pick, Picker};
 use crate::catalog::changes;
 use crate::rank::Assessment;
+use crate::store::ItemKind;
 
 /// No glob picks a file by this name, so one that matches it covers the whole of its folder.
 const ANY_FILE: &str = "\u{1}";
@@ -96,11 +97,25 @@ fn add_for_files(
 /// What does not fit is proposed again next time, so a long rule arrives part by part.
 pub fn add_always(picker: &mut Picker) {
     let rules = picker.rules;
+    // Most subagents only read, and a rule for how to work would cost each of them its tokens.
+    if picker.request.event.context.subagent.is_some() && !picker.request.outlook.is_at_work {
+        return;
+    }
     for doc in rules.always() {
         if !picker.is_held_whole(doc) {
             picker.add(doc, Cause::Always, "always applies");
         }
     }
+}
+
+/// A call is held only for a rule of which the model has seen nothing. One that always applies
+/// has had its turn with the prompt, unless this is a subagent.
+pub fn keep_what_is_worth_a_hold(picker: &mut Picker) {
+    let request = picker.request;
+    picker.selection.docs.retain(|pick| {
+        !request.held.has(ItemKind::Doc, &pick.doc.path)
+            && (pick.cause != Cause::Always || request.event.context.subagent.is_some())
+    });
 }
 
 /// Drops each doc that the CLI will load by itself as soon as the agent touches a file that it

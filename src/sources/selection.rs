@@ -56,6 +56,8 @@ pub enum Cause {
 pub struct Selection {
     /// The most important first.
     pub docs: Vec<Pick>,
+    /// Docs of which only the passages for an action are sent.
+    pub passages: Vec<Pick>,
     /// Docs that are only mentioned, so that the agent can read them if it needs to.
     pub pointers: Vec<Pick>,
     /// What a model chose in the background, if that is among the docs.
@@ -100,7 +102,7 @@ impl Pick {
 impl Selection {
     /// Whether the doc is picked, or pointed to.
     pub fn has(&self, doc: &Doc) -> bool {
-        let mut picks = self.docs.iter().chain(&self.pointers);
+        let mut picks = self.docs.iter().chain(&self.passages).chain(&self.pointers);
         picks.any(|pick| pick.doc.path == doc.path)
     }
 }
@@ -208,8 +210,8 @@ impl<'a> Picker<'a> {
         if body.hash != pick.doc.hash && secrets::find(&pick.doc.file, &body.text).is_some() {
             return None;
         }
-        let loaded_bytes = self.rules.loaded_bytes(&pick.doc);
-        Some(Unsent::new(pick, body, &self.request.held, loaded_bytes))
+
+        Some(Unsent::new(pick, body, &self.request.held, self.rules))
     }
 
     fn best_sections(&self, body: &Body, ranked: Option<&Ranked>) -> Option<Vec<usize>> {

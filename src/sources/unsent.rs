@@ -1,6 +1,6 @@
 //! What the model lacks of a doc, and the shapes in which that can be sent.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::candidate::{Candidate, Excerpt, Excerpts, Form, Group, Stage};
@@ -8,16 +8,16 @@ use super::doc_text;
 use super::held::Held;
 use super::selection::Pick;
 use crate::catalog::{Body, Doc, Scope};
+use crate::rules::Rules;
 use crate::store::{Item, ItemKind, SectionVersion};
 use crate::text::{self, MAX_BYTES_PER_UNIT};
 
-const TEXTS: Group = Group {
+pub const TEXTS: Group = Group {
     position: 10,
     heading: "",
 };
 /// No budget has room for more sections of one doc than this.
 const MAX_SECTIONS: usize = 256;
-const MAX_HEADING_CHARS: usize = 80;
 
 pub struct Unsent<'a> {
     doc: &'a Doc,
@@ -43,40 +43,22 @@ pub fn whole_item(path: &str, body: &Body, reason: &str) -> Item {
     item.hash = body.hash;
     // The ledger is read at every tool call, so a doc with more sections counts as one piece.
     if body.sections.len() <= MAX_SECTIONS {
-        item.sections = versions(body).into_iter().flatten().collect();
+        item.sections = body.versions().into_iter().flatten().collect();
     }
     item
 }
 
-/// The version of each section that has any text.
-fn versions(body: &Body) -> Vec<Option<SectionVersion>> {
-    let mut seen: HashMap<&str, usize> = HashMap::new();
-    let mut versions = Vec::new();
-    for section in &body.sections {
-        // The blank lines around a section change with its neighbours.
-        let text = body.text[section.range.clone()].trim();
-        let repeats = seen.entry(section.heading()).or_default();
-        versions.push((!text.is_empty()).then(|| SectionVersion {
-            heading: text::one_line(section.heading(), MAX_HEADING_CHARS),
-            repeat: *repeats,
-            hash: Some(text::hash(text)),
-        }));
-        *repeats += 1;
-    }
-    versions
-}
-
 impl<'a> Unsent<'a> {
-    /// `loaded_bytes` is how much of the doc's start the CLI has given the model by itself.
-    pub fn new(pick: &'a Pick, body: Arc<Body>, held: &Held, loaded_bytes: usize) -> Self {
+    pub fn new(pick: &'a Pick, body: Arc<Body>, held: &Held, rules: &Rules) -> Self {
+        let loaded_bytes = rules.loaded_bytes(&pick.doc);
         let path = &pick.doc.path;
         let earlier = held.get(ItemKind::Doc, path);
         let earlier_sections = earlier.map_or(&[][..], |text| &text.sections);
-        let mut missing = versions(&body);
+        let mut missing = body.versions();
 
         let headings: HashSet<&String> = missing.iter().flatten().map(|it| &it.heading).collect();
         let mut removed = earlier_sections.to_vec();
-        removed.retain(|section| !headings.contains(&section.heading));
+        removed.retain(|section| !section.is_passage() && !headings.contains(&section.heading));
         removed.dedup_by(|a, b| a.heading == b.heading);
         removed.iter_mut().for_each(|section| section.hash = None);
 
@@ -85,6 +67,7 @@ impl<'a> Unsent<'a> {
             let is_held = |version: &mut SectionVersion| {
                 section.range.end <= loaded_bytes
                     || held.has_section(path, version)
+                    || rules.is_said_elsewhere(&pick.doc, &body.text[section.range.clone()])
                     || earlier.is_some_and(|text| text.has_range(body.hash, &section.range))
             };
             if version.take_if(is_held).is_some() {

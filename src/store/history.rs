@@ -20,6 +20,8 @@ pub enum ItemKind {
     Append,
     /// An error that a language server found.
     Diagnostic,
+    /// A command that the docs require, and that had not run.
+    Step,
 }
 
 // Serde names the kinds in the DB too, so that a new kind cannot be written and not read back.
@@ -51,6 +53,8 @@ pub enum Occasion {
     Subagent,
     /// The answer of a selector that was asked in the background.
     Selector,
+    /// A sign that an action is coming, or the hold of one.
+    Action,
     /// Nothing was sent: the agent read the doc by itself.
     Opened,
 }
@@ -62,6 +66,7 @@ impl Occasion {
             Self::Tool => "tool",
             Self::Subagent => "subagent",
             Self::Selector => "selector",
+            Self::Action => "action",
             Self::Opened => "opened",
         }
     }
@@ -93,6 +98,21 @@ pub struct SectionVersion {
     pub repeat: usize,
     /// `None` if the model was told that the doc no longer has any section with this heading.
     pub hash: Option<u64>,
+}
+
+impl SectionVersion {
+    /// Stands for a part of a section, such as one item of a list.
+    pub fn of_passage(hash: u64) -> Self {
+        Self {
+            heading: format!("{hash:x}"),
+            repeat: usize::MAX,
+            hash: Some(hash),
+        }
+    }
+
+    pub fn is_passage(&self) -> bool {
+        self.repeat == usize::MAX
+    }
 }
 
 /// A row of a session's history.
@@ -173,8 +193,7 @@ impl Tx<'_> {
                    WHERE d.session = ?1 AND d.expires_at IS NULL AND d.occasion != 'opened'
                    ORDER BY d.rowid, i.position";
         self.all(sql, [session], |row| {
-            let at = chrono::DateTime::from_timestamp_millis(row.get("at")?).unwrap_or_default();
-            let at = at.to_rfc3339_opts(chrono::SecondsFormat::Millis, true);
+            let at = super::timestamp(row.get("at")?);
             Ok(Injection {
                 turn: row.get("turn")?,
                 at,

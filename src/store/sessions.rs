@@ -75,7 +75,6 @@ pub struct Session {
     pub conversation: Option<String>,
     pub context_paths: Vec<String>,
     pub turns: u32,
-    pub catalog_tokens: u32,
     /// For resume: the agent's options, the route that was asked for, and the replaced system
     /// prompt.
     pub options: Vec<OsString>,
@@ -147,7 +146,7 @@ impl Session {
                 .map(str::to_owned)
                 .collect(),
             turns: row.get("turns")?,
-            catalog_tokens: row.get("catalog_tokens")?,
+
             options: options
                 .split_inclusive(|&b| b == 0)
                 .map(|w| OsString::from_vec(w[..w.len() - 1].into()))
@@ -379,15 +378,6 @@ impl Tx<'_> {
         self.run(
             "UPDATE sessions SET turns = turns + 1 WHERE id = ?1",
             [session],
-        )
-        .map(drop)
-    }
-
-    pub fn set_catalog_tokens(&self, session: &str, tokens: usize) -> Result<()> {
-        let sql = "UPDATE sessions SET catalog_tokens = ?2 WHERE id = ?1 AND catalog_tokens != ?2";
-        self.run(
-            sql,
-            params![session, u32::try_from(tokens).unwrap_or(u32::MAX)],
         )
         .map(drop)
     }

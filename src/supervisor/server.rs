@@ -89,10 +89,7 @@ impl HookServer {
             .supervisor
             .call(move |supervisor| supervisor.handle(&event, index, timing));
         if let Some(delivery) = handled.await? {
-            let reply = Answer::Reply {
-                context: delivery.text.clone(),
-                receipt: delivery.receipt.clone(),
-            };
+            let reply = Answer::Reply(delivery.reply());
             let got_through = send_reply(&mut stream, reply).await.unwrap_or(false);
             let settled = self
                 .supervisor

@@ -15,6 +15,7 @@ const CHOSEN: &str = "QZ202";
 
 /// It records each call under `~/calls/`, waits while `~/hold` exists, and prints `~/reply`.
 const FAKE_CLI: &str = r#"#!/bin/sh
+[ "$2" = --help ] && { echo --ephemeral; exit; }
 case "$1" in features) echo "hooks stable true"; exit;; mcp) echo '[{"name":"db"}]'; exit;; debug) exit 1;; esac
 call="$HOME/calls/$(ls "$HOME/calls" | wc -l | tr -d ' ')"
 mkdir "$call"

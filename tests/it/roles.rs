@@ -67,7 +67,7 @@ fn claude_is_not_sent_an_agents_md_that_its_settings_leave_out() {
     sandbox.write("AGENTS.md", RULE);
     let settings = r#"{"pluginConfigs": {"agents-md@builtin": {"options": {"instructionFiles": "claude-md"}}}}"#;
     sandbox.write("~/.claude/settings.json", settings);
-assert_eq!(copies_by_cli(&sandbox), [0, 1, 0]);
+    assert_eq!(copies_by_cli(&sandbox), [0, 1, 0]);
 }
 
 #[test]

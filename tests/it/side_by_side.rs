@@ -80,7 +80,10 @@ fn each_cli_works_in_a_worktree_and_forks_into_a_second() {
         assert_eq!(Path::new(child.noted("cwd").trim_end()), folder);
         assert!(folder.join("parents.txt").exists());
         assert!(child.args().ends_with(&["--model".into(), "m".into()]));
-        assert!(docs(&child.prompt(MIGRATE)).is_empty(), "{agent} got a doc again");
+        assert!(
+            docs(&child.prompt(MIGRATE)).is_empty(),
+            "{agent} got a doc again"
+        );
         assert_eq!(docs(&child.prompt(RELEASE)), [RELEASE_DOC]);
         assert_eq!(child.info()["muted"], json!(["docs/icons.md"]));
         assert_eq!(child.info()["context_paths"], json!([DB_DOC, RELEASE_DOC]));
@@ -207,7 +210,7 @@ fn a_branch_that_was_there_before_is_never_deleted() {
     git(&sandbox, ".", "branch api");
     let running = start_in_worktree(&sandbox);
     sandbox.ok(&["rm", "--force", "--worktree", &running.id]);
-git(&sandbox, ".", "branch -d api");
+    git(&sandbox, ".", "branch -d api");
     assert_nothing_is_left(&sandbox);
 }
 

@@ -11,7 +11,7 @@ use crate::agent::hooks::{HookSpec, TIMEOUT_SECONDS};
 use crate::place::Place;
 
 pub const PROMPT_EVENT: &str = "UserPromptSubmit";
-pub const DELEGATION_EVENT: &str = "PreToolUse";
+pub const CALL_EVENT: &str = "PreToolUse";
 /// The tool that starts a subagent, under its present name and its former one.
 pub const DELEGATION_TOOLS: [&str; 2] = ["Agent", "Task"];
 
@@ -22,7 +22,7 @@ pub const SPEC: HookSpec = HookSpec {
         "Stop",
         // PostToolBatch comes once for all parallel calls, and also after a call that failed.
         "PostToolBatch",
-        DELEGATION_EVENT,
+        CALL_EVENT,
         "SubagentStart",
     ],
     exit_event: "SessionEnd",
@@ -34,8 +34,8 @@ pub const SPEC: HookSpec = HookSpec {
 fn group(event: &str, command: &str) -> Value {
     let handler = json!({"type": "command", "command": command, "timeout": TIMEOUT_SECONDS});
     let mut group = json!({"hooks": [handler]});
-    if event == DELEGATION_EVENT {
-        group["matcher"] = DELEGATION_TOOLS.join("|").into();
+    if event == CALL_EVENT {
+        group["matcher"] = format!("Bash|Write|{}", DELEGATION_TOOLS.join("|")).into();
     }
     group
 }

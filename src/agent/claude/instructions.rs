@@ -80,12 +80,26 @@ fn read_nested(place: &Place, folder: &Path) -> Vec<(PathBuf, String)> {
 fn loads_rule_on_touch(place: &Place, file: &Path) -> bool {
     let mut folders = file.ancestors();
     let rules = folders.find(|folder| folder.ends_with(".claude/rules"));
-    let Some(owner) = rules.and_then(|rules| rules.parent()?.parent()) else {
-        return false;
-    };
+    let owner = rules.and_then(|rules| rules.parent()?.parent());
+    let is_in_reach =
+        owner.is_some_and(|owner| place.cwd.starts_with(owner) || owner.starts_with(&place.cwd));
     file.extension() == Some("md".as_ref())
-        && (place.cwd.starts_with(owner) || owner.starts_with(&place.cwd))
+        && (is_in_reach || is_linked_as_rule(place, file))
         && !exclusions(place).iter().any(|glob| glob.is_match(file))
+}
+
+/// Teams keep their rules in a folder that all tools share, and link to it or to each of its files.
+fn is_linked_as_rule(place: &Place, file: &Path) -> bool {
+    let rules = place.root.join(".claude/rules");
+    let entries = rules
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path());
+    entries
+        .chain([rules])
+        .any(|path| path.canonicalize().is_ok_and(|real| file.starts_with(real)))
 }
 
 fn collector(env: &Env) -> Collector<'_> {

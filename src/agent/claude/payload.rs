@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::hooks::{DELEGATION_EVENT, DELEGATION_TOOLS, PROMPT_EVENT};
+use super::hooks::{CALL_EVENT, DELEGATION_TOOLS, PROMPT_EVENT};
 use super::transcript;
 use crate::agent::event::{Briefing, Event, EventKind, ToolCalls};
 use crate::agent::payload::{self, PayloadSpec, text_field};
@@ -15,7 +15,7 @@ use crate::agent::tools::shell;
 
 pub const SPEC: PayloadSpec = PayloadSpec {
     parse,
-    reply: payload::reply,
+    hold: payload::deny_with_context,
     max_context: Some(10_000),
     passes_appends_on: false,
 };
@@ -67,13 +67,15 @@ fn parse(bytes: &[u8]) -> Result<Option<Event>> {
     };
     let mut context = payload::main_context(input.session_id)?;
     let mut transcript = payload::transcript(input.transcript_path);
-    if input.hook_event_name == DELEGATION_EVENT {
+    if matches!(&kind, EventKind::Briefing(briefing) if briefing.is_ahead) {
         let call = input.tool_use_id.as_deref();
         let call = call.or(input.tool_input.map(RawValue::get));
         context = context.for_unnamed_subagent(call.unwrap_or_default());
         transcript = None;
-    } else if let (Some(subagent), EventKind::Tools(_) | EventKind::Briefing(_)) =
-        (input.agent_id, &kind)
+    } else if let (
+        Some(subagent),
+        EventKind::Calling(_) | EventKind::Tools(_) | EventKind::Briefing(_),
+    ) = (input.agent_id, &kind)
     {
         transcript = transcript.map(|main| transcript::of_subagent(&main, &subagent));
         context.subagent = Some(subagent);
@@ -92,13 +94,17 @@ fn kind(input: &Payload) -> Option<EventKind> {
         "PostToolBatch" | "PostToolUse" | "PostToolUseFailure" => {
             EventKind::Tools(tool_calls(input))
         }
-        DELEGATION_EVENT if DELEGATION_TOOLS.contains(&input.tool_name.as_deref()?) => {
+        CALL_EVENT if DELEGATION_TOOLS.contains(&input.tool_name.as_deref()?) => {
             EventKind::Briefing(Briefing {
                 task: text_field(input.tool_input, "prompt")?,
                 is_ahead: true,
                 inherits: text_field(input.tool_input, "subagent_type").as_deref() == Some(FORK),
             })
         }
+        CALL_EVENT => EventKind::Calling(ToolCalls {
+            id: input.tool_use_id.clone().unwrap_or_default(),
+            ..tool_calls(input)
+        }),
         "SubagentStart" if input.agent_id.is_some() => EventKind::Briefing(Briefing {
             inherits: input.agent_type.as_deref() == Some(FORK),
             ..Briefing::default()
@@ -138,7 +144,16 @@ fn tool_calls(input: &Payload) -> ToolCalls {
         tool_response: input.tool_response,
     }];
     let calls = input.tool_calls.as_deref().unwrap_or(&single);
-    let folders = starting_folders(calls, input.cwd.clone().unwrap_or_default());
+    let calls: Vec<&Call> = calls
+        .iter()
+        .filter(|call| !was_kept_from_running(call))
+        .collect();
+    let reported = input.cwd.clone().unwrap_or_default();
+    let folders = if input.hook_event_name == CALL_EVENT {
+        vec![reported]
+    } else {
+        starting_folders(&calls, reported)
+    };
     let mut touched = Touched::new(None);
     let mut plan = None;
     for (call, folder) in calls.iter().zip(&folders) {
@@ -159,8 +174,14 @@ fn tool_calls(input: &Payload) -> ToolCalls {
     }
 }
 
+/// A batch also lists the calls that a hook held, or the user refused.
+fn was_kept_from_running(call: &Call) -> bool {
+    let result = call.tool_response.map_or("", RawValue::get);
+    result.starts_with("\"PreToolUse:") || result.starts_with("\"The user doesn't want")
+}
+
 /// The folder in which each call started. Claude reports only the one in which the last ended.
-fn starting_folders(calls: &[Call], mut folder: PathBuf) -> Vec<PathBuf> {
+fn starting_folders(calls: &[&Call], mut folder: PathBuf) -> Vec<PathBuf> {
     let mut folders = Vec::new();
     for call in calls.iter().rev() {
         if let Some(command) = text_field(call.tool_input, "command") {

@@ -6,7 +6,7 @@ use crate::agent::hooks::{HookSpec, TIMEOUT_SECONDS};
 
 pub const PROMPT_EVENT: &str = "UserPromptSubmit";
 /// The events whose reply may carry context.
-const CONTEXT_EVENTS: [&str; 3] = [PROMPT_EVENT, "PostToolUse", "SubagentStart"];
+const CONTEXT_EVENTS: [&str; 4] = [PROMPT_EVENT, "PreToolUse", "PostToolUse", "SubagentStart"];
 
 pub const SPEC: HookSpec = HookSpec {
     events: &[
@@ -14,6 +14,7 @@ pub const SPEC: HookSpec = HookSpec {
         "SessionStart",
         "PostCompact",
         "Stop",
+        "PreToolUse",
         "PostToolUse",
         "SubagentStart",
     ],

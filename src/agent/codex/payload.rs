@@ -14,7 +14,7 @@ use crate::agent::tools::{Touched, patch};
 
 pub const SPEC: PayloadSpec = PayloadSpec {
     parse,
-    reply: payload::reply,
+    hold: payload::deny_with_context,
     max_context: None,
     passes_appends_on: true,
 };
@@ -62,6 +62,10 @@ fn parse(bytes: &[u8]) -> Result<Option<Event>> {
 fn kind(input: &Payload) -> Option<EventKind> {
     Some(match input.hook_event_name.as_str() {
         "PermissionRequest" => EventKind::Waiting,
+        "PreToolUse" => EventKind::Calling(ToolCalls {
+            id: input.tool_use_id.clone().unwrap_or_default(),
+            ..tool_call(input)
+        }),
         "PostToolUse" => EventKind::Tools(tool_call(input)),
         "PostCompact" => EventKind::Compacted,
         "SubagentStart" if input.agent_id.is_some() => briefing(

@@ -11,8 +11,7 @@ use crate::agent::hooks::{HookSpec, TIMEOUT_SECONDS};
 use crate::place::Place;
 
 pub const PROMPT_EVENT: &str = "BeforeAgent";
-pub const DELEGATION_EVENT: &str = "BeforeTool";
-pub const DELEGATION_TOOL: &str = "invoke_agent";
+pub const CALL_EVENT: &str = "BeforeTool";
 
 pub const SPEC: HookSpec = HookSpec {
     events: &[
@@ -21,7 +20,7 @@ pub const SPEC: HookSpec = HookSpec {
         "PreCompress",
         "AfterAgent",
         "AfterTool",
-        DELEGATION_EVENT,
+        CALL_EVENT,
     ],
     exit_event: "SessionEnd",
     status_events: &["Notification"],
@@ -42,8 +41,8 @@ fn group(event: &str, command: &str) -> Value {
     if event == "PreCompress" {
         // Without a matcher, Gemini would start our hook before every model call.
         group["matcher"] = "manual".into();
-    } else if event == DELEGATION_EVENT {
-        group["matcher"] = format!("^{DELEGATION_TOOL}$").into();
+    } else if event == CALL_EVENT {
+        group["matcher"] = "^(run_shell_command|write_file)$".into();
     }
     group
 }

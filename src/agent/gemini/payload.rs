@@ -4,9 +4,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde::Deserialize;
+use serde_json::json;
 use serde_json::value::RawValue;
 
 use super::caller::{self, Caller};
+use super::hooks::CALL_EVENT;
 use super::hooks::PROMPT_EVENT;
 use crate::agent::event::{Event, EventKind, ToolCalls};
 use crate::agent::payload::{self, PayloadSpec, text_field};
@@ -15,7 +17,8 @@ use crate::text;
 
 pub const SPEC: PayloadSpec = PayloadSpec {
     parse,
-    reply: payload::reply,
+    // Gemini drops any context beside a denial, and does not show its reason.
+    hold: |reply| json!({"decision": "deny", "reason": reply.context, "systemMessage": reply.receipt}),
     max_context: None,
     passes_appends_on: true,
 };
@@ -82,7 +85,7 @@ fn parse(bytes: &[u8]) -> Result<Option<Event>> {
 
 /// Gives an event the context and the transcript of the subagent that it is about, if any.
 fn address(event: &mut Event, tool: &str, arguments: &str) {
-    let (EventKind::Tools(_), Some(main)) = (&event.kind, &event.transcript) else {
+    let (Some(_), Some(main)) = (event.calls(), &event.transcript) else {
         return;
     };
     match caller::find(main, &event.context.conversation, tool, arguments) {
@@ -108,6 +111,11 @@ fn kind(input: &Payload) -> Option<EventKind> {
         // With the trigger "auto", Gemini fires this before every model call, compressing or not.
         "PreCompress" if input.trigger.as_deref() == Some("manual") => EventKind::Compacting,
         "AfterTool" => EventKind::Tools(tool_call(input)),
+        CALL_EVENT => EventKind::Calling(ToolCalls {
+            id: input.timestamp.clone().unwrap_or_default(),
+            room: None,
+            ..tool_call(input)
+        }),
         "Notification" if input.notification_type.as_deref() == Some("ToolPermission") => {
             EventKind::Waiting
         }

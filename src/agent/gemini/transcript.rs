@@ -95,7 +95,9 @@ fn add_tool_results(trace: &mut Trace, content: &str, row: &str, at: u64) {
         }
     }
     // A tool's own output can quote an id too, but ours stand in the part that hooks added.
-    for added in content.split("<hook_context>").skip(1) {
+    // A hold is the error of the call that it held.
+    let holds = content.split("\"Tool execution blocked: ").skip(1);
+    for added in content.split("<hook_context>").skip(1).chain(holds) {
         let added = added.split("</hook_context>").next().unwrap_or_default();
         trace.mark(added, row, at);
         for delivery in deliveries(added) {

@@ -215,8 +215,15 @@ fn an_error_never_quotes_the_payload() {
 
 #[test]
 fn a_reply_is_ascii_and_reads_back_whole() {
+    let reply = crate::agent::payload::Reply {
+        context: "語 😀".into(),
+        receipt: Some("é".into()),
+        is_hold: false,
+    };
     let reply = Gemini
-        .reply(br#"{"hook_event_name":"BeforeAgent"}"#, "語 😀", Some("é"))
+        .spec()
+        .payload
+        .print(br#"{"hook_event_name":"BeforeAgent"}"#, &reply)
         .unwrap();
     assert!(reply.is_ascii());
     let expected = json!({"hookSpecificOutput": {"hookEventName": "BeforeAgent", "additionalContext": "語 😀"}, "systemMessage": "é"});
@@ -225,4 +232,3 @@ fn a_reply_is_ascii_and_reads_back_whole() {
         expected
     );
 }
-

@@ -1,4 +1,4 @@
-//! The files that a shell command reads or writes, as far as its text shows.
+//! The files that a shell command reads or writes and the programs that it runs, as far as its text shows.
 //!
 //! Only well-known programs and redirections count. A path that is merely mentioned, as after
 //! `echo` or `ls`, brings no doc, and neither does one that needs a variable to be expanded.
@@ -6,12 +6,17 @@
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 
+use super::act::{GIT_VALUED, Ran};
 use super::patch;
 use super::shell_syntax::{self, Command, ScriptPart};
+use super::wrappers;
 
 /// How many levels of `bash -c '…'` are looked into.
 const MAX_NESTING: usize = 2;
-const MAX_FILES: usize = 256;
+const MAX_EFFECTS: usize = 512;
+/// A longer word is a message or a script, and says nothing of what its command does.
+const MAX_WORD_BYTES: usize = 200;
+const MAX_WORDS: usize = 48;
 const MAX_PATH_BYTES: usize = 1024;
 
 #[derive(Debug, PartialEq)]
@@ -59,15 +64,37 @@ const PROGRAMS: [Program; 8] = [
     },
 ];
 
-/// Words that can stand before a program's name.
-const PREFIXES: [&str; 13] = [
-    "if", "then", "else", "elif", "while", "do", "{", "!", "time", "command", "env", "sudo", "exec",
-];
+/// What a script does, in order.
+pub enum Effect {
+    File(ShellFile),
+    Ran(Ran),
+}
 
-pub fn files(script: &str) -> Vec<ShellFile> {
+pub fn effects(script: &str) -> Vec<Effect> {
     let mut found = Vec::new();
     read_script(script, Some(PathBuf::new()), 0, &mut found);
     found
+}
+
+pub fn commands(script: &str) -> Vec<Ran> {
+    let mut commands = Vec::new();
+    for effect in effects(script) {
+        if let Effect::Ran(command) = effect {
+            commands.push(command);
+        }
+    }
+    commands
+}
+
+#[cfg(any(test, fuzzing))]
+pub fn files(script: &str) -> Vec<ShellFile> {
+    let mut files = Vec::new();
+    for effect in effects(script) {
+        if let Effect::File(file) = effect {
+            files.push(file);
+        }
+    }
+    files
 }
 
 /// The folder in which a script started, given the one in which it ended. A folder that it left
@@ -104,7 +131,7 @@ fn read_script(
     script: &str,
     mut folder: Option<PathBuf>,
     depth: usize,
-    found: &mut Vec<ShellFile>,
+    found: &mut Vec<Effect>,
 ) -> Option<PathBuf> {
     let mut outer_folders = Vec::new();
     for piece in shell_syntax::split(script) {
@@ -121,13 +148,14 @@ fn read_command(
     command: &Command,
     folder: &mut Option<PathBuf>,
     depth: usize,
-    found: &mut Vec<ShellFile>,
+    found: &mut Vec<Effect>,
 ) {
-    let mut words = command.words.iter().map(String::as_str);
-    let program = words.find(|word| !PREFIXES.contains(word) && !word.contains('='));
-    let name = program.and_then(|path| path.rsplit('/').next());
-    let arguments: Vec<&str> = words.collect();
-
+    let words = wrappers::unwrap(&command.words);
+    let name = words.first().and_then(|path| path.rsplit('/').next());
+    let arguments: Vec<&str> = words.iter().skip(1).map(String::as_str).collect();
+    if let Some(name) = name.filter(|_| found.len() < MAX_EFFECTS) {
+        found.push(Effect::Ran(ran(name, &arguments, folder.clone())));
+    }
     let mut named: Vec<(&str, Access)> = Vec::new();
     // Each file that is copied or moved, with its target.
     let mut transfers: Vec<(&str, &str)> = Vec::new();
@@ -138,6 +166,11 @@ fn read_command(
         ("cd" | "popd", _) => *folder = None,
         ("sh" | "bash" | "zsh", [flag, script, ..]) if flag.ends_with('c') => {
             if depth < MAX_NESTING {
+                read_script(script, folder.clone(), depth + 1, found);
+            }
+        }
+        ("sh" | "bash" | "zsh", []) if depth < MAX_NESTING => {
+            for script in &command.here_documents {
                 read_script(script, folder.clone(), depth + 1, found);
             }
         }
@@ -169,15 +202,15 @@ fn read_command(
         }
     }
     let mut add = |word: &str, access: Access, name_if_folder: Option<OsString>| {
-        if found.len() < MAX_FILES
+        if found.len() < MAX_EFFECTS
             && !word.starts_with("/dev/")
             && let Some(path) = resolve(folder.as_deref(), word)
         {
-            found.push(ShellFile {
+            found.push(Effect::File(ShellFile {
                 path,
                 access,
                 name_if_folder,
-            });
+            }));
         }
     };
     for (word, access) in named {
@@ -189,6 +222,33 @@ fn read_command(
             Access::Write,
             Path::new(source).file_name().map(Into::into),
         );
+    }
+}
+
+fn ran(name: &str, arguments: &[&str], mut folder: Option<PathBuf>) -> Ran {
+    let mut options = arguments;
+    while let ("git", [option, value, rest @ ..]) = (name, options)
+        && option.starts_with('-')
+    {
+        match *option {
+            "-C" => folder = resolve(folder.as_deref(), value),
+            _ if option.starts_with("--git-dir") => folder = None,
+            _ => {}
+        }
+        options = if GIT_VALUED.contains(option) {
+            rest
+        } else {
+            &options[1..]
+        };
+    }
+    let words = [name]
+        .into_iter()
+        .chain(arguments.iter().copied())
+        .take(MAX_WORDS);
+    let words = words.map(|word| word[..word.floor_char_boundary(MAX_WORD_BYTES)].to_owned());
+    Ran {
+        words: words.collect(),
+        folder,
     }
 }
 
@@ -317,7 +377,7 @@ mod tests {
         fn no_text_makes_a_reader_panic(
             text in r#"(cat|cd|sed|bash -c|apply_patch|\*\*\* Add File:|E|<<|[ \n\r'"\\;&|<>()`#$2é語😀/-]){0,30}"#
         ) {
-            prop_assert!(files(&text).len() <= MAX_FILES);
+            prop_assert!(files(&text).len() <= MAX_EFFECTS);
             prop_assert!(patch::files(&text).iter().all(|path| !path.is_empty()));
         }
     }

@@ -143,12 +143,38 @@ impl<'a> Splitter<'a> {
     }
 }
 
+/// The length of `text` through the delimiter that closes the here-document which it opens.
+fn here_document_length(text: &str) -> usize {
+    let mut lines = text.split_inclusive('\n');
+    let opening = lines.next().unwrap_or_default();
+    let delimiter = opening
+        .rsplit('<')
+        .next()
+        .unwrap_or_default()
+        .trim_matches(['-', '\'', '"', ' ', '\n']);
+    let mut length = opening.len();
+    for line in lines {
+        if line.trim_start().starts_with(delimiter) {
+            return length + line.find(delimiter).unwrap_or(0) + delimiter.len();
+        }
+        length += line.len();
+    }
+    length
+}
+
 /// The length in bytes of the word at the start of `text`, with its quotes.
 fn word_length(text: &str) -> usize {
     let mut open_quote = None;
     let mut chars = text.char_indices();
     while let Some((at, c)) = chars.next() {
         match (open_quote, c) {
+            // Agents write a commit's message so, and the quotes in it do not pair up.
+            (Some('"'), '$') if text[at..].starts_with("$(cat <<") => {
+                let end = at + here_document_length(&text[at..]);
+                while chars.offset() < end {
+                    chars.next();
+                }
+            }
             (None | Some('"'), '\\') => drop(chars.next()),
             (Some(quote), _) if c == quote => open_quote = None,
             (Some(_), _) => {}

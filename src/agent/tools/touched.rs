@@ -5,11 +5,14 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::shell::{self, Access};
+use super::act::Ran;
+use super::shell::{self, Access, Effect};
+use crate::agent::Deed;
 use crate::agent::event::{ToolCalls, TouchedFile};
 use crate::text;
 
 const MAX_FILES: usize = 256;
+const MAX_DEEDS: usize = 1024;
 /// No CLI shows a model more of one file than this.
 const MAX_SHOWN_BYTES: u64 = 256 << 10;
 /// The extensions of the files that are compared with a call's result. Whether such a file is one
@@ -35,7 +38,11 @@ impl<'a> Touched<'a> {
 
     pub fn written(&mut self, path: Option<impl AsRef<Path>>) {
         if let Some(path) = path {
-            self.add(self.cwd.join(path), true, None);
+            let path = self.cwd.join(path);
+            if self.calls.deeds.len() < MAX_DEEDS && path.to_str().is_some() {
+                self.calls.deeds.push(Deed::Wrote(path.clone()));
+            }
+            self.add(path, true, None);
         }
     }
 
@@ -56,7 +63,15 @@ impl<'a> Touched<'a> {
             return;
         };
         let mut shown = CallResult::new(result);
-        for mut file in shell::files(&command) {
+        for effect in shell::effects(&command) {
+            let mut file = match effect {
+                Effect::File(file) => file,
+                Effect::Ran(Ran { words, folder }) => {
+                    let folder = folder.map(|folder| shell::join(self.cwd, &folder));
+                    self.calls.deeds.push(Deed::Ran(Ran { words, folder }));
+                    continue;
+                }
+            };
             file.path = shell::join(self.cwd, &file.path);
             if let Some(name) = file.name_if_folder
                 && self.cwd.join(&file.path).is_dir()
@@ -69,7 +84,6 @@ impl<'a> Touched<'a> {
                 Access::Read | Access::Search => self.read_from(&file.path, &mut shown),
             }
         }
-        self.calls.commands.push(command);
     }
 
     pub fn finish(self) -> ToolCalls {
@@ -178,7 +192,6 @@ mod tests {
                 Vec::from_iter(paths.map(|path| path.to_str().unwrap())).join(" ")
             };
             assert_eq!([listed(false), listed(true)], [read, written], "{command}");
-            assert_eq!(calls.commands, [command]);
         }
     }
 }

@@ -27,6 +27,15 @@ use crate::config::Config;
 /// those that are known, relative to its root.
 pub fn apply(docs: &mut Vec<Doc>, files: &[String], config: &Config) -> Vec<LeftOut> {
     let overrides = overrides::Overrides::new(config);
+    for stated in &config.docs.rules {
+        for doc in docs
+            .iter_mut()
+            .filter(|doc| doc.path == stated.path.trim_start_matches("./"))
+        {
+            doc.when
+                .state(&stated.before, &stated.commands, &stated.run);
+        }
+    }
     let mut left_out = versions::remove_old(docs, &overrides);
     translations::mark(docs);
     retired::mark(docs);
@@ -38,6 +47,17 @@ pub fn apply(docs: &mut Vec<Doc>, files: &[String], config: &Config) -> Vec<Left
 /// One warning for each `role:` in frontmatter and each glob in `docs.roles` that cannot be used.
 pub fn warnings(docs: &[Doc], config: &Config) -> Vec<String> {
     let mut warnings = overrides::Overrides::new(config).warnings;
+    for stated in &config.docs.rules {
+        if docs
+            .iter()
+            .all(|doc| doc.path != stated.path.trim_start_matches("./"))
+        {
+            warnings.push(format!(
+                "`docs.rules` names {}, which is no doc",
+                stated.path
+            ));
+        }
+    }
     for doc in docs {
         if let Some(Err(written)) = &doc.signs.declared_role {
             warnings.push(format!(

@@ -9,7 +9,7 @@ use super::jobs::WorkSummary;
 use crate::cli::sessions;
 use crate::env::Env;
 use crate::session::liveness;
-use crate::store::{Injection, Session, Status, Store, Tx};
+use crate::store::{Hold, Injection, Session, Status, Store, Tx};
 
 /// A session that dies without updating the DB is rare, so that is checked less often.
 const LIVENESS_INTERVAL: Duration = Duration::from_secs(2);
@@ -37,6 +37,8 @@ pub struct Board {
     pub shows_ended: bool,
     /// The chosen session's injections.
     pub history: Vec<Injection>,
+    /// The chosen session's held calls, oldest first.
+    pub holds: Vec<Hold>,
     /// How many of the newest injections are scrolled out of sight.
     pub scrolled: usize,
     /// By the session's id.
@@ -111,9 +113,11 @@ impl Board {
         let is_chosen = |row: &SessionRow| Some(&row.session.id) == chosen_id.as_ref();
         let nearest = self.selected.min(self.rows.len().saturating_sub(1));
         self.selected = self.rows.iter().position(is_chosen).unwrap_or(nearest);
-        self.history = match self.chosen() {
-            Some(session) => store.read(|tx| tx.history(&session.id))?,
-            None => Vec::new(),
+        (self.history, self.holds) = match self.chosen() {
+            Some(session) => {
+                store.read(|tx| Ok((tx.history(&session.id)?, tx.holds(&session.id)?)))?
+            }
+            None => Default::default(),
         };
         self.scroll_by(0);
         Ok(())

@@ -2,36 +2,38 @@
 
 use ratatui::Frame;
 use ratatui::layout::Constraint::{Fill, Length};
-use ratatui::layout::Rect;
+use ratatui::layout::{Layout, Rect};
 use ratatui::style::{Color, Style};
+use ratatui::text::Line;
+use ratatui::text::Text;
 use ratatui::widgets::{self, Cell, Paragraph, Table};
 
 use super::board::{Board, SessionRow};
 use super::style::{Palette, right_cell, short_count, single_line, titled};
 use crate::cli::sessions;
-use crate::store::{Injection, ItemKind, Session};
+use crate::store::{Hold, Injection, ItemKind, Session};
+
+const MAX_HOLDS: usize = 2;
 
 pub fn draw(frame: &mut Frame, area: Rect, board: &Board, row: &SessionRow, palette: Palette) {
     let SessionRow { session, sent, .. } = row;
-    let share = match session.catalog_tokens {
-        0 => String::new(),
-        all => format!(
-            ", {:.1}% of all docs ({})",
-            f64::from(*sent) * 100.0 / f64::from(all),
-            short_count(all)
-        ),
-    };
     let block = titled(&format!(
-        "{}: {} tokens sent by turn {}{share}; ● held now",
+        "{}: {} tokens sent by turn {}; ● in its context now",
         session.name,
         short_count(*sent),
         session.turns
     ));
+    let [holds_area, table_area] =
+        Layout::vertical([Length(shown_holds(board).len() as u16), Fill(1)])
+            .areas(block.inner(area));
+    frame.render_widget(block, area);
+    let holds = shown_holds(board)
+        .iter()
+        .rev()
+        .map(|hold| hold_line(hold, palette));
+    frame.render_widget(Text::from_iter(holds), holds_area);
     if board.history.is_empty() {
-        return frame.render_widget(
-            Paragraph::new("Nothing has been injected.").block(block),
-            area,
-        );
+        return frame.render_widget(Paragraph::new("Nothing has been injected."), table_area);
     }
     let newest_first = board.history.iter().rev();
     let visible = newest_first.skip(board.scrolled).take(area.height.into());
@@ -65,11 +67,26 @@ pub fn draw(frame: &mut Frame, area: Rect, board: &Board, row: &SessionRow, pale
         ],
     );
     frame.render_widget(
-        table
-            .header(widgets::Row::new(header).style(Style::new().bold()))
-            .block(block),
-        area,
+        table.header(widgets::Row::new(header).style(Style::new().bold())),
+        table_area,
     );
+}
+
+/// The newest few. `ctxsup sessions SESSION` lists them all.
+pub fn shown_holds(board: &Board) -> &[Hold] {
+    &board.holds[board.holds.len().saturating_sub(MAX_HOLDS)..]
+}
+
+fn hold_line(hold: &Hold, palette: Palette) -> Line<'static> {
+    let colour = if hold.followed == Some(false) {
+        Color::Red
+    } else {
+        Color::Yellow
+    };
+    Line::styled(
+        single_line(&format!("held {}", sessions::describe_hold(hold))),
+        palette.tint(colour),
+    )
 }
 
 fn history_row(

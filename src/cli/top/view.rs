@@ -35,7 +35,10 @@ pub fn draw(
     let [list_area, pane_area, history_area, footer_area] = Layout::vertical([
         Length(height_for(board.rows.len(), screen.height / 2)),
         Fill(1),
-        Length(height_for(board.history.len(), screen.height / 4)),
+        Length(
+            height_for(board.history.len(), screen.height / 4)
+                + history::shown_holds(board).len() as u16,
+        ),
         Length(footer_height(footer, screen.width)),
     ])
     .areas(screen);

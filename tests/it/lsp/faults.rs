@@ -160,7 +160,7 @@ fn doctor_prints_lines_that_work_and_tries_a_server_outside_the_project() {
     std::os::unix::fs::symlink(&*FAKE_SERVER, sandbox.path("~/bin/pyright-langserver")).unwrap();
     let suggestion = doctor(&sandbox)[0]["detail"].as_str().unwrap().to_owned();
     let (_, lines) = suggestion.split_once('\n').unwrap();
-    
+
     sandbox.write("~/.config/ctxsup/config.toml", lines);
     assert_doctor(&sandbox, "ok", "pyright-langserver starts");
     assert!(!starts(&sandbox)[0].starts_with(&sandbox.project));
