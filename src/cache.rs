@@ -26,7 +26,7 @@ use crate::place::Place;
 use crate::text;
 
 /// Raise the number when a cached type changes, or the way in which it is computed.
-const FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), " 23");
+const FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), " 24");
 const PROJECTS: &str = "projects";
 /// A cache that was neither read nor written for this long is removed.
 const MAX_UNUSED: Duration = Duration::from_hours(90 * 24);

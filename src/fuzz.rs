@@ -1,6 +1,7 @@
 //! Each parser of ours behind one entry point, for `fuzz/run`. A panic is a finding.
 
 use std::ffi::OsString;
+use std::path::Path;
 
 use crate::agent::codex::screen as codex_screen;
 use crate::agent::tools::{patch, shell};
@@ -9,11 +10,14 @@ use crate::agent::{Agent, screen};
 use crate::append::{self, Source};
 use crate::catalog::markup::Format;
 use crate::catalog::resources::definition;
+use crate::catalog::{Body, Role};
 use crate::catalog::{Scope, frontmatter, index, outline, sections};
 use crate::llm::answer;
 use crate::rank::prompt;
 use crate::relay::keys;
 use crate::rules::DocGlobs;
+use crate::rules::prose::{blocks, passages, read_first, required, sources};
+use crate::rules::{asked::Asked, named_paths, tasks::Tasks, typed::Typed};
 use crate::text;
 
 /// Gives `bytes` to the parsers of `target`.
@@ -28,7 +32,8 @@ pub fn feed(target: &str, bytes: &[u8]) {
             .into_iter()
             .for_each(|agent| vendor(agent, bytes)),
         "terminal" => terminal(bytes),
-        "tools" => drop((shell::files(&lossy), patch::files(&lossy))),
+        "tools" => tools(&lossy),
+        "rules" => rules(&lossy),
         _ => panic!("no target is called {target}"),
     }
 }
@@ -54,6 +59,49 @@ fn markdown(text: &str) {
         definition::parse_toml(text),
     ));
     drop(Agent::ALL.map(|agent| (agent.spec().instructions.imports)(text)));
+}
+
+fn tools(script: &str) {
+    drop((shell::files(script), patch::files(script)));
+    for ran in shell::commands(script) {
+        drop((ran.act(), Typed::core_of(&ran.words)));
+    }
+}
+
+fn rules(text: &str) {
+    let path = "CONTRIBUTING.md";
+    let mut doc =
+        outline::parse(text, Format::Markdown).doc(path.into(), path.into(), Scope::Project, path);
+    doc.role = Role::Rule;
+    drop((
+        Asked::in_prompt(text),
+        Tasks::of_recipes(text),
+        named_paths::missing(Path::new("/"), &doc, text),
+    ));
+    for format in [Format::Markdown, Format::Rst, Format::AsciiDoc] {
+        let Some(source) = sources::Source::of(&doc) else {
+            return;
+        };
+        let body = Body {
+            hash: 0,
+            text: text.to_owned(),
+            first_line: 1,
+            sections: sections::cut(text, format),
+        };
+        let parts = blocks::parts(&body.text, format);
+        let readings = [passages::Reading {
+            source,
+            body,
+            parts,
+        }];
+        for passage in passages::find(&readings, |_, _| false) {
+            assert!(
+                text.contains(&passage.text),
+                "a passage is the doc's own words"
+            );
+        }
+        drop((required::find(&readings[0]), read_first::find(&readings[0])));
+    }
 }
 
 fn words(text: &str) {

@@ -91,6 +91,9 @@ _ctxsup_flags() {
             ctxsup,rm)
                 cmd="ctxsup__subcmd__rm"
                 ;;
+            ctxsup,rules)
+                cmd="ctxsup__subcmd__rules"
+                ;;
             ctxsup,run)
                 cmd="ctxsup__subcmd__run"
                 ;;
@@ -166,6 +169,9 @@ _ctxsup_flags() {
             ctxsup__subcmd__help,rm)
                 cmd="ctxsup__subcmd__help__subcmd__rm"
                 ;;
+            ctxsup__subcmd__help,rules)
+                cmd="ctxsup__subcmd__help__subcmd__rules"
+                ;;
             ctxsup__subcmd__help,run)
                 cmd="ctxsup__subcmd__help__subcmd__run"
                 ;;
@@ -197,7 +203,7 @@ _ctxsup_flags() {
 
     case "${cmd}" in
         ctxsup)
-            opts="-h -V --help --version run sessions ls top attach resume fork diff stop rm send wait capture pin mute select docs index eval discover install uninstall doctor completions hook help"
+            opts="-h -V --help --version run sessions ls top attach resume fork diff stop rm send wait capture pin mute select docs rules index eval discover install uninstall doctor completions hook help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -299,12 +305,16 @@ _ctxsup_flags() {
             return 0
             ;;
         ctxsup__subcmd__doctor)
-            opts="-h --json --help"
+            opts="-h --json --call --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
+                --call)
+                    COMPREPLY=($(compgen -W "claude gemini codex" -- "${cur}"))
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -365,7 +375,7 @@ _ctxsup_flags() {
             return 0
             ;;
         ctxsup__subcmd__help)
-            opts="run sessions top attach resume fork diff stop rm send wait capture pin mute select docs index eval discover install uninstall doctor completions hook help"
+            opts="run sessions top attach resume fork diff stop rm send wait capture pin mute select docs rules index eval discover install uninstall doctor completions hook help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -616,6 +626,20 @@ _ctxsup_flags() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        ctxsup__subcmd__help__subcmd__rules)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         ctxsup__subcmd__help__subcmd__run)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
@@ -831,6 +855,24 @@ _ctxsup_flags() {
                 return 0
             fi
             case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        ctxsup__subcmd__rules)
+            opts="-h --agent --json --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --agent)
+                    COMPREPLY=($(compgen -W "claude gemini codex" -- "${cur}"))
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;

@@ -21,6 +21,8 @@ pub struct PayloadSpec {
     pub max_context: Option<usize>,
     /// Whether the CLI gives a subagent the instructions that were appended at launch.
     pub passes_appends_on: bool,
+    /// Whether the CLI gives its model the text of a file that a prompt names with `@path`.
+    pub attaches_mentions: bool,
 }
 
 /// The tags that open a prompt which the CLI wrote itself.

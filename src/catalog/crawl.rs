@@ -11,7 +11,7 @@ use super::candidate::{self, file_name, folders_above};
 use super::doc::{Doc, LeftOut, Role, Scope};
 use super::found::{Content, Findings, Found};
 use super::gate::{self, Gate};
-use super::junk::{self, Junk};
+use super::junk::{self, Junk, JunkText};
 use super::markup::Format;
 use super::outline::{self, Reference};
 use super::packages::Packages;
@@ -214,7 +214,7 @@ fn parse(file: &Path) -> snapshot::Parsed<Content> {
     let text = snapshot::read(file)?;
     Ok(Content {
         outline: outline::parse(&text, Format::of(file)),
-        has_generated_header: junk::has_generated_header(&text),
+        junk: JunkText::of(&text),
         secret: secrets::find(file, &text),
     })
 }
@@ -341,13 +341,12 @@ fn make_docs(findings: &mut Findings, packages: &Packages, features: &Features) 
             continue;
         }
         // A README or an AGENTS.md that is built from a template is still the one to read.
-        if found.is_unasked
-            && content.has_generated_header
+        if let Some(junk) = content.junk
+            && found.is_unasked
+            && candidate::rule_owner(&path).is_none()
             && !candidate::is_front_page(file_name(&path))
         {
-            findings
-                .left_out
-                .push(LeftOut::file(&path, junk::GENERATED));
+            findings.left_out.push(LeftOut::file(&path, junk.reason()));
             continue;
         }
         let mut doc = content

@@ -46,6 +46,14 @@ pub struct Doc {
     pub tokens: usize,
 }
 
+impl Doc {
+    /// Whether it is a rule that its tool sends only when the user names it. Such a rule is pointed
+    /// to like any other. Cline's are those that the user has switched off.
+    pub fn is_manual_rule(&self) -> bool {
+        self.role == Role::Rule && self.when == When::NAMED && !self.path.contains(".cline")
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Translation {
     /// The ISO 639-1 code of its language, such as `de`.

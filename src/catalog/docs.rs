@@ -43,7 +43,6 @@ enum Staleness {
 struct State {
     generation: u64,
     outcome: Crawled,
-    tokens: usize,
     /// This is remembered, so that not every prompt has to count them again.
     has_too_many_docs: bool,
     git_failure: Option<String>,
@@ -174,7 +173,6 @@ impl Catalog {
             }
         }
         state.generation = fingerprint(&outcome.docs);
-        state.tokens = outcome.docs.iter().map(|doc| doc.tokens).sum();
         state.outcome = outcome;
         self.staleness = Staleness::Fresh;
         self.cache.save(state);

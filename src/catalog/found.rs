@@ -11,7 +11,7 @@ use super::candidate;
 use super::doc::{LeftOut, Scope};
 use super::gate::{self, Gate};
 use super::index::IndexEntry;
-use super::junk;
+use super::junk::{self, JunkText};
 use super::outline::Outline;
 use super::roots::Provenance;
 use super::secrets::{self, Secret};
@@ -36,7 +36,7 @@ impl std::error::Error for TooManyDocs {}
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Content {
     pub outline: Outline,
-    pub has_generated_header: bool,
+    pub junk: Option<JunkText>,
     pub secret: Option<Secret>,
 }
 

@@ -5,9 +5,11 @@
 //! not among them.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
 
 use super::candidate::{self, file_name, folders_above, parent};
 use super::doc::LeftOut;
+use super::frontmatter;
 use super::tree::Tree;
 
 pub const VENDORED: &str = "it is another project's code";
@@ -16,13 +18,24 @@ pub const FIXTURE: &str = "it is test data";
 const SAMPLE: &str = "it is an example app's content";
 pub const REPOSITORY: &str = "it is another repository or worktree";
 pub const CHAT_LOG: &str = "it is a chat log";
+const PROMPT: &str = "it is a prompt for a program's own model";
 pub const TEMPLATE: &str = "it is an issue, pull request or spec template";
 pub const RESOURCE: &str = "it belongs to a skill, command or agent";
 pub const CHANGELOG: &str = "it is a changelog or a licence";
 pub const PLAIN_TEXT: &str = "it is a .txt file that no doc links to, outside a docs folder";
 
 /// Folders that are left out wherever they lie, in lower case.
-const FOLDERS: [(&str, &[&str]); 6] = [
+const FOLDERS: [(&str, &[&str]); 7] = [
+    (
+        PROMPT,
+        &[
+            "prompts",
+            "prompt-templates",
+            "prompt_templates",
+            "system-prompts",
+            "system_prompts",
+        ],
+    ),
     (
         VENDORED,
         &[
@@ -82,6 +95,11 @@ const FOLDERS: [(&str, &[&str]); 6] = [
             "chat-logs",
             "chat_logs",
             "chatlogs",
+            "session-logs",
+            "session_logs",
+            "sessionlogs",
+            "conversation-logs",
+            "transcripts",
             "chats",
         ],
     ),
@@ -211,8 +229,8 @@ impl<'a> Junk<'a> {
         let name = file_name(folder).to_ascii_lowercase();
         let (name, above) = (name.as_str(), parent(folder));
         let in_tool_folder = file_name(above).starts_with('.') && folder != ".github/workflows";
-        let is_resource_folder =
-            RESOURCE_FOLDERS.contains(&name) && (in_tool_folder || self.plugins.contains(above));
+        let is_resource_folder = RESOURCE_FOLDERS.contains(&name)
+            && (in_tool_folder || self.plugins.contains(above) || file_name(above) == "plugin");
         if is_resource_folder || self.skills.contains(folder) {
             return Some(RESOURCE);
         }
@@ -226,7 +244,9 @@ impl<'a> Junk<'a> {
             .unwrap_or(&("", &[]));
         // In a manual, `fixtures` or `vendor` is a chapter about that subject.
         let is_chapter = is_in_docs(folder)
-            && ([FIXTURE, VENDORED].contains(reason) || name == "chats")
+            && ([FIXTURE, VENDORED, PROMPT].contains(reason)
+                || name == "chats"
+                || name == "transcripts")
             && name != "node_modules";
         if !reason.is_empty() && !is_chapter {
             return Some(reason);
@@ -251,7 +271,8 @@ impl<'a> Junk<'a> {
         let explains_folder = candidate::is_front_page(name);
         for folder in folders_above(path) {
             match self.of_folder(folder) {
-                Some(FIXTURE | CHANGELOG) if explains_folder && folder == parent(path) => {}
+                Some(FIXTURE | CHANGELOG | PROMPT) if explains_folder && folder == parent(path) => {
+                }
                 Some(reason) => return Some(LeftOut::folder(folder, reason)),
                 None => {}
             }
@@ -280,6 +301,13 @@ impl<'a> Junk<'a> {
             Some(TEMPLATE)
         } else if stem.replace('-', "_") == "code_of_conduct" {
             Some("it is a code of conduct")
+        } else if (parent(path) == ".github/workflows"
+            && !candidate::is_front_page(file_name(path)))
+            || (!is_in_docs(path)
+                && candidate::rule_owner(path).is_none()
+                && ends_with_word(stem, &["prompt"]))
+        {
+            Some(PROMPT)
         } else if name.starts_with(".aider.") {
             Some(CHAT_LOG)
         } else if stem.ends_with(".snap")
@@ -320,8 +348,71 @@ fn has_folder(path: &str, names: &[&str]) -> bool {
     folders.any(|folder| names.iter().any(|name| folder.eq_ignore_ascii_case(name)))
 }
 
+/// What a document's own text shows it to be, if that is no guidance.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum JunkText {
+    Generated,
+    Prompt,
+    ChatLog,
+}
+
+impl JunkText {
+    pub fn of(text: &str) -> Option<Self> {
+        if has_generated_header(text) {
+            Some(Self::Generated)
+        } else if is_chat_log(text) {
+            Some(Self::ChatLog)
+        } else {
+            is_prompt(text).then_some(Self::Prompt)
+        }
+    }
+
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::Generated => GENERATED,
+            Self::Prompt => PROMPT,
+            Self::ChatLog => CHAT_LOG,
+        }
+    }
+}
+
+/// Whether the user and a model take turns in it, from its start on.
+fn is_chat_log(text: &str) -> bool {
+    let (mut users, mut models) = (0, 0);
+    let start = text
+        .lines()
+        .take_while(|line| !line.starts_with("```"))
+        .take(400);
+    for line in start.filter(|line| line.starts_with(['#', '*', '_', 'U', 'H', 'A'])) {
+        let speaker = line.split(':').next().unwrap_or_default();
+        match speaker.trim_matches(|c: char| !c.is_alphabetic()) {
+            "User" | "Human" => users += 1,
+            "Assistant" | "Claude" | "Gemini" | "Codex" | "Cursor" | "AI" => models += 1,
+            _ => {}
+        }
+    }
+    users >= 2 && models >= 2
+}
+
+/// Whether it casts a model in a role, and has gaps that a program fills or says what to answer.
+fn is_prompt(text: &str) -> bool {
+    let mut prose = frontmatter::split(text)
+        .1
+        .lines()
+        .filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let casts_a_role = prose.next().is_some_and(|line| {
+        ["You are a", "You are the", "You are Claude"]
+            .iter()
+            .any(|it| line.starts_with(it))
+    });
+    casts_a_role
+        && ["{{", "${", "JSON", "Your task", "Your job", "Respond "]
+            .iter()
+            .any(|sign| text.contains(sign))
+}
+
 /// Whether a text opens with a comment which says that a program wrote it.
-pub fn has_generated_header(text: &str) -> bool {
+fn has_generated_header(text: &str) -> bool {
     const COMMENT_STARTS: [&str; 5] = ["<!--", "{/*", "[//]:", "//", ".. "];
     const NOTICES: [&str; 7] = [
         "@generated",

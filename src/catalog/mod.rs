@@ -37,7 +37,9 @@ mod when;
 mod whole;
 
 pub use body::{Bodies, Body};
-pub use candidate::{file_name, is_instruction_file, is_pull_request_template, parent, rule_owner};
+pub use candidate::{
+    file_name, is_front_page, is_instruction_file, is_pull_request_template, parent, rule_owner,
+};
 pub use classify::{Texts, find_copies};
 pub use deadline::OutOfTime;
 pub use doc::{Doc, LeftOut, Role, Scope};

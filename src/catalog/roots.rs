@@ -218,7 +218,7 @@ pub fn rule_owners<'a>(tree: &'a Tree, project: &Path) -> Vec<&'a str> {
 /// The repositories in a plain folder, such as one in which a user keeps a product's parts.
 pub fn repositories_below<T>(plan: &Plan, snapshot: &mut FsSnapshot<T>) -> Vec<String> {
     const MAX_FOLDERS: usize = 100;
-    if plan.checkout.is_some() {
+    if plan.checkout.is_some() || plan.project == plan.home {
         return Vec::new();
     }
     let mut names = snapshot.list(&plan.project).unwrap_or_default();

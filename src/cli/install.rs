@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use super::output;
+use super::{consent, output};
 use crate::agent::Agent;
 use crate::agent::install::{self, Change, InstallScope};
 use crate::config::Config;
@@ -32,10 +32,14 @@ impl Args {
     }
 }
 
-pub fn run(args: Args, place: &Place, _config: &Config) -> Result<()> {
+pub fn run(args: Args, place: &Place, config: &Config) -> Result<()> {
     let program = program(args.scope(), place)?;
     let command = install::command(args.agent, args.scope(), &program, place)?;
-    change(&args, Some(&command), place)
+    change(&args, Some(&command), place)?;
+    if !args.dry_run {
+        consent::ask_once(place, config)?;
+    }
+    Ok(())
 }
 
 pub fn undo(args: Args, place: &Place, _config: &Config) -> Result<()> {

@@ -4,6 +4,7 @@ mod arguments;
 mod attach;
 mod capture;
 mod completions;
+mod consent;
 mod diff;
 mod discover;
 mod docs;

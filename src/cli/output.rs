@@ -75,3 +75,17 @@ pub fn text_or_stdin(argument: &str) -> Result<String> {
     io::stdin().read_to_end(&mut bytes)?;
     text::decode(&bytes).context("cannot read standard input")
 }
+
+/// Asks at the terminal, and returns the line that the user types. `None` if the input has ended.
+pub fn ask(question: &str) -> Result<Option<String>> {
+    write!(io::stderr(), "{} ", text::printable(question))?;
+    Ok(io::stdin()
+        .lines()
+        .next()
+        .transpose()?
+        .map(|line| line.trim().to_owned()))
+}
+
+pub fn is_yes(answer: &str) -> bool {
+    ["y", "yes"].contains(&answer.to_lowercase().as_str())
+}

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 
 use super::arguments::NewSession;
 use super::launch::{self, Until};
-use super::prompt;
+use super::{consent, prompt};
 use crate::agent::{Agent, Route};
 use crate::config::Config;
 use crate::place::Place;
@@ -57,6 +57,11 @@ impl RouteChoice {
 
 pub fn run(mut args: Args, place: &Place, config: &Config) -> Result<ExitCode> {
     let mut loaded = args.prompt.load(&mut args.args, place)?;
+    let config = &if args.prompt.dry_run {
+        config.clone()
+    } else {
+        consent::ask_once(place, config)?
+    };
     let mut until = Until::Started;
     if let Some(prompt) = &args.first_prompt {
         ensure!(!prompt.trim().is_empty(), "the prompt is empty");

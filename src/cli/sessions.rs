@@ -205,7 +205,10 @@ pub fn describe(injection: &Injection) -> String {
 /// For example "14:02 commit, for `make lint`: then run".
 pub fn describe_hold(hold: &Hold) -> String {
     let steps = hold.steps.iter().map(|step| format!("`{step}`"));
-    let causes: Vec<String> = steps.chain(hold.rules.iter().cloned()).collect();
+    let mut causes: Vec<String> = steps.chain(hold.rules.iter().cloned()).collect();
+    if causes.is_empty() {
+        causes.push("the call before it".into());
+    }
     let outcome = match hold.followed {
         Some(true) => ": then run",
         Some(false) => ": passed over",

@@ -13,6 +13,8 @@ use crate::rules::{Rules, files};
 use crate::sources::{Outlook, Request, Trigger};
 use crate::store::Store;
 
+const MAX_REQUEST_BYTES: usize = 600;
+
 /// Notes what a prompt asks for or what tool calls have done, and says what that leads to.
 pub fn read(
     request: &Request,
@@ -33,6 +35,10 @@ pub fn read(
                     it.begin_turn(wants_change)
                 }
             })?;
+            // What a long plan or a pasted log speaks of is far off, and a tool call will show it coming.
+            if route == Route::Hook && text.len() > MAX_REQUEST_BYTES {
+                actions.clear();
+            }
             // Without hooks there is no later chance.
             actions.extend(
                 (route == Route::Tmux && wants_change && text.split_whitespace().count() > 3)

@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use crate::agent::transcript::{ID_DIGITS, Trace};
 use crate::agent::{EventKind, Route, TouchedFile};
+use crate::catalog::markup;
 use crate::git::Checkout;
 use crate::project::Project;
 use crate::sources::{Request, Trigger, whole_item};
@@ -13,6 +14,8 @@ use crate::store::{Claim, Item, Occasion, Store};
 use crate::text;
 
 const MAX_OWED_FILES: usize = 64;
+/// The CLIs attach only the start of a longer file.
+const MAX_ATTACHED_LINES: usize = 2000;
 
 fn touched<'a>(request: &Request<'a>) -> &'a [TouchedFile] {
     match &request.event.kind {
@@ -47,10 +50,13 @@ pub fn settle_owed_files(request: &Request, is_served: bool, store: &mut Store) 
     Ok(())
 }
 
-/// Docs that the agent read whole by itself enter the ledger like a delivery, and leave it with the
-/// tool result that holds them.
+/// Docs that the agent read whole by itself, or that its CLI attached to a prompt, enter the ledger
+/// like a delivery. The former leave it with the tool result that holds them.
 pub fn record_opened_docs(request: &Request, project: &Project, store: &mut Store) -> Result<()> {
-    let items = opened_docs(request, project)?;
+    let items = match request.trigger {
+        Trigger::Prompt(prompt) => attached_docs(prompt, request, project)?,
+        _ => opened_docs(request, project)?,
+    };
     if items.is_empty() {
         return Ok(());
     }
@@ -71,12 +77,41 @@ pub fn record_opened_docs(request: &Request, project: &Project, store: &mut Stor
         })?;
         tx.confirm(&id)?;
         // Without a transcript there is no trace, and only an event can take the docs out again.
-        if let Ok(mut trace) = serde_json::from_str::<Trace>(&tx.trace(context)?) {
+        if request.event.is_within_turn()
+            && let Ok(mut trace) = serde_json::from_str::<Trace>(&tx.trace(context)?)
+        {
             request.agent.mark_next_result(&mut trace, &id);
             tx.set_trace(context, &serde_json::to_string(&trace)?)?;
         }
         Ok(())
     })
+}
+
+fn attached_docs(prompt: &str, request: &Request, project: &Project) -> Result<Vec<Item>> {
+    let mut items = Vec::new();
+    if !request.agent.spec().payload.attaches_mentions {
+        return Ok(items);
+    }
+    let mentions = prompt
+        .split('@')
+        .skip(1)
+        .filter_map(|rest| rest.split(char::is_whitespace).next());
+    for mention in mentions
+        .filter(|it| markup::is_document(it))
+        .take(MAX_OWED_FILES)
+    {
+        let file = request.cwd.join(mention);
+        let rules = project.rules(Some(request.open_by))?;
+        if let Some(path) =
+            project_path(&request.place.root, &file).filter(|path| rules.is_doc(path))
+        {
+            let body = project.bodies.get(&file.canonicalize()?)?;
+            if body.text.lines().count() < MAX_ATTACHED_LINES {
+                items.push(whole_item(&path, &body, "attached by the CLI"));
+            }
+        }
+    }
+    Ok(items)
 }
 
 fn opened_docs(request: &Request, project: &Project) -> Result<Vec<Item>> {

@@ -64,6 +64,36 @@ impl Git<'_> {
             .collect())
     }
 
+    /// The files at or below `paths` that a commit has deleted, and that git does not ignore.
+    pub fn deleted_files(&self, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+        let specs: Vec<String> = paths
+            .iter()
+            .map(|path| format!(":(literal){}", path.display()))
+            .collect();
+        let specs: Vec<&str> = specs.iter().map(String::as_str).collect();
+        let log = [
+            "log",
+            "-z",
+            "--format=",
+            "--name-only",
+            "--relative",
+            "--no-renames",
+            "--no-show-signature",
+            "--diff-filter=D",
+            "--",
+        ];
+        let mut files = fields(&self.output(&[&log, &specs[..]].concat())?);
+        if !files.is_empty() {
+            // What was taken out of git and is ignored since is as a rule made by a build.
+            let ignored = fields(&self.search(
+                &["check-ignore", "-z", "--stdin"],
+                files.join("\0").as_bytes(),
+            )?);
+            files.retain(|file| !ignored.contains(file));
+        }
+        Ok(files.into_iter().map(PathBuf::from).collect())
+    }
+
     /// `None` on a detached HEAD.
     pub fn branch(&self) -> Result<Option<String>> {
         let head = self.search(&["symbolic-ref", "--quiet", "HEAD"], b"")?;

@@ -12,8 +12,10 @@ use crate::catalog::Doc;
 use crate::rank::prompt::ends;
 use crate::text;
 
-/// How many docs the model chooses among.
-pub const CANDIDATES: usize = 20;
+/// How many docs are described to the model. Further ones are offered by their paths.
+const DESCRIBED: usize = 16;
+/// The list of docs ends here, so that a question costs under 2,000 tokens.
+const MAX_LIST_BYTES: usize = 7000;
 
 const INSTRUCTION: &str = "Given this user message, choose the minimal set of docs that change behavior. \
     The message is meant for a coding agent, which will be given the docs that you choose. \
@@ -27,8 +29,8 @@ const PROMPT_END_BYTES: usize = 2000;
 const EARLIER_END_BYTES: usize = 300;
 /// How many of the prompts before this one are sent, besides the conversation's first.
 const RECENT_PROMPTS: usize = 3;
-const MAX_DESCRIPTION_CHARS: usize = 300;
-const MAX_TAGS_CHARS: usize = 120;
+const MAX_DESCRIPTION_CHARS: usize = 160;
+const MAX_TAGS_CHARS: usize = 60;
 
 #[derive(Serialize, Deserialize)]
 pub struct Consultation {
@@ -53,11 +55,32 @@ pub struct Offered {
 }
 
 impl Offered {
-    pub fn new(doc: &Doc) -> Self {
+    /// As many of `docs` as fit, which come likeliest first.
+    pub fn list<'a>(docs: impl Iterator<Item = &'a Doc>) -> Vec<Self> {
+        let (mut list, mut bytes) = (Vec::new(), 0);
+        for doc in docs {
+            let offered = if list.len() < DESCRIBED {
+                Self::described(doc)
+            } else {
+                Self {
+                    path: doc.path.clone(),
+                    line: format!("- {} ({})", doc.path, doc.role.name()),
+                }
+            };
+            bytes += offered.line.len() + 1;
+            if bytes > MAX_LIST_BYTES {
+                break;
+            }
+            list.push(offered);
+        }
+        list
+    }
+
+    fn described(doc: &Doc) -> Self {
         let about = format!("{}. {}", doc.title, doc.description);
         let about = text::one_line(&about, MAX_DESCRIPTION_CHARS);
         let mut line = format!("- {} ({}): {about}", doc.path, doc.role.name());
-        if !doc.tags.is_empty() {
+        if doc.tags_declared {
             line += &format!(
                 " (tags: {})",
                 text::one_line(&doc.tags.join(", "), MAX_TAGS_CHARS)
@@ -77,6 +100,15 @@ impl Consultation {
             earlier,
             candidates,
         }
+    }
+
+    /// A question with nothing of the user's in it, to see whether a model answers.
+    pub fn trial() -> Self {
+        let doc = Offered {
+            path: "TESTING.md".into(),
+            line: "- TESTING.md (rule): How to write a test".into(),
+        };
+        Self::new("add a test", Earlier::Prompts(Vec::new()), vec![doc])
     }
 
     /// The paths of the candidates that the model chooses, the most important first.

@@ -16,6 +16,6 @@ mod proxy;
 mod question;
 mod server;
 
-pub use consultation::{CANDIDATES, Consultation, Earlier, Offered};
+pub use consultation::{Consultation, Earlier, Offered};
 pub use model::Model;
 pub use question::failure_of;

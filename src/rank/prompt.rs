@@ -9,6 +9,7 @@ use super::language::Language;
 use super::paste::split;
 use super::references::References;
 use super::{synonyms, terms};
+use crate::catalog::markup;
 
 /// Only this much of each end of a long prompt is read, since people ask before or after a paste.
 const END_BYTES: usize = 8 << 10;
@@ -21,6 +22,9 @@ const MAX_KEPT_WORDS: usize = 12;
 const COMMON_WEIGHT: f32 = 0.35;
 const PASTE_WEIGHT: f32 = 0.5;
 const MAX_PASTE_WEIGHT: f32 = 6.0;
+/// A file's path says where the work is, and not that a doc is needed. It counts for less than a
+/// word that tells of the subject.
+const PATH_WEIGHT: f32 = 0.35;
 const SYNONYM_WEIGHT: f32 = 0.5;
 const PREVIOUS_WEIGHT: f32 = 0.8;
 
@@ -101,7 +105,9 @@ impl Prompt {
         };
         prompt.language = Language::of(&prompt.request);
         let language = prompt.language;
-        add_terms(&mut prompt.terms, language, &prompt.request, 1.0);
+        let (prose, paths) = split_off_paths(&prompt.request);
+        add_terms(&mut prompt.terms, language, &prose, 1.0);
+        add_terms(&mut prompt.terms, language, &paths, PATH_WEIGHT);
         if (1..=FOLLOW_UP_TERMS).contains(&prompt.terms.len())
             && !previous.is_empty()
             && prompt.is_follow_up()
@@ -196,6 +202,25 @@ fn without_command(text: &str) -> &str {
         Some(name) if is_name(name) => &text[first_word.len()..],
         _ => text,
     }
+}
+
+/// The words of `text` that are no paths of source code, and those that are.
+fn split_off_paths(text: &str) -> (String, String) {
+    let is_code_path = |word: &&str| {
+        let path = word
+            .trim_matches(|c: char| !c.is_alphanumeric())
+            .split(':')
+            .next()
+            .unwrap_or_default();
+        let ending = path.rsplit_once('.').unwrap_or_default().1;
+        word.is_ascii()
+            && (1..=5).contains(&ending.len())
+            && ending.chars().all(|c| c.is_ascii_lowercase())
+            && !markup::is_document(path)
+            && (path.contains('/') || ending.len() <= 2)
+    };
+    let (paths, prose): (Vec<&str>, Vec<&str>) = text.split_whitespace().partition(is_code_path);
+    (prose.join(" "), paths.join(" "))
 }
 
 /// `text` without its URLs. Their words, such as a host, the project's name and "issues", match

@@ -17,7 +17,7 @@ use super::topic::Topic;
 use super::trace;
 use super::versions::Versions;
 use crate::cache::Cache;
-use crate::catalog::{Body, Catalog, Doc};
+use crate::catalog::{self, Body, Catalog, Doc};
 use crate::place::Place;
 
 /// A section is sent if it has this share of the best section's score.
@@ -144,10 +144,15 @@ impl Ranker {
             if has_own_file && is_for_one_cli(doc) {
                 continue;
             }
-            if doc.when.if_relevant && versions.is_current(number) && (query.is_eligible)(doc) {
+            if (doc.when.if_relevant || doc.is_manual_rule())
+                && versions.is_current(number)
+                && (query.is_eligible)(doc)
+            {
                 all.push(DocFacts {
                     doc: number,
                     role: doc.role,
+                    is_manual_rule: doc.is_manual_rule(),
+                    is_general: !doc.path.contains('/') && catalog::is_front_page(&doc.path),
                     nearness: packages.nearness(doc),
                     words: words[number],
                     subject: on_subject[number].text,

@@ -14,7 +14,11 @@ const LATER_TURN_BAR: f32 = -0.8;
 /// Another doc is sent if it is this close to the best, or this far above the bar.
 const NEAR_TIE: f32 = 0.3;
 const CLEAR_OF_BAR: f32 = 1.0;
-const POINTER_BAR: f32 = -2.4;
+const POINTER_BAR: f32 = -1.4;
+/// A prompt with more terms than this matches any long doc by chance, so it must also say this much
+/// of a doc's title or file name.
+const LONG_PROMPT_TERMS: f32 = 20.0;
+const MIN_SHARE_OF_NAME: f32 = 0.5;
 /// Added for a package's doc when the work is in that package, and taken off when it is in another.
 const PACKAGE_SHIFT: f32 = 0.7;
 /// Enough to fill the map, and to offer the LLM its candidates when many of the best are held.
@@ -25,6 +29,9 @@ const KEPT: usize = 256;
 pub struct DocFacts {
     pub doc: usize,
     pub role: Role,
+    pub is_manual_rule: bool,
+    /// Whether it is the project's README or CONTRIBUTING, which has words in common with most prompts.
+    pub is_general: bool,
     pub nearness: Nearness,
     pub words: Match,
     /// Its BM25 score for the conversation's subject.
@@ -59,6 +66,8 @@ impl Scored {
 pub enum Doubt {
     NoSubject,
     NothingInCommon,
+    OnlyByName,
+    ByChance,
     /// With the chance that it would have needed.
     UnderBar(f32),
     PassingWord,
@@ -70,6 +79,7 @@ pub struct Ranking {
     /// Best first; only the best few, unless all were asked for.
     pub order: Vec<Scored>,
     has_substance: bool,
+    is_long: bool,
     bar: f32,
 }
 
@@ -94,6 +104,7 @@ impl Ranking {
         Self {
             order,
             has_substance: prompt.has_substance(),
+            is_long: prompt.length > LONG_PROMPT_TERMS,
             bar: if is_later_turn {
                 LATER_TURN_BAR
             } else {
@@ -112,8 +123,16 @@ impl Ranking {
             Some(Doubt::NoSubject)
         } else if !scored.has_evidence() {
             Some(Doubt::NothingInCommon)
-        } else if scored.score < self.bar {
-            Some(Doubt::UnderBar(chance(self.bar)))
+        } else if scored.facts.is_manual_rule {
+            Some(Doubt::OnlyByName)
+        } else if !scored.facts.words.has_telling_word {
+            Some(Doubt::NothingInCommon)
+        } else if scored.score < self.bar_for(&scored.facts) {
+            Some(Doubt::UnderBar(chance(self.bar_for(&scored.facts))))
+        } else if self.is_long
+            && (scored.facts.is_general || scored.facts.words.name < MIN_SHARE_OF_NAME)
+        {
+            Some(Doubt::ByChance)
         } else if role >= Role::Manual && scored.facts.words.is_passing {
             Some(Doubt::PassingWord)
         } else if scored.score < best - NEAR_TIE && !stands_alone {
@@ -121,6 +140,20 @@ impl Ranking {
         } else {
             None
         }
+    }
+
+    /// A manual, a record or a README shares words with many prompts that do not need it.
+    fn bar_for(&self, facts: &DocFacts) -> f32 {
+        if facts.is_general || facts.role >= Role::Manual {
+            self.bar + CLEAR_OF_BAR
+        } else {
+            self.bar
+        }
+    }
+
+    /// Whether a doc that is not in doubt is well above the bar too.
+    pub fn is_plain(&self, scored: &Scored) -> bool {
+        !self.is_long && !scored.facts.is_general && scored.score >= self.bar + CLEAR_OF_BAR
     }
 
     /// The docs from the likeliest down, whether or not they deserve anything. A doc that is

@@ -6,17 +6,18 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::prose::passages::{self, Passage, Reading};
-use super::prose::sources::Source;
+use super::prose::sources::{Reach, Source};
 use super::prose::{blocks, read_first, required};
 use super::step::Step;
 use super::tasks::Tasks;
 use crate::agent::tools::{Action, shell};
 use crate::catalog::markup::Format;
-use crate::catalog::{Body, Catalog, Doc, Role};
+use crate::catalog::{self, Body, Catalog, Doc, Role};
 use crate::place::Place;
 
 /// No more prose than this is read, the docs nearest to the top first.
 const MAX_SOURCES: usize = 48;
+const MIN_GUIDE_TOKENS: usize = 200;
 const MAX_SOURCE_TOKENS: usize = 40_000;
 /// A doc that seems to require more than this before one action is listing what there is.
 const MAX_STEPS_PER_DOC: usize = 6;
@@ -44,10 +45,22 @@ impl ActionRules {
             .filter(|doc| doc.tokens <= MAX_SOURCE_TOKENS)
             .filter_map(Source::of)
             .collect();
+        // Beside a guide for contributors, the README's few words on it only lead there.
+        let is_guide = |doc: &Doc| {
+            doc.folder.is_none()
+                && doc.tokens > MIN_GUIDE_TOKENS
+                && catalog::file_name(&doc.path)
+                    .to_lowercase()
+                    .starts_with("contributing")
+        };
+        if sources.iter().any(|source| is_guide(source.doc)) {
+            sources.retain(|source| source.reach != Reach::ContributingSection);
+        }
         sources.sort_by_key(|source| {
             (
                 source.doc.folder.is_some(),
                 source.doc.role,
+                !is_for_agents(source.doc),
                 source.doc.path.matches('/').count(),
             )
         });
@@ -82,6 +95,7 @@ impl ActionRules {
             }
         }
         let files = rules.add_steps(place, &readings);
+        rules.drop_steps_of_other_tools();
         (rules, files)
     }
 
@@ -155,6 +169,26 @@ impl ActionRules {
             .collect()
     }
 
+    /// Where the instruction file lists an action's steps, a list that was written for another tool
+    /// is as a rule an older copy of it.
+    fn drop_steps_of_other_tools(&mut self) {
+        let listed: Vec<(&Option<String>, Vec<Action>)> = self
+            .steps
+            .iter()
+            .filter(|step| catalog::is_instruction_file(&self.docs[step.doc].path))
+            .map(|step| (&self.docs[step.doc].folder, step.before.clone()))
+            .collect();
+        self.steps.retain(|step| {
+            let doc = &self.docs[step.doc];
+            let is_for_other_tool = catalog::rule_owner(&doc.path).is_some()
+                && !doc.path.contains(".claude/")
+                && doc.when.paths.is_empty();
+            step.is_stated
+                || !is_for_other_tool
+                || !listed.contains(&(&doc.folder, step.before.clone()))
+        });
+    }
+
     /// Whether anything comes before this action.
     pub fn govern(&self, action: Action) -> bool {
         let whole = self.docs.iter().map(|doc| &doc.when.before);
@@ -165,6 +199,10 @@ impl ActionRules {
             .chain(self.steps.iter().map(|it| &it.before));
         whole.chain(parts).any(|before| before.contains(&action))
     }
+}
+
+fn is_for_agents(doc: &Doc) -> bool {
+    catalog::is_instruction_file(&doc.path) || catalog::rule_owner(&doc.path).is_some()
 }
 
 fn read(source: Source) -> Option<Reading> {
@@ -182,7 +220,7 @@ fn read(source: Source) -> Option<Reading> {
 
 /// The doc that `naming` means by `path`, from its own folder or from the project's root.
 pub fn locate<'a>(path: &str, naming: &Doc, catalog: &'a Catalog) -> Option<&'a Doc> {
-    let bases = [crate::catalog::parent(&naming.path), ""];
+    let bases = [catalog::parent(&naming.path), ""];
     let mut meanings = bases.iter().map(|base| {
         shell::join(
             Path::new(base),

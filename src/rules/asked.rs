@@ -5,7 +5,7 @@ use crate::agent::tools::Action;
 
 /// People ask at the start or the end of a prompt, and paste in between.
 const END_BYTES: usize = 600;
-const QUESTIONS: &str = "what|whats|why|how|where|which|who|when|is|are|was|were|does|did|do we|do you|has|have we|have you|should|explain|describe|summarize|summarise|tell me|show me";
+const QUESTIONS: &str = "what|whats|why|how|where|which|who|when|is|are|was|were|does|did|do we|do you|has|have we|have you|should|shouldnt|isnt|arent|doesnt|didnt|wasnt|explain|describe|summarize|summarise|tell me|show me";
 
 #[derive(Default)]
 pub struct Asked {

@@ -13,6 +13,7 @@ pub mod git_hooks;
 mod globs;
 pub mod listing;
 mod loaded;
+pub mod named_paths;
 mod pattern;
 pub mod prose;
 mod said;
@@ -99,7 +100,7 @@ impl Rules {
         };
         for doc in docs {
             rules.all_paths.extend([&doc.path, "\n"]);
-            if loaded.says(doc) && rules.loaded_bytes(doc) == 0 {
+            if doc.signs.only_imports || (loaded.says(doc) && rules.loaded_bytes(doc) == 0) {
                 rules.needless.insert(doc.file.clone().into());
             }
         }
@@ -334,7 +335,11 @@ impl actions::Known for Rules {
     }
 
     fn arrives_anyway(&self, doc: &Doc, text: &str) -> bool {
-        self.has_already(doc) || self.always_applies(doc) || self.is_said_elsewhere(doc, text)
+        // A GEMINI.md that is neither loaded nor adopted is as a rule an older copy of the one that is.
+        doc.path == "GEMINI.md"
+            || self.has_already(doc)
+            || self.always_applies(doc)
+            || self.is_said_elsewhere(doc, text)
     }
 }
 
@@ -376,7 +381,6 @@ mod tests {
                 ".claude/rules/go.md",
                 ".cursor/rules/ts.mdc",
                 "api/AGENTS.md",
-                "api/CLAUDE.md",
                 "cli/AGENTS.md"
             ]
         );

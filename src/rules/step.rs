@@ -102,7 +102,8 @@ impl Step {
                 .split(':')
                 .any(|part| NO_CHECKS.contains(&part))
         });
-        let is_missing = required.folder.is_none() && tasks.lacks(&words);
+        let is_missing = required.folder.is_none()
+            && (tasks.lacks(&words) || (core.program() == "npm" && !tasks.knows_all_of("npm")));
         if !(is_checker || is_script) || has_placeholder || sets_up || is_missing {
             return None;
         }

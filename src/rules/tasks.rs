@@ -95,6 +95,13 @@ impl Tasks {
         tasks
     }
 
+    #[cfg(fuzzing)]
+    pub fn of_recipes(text: &str) -> Self {
+        let mut tasks = Self::default();
+        tasks.add_recipes("make", text);
+        tasks
+    }
+
     /// Whether the command names a task that the project plainly does not have.
     pub fn lacks(&self, command: &[String]) -> bool {
         let typed = Typed::core_of(command);
@@ -109,8 +116,12 @@ impl Tasks {
         };
         names_task
             && is_plain
-            && self.complete.contains(&typed.program())
+            && self.knows_all_of(typed.program())
             && typed.0.get(1).is_some_and(|name| !is_known(name))
+    }
+
+    pub fn knows_all_of(&self, runner: &str) -> bool {
+        self.complete.contains(&runner)
     }
 
     fn add(&mut self, name: &str, script: String) {

@@ -7,22 +7,16 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 
 use super::handover::{self, Launched};
-use super::leftovers;
 use super::plan::{LaunchPlan, Parent, SessionSpec};
-use super::{attach, liveness, program, work};
+use super::{attach, leftovers, liveness, program, work};
 use crate::agent::{Agent, Launch};
-use crate::config::SelectorKind;
-use crate::files::update_private;
 use crate::git::Checkout;
-use crate::notice::Hinted;
-use crate::notice::Notice;
-use crate::notice::describe;
+use crate::notice::{Hinted, Notice, describe};
 use crate::process::Process;
 use crate::store::worktrees::FirstLaunch;
 use crate::store::{Session, Status, Store, Tx};
 use crate::tmux;
-use crate::wire::EXIT_TIMEOUT;
-use crate::wire::Handover;
+use crate::wire::{EXIT_TIMEOUT, Handover};
 
 /// An append that has been given to more sessions than this probably belongs in a file.
 const MAX_LAUNCHES_WITHOUT_ADVICE: usize = 5;
@@ -288,7 +282,6 @@ fn advice(plan: &LaunchPlan, store: &mut Store) -> Result<Vec<Notice>> {
             let launches = store.read(|tx| tx.launches_with(&append.text))?;
             notices.extend(reuse_advice(plan.agent, &append.origin, launches));
         }
-        notices.extend(selector_advice(plan));
     }
     Ok(notices)
 }
@@ -302,22 +295,6 @@ fn reuse_advice(agent: Agent, origin: &str, launches: usize) -> Option<Notice> {
     Some(Notice::Note(format!(
         "the same append ({origin}) in {launches} launches. Consider adding to {file}"
     )))
-}
-
-/// Says once that the agent's own model can choose the docs.
-fn selector_advice(plan: &LaunchPlan) -> Option<Notice> {
-    let LaunchPlan { place, config, .. } = plan;
-    if !config.enabled || config.selector.kind != SelectorKind::Local {
-        return None;
-    }
-    let marker = place.env.state.join("selector-mentioned");
-    let is_first_time = update_private(&marker, b"").unwrap_or(false);
-    let text = format!(
-        "your agent's own model can choose the docs, in the background and on your account: set \
-         `selector.kind = \"agent\"` in {}",
-        place.env.user_config().display()
-    );
-    is_first_time.then_some(Notice::Note(text))
 }
 
 #[cfg(test)]

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::candidate::{Candidate, Excerpt, Excerpts, Form, Group, Stage};
-use super::doc_text;
 use super::selection::{Cause, Pick, Picker};
 use super::unsent::TEXTS;
+use super::{doc_text, stale};
 use crate::catalog::{Doc, Scope};
 use crate::rules;
 use crate::rules::prose::passages::Passage;
@@ -123,7 +123,7 @@ pub fn candidates(picker: &mut Picker) -> Vec<Candidate> {
             .selection
             .passages
             .push(Pick::new(doc, Cause::Touched, reason));
-        candidates.push(candidate);
+        candidates.push(stale::mark(candidate, doc, picker.request));
     }
     candidates
 }

@@ -3,21 +3,27 @@
 //! A prompt either waits for the answer, or starts a job and is pointed to the ranked docs
 //! meanwhile. A job leaves its answer in the DB, where the conversation's next trigger finds it.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 
 use super::ranked::Ranked;
 use super::request::{SAME_PROMPT_MS, Trigger};
 use super::selection::{Cause, Pick, Picker};
-use crate::catalog::{Catalog, Doc};
+use crate::catalog::{Catalog, Doc, Role};
 use crate::config::{OnFailure, SelectorKind};
 use crate::jobs::Job;
 use crate::llm::background::Errand;
-use crate::llm::{CANDIDATES, Consultation, Earlier, Model, Offered, failure_of};
+use crate::llm::{Consultation, Earlier, Model, Offered, failure_of};
+use crate::rank::Assessment;
+use crate::rules::prose::wording::Wording;
 use crate::store::selector_calls::NewCall;
 use crate::store::{self, Store};
 
 /// The reason that the history gives for such a doc.
 const CHOSEN: &str = "chosen by the LLM selector";
+/// So many docs are offered by their rank alone, before the rules and then the guides.
+const LIKELIEST: usize = 48;
 
 pub fn add(picker: &mut Picker, ranked: Option<&Ranked>, store: &mut Store) -> Result<()> {
     let settings = &picker.project.config.selector;
@@ -34,7 +40,13 @@ pub fn add(picker: &mut Picker, ranked: Option<&Ranked>, store: &mut Store) -> R
     if offered.is_empty() {
         return Ok(());
     }
-    let consultation = Consultation::new(text, earlier(picker), offered);
+    let consultation = Consultation::new(
+        &picker
+            .project
+            .with_command_text(text, picker.request.open_by),
+        earlier(picker),
+        offered,
+    );
     let recorded = if settings.runs_in_background() && picker.request.rehearsal.is_none() {
         ask_in_background(picker, consultation, store)
     } else {
@@ -60,7 +72,11 @@ fn add_waiting_choice(picker: &mut Picker, store: &mut Store) -> Result<()> {
 
 fn is_to_be_asked(picker: &Picker, ranked: &Ranked, store: &mut Store) -> Result<bool> {
     let (request, settings) = (picker.request, &picker.project.config.selector);
-    if settings.kind == SelectorKind::Local || !ranked.assessment.prompt.has_substance() {
+    let prompt = &ranked.assessment.prompt;
+    // The model is shown the earlier prompts, which say what is approved.
+    let starts_the_work = !request.context.terms.is_empty()
+        && Wording::of(&prompt.request).starts_with("yes|go ahead|do it|proceed");
+    if settings.kind == SelectorKind::Local || !(prompt.has_substance() || starts_the_work) {
         return Ok(false);
     }
     let project = picker.project;
@@ -174,32 +190,35 @@ fn is_open(picker: &Picker, doc: &Doc) -> bool {
 
 /// The likeliest docs that are not sent anyway. Where few have anything in common with the prompt,
 /// the others fill the list, since seeing past the words is what a model is for.
-fn offered(picker: &Picker, ranked: &Ranked) -> Vec<Offered> {
+fn offered<'a>(picker: &Picker, ranked: &Ranked<'a>) -> Vec<Offered> {
     let docs = ranked.docs();
-    let mut others: Vec<&Doc> = docs.iter().collect();
-    others.retain(|doc| doc.translation.is_none() && doc.retired.is_none());
-    others.sort_by_key(|doc| doc.role);
-    let likeliest = ranked
-        .assessment
-        .ranking
-        .likeliest()
+    let Assessment { named, ranking, .. } = &ranked.assessment;
+    let likeliest = named
+        .maybe
+        .iter()
+        .copied()
+        .chain(ranking.likeliest().take(LIKELIEST))
         .map(|index| &docs[index]);
-
-    let mut offered: Vec<&Doc> = Vec::new();
-    for doc in likeliest.chain(others) {
-        if offered.len() == CANDIDATES {
-            break;
-        }
-        let is_sent_anyway = |pick: &Pick| pick.doc.path == doc.path && pick.cause != Cause::Ranked;
-        if doc.when.if_relevant
-            && !picker.selection.docs.iter().any(is_sent_anyway)
-            && offered.iter().all(|known| known.path != doc.path)
-            && is_open(picker, doc)
-        {
-            offered.push(doc);
-        }
+    let mut ranks = vec![usize::MAX; docs.len()];
+    for (rank, index) in ranking.likeliest().enumerate() {
+        ranks[index] = rank;
     }
-    offered.into_iter().map(Offered::new).collect()
+    let mut others: Vec<(&Doc, usize)> = docs.iter().zip(ranks).collect();
+    others.retain(|(doc, _)| {
+        doc.translation.is_none() && doc.retired.is_none() && doc.role != Role::Record
+    });
+    others.sort_by_key(|&(doc, rank)| (doc.role, rank));
+    let others = others.into_iter().map(|(doc, _)| doc);
+    let mut seen = HashSet::new();
+    let is_to_be_offered = |doc: &&'a Doc| {
+        let is_sent_anyway = |pick: &Pick| pick.doc.path == doc.path && pick.cause != Cause::Ranked;
+        (doc.when.if_relevant || doc.is_manual_rule())
+            && seen.insert(&doc.path)
+            && !picker.selection.docs.iter().any(is_sent_anyway)
+            && is_open(picker, doc)
+    };
+
+    Offered::list(likeliest.chain(others).filter(is_to_be_offered))
 }
 
 fn earlier(picker: &Picker) -> Earlier {

@@ -9,7 +9,7 @@ pub const POINTERS_HEADING: &str =
     "\n\nOther docs that may apply; read one if the work calls for it:";
 const MAX_TRAIL_CHARS: usize = 200;
 const MAX_STATUS_CHARS: usize = 40;
-const MAX_POINTER_CHARS: usize = 160;
+const MAX_POINTER_CHARS: usize = 120;
 
 /// The whole doc under its heading. `is_edited` says that the model holds an older version.
 pub fn whole(doc: &Doc, body: &Body, is_edited: bool) -> String {
@@ -61,13 +61,14 @@ fn without_false_headings(text: &str) -> String {
     safe
 }
 
-/// One section, with the headings above it wherever its own first line does not show its place.
-pub fn section(body: &Body, index: usize) -> String {
+/// One section. Unless it `follows_on` from the one before, it has the headings above it wherever
+/// its own first line does not show its place.
+pub fn section(body: &Body, index: usize, follows_on: bool) -> String {
     let section = &body.sections[index];
     let text = without_false_headings(body.text[section.range.clone()].trim_matches('\n'));
     let is_nested = section.trail.contains(" > ");
     let lacks_its_heading = !section.trail.is_empty() && !text.starts_with('#');
-    if is_nested || lacks_its_heading {
+    if (is_nested || lacks_its_heading) && !follows_on {
         let trail = text::one_line(&section.trail, MAX_TRAIL_CHARS);
         format!("\n\n(from: {trail})\n{text}")
     } else {
@@ -108,6 +109,7 @@ pub fn pointer(doc: &Doc) -> String {
     let about = text::one_line(&parts.join(". "), MAX_POINTER_CHARS);
     match retirement(doc) {
         Some(status) => format!("\n- {} ({status}): {about}", doc.path),
+        None if doc.role == Role::Rule => format!("\n- {} (rule): {about}", doc.path),
         None => format!("\n- {}: {about}", doc.path),
     }
 }

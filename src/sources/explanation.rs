@@ -117,6 +117,8 @@ fn why_not_sent(doubt: Option<Doubt>) -> String {
     match doubt {
         Some(Doubt::NoSubject) => "the prompt has no subject".into(),
         Some(Doubt::NothingInCommon) => "nothing in common with the prompt".into(),
+        Some(Doubt::ByChance) => "a long prompt must say much of its title".into(),
+        Some(Doubt::OnlyByName) => "applies only when the prompt names it".into(),
         Some(Doubt::UnderBar(bar)) => format!("under {bar:.2}"),
         Some(Doubt::PassingWord) => "a manual or record needs more than one word in common".into(),
         Some(Doubt::Outranked) => "well behind the best doc".into(),

@@ -33,7 +33,7 @@ const SIZES_IN_PERCENT: [usize; 3] = [100, 70, 40];
 /// Whether a doc has a line in the map, if there is room for it.
 fn lists(doc: &Doc) -> bool {
     matches!(doc.role, Role::Rule | Role::Guide)
-        && doc.when != When::NAMED
+        && (doc.when != When::NAMED || doc.is_manual_rule())
         && doc.translation.is_none()
         && doc.retired.is_none()
 }
@@ -70,8 +70,8 @@ pub fn propose(picker: &Picker, ranked: &Ranked) -> Option<Candidate> {
     Some(Candidate::new(Stage::Lines, GROUP, forms))
 }
 
-/// The docs in the order in which the map lists them. Where the prompt gives no hint, rules come
-/// first, and then docs near the top of the tree.
+/// The docs in the order in which the map lists them: the rules, and then the guides. Within each,
+/// the likeliest come first, and then those near the top of the tree.
 fn listed<'a>(picker: &Picker, ranked: &Ranked<'a>) -> Vec<&'a Doc> {
     let docs = ranked.docs();
     let mut ranks = vec![usize::MAX; docs.len()];
@@ -88,7 +88,7 @@ fn listed<'a>(picker: &Picker, ranked: &Ranked<'a>) -> Vec<&'a Doc> {
             && picker.may_send(doc)
         {
             let depth = doc.path.bytes().filter(|&byte| byte == b'/').count();
-            listed.push(((rank, doc.role, depth), doc));
+            listed.push(((doc.role, rank, depth), doc));
         }
     }
     listed.sort_by_key(|&(order, _)| order);
@@ -112,7 +112,13 @@ fn form(docs: &[&Doc], mut per_folder: FxHashMap<&str, usize>, max_bytes: usize)
     let mut bytes = HEADING.len();
     for doc in docs {
         let line = format!("\n{}", line(doc));
-        if bytes + line.len() > max_bytes {
+        // An agent finds a guide by itself, so guides fill only half of the room.
+        let limit = if doc.role == Role::Rule {
+            max_bytes
+        } else {
+            max_bytes / 2
+        };
+        if bytes + line.len() > limit {
             break;
         }
         bytes += line.len();

@@ -24,6 +24,7 @@ mod resources;
 mod rules;
 mod selection;
 mod skip_tag;
+mod stale;
 mod unsent;
 
 use anyhow::Result;
@@ -72,7 +73,7 @@ pub fn propose(request: &Request, project: &Project, store: &mut Store) -> Resul
         rules::add_for_surroundings(&mut picker, ranked);
     }
     actions::add_whole_docs(&mut picker);
-    rules::add_for_touched_files(&mut picker);
+    rules::add_for_touched_files(&mut picker, store)?;
     rules::add_briefed(&mut picker)?;
     if request.trigger != Trigger::Hold {
         chosen::add(&mut picker, ranked.as_ref(), store)?;

@@ -3,11 +3,15 @@
 
 use anyhow::Result;
 
-use super::request::Request;
+use super::request::{Request, Trigger};
 use super::selection::{Cause, Pick, Picker};
-use crate::catalog::Doc;
+use crate::catalog::{self, Doc};
 use crate::project::{Library, Project};
+use crate::rank::prompt;
 use crate::rank::{Assessment, Query};
+
+/// People say what they want within this much of the start or the end of a prompt.
+const ASKING_END_BYTES: usize = 750;
 
 /// A trigger's text, set against the project's docs.
 pub struct Ranked<'a> {
@@ -19,8 +23,9 @@ impl<'a> Ranked<'a> {
     pub fn new(text: &str, request: &Request, project: &'a Project) -> Result<Self> {
         let library = project.library(Some(request.open_by))?;
         let picker = Picker::new(request, project)?;
+        let expanded = project.with_command_text(text, request.open_by);
         let query = Query {
-            prompt: text,
+            prompt: &expanded,
             cwd: &request.cwd,
             previous: &request.context.terms,
             is_eligible: &|doc| picker.may_send(doc),
@@ -28,7 +33,20 @@ impl<'a> Ranked<'a> {
                 .rehearsal
                 .is_some_and(|rehearsal| rehearsal.explains),
         };
-        let assessment = library.ranker.assess(&library.catalog, &query);
+        let mut assessment = library.ranker.assess(&library.catalog, &query);
+        // A command's text and the middle of a long plan name docs for all that may come up, and the
+        // agent is told there to read them.
+        let asked = prompt::ends(text, ASKING_END_BYTES);
+        let is_in_passing = |index: &mut usize| {
+            let name = catalog::file_name(&library.catalog.docs()[*index].path);
+            expanded.contains(name) && !asked.contains(name)
+        };
+        let in_passing: Vec<usize> = assessment
+            .named
+            .sure
+            .extract_if(.., is_in_passing)
+            .collect();
+        assessment.named.maybe.extend(in_passing);
         Ok(Self {
             library,
             assessment,
@@ -58,11 +76,11 @@ impl<'a> Ranked<'a> {
             named,
             ..
         } = &self.assessment;
+        let is_for_subagent = matches!(picker.request.trigger, Trigger::Task(_));
         let mut room = picker.project.config.injection.max_docs;
-        for best in ranking
-            .likely()
-            .filter(|best| ranking.doubt(best).is_none())
-        {
+        for best in ranking.likely().filter(|best| {
+            ranking.doubt(best).is_none() && (!is_for_subagent || ranking.is_plain(best))
+        }) {
             let doc = &self.docs()[best.doc()];
             if room == 0 {
                 point_to(picker, doc, best.chance(), "");
@@ -84,6 +102,10 @@ impl<'a> Ranked<'a> {
         });
         for index in namesakes {
             point_to(picker, &self.docs()[index], 1.0, "the prompt may name it");
+        }
+        // Each subagent would pay for the pointers again, and it has been told what to read.
+        if is_for_subagent {
+            return;
         }
         // A pointer gets no reason, because finding the matching words is slow.
         for likely in ranking.likely() {

@@ -7,13 +7,21 @@ use super::request::Trigger;
 use super::selection::{Cause, Pick, Picker};
 use crate::catalog::changes;
 use crate::rank::Assessment;
-use crate::store::ItemKind;
+use crate::store::{ItemKind, Store};
 
 /// No glob picks a file by this name, so one that matches it covers the whole of its folder.
 const ANY_FILE: &str = "\u{1}";
 
+/// The most that one turn is sent of the rules for the files that it touches. The first such rule
+/// arrives whatever its length.
+const TOKENS_PER_TURN: usize = 5000;
+
 /// The docs for the paths and the bare file names in a prompt.
 pub fn add_for_prompt(picker: &mut Picker, assessment: &Assessment) {
+    // A task names many files that its subagent never opens, and it gets their rules if it does.
+    if matches!(picker.request.trigger, Trigger::Task(_)) {
+        return;
+    }
     add_for_files(picker, &assessment.focus.files, Cause::Needed, |file| {
         format!("applies to {file}")
     });
@@ -52,11 +60,40 @@ pub fn add_for_surroundings(picker: &mut Picker, ranked: &Ranked) {
     }
 }
 
-pub fn add_for_touched_files(picker: &mut Picker) {
-    let files = &picker.request.files;
-    add_for_files(picker, files, Cause::Touched, |file| {
+/// Past the turn's budget, a doc of which the model has nothing yet is only named.
+pub fn add_for_touched_files(picker: &mut Picker, store: &mut Store) -> Result<()> {
+    let request = picker.request;
+    let picked_before = picker.selection.docs.len();
+    add_for_files(picker, &request.files, Cause::Touched, |file| {
         format!("applies to {file}")
     });
+    let is_new = |pick: &Pick| !request.held.has(ItemKind::Doc, &pick.doc.path);
+    if request.trigger == Trigger::Hold
+        || !picker.selection.docs[picked_before..].iter().any(is_new)
+    {
+        return Ok(());
+    }
+    let turn_began = request.context.prompt.map_or(0, |(_, at)| at);
+    let sent = store.read(|tx| tx.sent_between(request.context.id, turn_began, request.now))?;
+    let sent = sent
+        .iter()
+        .filter(|item| item.reason.starts_with("applies to"));
+    let mut spent: usize = sent.map(|item| item.tokens as usize).sum();
+    let is_over_budget = |pick: &mut Pick| {
+        let is_over = is_new(pick) && spent > 0 && spent + pick.doc.tokens > TOKENS_PER_TURN;
+        spent += if is_new(pick) && !is_over {
+            pick.doc.tokens
+        } else {
+            0
+        };
+        is_over
+    };
+    let left_over = picker
+        .selection
+        .docs
+        .extract_if(picked_before.., is_over_budget);
+    picker.selection.pointers.extend(left_over);
+    Ok(())
 }
 
 pub fn add_briefed(picker: &mut Picker) -> Result<()> {
@@ -131,4 +168,8 @@ pub fn leave_some_to_the_cli(picker: &mut Picker) {
         .selection
         .docs
         .retain(|pick| !is_left_to_the_cli(pick));
+    picker
+        .selection
+        .pointers
+        .retain(|pick| pick.cause != Cause::Touched || !is_left_to_the_cli(pick));
 }

@@ -3,13 +3,12 @@
 use anyhow::Result;
 
 use super::candidate::{Candidate, Form, Group, Stage};
-use super::doc_text;
 use super::explanation::Explanation;
 use super::ranked::Ranked;
 use super::request::Request;
 use super::unsent::Unsent;
-use crate::catalog::secrets;
-use crate::catalog::{Body, Doc, Scope};
+use super::{doc_text, stale};
+use crate::catalog::{Body, Doc, Scope, secrets};
 use crate::project::Project;
 use crate::rank::prompt::Prompt;
 use crate::rules::Rules;
@@ -150,15 +149,25 @@ impl<'a> Picker<'a> {
         for is_leftover in [false, true] {
             let picks = self.selection.docs.iter();
             let picks = picks.filter(|pick| (pick.cause == Cause::Always) == is_leftover);
-            let texts = picks.filter_map(|pick| self.text_of(pick, ranked));
+            let texts = picks.filter_map(|pick| {
+                Some(stale::mark(
+                    self.text_of(pick, ranked)?,
+                    &pick.doc,
+                    self.request,
+                ))
+            });
             candidates.extend(texts.take(MAX_DOCS_AT_ONCE));
         }
-        let limit = self.project.config.injection.max_pointers;
+        // The limit is on guesses, and a rule that applies is none.
+        let limit = |pick: &Pick| match pick.cause {
+            Cause::Touched => usize::MAX,
+            _ => self.project.config.injection.max_pointers,
+        };
         candidates.extend(
             self.selection
                 .pointers
                 .iter()
-                .map(|pick| pick.pointer(limit)),
+                .map(|pick| pick.pointer(limit(pick))),
         );
         candidates
     }

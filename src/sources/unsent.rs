@@ -114,10 +114,7 @@ impl<'a> Unsent<'a> {
 
     /// All that the model lacks, to be taken from the front.
     pub fn excerpts_in_order(&self, budget: usize) -> Option<Excerpts> {
-        Some(Excerpts {
-            in_order: true,
-            ..self.excerpts(0..self.body.sections.len(), budget)?
-        })
+        self.gather(0..self.body.sections.len(), budget, true)
     }
 
     /// Those of `sections` that the model lacks, in the same order, after a word on any that were
@@ -126,6 +123,15 @@ impl<'a> Unsent<'a> {
         &self,
         sections: impl IntoIterator<Item = usize>,
         budget: usize,
+    ) -> Option<Excerpts> {
+        self.gather(sections, budget, false)
+    }
+
+    fn gather(
+        &self,
+        sections: impl IntoIterator<Item = usize>,
+        budget: usize,
+        in_order: bool,
     ) -> Option<Excerpts> {
         let (mut parts, mut bytes) = (Vec::new(), 0);
         if !self.removed.is_empty() {
@@ -141,9 +147,13 @@ impl<'a> Unsent<'a> {
             };
             let range = self.body.sections[index].range.clone();
             bytes += range.len();
+            let follows_on = in_order
+                && parts
+                    .last()
+                    .is_some_and(|last| last.range.end == range.start);
             parts.push(Excerpt {
                 range,
-                text: text::printable(&doc_text::section(&self.body, index)),
+                text: text::printable(&doc_text::section(&self.body, index, follows_on)),
                 sections: vec![version.clone()],
             });
             if parts.len() >= MAX_SECTIONS || bytes > MAX_BYTES_PER_UNIT * budget {
@@ -154,7 +164,7 @@ impl<'a> Unsent<'a> {
             heading: text::printable(&doc_text::excerpts_heading(self.doc, self.is_edited)),
             item: self.item.clone(),
             parts,
-            in_order: false,
+            in_order,
         })
     }
 }

@@ -37,7 +37,7 @@ impl Tx<'_> {
                    SELECT d.id, d.session, d.at, ?2,
                           coalesce(group_concat(iif(i.kind = 'step', NULL, i.path), char(10)), ''),
                           coalesce(group_concat(iif(i.kind = 'step', i.path, NULL), char(10)), '')
-                   FROM deliveries d JOIN injections i ON i.delivery = d.id WHERE d.id = ?1";
+                   FROM deliveries d LEFT JOIN injections i ON i.delivery = d.id WHERE d.id = ?1";
         self.run(sql, [delivery, action]).map(drop)
     }
 

@@ -210,7 +210,14 @@ fn capture_prints_the_last_reply_in_each_clis_transcript() {
         let early = sandbox.run(&["capture", "first"]);
         assert!(early.stderr.contains("has not replied yet"), "{early:?}");
         add_rows(&sandbox, TRANSCRIPT, &rows);
-        hooks.prompt("and then?");
+        hooks.event(
+            if agent == "gemini" {
+                "AfterAgent"
+            } else {
+                "Stop"
+            },
+            json!({}),
+        );
         assert_eq!(sandbox.ok(&["capture", "first"]), "One.\n\nTwo.\n");
     }
 }

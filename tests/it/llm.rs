@@ -123,7 +123,7 @@ fn an_empty_answer_overrules_the_local_ranking() {
 }
 
 #[test]
-fn a_large_index_is_cut_to_the_likeliest_and_thanks_asks_nobody() {
+fn only_the_likeliest_docs_are_described_and_thanks_asks_nobody() {
     let (url, requests) = saying("[]");
     let sandbox = project(&url, "timeout_ms = 30000");
     (0..60).for_each(|n| {
@@ -134,7 +134,9 @@ fn a_large_index_is_cut_to_the_likeliest_and_thanks_asks_nobody() {
     sandbox.ok(&["select", PROMPT]);
     let messages = requests.try_recv().unwrap().body["messages"].to_string();
     assert!(
-        messages.matches("- docs/").count() == 20 && messages.contains("docs/migrations.md"),
+        messages.matches("(guide): ").count() <= 16
+            && messages.matches("- docs/a").count() == 60
+            && messages.contains("docs/migrations.md"),
         "{messages}"
     );
 }

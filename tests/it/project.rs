@@ -253,7 +253,15 @@ impl<'a> Running<'a> {
 pub struct Terminal<'a>(&'a Sandbox);
 
 impl<'a> Terminal<'a> {
+    /// For a user who has answered the first launch's question.
     pub fn open(sandbox: &'a Sandbox, inside: bool) -> Self {
+        let config = "~/.config/ctxsup/config.toml";
+        let settings = std::fs::read_to_string(sandbox.path(config)).unwrap_or_default();
+        sandbox.write(config, settings + "\n[selector]\nkind = 'local'\n");
+        Self::of_new_user(sandbox, inside)
+    }
+
+    pub fn of_new_user(sandbox: &'a Sandbox, inside: bool) -> Self {
         std::os::unix::fs::symlink(CTXSUP, sandbox.path("~/bin/ctxsup")).unwrap();
         let terminal = Self(sandbox);
         let env = if inside {

@@ -85,7 +85,12 @@ fn a_claude_too_old_to_load_agents_md_is_sent_it() {
 #[test]
 fn the_part_of_agents_md_that_codex_cuts_off_is_offered_and_the_rest_is_not() {
     let sandbox = project();
-    let section = |title: &str| format!("## {title}\n\n{}\n\n", "Words of no import. ".repeat(40));
+    let section = |title: &str| {
+        format!(
+            "## {title}\n\n{}\n\n",
+            format!("{title}: no import. ").repeat(40)
+        )
+    };
     let start = section("Zebra stripes come first") + &section("Other").repeat(45);
     sandbox.write("AGENTS.md", start + &section("Zebra stripes come last"));
     let context = Hooks::new(&sandbox, "codex").prompt("what does AGENTS.md say of zebra stripes?");

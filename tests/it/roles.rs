@@ -46,11 +46,11 @@ fn agents_md_stands_for_a_cli_that_has_no_file_of_its_own() {
 }
 
 #[test]
-fn agents_md_does_not_stand_beside_the_clis_own_file() {
+fn agents_md_stands_beside_the_clis_own_file() {
     let sandbox = Sandbox::new();
     sandbox.write("AGENTS.md", RULE);
     sandbox.write("GEMINI.md", "Be brief.");
-    assert_eq!(copies_sent(&sandbox, "gemini", "rename the logger"), 0);
+    assert_eq!(copies_sent(&sandbox, "gemini", "rename the logger"), 1);
 }
 
 #[test]

@@ -353,3 +353,32 @@ fn the_sixth_launch_with_one_append_suggests_the_base_file() {
         .collect();
     assert_eq!(hinted, [false, false, false, false, false, true]);
 }
+
+#[test]
+fn the_first_launch_at_a_terminal_asks_once_who_chooses_the_docs() {
+    let config = "~/.config/ctxsup/config.toml";
+    for (first, answer, kind) in [
+        ("run claude -d", "y", "agent"),
+        ("install claude", "", "local"),
+    ] {
+        let sandbox = project();
+        sandbox.write(config, "# Mine.\n[notify]\nbell = true\n");
+        Running::start(&sandbox, "codex", &[]);
+        assert!(
+            !sandbox.read(config).contains("kind"),
+            "it asked without a terminal"
+        );
+
+        let terminal = Terminal::of_new_user(&sandbox, false);
+        terminal.type_line(&format!("ctxsup {first}; echo first=$?"));
+        assert!(terminal.shows("[y/N]").contains("2,000 tokens"));
+        terminal.type_line(answer);
+        terminal.shows("first=0");
+        assert_eq!(
+            sandbox.read(config),
+            format!("# Mine.\n[notify]\nbell = true\n\n[selector]\nkind = \"{kind}\"\n")
+        );
+        terminal.type_line("ctxsup run gemini -d; echo second=$?");
+        assert_eq!(terminal.shows("second=0").matches("[y/N]").count(), 1);
+    }
+}

@@ -254,7 +254,7 @@ fn an_approved_plan_is_selected_for_and_a_refused_one_is_not() {
 }
 
 #[test]
-fn claudes_subagent_gets_its_tasks_docs_the_rules_and_its_own_files_docs_once_each() {
+fn claudes_subagent_gets_its_tasks_docs_and_its_own_files_docs_once_each() {
     both_ways("claude", |sandbox, hooks| {
         sandbox.write(STANDING, STANDING_TEXT);
         assert_eq!(docs(&read(hooks, CHARGE)), [PAYMENTS, STANDING]);
@@ -263,17 +263,18 @@ fn claudes_subagent_gets_its_tasks_docs_the_rules_and_its_own_files_docs_once_ea
         let spawn = json!({"tool_name": "Agent", "tool_input": input, "tool_use_id": "t1"});
         assert_eq!(output(hooks, "PreToolUse", spawn), Value::Null);
         let start = hooks.payload("SubagentStart", json!({"agent_id": "a1"}));
-        assert_eq!(docs(&hooks.call(&start)), [PAYMENTS, DB_DOC, STANDING]);
+        assert_eq!(docs(&hooks.call(&start)), [DB_DOC]);
 
         let read_as = |id| hooks.call(&reading(hooks, CHARGE, "", json!({ "agent_id": id })));
+        assert_eq!(docs(&read_as("a1")), [PAYMENTS]);
         assert_eq!(read_as("a1"), "");
-        assert_eq!(docs(&read_as("a2")), [PAYMENTS, STANDING]);
+        assert_eq!(docs(&read_as("a2")), [PAYMENTS]);
         let fork = json!({"agent_id": "a3", "agent_type": "fork"});
         assert_eq!(output(hooks, "SubagentStart", fork), Value::Null);
 
         let session = session(sandbox);
         assert_eq!(session["context_paths"], json!([PAYMENTS, STANDING]));
-        let row = &session["injections"][3];
+        let row = &session["injections"][2];
         assert_eq!(
             [&row["path"], &row["trigger"], &row["subagent"]],
             [DB_DOC, "subagent", "a1"]
@@ -337,8 +338,8 @@ fn geminis_subagent_is_told_from_its_parent_by_their_transcripts() {
             "~/first/helper.jsonl",
             &[task, calling("scheduled")],
         );
-        assert_eq!(docs(&read(hooks, CHARGE)), [DB_DOC, PAYMENTS, STANDING]);
-        assert_eq!(session(sandbox)["injections"][2]["subagent"], "helper");
+        assert_eq!(docs(&read(hooks, CHARGE)), [DB_DOC, PAYMENTS]);
+        assert_eq!(session(sandbox)["injections"][1]["subagent"], "helper");
 
         transcribe(sandbox, "~/first/helper.jsonl", &[calling("success")]);
         transcribe(sandbox, "~/transcript.jsonl", &[calling("scheduled")]);
@@ -353,7 +354,7 @@ fn codexs_subagent_gets_docs_for_its_task_or_its_name_and_nothing_that_it_inheri
         let start = |hooks: &Hooks, id| {
             hooks.call(&hooks.payload("SubagentStart", json!({ "agent_id": id })))
         };
-        assert_eq!(docs(&start(hooks, "v1")), [STANDING]);
+        assert_eq!(start(hooks, "v1"), "");
         let task = hooks.payload(
             "UserPromptSubmit",
             json!({"agent_id": "v1", "prompt": RELEASE}),

@@ -18,6 +18,7 @@ pub const SPEC: PayloadSpec = PayloadSpec {
     hold: payload::deny_with_context,
     max_context: Some(10_000),
     passes_appends_on: false,
+    attaches_mentions: true,
 };
 
 #[derive(Deserialize)]

@@ -17,6 +17,7 @@ pub const SPEC: PayloadSpec = PayloadSpec {
     hold: payload::deny_with_context,
     max_context: None,
     passes_appends_on: true,
+    attaches_mentions: false,
 };
 
 #[derive(Deserialize)]

@@ -21,6 +21,7 @@ pub const SPEC: PayloadSpec = PayloadSpec {
     hold: |reply| json!({"decision": "deny", "reason": reply.context, "systemMessage": reply.receipt}),
     max_context: None,
     passes_appends_on: true,
+    attaches_mentions: true,
 };
 
 #[derive(Deserialize)]

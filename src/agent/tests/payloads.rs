@@ -65,7 +65,7 @@ fn every_payload_kind_of_each_cli_has_its_meaning() {
         ),
         (Gemini, "UserPromptSubmit", prompt(), None),
         (Gemini, "AfterAgent", prompt(), Some(EventKind::Finished)),
-        (Gemini, "BeforeTool", json!({"tool_name": "replace"}), None),
+        (Gemini, "BeforeModel", json!({}), None),
         (
             Gemini,
             "Notification",
@@ -120,7 +120,6 @@ fn every_payload_kind_of_each_cli_has_its_meaning() {
                 Some(EventKind::Started(StartReason::Forked)),
             ),
             (agent, "PreCompact", trigger("auto"), None),
-            (agent, "PreToolUse", none(), None),
             (agent, "PermissionRequest", none(), Some(EventKind::Waiting)),
             (agent, "PostToolUse", none(), tools()),
             (agent, "Stop", none(), Some(EventKind::Finished)),

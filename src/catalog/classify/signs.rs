@@ -29,6 +29,8 @@ pub struct Signs {
     pub(super) declared_role: Option<Result<Role, String>>,
     pub(super) status: DocStatus,
     pub wording: Option<Wording>,
+    /// It says nothing but `@path`, as a CLAUDE.md does that stands in for an AGENTS.md.
+    pub only_imports: bool,
     pub(super) has_site_keys: bool,
     /// It has ticked boxes, so it tracks work. A list with no ticks may be one to use every time.
     pub(super) tracks_work: bool,
@@ -56,6 +58,7 @@ impl Signs {
             declared_role,
             status: DocStatus::read(front, body),
             wording: Wording::of(body),
+            only_imports: only_imports(body),
             has_site_keys: SITE_KEYS.iter().any(|key| front.text(key).is_some()),
             tracks_work: counts.ticked >= 3 && counts.boxes * 10 >= counts.lines,
             gives_orders: counts.orders >= 4 && counts.orders * 4 >= counts.lines,
@@ -64,6 +67,15 @@ impl Signs {
             is_english: counts.english_words >= counts.foreign_words,
         }
     }
+}
+
+fn only_imports(body: &str) -> bool {
+    let mut lines = body
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty() && !line.starts_with('#'))
+        .peekable();
+    lines.peek().is_some() && lines.all(|line| line.starts_with('@') && !line.contains(' '))
 }
 
 /// Counts over a doc's prose, without its code blocks and headings.

@@ -59,7 +59,11 @@ fn old_folders(docs: &[Doc]) -> FxHashMap<String, String> {
         for (name, tree) in &trees {
             let folder = format!("{parent}{name}");
             let mut others = currents.iter().filter(|current| **current != folder);
-            if let Some(current) = others.find(|current| shares_pages(tree, current, docs)) {
+            // A site's frozen versions are old however few pages they have.
+            let is_frozen = parent.ends_with(SNAPSHOTS);
+            if let Some(current) =
+                others.find(|current| is_frozen || shares_pages(tree, current, docs))
+            {
                 old.insert(folder, current.clone());
             }
         }

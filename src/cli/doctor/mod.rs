@@ -11,6 +11,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use self::report::Report;
+use crate::agent::Agent;
 use crate::place::Place;
 
 #[derive(clap::Args)]
@@ -18,6 +19,9 @@ pub struct Args {
     /// Print JSON
     #[arg(long)]
     json: bool,
+    /// Put one small question to the selector's model, as a session of this agent would
+    #[arg(long, value_name = "AGENT", num_args = 0..=1, default_missing_value = "claude")]
+    call: Option<Agent>,
 }
 
 pub fn run(args: &Args, place: &Place) -> Result<ExitCode> {
@@ -27,6 +31,9 @@ pub fn run(args: &Args, place: &Place) -> Result<ExitCode> {
     agents::check(&mut report, place, &config);
     project::check_catalog(&mut report, place, &config);
     project::check_selector(&mut report, &place.env, &config);
+    if let Some(agent) = args.call {
+        project::call_selector(&mut report, place, &config, agent);
+    }
     lsp::check(&mut report, place, &config);
     machine::check_state(&mut report, &place.env);
 

@@ -1,10 +1,13 @@
 //! The checks of the project's settings and docs.
 
+use std::time::Instant;
+
 use super::report::{Level, Report, count};
 use crate::agent::Agent;
 use crate::catalog::Catalog;
 use crate::config::{Config, SelectorKind};
 use crate::env::Env;
+use crate::llm::{Consultation, Model};
 use crate::place::Place;
 
 /// Whether the config files can be read, and what in them is ignored.
@@ -106,6 +109,27 @@ pub fn check_selector(report: &mut Report, env: &Env, config: &Config) {
             "selector",
             format!("{} is not set", selector.api_key_env),
             "set it, if the server wants a key",
+        ),
+    }
+}
+
+/// Whether the model answers. It is sent nothing of the project.
+pub fn call_selector(report: &mut Report, place: &Place, config: &Config, agent: Agent) {
+    let (model, started) = (Model::new(place, config, agent), Instant::now());
+    match Consultation::trial().ask(&model) {
+        Ok(_) => report.ok(
+            "selector",
+            format!(
+                "{} answered in {:.1} s",
+                model.name(),
+                started.elapsed().as_secs_f32()
+            ),
+        ),
+        Err(error) => report.failure(
+            "selector",
+            Level::Error,
+            &error,
+            &format!("check that {agent} works here, and the settings in `[selector]`"),
         ),
     }
 }

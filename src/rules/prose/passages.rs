@@ -127,7 +127,7 @@ fn in_part(reading: &Reading, doc: usize, part: usize) -> Vec<Find> {
         } else {
             block.range.end
         };
-        let is_example_only = block.prose.is_empty() && is_long;
+        let is_example_only = block.prose.is_empty() && (is_long || !is_own_topic);
         let weight = 2 * i32::from(is_directive)
             + i32::from(block.is_list_item)
             + i32::from(is_own_topic)

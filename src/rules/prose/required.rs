@@ -9,7 +9,7 @@ use crate::agent::tools::Action;
 
 const CONDITIONS: &str = "if|when|whenever|unless|optional*|may|can|could|might|consider|ideally|e g|for example|example|such as|only|once|first time|as needed|where|alternatively|instead|tip|automatically|will|after changing|after modifying|after adding|after editing|after updating";
 const NEGATIONS: &str = "dont|do not|never|no need|not necessary|not required|avoid|skip";
-const VARIANTS: &str = "or|optional*|if|only|specific|single|watch|coverage|alternativ*|instead|example|verbose|faster|individual*";
+const VARIANTS: &str = "or|optional*|if|only|specific|single|watch|coverage|alternativ*|instead|example|verbose|faster|individual*|docs|documentation";
 const ORDERS: &str = "run|running|ran|execute|pass|passes|passing|passed|succeed*|ensure|make sure|format|lint|check|verify|completes";
 
 /// A command as a doc gives it.
@@ -106,17 +106,24 @@ fn timing_in_workflow(topic: &Topic, part: &Part, index: usize) -> Option<Action
         .iter()
         .any(|later| later.is_list_item && Wording::of(&later.prose).starts_with("commit"));
     let words = Wording::of(&part.blocks[index].prose);
-    (part.blocks[index].is_list_item || words.has("must|make sure|ensure|please run")).then_some(
-        if commits_later {
-            Action::Commit
-        } else {
-            Action::Pr
-        },
-    )
+    // An item that starts with a command and a colon only says what the command is for.
+    let prose = &part.blocks[index].prose;
+    let is_glossary = prose
+        .split('`')
+        .next()
+        .is_some_and(|start| start.trim().len() <= 1)
+        && (prose.contains("`:") || prose.contains("` - "));
+    ((part.blocks[index].is_list_item && !is_glossary)
+        || words.has("must|make sure|ensure|please run"))
+    .then_some(if commits_later {
+        Action::Commit
+    } else {
+        Action::Pr
+    })
 }
 
 fn is_excused(words: &Wording) -> bool {
-    let words = words.without("will fail if you skip|will fail|will be rejected|will enforce|if any|make sure you can|when you are done|when done|when youre done|when finished|once done");
+    let words = words.without("will fail if you skip|will fail|will be rejected|will enforce|if any|make sure you can|when you are done|when done|when youre done|when finished|once done|if you wish to|if you want to|if you would like to|if youd like to|when contributing|when submitting|when you submit|when opening");
     let is_for_some_changes =
         words.starts_with("for") && words.has("changes") && extensions(&words).is_empty();
     words.has(CONDITIONS)

@@ -14,8 +14,17 @@ const FOR_CONTRIBUTORS: &str = "contribut*|hacking|develop|development|developin
 pub struct Source<'a> {
     pub doc: &'a Doc,
     pub(super) topic: Topic,
-    /// Whether it is for contributors throughout. Of a README, only some sections are.
-    pub(super) is_for_contributors: bool,
+    pub reach: Reach,
+}
+
+/// How much of a doc is for every contributor.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reach {
+    Whole,
+    /// A page on one task among the contributors' docs: only its sections on an action.
+    ActionSections,
+    /// The project's README: only its section on contributing.
+    ContributingSection,
 }
 
 impl<'a> Source<'a> {
@@ -60,31 +69,38 @@ impl<'a> Source<'a> {
             }
             topic => topic,
         };
-        let is_for_contributors = is_rule_file
-            || Wording::of(&format!(
-                "{subject} {}",
-                catalog::file_name(folder).replace("test", "")
-            ))
-            .has(FOR_CONTRIBUTORS)
+        let is_among_their_docs =
+            Wording::of(&catalog::file_name(folder).replace("test", "")).has(FOR_CONTRIBUTORS);
+        let reach = if is_rule_file
+            || Wording::of(subject).has(FOR_CONTRIBUTORS)
             || subject == "test"
-            || (is_front_page && topic == Topic::Actions(vec![Action::Pr]));
+            || (is_front_page && topic == Topic::Actions(vec![Action::Pr]))
+            || (is_among_their_docs
+                && (matches!(topic, Topic::Actions(_))
+                    || Wording::of(subject).has("submit*|patch*|pr|prs")))
+        {
+            Reach::Whole
+        } else if is_among_their_docs {
+            Reach::ActionSections
+        } else {
+            is_top_readme.then_some(Reach::ContributingSection)?
+        };
         let is_foreign = doc.scope == Scope::Project
             && Wording::of(catalog::parent(&doc.path)).has(FOREIGN_FOLDERS)
             && !is_rule_file;
-        ((is_for_contributors || is_top_readme) && !is_foreign).then_some(Self {
-            doc,
-            topic,
-            is_for_contributors,
-        })
+        (!is_foreign).then_some(Self { doc, topic, reach })
     }
 
     /// The topic of the text under `headings`, and whether the nearest of them gives it.
     pub(super) fn topic_under(&self, headings: &[String]) -> (Topic, bool) {
-        if self.is_for_contributors {
+        if self.reach == Reach::Whole {
             return topics::of_headings(headings, &self.topic);
         }
         let is_for_them = |heading: &String| {
             let words = Wording::of(heading);
+            if self.reach == Reach::ActionSections {
+                return words.has("commit message*|commit guideline*|commit convention*|commits|committing|pull requests|prs|changelog|style|conventions|writing tests|adding tests");
+            }
             words.word_count() <= 4 && words.has("contributing|contribute|contributions|contribution|development|developing|hacking|pull requests")
         };
         match headings.iter().position(is_for_them) {

@@ -25,7 +25,7 @@ const BRANCH: &str = "branch|branches|branching|브랜치|ブランチ|分支|в
 const DEPENDENCY: &str =
     "dependency|dependencies|vendored|vendoring|package manage*|의존성|依存|依赖";
 
-const CLOSED: &str = "release|releases|releasing|publish*|deploy*|maintainer*|committers|security|vulnerabilit*|conduct|governance|triag*|backport*|troubleshoot*|translat*|licens*|contents|sponsor*|merging|landing|stale|stalled|abandoned|benchmark*|fuzz*";
+const CLOSED: &str = "release|releases|releasing|publish*|deploy*|maintainer*|committers|security|vulnerabilit*|conduct|governance|triag*|backport*|troubleshoot*|translat*|licens*|contents|sponsor*|merging|landing|stale|stalled|abandoned|benchmark*|fuzz*|paid|payment*|funding|bount*";
 const ASIDE: &str = "issue|issues|bug|bugs|report*|feature request*|suggest*|question*|help|support|community|communication|contact|install*|setup|set up|setting up|prerequisite*|environment|fork*|clon*|windows|docker|debug*|faq|thank*|acknowledg*|credits|resources|architecture|structure|overview|ci|continuous integration|github actions";
 const WORKFLOW: &str = "submit*|submission*|patch|patches|push|pushing|workflow|making changes|make changes|making a change|your changes|code changes|how to contribute|contributing|contribute|contributions|contribution|git|checklist|development process|sending|proposing|etiquette|기여|贡献|貢献";
 const STYLE: &str = "code style|coding|style|styles|styleguide*|convention*|naming|code guidelines|code standards|컨벤션|代码规范|代码风格|規約";
