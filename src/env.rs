@@ -15,6 +15,7 @@ pub struct Env {
     pub config: PathBuf,
     pub state: PathBuf,
     pub cache: PathBuf,
+    pub data: PathBuf,
     vars: Arc<BTreeMap<OsString, OsString>>,
     /// The arguments of the agent that this process serves, if it serves one. They can forbid files,
     /// and name another provider.
@@ -45,6 +46,7 @@ impl Env {
             config: xdg("XDG_CONFIG_HOME", ".config"),
             state: xdg("XDG_STATE_HOME", ".local/state"),
             cache: xdg("XDG_CACHE_HOME", ".cache"),
+            data: xdg("XDG_DATA_HOME", ".local/share"),
             home,
             vars: vars.into(),
             agent_args: Arc::default(),
@@ -65,6 +67,11 @@ impl Env {
 
     pub fn global_docs(&self) -> PathBuf {
         self.config.join("docs")
+    }
+
+    /// The remembered rules that hold in every project.
+    pub fn global_rules(&self) -> PathBuf {
+        self.global_docs().join("remembered")
     }
 
     pub fn user_config(&self) -> PathBuf {

@@ -17,7 +17,7 @@
 //! | `engine` | The one path from an event to a delivery, and the ledger |
 //! | `sources` | What could be sent: docs, resources, appends and errors in the code |
 //! | `project` | All that a project can offer, opened on demand |
-//! | `jobs` | Work in the background |
+//! | `jobs`, `memory` | Work in the background, and the rules that the user has us remember |
 //! | `llm`, `eval` | Asking a language model, and scoring a selection |
 //! | `rank`, `rules`, `lsp` | Docs by words, docs by when they apply, and language servers |
 //! | `catalog` | Finding and reading docs and resources |
@@ -49,6 +49,7 @@ mod jobs;
 mod llm;
 mod logfile;
 mod lsp;
+mod memory;
 mod notice;
 mod parallel;
 mod place;

@@ -20,6 +20,7 @@ pub mod launch;
 pub mod limits;
 pub mod one_shot;
 mod options;
+pub mod past;
 pub mod payload;
 pub mod screen;
 pub mod settings;

@@ -94,14 +94,14 @@ pub(super) fn prompts(spec: &OneShotSpec, transcript: &Path) -> Vec<String> {
 }
 
 /// Most of a transcript is the results of tools, and this saves parsing them.
-fn may_be_prompt(row: &[u8]) -> bool {
+pub(super) fn may_be_prompt(row: &[u8]) -> bool {
     let has = |word: &str| memmem::find(row, word.as_bytes()).is_some();
     has("\"user\"") && !has("\"tool_result\"") && !has("\"functionResponse\"")
 }
 
 /// The text without what hooks added to it. It is `None` for a message that the CLI wrote in the
 /// user's name, which all three wrap in a tag.
-fn typed_part(text: &str) -> Option<&str> {
+pub(super) fn typed_part(text: &str) -> Option<&str> {
     let text = text.split("<hook_context>").next()?;
     let text = text.split(&format!("[{MARKER}")).next()?.trim();
     (!text.is_empty() && !text.starts_with('<')).then_some(text)

@@ -23,6 +23,8 @@ pub struct PayloadSpec {
     pub passes_appends_on: bool,
     /// Whether the CLI gives its model the text of a file that a prompt names with `@path`.
     pub attaches_mentions: bool,
+    /// Whether the CLI says which parts of a prompt are long pastes.
+    pub marks_pastes: bool,
 }
 
 /// The tags that open a prompt which the CLI wrote itself.

@@ -10,6 +10,7 @@ use super::instructions::InstructionSpec;
 use super::launch::LaunchSpec;
 use super::limits::LimitSpec;
 use super::one_shot::OneShotSpec;
+use super::past::Past;
 use super::payload::PayloadSpec;
 use super::screen::ScreenSpec;
 use super::transcript::TranscriptSpec;
@@ -35,6 +36,8 @@ pub struct Spec {
     pub limits: LimitSpec,
     pub resources: ResourceSpec,
     pub transcript: TranscriptSpec,
+    /// The transcripts of the conversations that were held in these folders, or below them.
+    pub past_conversations: fn(&Place, &[PathBuf]) -> Vec<Past>,
     pub turn: TurnSpec,
     pub screen: ScreenSpec,
     pub one_shot: OneShotSpec,

@@ -2,8 +2,10 @@
 
 use std::path::Path;
 
-pub use super::markup::is_document;
 use super::when;
+use crate::place::SHARED_RULES;
+
+pub use super::markup::is_document;
 
 /// The case matters: `docs/agents.md` is a page about agents.
 const INSTRUCTION_FILES: [&str; 5] = [
@@ -64,6 +66,14 @@ pub fn is_passed_over(name: &str) -> bool {
 /// Whether a CLI takes the file at this path as the instructions for its folder.
 pub fn is_instruction_file(path: &str) -> bool {
     INSTRUCTION_FILES.contains(&file_name(path))
+}
+
+/// Whether a doc's path is that of a rule which `ctxsup remember` keeps, in any of its three places.
+pub fn is_remembered(path: &str) -> bool {
+    let is_own = path.starts_with('/')
+        && (parent(parent(path)).ends_with("/ctxsup/rules")
+            || parent(path).ends_with("/ctxsup/docs/remembered"));
+    is_own || parent(path) == SHARED_RULES
 }
 
 /// Whether this is the template that a new pull request starts from.

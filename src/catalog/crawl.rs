@@ -21,9 +21,10 @@ use super::spec_kit::Features;
 use super::tree::Tree;
 use super::when::{self, When};
 use super::whole::{self, Filter};
-use super::{classify, deadline, locate, secrets, walk};
+use super::{classify, deadline, locate, remembered, secrets, walk};
 use crate::config::Config;
 use crate::parallel;
+use crate::place::Place;
 
 const MAX_LINK_TEXTS: usize = 8;
 /// Files are handed to threads in groups of this size, because reading fewer takes less time than
@@ -48,6 +49,7 @@ pub struct Crawled {
 }
 
 pub fn run(
+    place: &Place,
     plan: &Plan,
     config: &Config,
     tree: Option<&Tree>,
@@ -92,6 +94,7 @@ pub fn run(
         whole_tree.is_some(),
         deadline,
     )?;
+    remembered::add(&mut findings, place, deadline)?;
     let mut is_large = false;
     if let (Some(tree), Some(filter)) = (whole_tree, &filter) {
         is_large = !whole::record_all_folders(&mut findings, tree, filter);

@@ -151,6 +151,7 @@ impl Catalog {
         let tree = self.tree(deadline)?;
         let state = &mut self.state;
         let crawled = crawl::run(
+            &self.place,
             &self.plan,
             &self.config,
             tree.as_ref(),

@@ -23,6 +23,7 @@ mod locate;
 pub mod markup;
 pub mod outline;
 mod packages;
+mod remembered;
 pub mod resources;
 mod roots;
 pub mod secrets;
@@ -38,7 +39,8 @@ mod whole;
 
 pub use body::{Bodies, Body};
 pub use candidate::{
-    file_name, is_front_page, is_instruction_file, is_pull_request_template, parent, rule_owner,
+    file_name, is_front_page, is_instruction_file, is_pull_request_template, is_remembered, parent,
+    rule_owner,
 };
 pub use classify::{Texts, find_copies};
 pub use deadline::OutOfTime;

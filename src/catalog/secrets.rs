@@ -120,6 +120,36 @@ pub fn find(file: &Path, text: &str) -> Option<Secret> {
     }
 }
 
+/// A stricter test than [`find`], for a line that a person typed and that nobody will miss.
+pub fn may_be_in(line: &str) -> bool {
+    const NAMES: [&str; 7] = [
+        "password",
+        "passwd",
+        "passphrase",
+        "secret",
+        "token",
+        "api key",
+        "_key",
+    ];
+    let lower = line.to_lowercase();
+    let gives_a_value = NAMES
+        .iter()
+        .filter_map(|name| lower.split_once(name))
+        .any(|(_, rest)| {
+            rest.trim_start_matches([' ', '"', '\''])
+                .starts_with([':', '='])
+                || rest.starts_with(" is ")
+        });
+    let has_login = line
+        .split_whitespace()
+        .any(|word| word.contains("://") && word.contains('@'));
+    let mut runs = line.split(|c: char| !c.is_ascii_alphanumeric());
+    holds_token(line)
+        || gives_a_value
+        || has_login
+        || runs.any(|run| run.len() >= 16 && run.contains(|c: char| c.is_ascii_digit()))
+}
+
 fn holds_private_key(text: &str) -> bool {
     // A key's first line of data follows its header, or a few fields after that.
     const FIRST_WORDS: usize = 12;

@@ -3,11 +3,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::candidate;
-use super::candidate::is_instruction_file;
+use super::candidate::{self, is_instruction_file};
 use super::doc::Doc;
 use super::frontmatter::Frontmatter;
 use crate::agent::tools::Action;
+use crate::place::SHARED_RULES;
 
 const GLOB_KEYS: [&str; 4] = ["globs", "paths", "applyTo", "fileMatchPattern"];
 /// Every tool call pays for every glob, so one file may not declare them without bound.
@@ -51,6 +51,22 @@ impl When {
         }
     }
 
+    /// In a few words, such as "before commit for *.py".
+    pub fn describe(&self) -> String {
+        let actions = self.before.iter().map(|action| action.name());
+        let before: Vec<String> = actions
+            .chain(self.commands.iter().map(|it| format!("`{it}`")))
+            .collect();
+        let mut parts = Vec::from_iter(self.always.then(|| "always".to_owned()));
+        parts.extend((!before.is_empty()).then(|| format!("before {}", before.join(", "))));
+        parts.extend((!self.paths.is_empty()).then(|| format!("for {}", self.paths.join(", "))));
+        match (parts.is_empty(), self.if_relevant) {
+            (true, true) => "if chosen for a prompt".into(),
+            (true, false) => "NEVER, unless a prompt names it".into(),
+            (false, _) => parts.join(" "),
+        }
+    }
+
     /// Whether it waits for an action or a command.
     pub fn is_for_action(&self) -> bool {
         !self.before.is_empty() || !self.commands.is_empty()
@@ -83,7 +99,8 @@ impl When {
 
 /// Where other tools keep their rules, each with when its tool sends a rule that does not say. A
 /// place counts in any folder of the project.
-pub static PLACES: [(&str, When); 11] = [
+pub static PLACES: [(&str, When); 12] = [
+    (SHARED_RULES, When::ALWAYS),
     (".claude/rules", When::ALWAYS),
     (".cline/rules", When::ALWAYS),
     (".clinerules", When::ALWAYS),
@@ -219,6 +236,7 @@ impl DeclaredRule {
         match place_of(path) {
             Some(place) if *place.default == When::NAMED && self.described => When::RELEVANT,
             Some(place) => place.default.clone(),
+            None if candidate::is_remembered(path) => When::ALWAYS,
             None => When::RELEVANT,
         }
     }

@@ -17,8 +17,10 @@ mod hook;
 mod index;
 mod install;
 mod launch;
+mod learn;
 mod output;
 mod prompt;
+mod remember;
 mod resume;
 mod rm;
 mod rules;
@@ -81,9 +83,9 @@ enum Command {
     Wait(wait::Args),
     /// Print the last reply of a session's agent
     Capture(capture::Args),
-    /// Send docs with a session's next prompt, and keep them held
+    /// Send docs with the next prompt of a session, or of all in the repository
     Pin(steer::Args),
-    /// Keep docs out of a session
+    /// Keep docs or a step out of a session, or of all in the repository
     Mute(steer::Args),
     /// Show what a prompt would be given in a new conversation
     Select(select::Args),
@@ -91,6 +93,12 @@ enum Command {
     Docs(docs::Args),
     /// List each rule and step, with when it applies and the line that says so
     Rules(rules::Args),
+    /// Save a rule that then holds for every agent and session
+    Remember(remember::Args),
+    /// Remove a remembered rule
+    Forget(remember::ForgetArgs),
+    /// Have a model propose rules from what you typed in past conversations
+    Learn(learn::Args),
     /// List the project's docs in index.json, and build the search caches
     Index(index::Args),
     /// Score doc selection against a file of labelled prompts
@@ -229,6 +237,9 @@ fn dispatch(command: Command) -> Result<ExitCode> {
             }
             select::run(args, place, &config()?)
         }
+        Command::Remember(args) => remember::run(args, place, &config()?),
+        Command::Forget(args) => remember::forget(&args, place),
+        Command::Learn(args) => learn::run(&args, place, &config()?),
         Command::Docs(args) => docs::run(&args, place, &config()?),
         Command::Rules(args) => rules::run(&args, place, &config()?),
         Command::Index(args) => index::run(args, place, &config()?),

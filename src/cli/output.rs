@@ -89,3 +89,8 @@ pub fn ask(question: &str) -> Result<Option<String>> {
 pub fn is_yes(answer: &str) -> bool {
     ["y", "yes"].contains(&answer.to_lowercase().as_str())
 }
+
+/// A number with its noun, such as "1 doc" or "2 docs".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

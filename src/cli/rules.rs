@@ -35,7 +35,7 @@ pub fn run(args: &Args, place: &Place, config: &Config) -> Result<()> {
         output::note("no rule applies by path, action or command; `ctxsup docs` shows the docs");
         return Ok(());
     }
-    let mut rows = vec![["WHERE", "WHEN", "RULE"].map(String::from).to_vec()];
+    let mut rows = vec![["WHERE, OR ID", "WHEN", "RULE"].map(String::from).to_vec()];
     rows.extend(listed.iter().map(row));
     output::table(&rows)
 }
@@ -46,7 +46,11 @@ fn row(rule: &Listed) -> Vec<String> {
         steps => format!("run `{}`", steps.join("`, `")),
     };
     vec![
-        format!("{}:{}", rule.path, rule.line),
+        if rule.remembered {
+            rule.id.clone()
+        } else {
+            format!("{}:{}", rule.path, rule.line)
+        },
         text::one_line(&rule.occasion(), MAX_TEXT_CHARS),
         what,
     ]

@@ -196,6 +196,7 @@ pub fn describe(injection: &Injection) -> String {
         (ItemKind::Doc, Some(count)) => format!("{} ({count} sections)", item.path),
         (ItemKind::Doc | ItemKind::Map | ItemKind::Append, _) => item.path.clone(),
         (ItemKind::Diagnostic, _) => format!("error in {}", item.path),
+        (ItemKind::Memory, _) => "#remember".into(),
         (ItemKind::Step, _) => format!("step `{}`", item.path),
         (ItemKind::Pointer, _) => format!("pointer to {}", item.path),
         (ItemKind::Resource, _) => format!("suggested {}", item.path.replacen(':', " ", 1)),

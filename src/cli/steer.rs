@@ -5,31 +5,68 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 use globset::{GlobBuilder, GlobMatcher};
 
-use super::arguments::Target;
+use super::arguments::SESSION_HELP;
 use super::output;
 use crate::agent::Agent;
 use crate::catalog::{Catalog, Doc};
 use crate::config::Config;
 use crate::notice::Hinted;
-use crate::place::Place;
-use crate::session::origin;
+use crate::place::{Place, identity};
+use crate::rules::Rules;
+use crate::session::{liveness, origin};
+use crate::store::Steering;
 
 #[derive(clap::Args)]
+#[command(allow_missing_positional = true)]
 pub struct Args {
-    #[command(flatten)]
-    target: Target,
-    /// A doc, a folder or a glob, from here or from the project's root; or a unique end of a doc's
-    /// path
+    #[arg(help = SESSION_HELP, required_unless_present = "repository", conflicts_with = "repository")]
+    session: Option<String>,
+    /// A doc, a folder or a glob, from here or from the project's root; a unique end of a doc's path;
+    /// or, to mute a step, its command
     doc: String,
+    /// For every session in this repository, now and later
+    #[arg(long, alias = "repo")]
+    repository: bool,
     /// Leave the doc to the ranking again
     #[arg(long)]
     undo: bool,
 }
 
 pub fn run(args: &Args, pinned: bool, place: &Place) -> Result<()> {
-    let (mut store, session) = args.target.find(&place.env)?;
-    let theirs = origin::place(place, &mut store, &session)?;
+    let mut store = liveness::open(&place.env)?;
+    let session = args
+        .session
+        .as_ref()
+        .map(|word| store.read(|tx| tx.find(word)))
+        .transpose()?;
+    let (theirs, owner, owner_name) = match &session {
+        Some(session) => (
+            origin::place(place, &mut store, session)?,
+            session.id.clone(),
+            session.name.as_str(),
+        ),
+        None => (
+            place.clone(),
+            Steering::owner_for(&identity::give_name(place)?),
+            "this repository",
+        ),
+    };
+    let agent: Agent = session
+        .as_ref()
+        .map(|it| it.agent.parse())
+        .transpose()?
+        .unwrap_or_default();
     let catalog = Catalog::open(&theirs, &Config::load(&theirs)?, None, None)?;
+    let is_step = || {
+        Rules::new(agent, &theirs, &catalog)
+            .actions
+            .steps
+            .iter()
+            .any(|step| step.command == args.doc)
+    };
+    if !pinned && !args.undo && is_step() {
+        return store.write(|tx| tx.steer(&owner, &args.doc, false));
+    }
     let pattern = Pattern::new(&args.doc, place);
     let found = match find(&catalog, &args.doc, place) {
         Ok(doc) => Ok(vec![doc]),
@@ -46,42 +83,44 @@ pub fn run(args: &Args, pinned: bool, place: &Place) -> Result<()> {
     let state = if pinned { "pinned" } else { "muted" };
     if args.undo {
         // This goes by what is stored, because a doc may have been deleted since.
-        let steering = store.read(|tx| tx.steering(&session.id))?;
+        let steering = store.read(|tx| tx.steering(&owner))?;
         let mut stored = if pinned {
             steering.pinned
         } else {
             steering.muted
         };
         let docs = found.unwrap_or_default();
-        stored.retain(|path| pattern.covers(path) || docs.iter().any(|doc| doc.path == *path));
+        stored.retain(|path| {
+            *path == args.doc || pattern.covers(path) || docs.iter().any(|doc| doc.path == *path)
+        });
         ensure!(
             !stored.is_empty(),
             "{} is not {state} in {}",
             args.doc,
-            session.name
+            owner_name
         );
         return store.write(|tx| {
             for path in &stored {
-                tx.unsteer(&session.id, path, pinned)?;
+                tx.unsteer(&owner, path, pinned)?;
             }
             Ok(())
         });
     }
 
     let docs = found?;
-    let loaded_by_agent = session.agent.parse::<Agent>()?.instruction_files(&theirs);
+    let loaded_by_agent = agent.instruction_files(&theirs);
     for doc in docs
         .iter()
         .filter(|doc| loaded_by_agent.contains(&doc.file))
     {
         output::warn(format!(
             "{} loads {} by itself, so this has no effect",
-            session.agent, doc.path
+            agent, doc.path
         ));
     }
     store.write(|tx| {
         docs.iter()
-            .try_for_each(|doc| tx.steer(&session.id, &doc.path, pinned))
+            .try_for_each(|doc| tx.steer(&owner, &doc.path, pinned))
     })?;
     if docs.len() > 1 {
         output::note(format!("{state} {} docs", docs.len()));
@@ -143,8 +182,8 @@ fn find<'a>(catalog: &'a Catalog, word: &str, place: &Place) -> Result<&'a Doc> 
         (Some(doc), _) | (None, &[doc]) => Ok(doc),
         (None, []) => {
             bail!(Hinted::new(
-                format!("{word} is not one of the session's docs"),
-                "`ctxsup docs` lists them"
+                format!("{word} is none of the docs or steps"),
+                "`ctxsup docs` lists the docs, and `ctxsup rules` the steps"
             ))
         }
         (None, [first, second, ..]) => bail!("{word} could be {} or {}", first.path, second.path),

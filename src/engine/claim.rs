@@ -127,7 +127,8 @@ impl Engine {
             receipt: if is_hold {
                 Some(render::hold_line(&packed.items))
             } else {
-                wants_receipt.then(|| render::receipt(&packed.items, is_for_subagent))
+                render::memory_receipt(&packed.items)
+                    .or(wants_receipt.then(|| render::receipt(&packed.items, is_for_subagent)))
             },
             is_hold,
             items: packed.items,

@@ -10,7 +10,7 @@ use super::owner::Owner;
 use super::{holds, signs, subagents, tool_calls};
 use crate::agent::{Agent, Event, EventKind, Route, ToolCalls};
 use crate::logfile::log_error;
-use crate::place::Place;
+use crate::place::{Place, identity};
 use crate::project::Project;
 use crate::sources::{
     self, DiagnosticSource, Held, Outlook, Proposal, Rehearsal, Request, Selection, Trigger,
@@ -203,7 +203,10 @@ impl Engine {
         (request.held, request.steering) = self.store.read(|tx| {
             Ok((
                 ledger::held(tx, request, news)?,
-                tx.steering(&request.context.session)?,
+                tx.steering_within(
+                    &request.context.session,
+                    identity::name(&request.place).as_deref(),
+                )?,
             ))
         })?;
 
@@ -216,6 +219,9 @@ impl Engine {
                 ..Outcome::default()
             });
         }
+        let remembered = project
+            .map(|it| sources::remember::save_typed(request, it))
+            .unwrap_or_default();
         let proposal =
             project.and_then(|it| log_error(sources::propose(request, it, &mut self.store)));
         let project = project.filter(|_| proposal.is_some());
@@ -225,6 +231,7 @@ impl Engine {
             return Ok(Outcome::default());
         }
         self.add_session_sources(request, news, &mut proposal)?;
+        proposal.candidates.extend(remembered);
         let delivery = self.claim(request, project, &mut proposal, news);
 
         let has_room = project.is_some_and(|it| request.room_in_result() >= it.config.budget());

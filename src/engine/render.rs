@@ -52,7 +52,7 @@ pub fn receipt(items: &[Item], is_for_subagent: bool) -> String {
             }
             ItemKind::Doc | ItemKind::Append => added.push(item.path.clone()),
             ItemKind::Map => added.push("a map of the docs".into()),
-            ItemKind::Step => {}
+            ItemKind::Step | ItemKind::Memory => {}
             ItemKind::Diagnostic => errors += 1,
             ItemKind::Pointer => pointed_to.push(item.path.clone()),
             ItemKind::Resource => suggested.push(item.path.replacen(':', " ", 1)),
@@ -79,6 +79,14 @@ pub fn receipt(items: &[Item], is_for_subagent: bool) -> String {
         &format!("ctxsup: {whom}{}", clauses.join("; ")),
         MAX_RECEIPT_CHARS,
     )
+}
+
+/// What came of the prompt's `#remember` lines. The user sees it even with receipts switched off.
+pub fn memory_receipt(items: &[Item]) -> Option<String> {
+    let outcomes = items.iter().filter(|item| item.kind == ItemKind::Memory);
+    let outcomes: Vec<&str> = outcomes.map(|item| item.reason.as_str()).collect();
+    (!outcomes.is_empty())
+        .then(|| text::one_line(&format!("ctxsup: {}", outcomes.join("; ")), usize::MAX))
 }
 
 /// The one line that the user sees of a hold. Claude and Codex also give it to the model, as the

@@ -5,7 +5,7 @@ use serde_json::Value;
 /// No more places than this are tried as the start of the JSON.
 const MAX_STARTS: usize = 16;
 /// The keys under which an object may hold the list.
-const LIST_KEYS: [&str; 4] = ["result", "docs", "paths", "conflicts"];
+const LIST_KEYS: [&str; 6] = ["proposals", "rules", "result", "docs", "paths", "conflicts"];
 /// What a model may put around a path in a plain list.
 const DECORATION: [char; 8] = ['-', '*', '`', '"', '\'', ' ', '\t', ':'];
 

@@ -18,4 +18,4 @@ mod server;
 
 pub use consultation::{Consultation, Earlier, Offered};
 pub use model::Model;
-pub use question::failure_of;
+pub use question::{Question, failure_of};

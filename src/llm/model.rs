@@ -58,6 +58,32 @@ impl<'a> Model<'a> {
         }
     }
 
+    /// Where a question goes, for the user to agree to.
+    pub fn recipient(&self) -> String {
+        match self.config.selector.kind {
+            SelectorKind::OpenAi => {
+                let address = self
+                    .config
+                    .selector
+                    .base_url
+                    .split("://")
+                    .last()
+                    .unwrap_or_default();
+                let host = address
+                    .split('/')
+                    .next()
+                    .and_then(|it| it.rsplit('@').next())
+                    .unwrap_or_default();
+                format!("{} at {host}", self.name())
+            }
+            _ => format!(
+                "{}, on your {} account",
+                self.config.agents.selector_model(self.agent),
+                self.agent
+            ),
+        }
+    }
+
     /// Fails if a call might take the user's words to another provider than the session's own.
     pub fn check_provider(&self) -> Result<()> {
         if self.config.selector.kind != SelectorKind::OpenAi
@@ -72,7 +98,7 @@ impl<'a> Model<'a> {
     }
 
     /// The text of the answer. No error holds a key or the question, since errors are logged.
-    pub(super) fn ask(&self, question: &Question) -> Result<String> {
+    pub fn ask(&self, question: &Question) -> Result<String> {
         self.check_provider()?;
         let limit = Limit::new(self.timeout, self.is_wanted);
         match self.config.selector.kind {

@@ -1,5 +1,6 @@
 //! Where an agent or a command works: its folder, and the project around that.
 
+pub mod identity;
 mod links;
 mod root;
 
@@ -10,6 +11,8 @@ use anyhow::{Context, Result};
 use crate::env::{Env, is_executable};
 use crate::git::Checkout;
 
+/// Where a project keeps the remembered rules that its team shares.
+pub const SHARED_RULES: &str = ".ctxsup/rules";
 const PROJECT_CONFIG: &str = ".ctxsup/config.toml";
 
 #[derive(Clone, Debug)]

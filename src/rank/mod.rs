@@ -13,7 +13,7 @@ mod language;
 mod lexical;
 mod names;
 mod passages;
-mod paste;
+pub mod paste;
 pub mod prompt;
 mod ranker;
 mod ranking;

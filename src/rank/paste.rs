@@ -1,7 +1,17 @@
 //! Telling the lines that a person wrote from the code and logs that they pasted.
 
 /// The lines that a person wrote, and those that they pasted.
+/// If all of it looks pasted, that is the request.
 pub fn split(text: &str) -> (String, String) {
+    let (request, paste) = sort_lines(text);
+    if request.is_empty() {
+        (paste, request)
+    } else {
+        (request, paste)
+    }
+}
+
+pub fn sort_lines(text: &str) -> (String, String) {
     let (mut request, mut paste) = (String::new(), String::new());
     let is_fence =
         |line: &str| line.trim_start().starts_with("```") && line.matches("```").count() == 1;
@@ -20,14 +30,10 @@ pub fn split(text: &str) -> (String, String) {
         part.push_str(line.trim());
         part.push('\n');
     }
-    if request.is_empty() {
-        (paste, request)
-    } else {
-        (request, paste)
-    }
+    (request, paste)
 }
 
-fn looks_pasted(line: &str) -> bool {
+pub fn looks_pasted(line: &str) -> bool {
     let is_word = |word: &&str| {
         word.trim_matches(|c| ",.!?\"'()-*".contains(c))
             .chars()

@@ -1,11 +1,15 @@
 //! The rules as a person or a script reads them.
 
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
 use serde::Serialize;
-use serde_json::json;
 
 use super::Rules;
+use crate::agent::Agent;
 use crate::agent::tools::Action;
-use crate::catalog::{Body, Catalog, Doc, When};
+use crate::catalog::{self, Body, Catalog, Doc, Role, When};
+use crate::place::Place;
 use crate::text;
 
 #[derive(Serialize)]
@@ -29,8 +33,17 @@ const MAX_TEXT_CHARS: usize = 400;
 
 impl Listed {
     fn new(doc: &Doc, line: usize, text: &str, when: &When) -> Self {
+        let remembered = catalog::is_remembered(&doc.path);
         Self {
-            id: format!("{:08x}", text::hash(format!("{}\n{text}", doc.path)) >> 32),
+            id: if remembered {
+                Path::new(&doc.path)
+                    .file_stem()
+                    .unwrap_or_default()
+                    .to_string_lossy()
+                    .into_owned()
+            } else {
+                format!("{:08x}", text::hash(format!("{}\n{text}", doc.path)) >> 32)
+            },
             path: doc.path.clone(),
             line,
             text: text.to_owned(),
@@ -40,7 +53,7 @@ impl Listed {
             commands: when.commands.clone(),
             run: when.run.clone(),
             folder: doc.folder.clone(),
-            remembered: false,
+            remembered,
         }
     }
 
@@ -54,18 +67,15 @@ impl Listed {
 
     /// When it applies, in a few words.
     pub fn occasion(&self) -> String {
-        let actions = self
-            .before
-            .iter()
-            .map(|action| json!(action).as_str().unwrap_or_default().to_owned());
-        let before: Vec<String> = actions
-            .chain(self.commands.iter().map(|it| format!("`{it}`")))
-            .collect();
-        let mut parts = Vec::from_iter(self.always.then(|| "always".to_owned()));
-        parts.extend((!before.is_empty()).then(|| format!("before {}", before.join(", "))));
-        parts.extend((!self.paths.is_empty()).then(|| format!("for {}", self.paths.join(", "))));
-        parts.extend(self.folder.as_ref().map(|folder| format!("in {folder}/")));
-        parts.join(" ")
+        let when = When {
+            always: self.always,
+            paths: self.paths.clone(),
+            before: self.before.clone(),
+            commands: self.commands.clone(),
+            ..When::NAMED
+        };
+        let place = self.folder.as_ref().map(|folder| format!(" in {folder}/"));
+        when.describe() + &place.unwrap_or_default()
     }
 }
 
@@ -79,7 +89,11 @@ pub fn all(rules: &Rules, catalog: &Catalog) -> Vec<Listed> {
             .iter()
             .find(|known| known.path == doc.path)
             .unwrap_or(doc);
-        if doc.when.is_for_action() || !doc.when.paths.is_empty() || doc.when.always {
+        if catalog::is_remembered(&doc.path)
+            || doc.when.is_for_action()
+            || !doc.when.paths.is_empty()
+            || doc.when.always
+        {
             listed.push(Listed::of_doc(doc, &doc.when));
         } else if rules.always_applies(doc) {
             listed.push(Listed::of_doc(doc, &When::ALWAYS));
@@ -118,4 +132,40 @@ pub fn all(rules: &Rules, catalog: &Catalog) -> Vec<Listed> {
     }
     listed.sort_by(|one, other| (&one.path, one.line).cmp(&(&other.path, other.line)));
     listed
+}
+
+/// For each rule by its path, when the model gets it, in a few words.
+pub type Occasions = HashMap<String, String>;
+
+pub fn occasions(rules: &Rules, catalog: &Catalog, place: &Place) -> Occasions {
+    let loaded: Vec<PathBuf> = Agent::ALL
+        .into_iter()
+        .flat_map(|agent| agent.instruction_files(place))
+        .collect();
+    let mut occasions = Occasions::new();
+    for doc in catalog.docs().iter().filter(|doc| doc.role == Role::Rule) {
+        let read = rules
+            .actions
+            .docs
+            .iter()
+            .position(|known| known.path == doc.path);
+        let mut when = read
+            .map_or(&doc.when, |index| &rules.actions.docs[index].when)
+            .clone();
+        for passage in rules
+            .actions
+            .passages
+            .iter()
+            .filter(|it| Some(it.doc) == read)
+        {
+            when.before.extend(&passage.before);
+        }
+        when.before.sort_unstable();
+        when.before.dedup();
+        if rules.always_applies(doc) || loaded.contains(&doc.file) {
+            when = When::ALWAYS;
+        }
+        occasions.insert(doc.path.clone(), when.describe());
+    }
+    occasions
 }

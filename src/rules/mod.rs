@@ -8,6 +8,7 @@
 
 pub mod actions;
 pub mod asked;
+pub mod check;
 pub mod files;
 pub mod git_hooks;
 mod globs;
@@ -21,25 +22,26 @@ pub mod step;
 pub mod tasks;
 pub mod typed;
 pub mod watchlist;
+pub mod written;
 
 use std::cell::OnceCell;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use self::actions::ActionRules;
-use self::said::Said;
-use self::watchlist::Watchlist;
 use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
+use self::actions::ActionRules;
 use self::loaded::Loaded;
+use self::said::Said;
+use self::watchlist::Watchlist;
 use crate::agent::Agent;
 use crate::agent::limits::Limits;
 use crate::catalog::{Catalog, Doc, Role, When, find_copies};
 use crate::config::Config;
-use crate::place::Place;
+use crate::place::{Place, identity};
 use crate::stamp::Stamp;
 use crate::text;
 
@@ -142,7 +144,17 @@ impl Rules {
             .map(Path::to_owned)
             .chain([agent.home(place)]);
         let possible = folders.map(|folder| folder.join(agent.instruction_file_name()));
-        for file in possible.chain(limits.consulted).chain(task_files) {
+        // So may a remembered rule, which counts from the next call.
+        let own_rules = identity::name(place).map(|name| identity::own_rules(&place.env, &name));
+        let remembered = own_rules
+            .or(identity::file(place))
+            .into_iter()
+            .chain([place.env.global_rules()]);
+        for file in possible
+            .chain(limits.consulted)
+            .chain(task_files)
+            .chain(remembered)
+        {
             rules.stamps.push((file.clone(), Stamp::at(file)));
         }
         rules

@@ -109,15 +109,19 @@ impl Tasks {
         let names_task =
             typed.program() != "npm" || command.get(1).is_some_and(|verb| verb == "run");
         let is_plain = command.len() == typed.0.len() + usize::from(typed.program() == "npm");
-        let is_known = |word: &String| {
-            self.all.iter().any(|task| {
-                task.name.program() == typed.program() && task.name.0.last() == Some(word)
-            })
-        };
         names_task
             && is_plain
             && self.knows_all_of(typed.program())
-            && typed.0.get(1).is_some_and(|name| !is_known(name))
+            && typed.0.len() > 1
+            && !self.has(command)
+    }
+
+    /// Whether the first task that a command names is one of these.
+    pub fn has(&self, command: &[String]) -> bool {
+        let typed = Typed::core_of(command);
+        self.all.iter().any(|task| {
+            task.name.program() == typed.program() && task.name.0.last() == typed.0.get(1)
+        })
     }
 
     pub fn knows_all_of(&self, runner: &str) -> bool {

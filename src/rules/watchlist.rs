@@ -12,7 +12,10 @@ use super::typed::Typed;
 use crate::agent::tools::{Act, Action, Ran};
 use crate::agent::{Agent, Deed, ToolCalls};
 use crate::cache::Cache;
+use crate::env::Env;
 use crate::place::Place;
+
+const KIND: &str = "watchlist";
 
 #[derive(Serialize, Deserialize)]
 pub struct Watchlist {
@@ -51,6 +54,12 @@ impl Watchlist {
         cache(place, agent).save(&watchlist);
     }
 
+    /// Has every project's next call look at the rules themselves, since they have just changed.
+    pub fn forget_all(env: &Env) {
+        // There may be none yet.
+        let _ = std::fs::remove_dir_all(env.cache.join(KIND));
+    }
+
     /// False if no rule can be about this call, which is about to run.
     pub fn may_concern(place: &Place, agent: Agent, call: &ToolCalls) -> bool {
         let watchlist = LazyCell::new(|| cache(place, agent).load::<Self>());
@@ -87,5 +96,5 @@ pub fn starts_with(ran: &Ran, start: &str) -> bool {
 }
 
 fn cache(place: &Place, agent: Agent) -> Cache {
-    Cache::of_project(place, "watchlist", agent)
+    Cache::of_project(place, KIND, agent)
 }

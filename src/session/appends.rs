@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
-use super::{liveness, prompt_flags, sent_rules};
+use super::{liveness, prompt_flags};
 use crate::agent::Agent;
 use crate::append::{self, Conflict, Merged, Quote, Source};
 use crate::config::{Config, ConflictCheck};
@@ -13,6 +13,7 @@ use crate::env::Env;
 use crate::llm::{Model, conflicts};
 use crate::notice::Notice;
 use crate::place::Place;
+use crate::rules::written;
 use crate::text;
 
 /// More warnings than this would scroll the first ones off the screen.
@@ -191,7 +192,7 @@ impl Comparison {
         if appends.is_empty() {
             return None;
         }
-        let rules = sent_rules::read(agent, place, config).unwrap_or_else(|error| {
+        let rules = written::read(agent, place, config).unwrap_or_else(|error| {
             log::warn!("the appends are not checked against the project's rules: {error:#}");
             Vec::new()
         });

@@ -17,6 +17,5 @@ pub mod plan;
 pub mod program;
 mod prompt_flags;
 pub mod resume;
-mod sent_rules;
 pub mod work;
 pub mod worktree;

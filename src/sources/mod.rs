@@ -18,6 +18,7 @@ mod explanation;
 mod held;
 mod map;
 mod ranked;
+pub mod remember;
 mod request;
 mod resource_text;
 mod resources;
@@ -66,6 +67,7 @@ pub fn propose(request: &Request, project: &Project, store: &mut Store) -> Resul
         None => None,
     };
     let mut picker = Picker::new(request, project)?;
+    rules::add_remembered(&mut picker);
     if let Some(ranked) = &ranked {
         ranked.add_named(&mut picker);
         rules::add_for_prompt(&mut picker, &ranked.assessment);

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::ranked::Ranked;
 use super::request::Trigger;
 use super::selection::{Cause, Pick, Picker};
-use crate::catalog::changes;
+use crate::catalog::{self, Doc, changes};
 use crate::rank::Assessment;
 use crate::store::{ItemKind, Store};
 
@@ -131,18 +131,34 @@ fn add_for_files(
     }
 }
 
+/// The user's own corrections are short, and get room before anything else.
+pub fn add_remembered(picker: &mut Picker) {
+    for doc in standing(picker).filter(|doc| catalog::is_remembered(&doc.path)) {
+        if !picker.is_held_whole(doc) && picker.request.trigger != Trigger::Hold {
+            picker.add(doc, Cause::Touched, "remembered");
+        }
+    }
+}
+
 /// What does not fit is proposed again next time, so a long rule arrives part by part.
 pub fn add_always(picker: &mut Picker) {
-    let rules = picker.rules;
-    // Most subagents only read, and a rule for how to work would cost each of them its tokens.
-    if picker.request.event.context.subagent.is_some() && !picker.request.outlook.is_at_work {
-        return;
-    }
-    for doc in rules.always() {
+    for doc in standing(picker) {
         if !picker.is_held_whole(doc) {
             picker.add(doc, Cause::Always, "always applies");
         }
     }
+}
+
+/// Most subagents only read, and a rule for how to work would cost each of them its tokens.
+fn standing<'a>(picker: &Picker<'a>) -> std::slice::Iter<'a, Doc> {
+    let only_reads =
+        picker.request.event.context.subagent.is_some() && !picker.request.outlook.is_at_work;
+    if only_reads {
+        &[]
+    } else {
+        picker.rules.always()
+    }
+    .iter()
 }
 
 /// A call is held only for a rule of which the model has seen nothing. One that always applies

@@ -11,6 +11,13 @@ pub struct Steering {
     pub muted: Vec<String>,
 }
 
+impl Steering {
+    /// What stands in place of a session's id for the choices that hold in a whole repository.
+    pub fn owner_for(repository: &str) -> String {
+        format!("repository {repository}")
+    }
+}
+
 impl Tx<'_> {
     /// A session's appends in order, each as its origin and its text.
     pub fn appends(&self, session: &str) -> Result<Vec<(String, String)>> {
@@ -52,6 +59,19 @@ impl Tx<'_> {
             .push(path);
         }
         Ok(steering)
+    }
+
+    /// A session's choices, and its repository's where the session has made none.
+    pub fn steering_within(&self, session: &str, repository: Option<&str>) -> Result<Steering> {
+        let mut own = self.steering(session)?;
+        if let Some(repository) = repository {
+            let mut wider = self.steering(&Steering::owner_for(repository))?;
+            wider.pinned.retain(|path| !own.muted.contains(path));
+            wider.muted.retain(|path| !own.pinned.contains(path));
+            own.pinned.extend(wider.pinned);
+            own.muted.extend(wider.muted);
+        }
+        Ok(own)
     }
 
     /// Pins or mutes a doc, in place of whichever it was.

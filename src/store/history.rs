@@ -22,6 +22,8 @@ pub enum ItemKind {
     Diagnostic,
     /// A command that the docs require, and that had not run.
     Step,
+    /// What came of a `#remember`. Its reason has the words for the user.
+    Memory,
 }
 
 // Serde names the kinds in the DB too, so that a new kind cannot be written and not read back.

@@ -4,30 +4,37 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 
-use super::history::Occasion;
 use super::transaction::Tx;
 
-/// Both numbers count conversations. A subagent counts as the conversation that started it.
+/// `sent` and `opened` count conversations. A subagent counts as the conversation that started it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct DocUsage {
     pub sent: u32,
     pub opened: u32,
+    /// For a step: how many calls were held for it, and how often it then ran.
+    pub held: u32,
+    pub kept: u32,
 }
 
 impl Tx<'_> {
-    /// The use of each doc by its path, in the repository with this
+    /// The use of each doc by its path, and of each step by its command, in the repository with this
     /// [`crate::git::Checkout::repository_key`].
     pub fn doc_usage(&self, repository: &str) -> Result<HashMap<String, DocUsage>> {
-        let sql = "SELECT path, sum(NOT is_opened), sum(is_opened) FROM (
-                       SELECT DISTINCT i.path, d.occasion = ?2 AS is_opened, c.agent,
-                              replace(c.agent_id, coalesce('/' || c.subagent, ''), '')
-                       FROM deliveries d JOIN injections i ON i.delivery = d.id
-                       JOIN conversations c ON c.id = d.conversation
-                       WHERE d.repository = ?1 AND d.expires_at IS NULL AND i.kind = 'doc')
+        let sql = "SELECT path, sum(kind = 'sent'), sum(kind = 'opened'), sum(kind IN ('held', 'kept')), sum(kind = 'kept')
+                   FROM (SELECT path, kind, unit FROM uses WHERE repository = ?1
+                         UNION SELECT path, kind, unit FROM past_uses WHERE repository = ?1)
                    GROUP BY path";
-        let rows = self.all(sql, [repository, Occasion::Opened.name()], |row| {
-            let (path, sent, opened) = row.try_into()?;
-            Ok((path, DocUsage { sent, opened }))
+        let rows = self.all(sql, [repository], |row| {
+            let (path, sent, opened, held, kept) = row.try_into()?;
+            Ok((
+                path,
+                DocUsage {
+                    sent,
+                    opened,
+                    held,
+                    kept,
+                },
+            ))
         })?;
         Ok(rows.into_iter().collect())
     }
@@ -38,6 +45,7 @@ mod tests {
     use super::*;
     use crate::git::Checkout;
     use crate::place::Place;
+    use crate::store::Occasion;
     use crate::store::{Claim, Item, ItemKind, Session, Store};
 
     #[test]
@@ -77,6 +85,13 @@ mod tests {
             }
             tx.doc_usage(&key)
         });
-        assert_eq!(usage.unwrap()["docs/a.md"], DocUsage { sent: 2, opened: 1 });
+        assert_eq!(
+            usage.unwrap()["docs/a.md"],
+            DocUsage {
+                sent: 2,
+                opened: 1,
+                ..DocUsage::default()
+            }
+        );
     }
 }

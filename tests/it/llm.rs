@@ -57,7 +57,7 @@ pub fn respond(stream: &mut TcpStream, status: u16, body: &[u8]) {
     let _ = stream.write_all(&[head.as_bytes(), body].concat());
 }
 
-fn saying(content: &str) -> (String, Receiver<Received>) {
+pub fn saying(content: &str) -> (String, Receiver<Received>) {
     let reply =
         json!({"choices": [{"message": {"role": "assistant", "content": content}}]}).to_string();
     serve(move |_, stream| respond(stream, 200, reply.as_bytes()))

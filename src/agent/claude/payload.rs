@@ -19,6 +19,7 @@ pub const SPEC: PayloadSpec = PayloadSpec {
     max_context: Some(10_000),
     passes_appends_on: false,
     attaches_mentions: true,
+    marks_pastes: true,
 };
 
 #[derive(Deserialize)]
@@ -204,8 +205,17 @@ fn approved_plan(call: &Call) -> Option<String> {
     text_field(call.tool_input, "plan").filter(|_| is_approved)
 }
 
-/// The prompt without the tags that Claude puts around a long paste.
+/// The prompt without the tags that Claude puts around a long paste. A `#remember` between them is
+/// taken apart, since it is not the user's.
 fn typed(prompt: &str) -> String {
-    let prompt = payload::without(prompt, "<pasted_content", ">");
-    payload::without(&prompt, "</pasted_content", ">")
+    let mut parts = prompt.split("<pasted_content");
+    let mut typed = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let part = part.split_once('>').map_or(part, |(_, rest)| rest);
+        // A paste can hold a closing tag of its own, so the last one counts.
+        let (pasted, rest) = part.rsplit_once("</pasted_content").unwrap_or((part, ""));
+        typed += &pasted.replace("#remember", "# remember");
+        typed += rest.split_once('>').map_or(rest, |(_, rest)| rest);
+    }
+    typed
 }

@@ -18,6 +18,7 @@ pub const SPEC: PayloadSpec = PayloadSpec {
     max_context: None,
     passes_appends_on: true,
     attaches_mentions: false,
+    marks_pastes: false,
 };
 
 #[derive(Deserialize)]

@@ -31,6 +31,7 @@ pub(super) const SPEC: Spec = Spec {
     limits: limits::SPEC,
     resources: resources::SPEC,
     transcript: transcript::SPEC,
+    past_conversations: super::past::of_gemini,
     turn: turn::SPEC,
     screen: screen::SPEC,
     one_shot: one_shot::SPEC,

@@ -22,6 +22,7 @@ pub const SPEC: PayloadSpec = PayloadSpec {
     max_context: None,
     passes_appends_on: true,
     attaches_mentions: true,
+    marks_pastes: false,
 };
 
 #[derive(Deserialize)]

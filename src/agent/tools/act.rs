@@ -39,6 +39,11 @@ pub enum Action {
 }
 
 impl Action {
+    /// As it is written in frontmatter.
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+
     /// Completes "before …".
     pub fn phrase(self) -> &'static str {
         match self {

@@ -1,29 +1,32 @@
 //! `ctxsup docs`
 
 mod fold;
+mod steps;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use anyhow::Result;
-use serde_json::json;
+use anyhow::{Result, ensure};
+use serde_json::{Value, json};
 
-use super::output;
+use super::output::{self, count};
 use crate::agent::Agent;
 use crate::catalog::{Catalog, Doc, LeftOut, Role};
 use crate::config::Config;
 use crate::engine::LOCK_TIMEOUT;
 use crate::git::Checkout;
 use crate::place::Place;
-use crate::rules::Rules;
+use crate::rules::listing::{self, Occasions};
+use crate::rules::{self, Rules};
 use crate::store::{DocUsage, Store};
 use crate::text;
 
 const LINES_PER_ROLE: usize = 20;
+const MAX_RULE_LINES: usize = 60;
 const PATHS_PER_REASON: usize = 5;
-const MAX_TITLE_CHARS: usize = 44;
+const MAX_TITLE_CHARS: usize = 52;
 
 const ROLES: [(Role, &str); 4] = [
-    (Role::Rule, "Rules: how to work here"),
+    (Role::Rule, "Rules: how to work here, and when each is sent"),
     (Role::Guide, "Guides: how the code works"),
     (Role::Manual, "Manuals: for the product's users"),
     (Role::Record, "Records: what was planned or done"),
@@ -40,6 +43,9 @@ pub struct Args {
     /// List every doc, in place of folding long lists by folder
     #[arg(long)]
     all: bool,
+    /// Fail if a rule names a deleted path or a missing task, or has a glob that matches nothing
+    #[arg(long)]
+    check: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -56,6 +62,11 @@ pub fn run(args: &Args, place: &Place, config: &Config) -> Result<()> {
             "only README, docs/ and the like were searched, since git failed: {cause}"
         ));
     }
+    if args.check {
+        return check(&catalog, place, args.json);
+    }
+    let rules = Rules::new(Agent::default(), place, &catalog);
+    let occasions = listing::occasions(&rules, &catalog, place);
     let usage = usage(place).unwrap_or_else(|error| {
         output::warn(format!(
             "cannot tell how often the docs were used: {error:#}"
@@ -65,7 +76,13 @@ pub fn run(args: &Args, place: &Place, config: &Config) -> Result<()> {
     let mut left_out = catalog.left_out().to_vec();
     left_out.extend(forbidden(&catalog, place));
     if args.json {
-        return print_json(&catalog, &left_out, &usage);
+        return print_json(
+            &catalog,
+            &left_out,
+            &usage,
+            &occasions,
+            steps::to_json(&rules, &usage),
+        );
     }
 
     let (translations, originals): (Vec<&Doc>, Vec<&Doc>) = catalog
@@ -74,7 +91,7 @@ pub fn run(args: &Args, place: &Place, config: &Config) -> Result<()> {
         .partition(|doc| doc.translation.is_some() && !args.all);
     output::line(format!(
         "{} for {}",
-        count(catalog.docs().len()),
+        count(catalog.docs().len(), "doc"),
         place.root.display()
     ))?;
     if config.docs.roots.is_some() {
@@ -95,10 +112,16 @@ pub fn run(args: &Args, place: &Place, config: &Config) -> Result<()> {
             print_docs(
                 &docs,
                 &usage,
-                if args.all { docs.len() } else { LINES_PER_ROLE },
+                &occasions,
+                if args.all || (role == Role::Rule && docs.len() <= MAX_RULE_LINES) {
+                    docs.len()
+                } else {
+                    LINES_PER_ROLE
+                },
             )?;
         }
     }
+    steps::print(&rules, &usage)?;
     print_translations(&translations)?;
     print_left_out(
         &left_out,
@@ -112,6 +135,27 @@ pub fn run(args: &Args, place: &Place, config: &Config) -> Result<()> {
     if !args.all {
         output::line("`ctxsup docs --all` lists every file.")?;
     }
+    Ok(())
+}
+
+fn check(catalog: &Catalog, place: &Place, as_json: bool) -> Result<()> {
+    let findings = rules::check::findings(place, catalog)?;
+    if as_json {
+        output::json(&json!({"findings": findings}))?;
+    } else {
+        for finding in &findings {
+            output::line(format!(
+                "{}:{}: {}",
+                finding.path, finding.line, finding.problem
+            ))?;
+        }
+    }
+    ensure!(
+        findings.is_empty(),
+        "the rules have {}",
+        count(findings.len(), "stale reference")
+    );
+    output::note("no rule names a deleted path or a missing task, and every glob matches");
     Ok(())
 }
 
@@ -141,7 +185,13 @@ fn forbidden(catalog: &Catalog, place: &Place) -> Vec<LeftOut> {
     forbidden
 }
 
-fn print_json(catalog: &Catalog, left_out: &[LeftOut], usage: &Usage) -> Result<()> {
+fn print_json(
+    catalog: &Catalog,
+    left_out: &[LeftOut],
+    usage: &Usage,
+    occasions: &Occasions,
+    steps: Value,
+) -> Result<()> {
     let mut docs = Vec::new();
     for doc in catalog.docs() {
         let used = usage.get(&doc.path).copied().unwrap_or_default();
@@ -150,15 +200,16 @@ fn print_json(catalog: &Catalog, left_out: &[LeftOut], usage: &Usage) -> Result<
             "title": doc.title,
             "role": doc.role,
             "folder": doc.folder,
+            "when": occasions.get(&doc.path),
             "sent": used.sent,
             "opened": used.opened,
             "translation_of": doc.translation.as_ref().map(|it| &it.original),
         }));
     }
-    output::json(&json!({"docs": docs, "left_out": left_out}))
+    output::json(&json!({"docs": docs, "steps": steps, "left_out": left_out}))
 }
 
-fn print_docs(docs: &[&Doc], usage: &Usage, limit: usize) -> Result<()> {
+fn print_docs(docs: &[&Doc], usage: &Usage, occasions: &Occasions, limit: usize) -> Result<()> {
     let listed: Vec<&str> = docs.iter().map(|doc| doc.path.as_str()).collect();
     let lines = fold::fold(&listed, limit);
     let (shown, rest) = lines.split_at(lines.len().min(limit));
@@ -166,8 +217,11 @@ fn print_docs(docs: &[&Doc], usage: &Usage, limit: usize) -> Result<()> {
     for line in shown {
         let members: Vec<&Doc> = line.members.iter().map(|&member| docs[member]).collect();
         let summary = match members[..] {
-            [doc] => text::one_line(&doc.title, MAX_TITLE_CHARS),
-            _ => count(members.len()),
+            [doc] => text::one_line(
+                occasions.get(&doc.path).unwrap_or(&doc.title),
+                MAX_TITLE_CHARS,
+            ),
+            _ => count(members.len(), "doc"),
         };
         rows.push(vec![
             String::new(),
@@ -179,7 +233,7 @@ fn print_docs(docs: &[&Doc], usage: &Usage, limit: usize) -> Result<()> {
     output::table(&rows)?;
     match rest.iter().map(|line| line.members.len()).sum() {
         0 => Ok(()),
-        hidden => output::line(format!("  and {} in other folders", count(hidden))),
+        hidden => output::line(format!("  and {} in other folders", count(hidden, "doc"))),
     }
 }
 
@@ -235,8 +289,4 @@ fn print_left_out(left_out: &[LeftOut], limit: usize) -> Result<()> {
         }
     }
     Ok(())
-}
-
-fn count(docs: usize) -> String {
-    format!("{docs} {}", if docs == 1 { "doc" } else { "docs" })
 }

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::report::{Level, Report, count};
+use super::report::{Level, Report};
+use crate::cli::output::count;
 use crate::env::Env;
 use crate::session::liveness;
 use crate::{logfile, tmux};

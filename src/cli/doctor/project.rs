@@ -2,9 +2,10 @@
 
 use std::time::Instant;
 
-use super::report::{Level, Report, count};
+use super::report::{Level, Report};
 use crate::agent::Agent;
 use crate::catalog::Catalog;
+use crate::cli::output::count;
 use crate::config::{Config, SelectorKind};
 use crate::env::Env;
 use crate::llm::{Consultation, Model};

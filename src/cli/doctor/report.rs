@@ -91,8 +91,3 @@ impl Report {
         Ok(())
     }
 }
-
-/// A number with its noun, such as "1 doc" or "2 docs".
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}

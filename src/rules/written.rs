@@ -1,15 +1,15 @@
-//! The rules that ctxsup itself may send in a session, which an append can contradict as well.
+//! The rules that ctxsup itself may send in a session, which an append or a new rule can contradict.
 
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
+use super::Rules;
 use crate::agent::Agent;
 use crate::append::Source;
 use crate::catalog::{Catalog, Doc, Role, Scope, When};
 use crate::config::Config;
 use crate::place::Place;
-use crate::rules::Rules;
 use crate::text;
 
 /// A launch waits no longer than this for the docs to be found.
