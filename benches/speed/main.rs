@@ -60,7 +60,13 @@ const MONOREPO: Case = Case {
     pause: Duration::from_millis(1500),
     ..PROMPT
 };
-const CASES: [Case; 9] = [
+const BEFORE_A_CALL: Case = Case {
+    name: "Before a call, supervised",
+    fill_project: projects::write_rules,
+    run_hook: announce_a_command,
+    ..PROMPT
+};
+const CASES: [Case; 11] = [
     PROMPT,
     Case {
         name: "Prompt, alone, 100 docs",
@@ -94,6 +100,12 @@ const CASES: [Case; 9] = [
         is_supervised: false,
         run_hook: |stage, corpus, round| read_a_file(stage, round, corpus.excerpt(0, 200)),
         ..PROMPT
+    },
+    BEFORE_A_CALL,
+    Case {
+        name: "Before a call, alone",
+        is_supervised: false,
+        ..BEFORE_A_CALL
     },
     Case {
         name: "Tool call, supervised, 1 MB result",
@@ -189,4 +201,18 @@ fn read_a_file(stage: &Stage, round: usize, content: &str) -> Run {
     });
     let batch = json!({"prompt_id": "1", "tool_calls": [call]});
     stage.hook("PostToolBatch", "tools", batch)
+}
+
+/// Reports that Claude is about to run a command for which nothing is to be held.
+fn announce_a_command(stage: &Stage, corpus: &Corpus, round: usize) -> Run {
+    if round == 0 {
+        prompt(stage, corpus, round);
+    }
+    let command = [
+        "git status --short",
+        "rg -n todo src | head",
+        "cargo build 2>&1 | tail",
+    ][round % 3];
+    let call = json!({"prompt_id": "0", "tool_name": "Bash", "tool_input": {"command": command}});
+    stage.hook("PreToolUse", &corpus.conversation(0), call)
 }

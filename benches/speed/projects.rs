@@ -63,3 +63,10 @@ pub fn write_monorepo(stage: &Stage, corpus: &Corpus) {
         }
     }
 }
+
+/// 100 docs, and a rule and a step for commits.
+pub fn write_rules(stage: &Stage, corpus: &Corpus) {
+    write_docs(stage, corpus, 100);
+    let rules = "# Contributing\n\n## Commits\n\nSign off. Run `cargo fmt` before every commit.\n";
+    stage.write("project/CONTRIBUTING.md", rules);
+}

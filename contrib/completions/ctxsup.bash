@@ -6,7 +6,7 @@ _ctxsup() {
         "run --session-restore") ;;
         *" --name" | *" --timeout" | "fork --worktree") return 0 ;;
         *)
-            [[ " sessions ls attach resume fork diff stop rm send wait capture pin mute " == *" ${COMP_WORDS[1]} "* ]] || return 0
+            [[ " sessions ls attach resume fork diff merge stop rm send answer wait capture pin mute " == *" ${COMP_WORDS[1]} "* ]] || return 0
             for earlier in "${COMP_WORDS[@]:2:COMP_CWORD-2}"; do
                 [[ $earlier == -* || ${COMP_WORDS[1]} == wait ]] || return 0
             done
@@ -37,6 +37,9 @@ _ctxsup_flags() {
             ",$1")
                 cmd="ctxsup"
                 ;;
+            ctxsup,answer)
+                cmd="ctxsup__subcmd__answer"
+                ;;
             ctxsup,attach)
                 cmd="ctxsup__subcmd__attach"
                 ;;
@@ -61,6 +64,9 @@ _ctxsup_flags() {
             ctxsup,eval)
                 cmd="ctxsup__subcmd__eval"
                 ;;
+            ctxsup,forget)
+                cmd="ctxsup__subcmd__forget"
+                ;;
             ctxsup,fork)
                 cmd="ctxsup__subcmd__fork"
                 ;;
@@ -76,14 +82,23 @@ _ctxsup_flags() {
             ctxsup,install)
                 cmd="ctxsup__subcmd__install"
                 ;;
+            ctxsup,learn)
+                cmd="ctxsup__subcmd__learn"
+                ;;
             ctxsup,ls)
                 cmd="ctxsup__subcmd__sessions"
+                ;;
+            ctxsup,merge)
+                cmd="ctxsup__subcmd__merge"
                 ;;
             ctxsup,mute)
                 cmd="ctxsup__subcmd__mute"
                 ;;
             ctxsup,pin)
                 cmd="ctxsup__subcmd__pin"
+                ;;
+            ctxsup,remember)
+                cmd="ctxsup__subcmd__remember"
                 ;;
             ctxsup,resume)
                 cmd="ctxsup__subcmd__resume"
@@ -118,6 +133,12 @@ _ctxsup_flags() {
             ctxsup,wait)
                 cmd="ctxsup__subcmd__wait"
                 ;;
+            ctxsup,worktrees)
+                cmd="ctxsup__subcmd__worktrees"
+                ;;
+            ctxsup__subcmd__help,answer)
+                cmd="ctxsup__subcmd__help__subcmd__answer"
+                ;;
             ctxsup__subcmd__help,attach)
                 cmd="ctxsup__subcmd__help__subcmd__attach"
                 ;;
@@ -142,6 +163,9 @@ _ctxsup_flags() {
             ctxsup__subcmd__help,eval)
                 cmd="ctxsup__subcmd__help__subcmd__eval"
                 ;;
+            ctxsup__subcmd__help,forget)
+                cmd="ctxsup__subcmd__help__subcmd__forget"
+                ;;
             ctxsup__subcmd__help,fork)
                 cmd="ctxsup__subcmd__help__subcmd__fork"
                 ;;
@@ -157,11 +181,20 @@ _ctxsup_flags() {
             ctxsup__subcmd__help,install)
                 cmd="ctxsup__subcmd__help__subcmd__install"
                 ;;
+            ctxsup__subcmd__help,learn)
+                cmd="ctxsup__subcmd__help__subcmd__learn"
+                ;;
+            ctxsup__subcmd__help,merge)
+                cmd="ctxsup__subcmd__help__subcmd__merge"
+                ;;
             ctxsup__subcmd__help,mute)
                 cmd="ctxsup__subcmd__help__subcmd__mute"
                 ;;
             ctxsup__subcmd__help,pin)
                 cmd="ctxsup__subcmd__help__subcmd__pin"
+                ;;
+            ctxsup__subcmd__help,remember)
+                cmd="ctxsup__subcmd__help__subcmd__remember"
                 ;;
             ctxsup__subcmd__help,resume)
                 cmd="ctxsup__subcmd__help__subcmd__resume"
@@ -196,6 +229,9 @@ _ctxsup_flags() {
             ctxsup__subcmd__help,wait)
                 cmd="ctxsup__subcmd__help__subcmd__wait"
                 ;;
+            ctxsup__subcmd__help,worktrees)
+                cmd="ctxsup__subcmd__help__subcmd__worktrees"
+                ;;
             *)
                 ;;
         esac
@@ -203,12 +239,30 @@ _ctxsup_flags() {
 
     case "${cmd}" in
         ctxsup)
-            opts="-h -V --help --version run sessions ls top attach resume fork diff stop rm send wait capture pin mute select docs rules index eval discover install uninstall doctor completions hook help"
+            opts="-h -V --help --version run sessions ls top attach resume fork diff merge worktrees stop rm send answer wait capture pin mute select docs rules remember forget learn index eval discover install uninstall doctor completions hook help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        ctxsup__subcmd__answer)
+            opts="-h --question --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --question)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -291,7 +345,7 @@ _ctxsup_flags() {
             return 0
             ;;
         ctxsup__subcmd__docs)
-            opts="-h --all --json --help"
+            opts="-h --all --check --json --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -352,6 +406,20 @@ _ctxsup_flags() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        ctxsup__subcmd__forget)
+            opts="-h --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         ctxsup__subcmd__fork)
             opts="-d -h --detach --name --worktree --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
@@ -375,8 +443,22 @@ _ctxsup_flags() {
             return 0
             ;;
         ctxsup__subcmd__help)
-            opts="run sessions top attach resume fork diff stop rm send wait capture pin mute select docs rules index eval discover install uninstall doctor completions hook help"
+            opts="run sessions top attach resume fork diff merge worktrees stop rm send answer wait capture pin mute select docs rules remember forget learn index eval discover install uninstall doctor completions hook help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        ctxsup__subcmd__help__subcmd__answer)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
@@ -500,6 +582,20 @@ _ctxsup_flags() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        ctxsup__subcmd__help__subcmd__forget)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         ctxsup__subcmd__help__subcmd__fork)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
@@ -570,6 +666,34 @@ _ctxsup_flags() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        ctxsup__subcmd__help__subcmd__learn)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        ctxsup__subcmd__help__subcmd__merge)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         ctxsup__subcmd__help__subcmd__mute)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
@@ -585,6 +709,20 @@ _ctxsup_flags() {
             return 0
             ;;
         ctxsup__subcmd__help__subcmd__pin)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        ctxsup__subcmd__help__subcmd__remember)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -752,6 +890,20 @@ _ctxsup_flags() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        ctxsup__subcmd__help__subcmd__worktrees)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         ctxsup__subcmd__hook)
             opts="-h --index --help claude gemini codex"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
@@ -806,8 +958,48 @@ _ctxsup_flags() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        ctxsup__subcmd__learn)
+            opts="-h --yes --json --agent --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --agent)
+                    COMPREPLY=($(compgen -W "claude gemini codex" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        ctxsup__subcmd__merge)
+            opts="-m -h --squash --keep --message --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --message)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -m)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         ctxsup__subcmd__mute)
-            opts="-h --undo --help"
+            opts="-h --repository --undo --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -821,7 +1013,7 @@ _ctxsup_flags() {
             return 0
             ;;
         ctxsup__subcmd__pin)
-            opts="-h --undo --help"
+            opts="-h --repository --undo --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -834,8 +1026,34 @@ _ctxsup_flags() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        ctxsup__subcmd__remember)
+            opts="-h --paths --before --run --shared --global --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --paths)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --before)
+                    COMPREPLY=($(compgen -W "edit test dependency branch commit pr review" -- "${cur}"))
+                    return 0
+                    ;;
+                --run)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         ctxsup__subcmd__resume)
-            opts="-d -h --detach --help"
+            opts="-d -h --all --detach --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1037,6 +1255,20 @@ _ctxsup_flags() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        ctxsup__subcmd__worktrees)
+            opts="-h --json --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
                 *)
                     COMPREPLY=()
                     ;;

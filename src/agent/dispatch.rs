@@ -223,6 +223,11 @@ impl Agent {
         one_shot::prompts(&self.spec().one_shot, transcript)
     }
 
+    /// What the conversation with this transcript is for, as one line.
+    pub fn task_in(self, transcript: &Path) -> Option<String> {
+        one_shot::task(&self.spec().one_shot, transcript)
+    }
+
     /// Whether something moves on the screen all through a turn.
     pub fn always_shows_work(self) -> bool {
         self.spec().screen.always_shows_work

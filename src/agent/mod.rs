@@ -8,6 +8,7 @@
 
 mod claude;
 pub mod codex;
+pub mod dialog;
 mod dispatch;
 mod event;
 pub mod folders;

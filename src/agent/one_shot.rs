@@ -13,6 +13,7 @@ use crate::place::Place;
 
 /// Of a long transcript, only this many bytes at its start and at its end are searched for prompts.
 const TRANSCRIPT_HEAD: u64 = 1 << 20;
+const MAX_TASK_CHARS: usize = 200;
 const TRANSCRIPT_TAIL: u64 = 8 << 20;
 
 pub struct OneShotSpec {
@@ -91,6 +92,26 @@ pub(super) fn prompts(spec: &OneShotSpec, transcript: &Path) -> Vec<String> {
     let tail_start = head_end.max(length.saturating_sub(TRANSCRIPT_TAIL));
     rows(transcript, tail_start..length, &mut visit);
     prompts
+}
+
+/// The first prompt that has a few words, or else the very first.
+pub(super) fn task(spec: &OneShotSpec, transcript: &Path) -> Option<String> {
+    let mut task = None;
+    rows(transcript, 0..TRANSCRIPT_HEAD, |row, _| {
+        if may_be_prompt(row)
+            && let Ok(row) = serde_json::from_slice(row)
+            && let Some(text) = (spec.prompt_in_row)(&row).and_then(typed_part)
+        {
+            let line = crate::text::one_line(text, MAX_TASK_CHARS);
+            if line.split(' ').count() > 2 {
+                task = Some(line);
+                return ControlFlow::Break(());
+            }
+            task.get_or_insert(line);
+        }
+        ControlFlow::Continue(())
+    });
+    task
 }
 
 /// Most of a transcript is the results of tools, and this saves parsing them.

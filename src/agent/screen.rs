@@ -98,6 +98,10 @@ fn is_spinner(row: &str) -> bool {
     after_spinner.is_some_and(|words| contains_any(words, &["Executing Hook", "Resuming session"]))
 }
 
+pub fn is_loading(screen_text: &str) -> bool {
+    screen_text.lines().any(is_spinner)
+}
+
 fn look_for_dialog(rows: &[String]) -> Look {
     for row in rows {
         if is_chosen_option(row) || row.to_lowercase().contains("enter to confirm") {

@@ -31,7 +31,7 @@ pub struct NewSession {
     /// Leave the session in the background, and print its id
     #[arg(short, long)]
     pub detach: bool,
-    /// A name for the session [default: the agent's, with a number]
+    /// A name for the session [default: its branch's, or the agent's with a number]
     #[arg(long, value_parser = parse_name)]
     pub name: Option<String>,
     /// Work in a git worktree of this branch; either is made if it is missing

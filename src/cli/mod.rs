@@ -1,5 +1,6 @@
 //! Flags and printing, a file per verb.
 
+mod answer;
 mod arguments;
 mod attach;
 mod capture;
@@ -18,6 +19,7 @@ mod index;
 mod install;
 mod launch;
 mod learn;
+mod merge;
 mod output;
 mod prompt;
 mod remember;
@@ -32,6 +34,7 @@ mod steer;
 mod stop;
 mod top;
 mod wait;
+mod worktrees;
 
 use std::io;
 use std::path::PathBuf;
@@ -45,6 +48,7 @@ use crate::config::Config;
 use crate::env::Env;
 use crate::jobs::Job;
 use crate::place::Place;
+use crate::session::worktree::rollback;
 use crate::{logfile, notice, supervisor};
 
 /// Run Claude Code, Gemini CLI or Codex in tmux, and give each prompt the project docs it needs,
@@ -63,7 +67,7 @@ enum Command {
     /// List the sessions, or show what one was given, when and why
     #[command(visible_alias = "ls")]
     Sessions(sessions::Args),
-    /// Watch the sessions and their injections; Enter attaches
+    /// Watch, answer and merge the sessions; Enter attaches
     Top,
     /// Show a running session in this terminal
     Attach(attach::Args),
@@ -73,12 +77,18 @@ enum Command {
     Fork(fork::Args),
     /// Show a session's work since it branched, new files included
     Diff(diff::Args),
+    /// Merge a session's branch into the one that it came from, and clean up
+    Merge(merge::Args),
+    /// List the worktrees that ctxsup made, also those whose session is gone
+    Worktrees(worktrees::Args),
     /// End a session's agent
     Stop(stop::Args),
     /// Forget a session and its history
     Rm(rm::Args),
     /// Submit a prompt, once the agent can take one
     Send(send::Args),
+    /// Pick a choice in the dialog that a session waits in
+    Answer(answer::Args),
     /// Wait until the turn ends or the agent needs you, and print its status
     Wait(wait::Args),
     /// Print the last reply of a session's agent
@@ -127,6 +137,7 @@ enum Internal {
     },
     Job,
     SessionNames,
+    GuardMerge,
 }
 
 /// Runs the command line of this process, and returns its exit status. Call it before any other
@@ -139,7 +150,7 @@ pub fn main() -> ExitCode {
             hook::main();
             Ok(ExitCode::SUCCESS)
         }
-        Some("supervise" | "job" | "session-names") => {
+        Some("supervise" | "job" | "session-names" | "guard-merge") => {
             internal(Internal::parse()).map(|()| ExitCode::SUCCESS)
         }
         _ => dispatch(Cli::parse().command),
@@ -172,6 +183,7 @@ fn internal(command: Internal) -> Result<()> {
             handover,
         } => supervisor::pane::supervise(&handover),
         Internal::SessionNames => completions::print_session_names(&Env::current()?),
+        Internal::GuardMerge => rollback::guard(&Env::current()?, io::stdin().lock()),
         Internal::Job => {
             let env = &Env::current()?;
             logfile::install(env);
@@ -198,6 +210,9 @@ impl Command {
                 | Self::Resume(_)
                 | Self::Fork(_)
                 | Self::Diff(_)
+                | Self::Merge(_)
+                | Self::Worktrees(_)
+                | Self::Answer(_)
                 | Self::Pin(_)
                 | Self::Mute(_)
         )
@@ -224,6 +239,9 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Sessions(args) => sessions::run(&args, env),
         Command::Attach(args) => attach::run(&args, env),
         Command::Diff(args) => diff::run(&args, env),
+        Command::Merge(args) => merge::run(&args, place),
+        Command::Worktrees(args) => worktrees::run(&args, env),
+        Command::Answer(args) => answer::run(&args, env),
         Command::Stop(args) => stop::run(&args, place),
         Command::Rm(args) => rm::run(&args, place),
         Command::Send(args) => send::run(&args, place),

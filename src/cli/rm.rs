@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 
 use super::arguments::{SESSION_HELP, shell_word};
 use super::output;
+use super::worktrees;
 use crate::agent::Agent;
 use crate::notice::{self, Hinted};
 use crate::place::Place;
@@ -21,7 +22,8 @@ pub struct Args {
     /// Stop the session first if it is running
     #[arg(short, long)]
     force: bool,
-    /// Also remove its worktree if that is clean, and its branch if that is merged
+    /// Also remove its worktree if that is clean, and its branch if that is merged. For a worktree
+    /// whose session is gone, give the branch
     #[arg(long)]
     worktree: bool,
 }
@@ -31,6 +33,12 @@ pub fn run(args: &Args, place: &Place) -> Result<()> {
     let Some(word) = &args.session else {
         return remove_ended(args, place, &mut store);
     };
+    if args.worktree
+        && let (None, Some(orphan)) = worktrees::find(&mut store, word, place)?
+    {
+        output::note(worktree::remove(&place.env, &mut store, &orphan, None)?);
+        return Ok(());
+    }
     let session = store.read(|tx| tx.find(word))?;
     if args.worktree && store.read(|tx| tx.worktree_of(&session.id))?.is_none() {
         // Another session of the same worktree may have taken it along already.
@@ -80,18 +88,23 @@ fn remove(args: &Args, place: &Place, store: &mut Store, session: &Session) -> R
         );
         // A refusal should leave the agent at work, so this is also checked before it is stopped.
         if let Some(worktree) = worktree.as_ref().filter(|_| args.worktree) {
-            worktree::check_removable(&place.env, store, worktree, session)?;
+            worktree::check_removable(&place.env, store, worktree, Some(session))?;
         }
         Controller::new(place, store, session).stop()?;
     }
     if let Some(worktree) = &worktree {
         let (folder, branch) = (worktree.folder.display(), &worktree.branch);
         if args.worktree {
-            output::note(worktree::remove(&place.env, store, worktree, session)?);
+            output::note(worktree::remove(
+                &place.env,
+                store,
+                worktree,
+                Some(session),
+            )?);
         } else if worktree.folder.exists() {
             output::note(format!(
                 "kept the worktree {folder} and its branch {branch}; \
-                 `ctxsup run {} --worktree {}` works there again",
+                 `ctxsup run {0} --worktree {1}` works there again, and `ctxsup rm {1} --worktree` removes it",
                 session.agent,
                 shell_word(branch)
             ));

@@ -1,14 +1,19 @@
 //! `ctxsup sessions`
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::output;
+use super::{output, worktrees};
+use crate::agent::dialog::Asking;
 use crate::env::Env;
-use crate::session::{liveness, work};
+use crate::session::worktree::survey::{self, BranchState};
+use crate::session::{glance, liveness, work};
 use crate::store::{Hold, Injection, ItemKind, Session, Store, Tx};
+use crate::text;
+
+const MAX_TASK_CHARS: usize = 50;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,44 +32,110 @@ pub fn run(args: &Args, env: &Env) -> Result<()> {
     }
 }
 
-fn list(store: &mut Store, as_json: bool, env: &Env) -> Result<()> {
-    let sessions = store.read(|tx| tx.sessions())?;
+/// What is looked up outside the DB for each session.
+struct Details {
+    branch: Option<String>,
+    state: Option<BranchState>,
+    task: Option<String>,
+    asking: Option<Asking>,
+}
+
+fn details(sessions: &[Session], store: &mut Store, env: &Env) -> Result<Vec<Details>> {
+    let survey = survey::of(env, &store.read(|tx| tx.worktrees())?);
     // Many sessions share a folder, and git is asked once for each.
     let mut branches = HashMap::new();
-    for session in &sessions {
-        branches
-            .entry(&session.cwd)
-            .or_insert_with(|| work::branch(env, session));
+    let mut all = Vec::new();
+    for session in sessions {
+        let (worktree, transcript) =
+            store.read(|tx| Ok((tx.worktree_of(&session.id)?, tx.transcript(&session.id)?)))?;
+        all.push(Details {
+            branch: branches
+                .entry(&session.cwd)
+                .or_insert_with(|| work::branch(env, session))
+                .clone(),
+            state: worktree.and_then(|it| survey.get(&it.folder).cloned()),
+            task: glance::task(session, transcript.as_deref()),
+            asking: glance::question(env, session),
+        });
     }
-    let branch_of = |session: &Session| branches[&session.cwd].as_deref();
+    Ok(all)
+}
+
+fn list(store: &mut Store, as_json: bool, env: &Env) -> Result<()> {
+    let sessions = store.read(|tx| tx.sessions())?;
+    let details = details(&sessions, store, env)?;
+    let listed = || sessions.iter().zip(&details);
     if as_json {
         let objects: Vec<Value> = store.read(|tx| {
-            let object_of = |session: &Session| to_json(tx, session, branch_of(session));
-            sessions.iter().map(object_of).collect()
+            listed()
+                .map(|(session, details)| to_json(tx, session, details))
+                .collect()
         })?;
         return output::json(&objects);
     }
-    if sessions.is_empty() {
-        output::note("no sessions yet; `ctxsup run claude` starts one");
-        return Ok(());
-    }
     let mut rows = vec![header(&[
-        "ID", "NAME", "AGENT", "STATUS", "VIA", "DOCS", "STARTED", "BRANCH", "FOLDER",
+        "ID", "NAME", "AGENT", "STATUS", "STARTED", "BRANCH", "COMMITS", "PROJECT", "TASK",
     ])];
-    for session in &sessions {
+    let mut remarks = Vec::new();
+    for (
+        session,
+        Details {
+            branch,
+            state,
+            task,
+            asking,
+        },
+    ) in listed()
+    {
         rows.push(vec![
             session.id.clone(),
             session.name.clone(),
             session.agent.clone(),
             status(session),
-            session.route.clone().unwrap_or_else(|| "hook alone".into()),
-            session.context_paths.len().to_string(),
-            local_time(&session.started_at, "%Y-%m-%d %H:%M"),
-            branch_of(session).unwrap_or("-").into(),
-            folder(session, env),
+            local_time(&session.started_at, "%m-%d %H:%M"),
+            branch.clone().unwrap_or("-".into()),
+            state.as_ref().map_or("-".into(), BranchState::position),
+            project_name(session),
+            text::one_line(task.as_deref().unwrap_or_default(), MAX_TASK_CHARS),
         ]);
+        remarks.extend(
+            state
+                .as_ref()
+                .and_then(BranchState::warning)
+                .map(|warning| format!("{} {warning}", session.name)),
+        );
+        remarks.extend(
+            asking
+                .as_ref()
+                .map(|it| format!("{} asks: {}", session.name, it.question)),
+        );
     }
-    output::table(&rows)
+    for (worktree, _) in store
+        .read(worktrees::with_sessions)?
+        .iter()
+        .filter(|(_, names)| names.is_empty())
+    {
+        remarks.push(format!(
+            "the worktree of {} has no session; `ctxsup worktrees` lists it",
+            worktree.branch
+        ));
+    }
+    if sessions.is_empty() {
+        output::note("no sessions yet; `ctxsup run claude` starts one");
+    } else {
+        output::table(&rows)?;
+    }
+    remarks.iter().try_for_each(output::line)
+}
+
+/// The name of the folder that holds the session's project, which its worktrees share.
+fn project_name(session: &Session) -> String {
+    let project = session
+        .cwd
+        .split("/.ctxsup/worktrees/")
+        .next()
+        .unwrap_or_default();
+    project.rsplit('/').next().unwrap_or_default().to_owned()
 }
 
 fn show_one(store: &mut Store, id_or_name: &str, as_json: bool, env: &Env) -> Result<()> {
@@ -76,13 +147,13 @@ fn show_one(store: &mut Store, id_or_name: &str, as_json: bool, env: &Env) -> Re
     })?;
     let opened = store.read(|tx| tx.opened(&session.id))?;
     let selector = store.read(|tx| tx.selector_calls(&session.id))?;
-    let branch = work::branch(env, &session);
+    let details = details(std::slice::from_ref(&session), store, env)?.remove(0);
     let last_output = std::fs::read_to_string(env.last_output(&session.id)).ok();
     if as_json {
         let (docs, others): (Vec<_>, Vec<_>) = history
             .iter()
             .partition(|row| row.item.kind == ItemKind::Doc);
-        let mut object = store.read(|tx| to_json(tx, &session, branch.as_deref()))?;
+        let mut object = store.read(|tx| to_json(tx, &session, &details))?;
         object["injections"] = json!(docs);
         object["hints"] = json!(others);
         object["pinned"] = json!(steering.pinned);
@@ -109,8 +180,20 @@ fn show_one(store: &mut Store, id_or_name: &str, as_json: bool, env: &Env) -> Re
             local_time(&session.started_at, "%Y-%m-%d %H:%M"),
         ],
     ];
-    if let Some(branch) = branch {
-        facts.push(vec!["branch".into(), branch]);
+    let Details {
+        branch,
+        state,
+        task,
+        asking,
+    } = details;
+    for (label, fact) in [
+        ("task", task),
+        ("asks", asking.map(|it| it.question)),
+        ("branch", branch),
+        ("commits", state.as_ref().map(BranchState::position)),
+        ("merge", state.as_ref().and_then(BranchState::warning)),
+    ] {
+        facts.extend(fact.map(|fact| vec![label.into(), fact]));
     }
     if selector.calls > 0 {
         facts.push(vec!["selector".into(), selector.to_string()]);
@@ -161,13 +244,17 @@ fn header(titles: &[&str]) -> Vec<String> {
     titles.iter().map(|&title| title.to_owned()).collect()
 }
 
-fn to_json(tx: &Tx, session: &Session, branch: Option<&str>) -> Result<Value> {
-    Ok(json!({
+fn to_json(tx: &Tx, session: &Session, details: &Details) -> Result<Value> {
+    let mut object = json!({
         "id": session.id,
         "name": session.name,
         "agent": session.agent,
         "cwd": session.cwd,
-        "branch": branch,
+        "branch": details.branch,
+        "task": details.task,
+        "question": details.asking.as_ref().map(|it| &it.question),
+        "choices": details.asking.as_ref().map(|it| &it.choices),
+        "interrupted": session.is_interrupted,
         "status": session.status,
         "unread": session.unread,
         "exit_code": session.exit_code,
@@ -177,11 +264,33 @@ fn to_json(tx: &Tx, session: &Session, branch: Option<&str>) -> Result<Value> {
         "conversation": session.conversation,
         "turns": session.turns,
         "context_paths": session.context_paths,
-        "opened": tx.opened(&session.id)?, "holds": tx.holds(&session.id)?, }))
+        "opened": tx.opened(&session.id)?, "holds": tx.holds(&session.id)?,
+    });
+    for (key, value) in branch_json(details.state.as_ref())
+        .as_object()
+        .into_iter()
+        .flatten()
+    {
+        object[key] = value.clone();
+    }
+    Ok(object)
+}
+
+pub fn branch_json(state: Option<&BranchState>) -> Value {
+    let clashes = state.map_or(&[][..], |it| &it.clashes);
+    let paths: BTreeSet<&String> = clashes.iter().flat_map(|clash| &clash.paths).collect();
+    json!({
+        "ahead": state.map(|it| it.ahead),
+        "behind": state.map(|it| it.behind),
+        "merged": state.map(|it| it.is_merged),
+        "conflicts": paths,
+        "conflicts_with": clashes,
+    })
 }
 
 pub fn status(session: &Session) -> String {
     match session.exit_code.filter(|_| !session.is_live()) {
+        _ if session.is_interrupted => "interrupted".into(),
         Some(code) => format!("exited ({code})"),
         None if session.unread && session.is_live() => format!("{}, unread", session.status.name()),
         None => session.status.name().into(),

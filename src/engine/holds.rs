@@ -14,11 +14,12 @@ use crate::agent::tools::{Act, Action, Ran};
 use crate::agent::{Deed, ToolCalls};
 use crate::git::Checkout;
 use crate::logfile::log_error;
+use crate::place::identity;
 use crate::project::Project;
 use crate::rules::step::Step;
 use crate::rules::{Rules, files, git_hooks, watchlist};
 use crate::sources::{Outlook, Request};
-use crate::store::Store;
+use crate::store::{Session, Store};
 
 /// What a call is about to do that could be held.
 #[derive(Default)]
@@ -255,4 +256,45 @@ pub fn open(
         None => "edit",
     };
     store.write(|tx| tx.add_hold(&delivery.id, action))
+}
+
+/// The steps for a commit or a pull request that have not run since the session last changed code,
+/// each with the place that requires it. One that the agent has passed over counts too.
+pub fn steps_owed_by(
+    session: &Session,
+    project: &Project,
+    store: &mut Store,
+) -> Result<Vec<String>> {
+    let (place, rules) = (&project.place, &project.rules(None)?.actions);
+    let conversation = session.conversation.as_deref().unwrap_or_default();
+    let progress = store.read(|tx| Progress::load(tx, &session.agent, conversation))?;
+    let muted = store
+        .read(|tx| tx.steering_within(&session.id, identity::name(place).as_deref()))?
+        .muted;
+    let run_by_git = git_hooks::commands(&place.env, &place.cwd, &["pre-commit"])?;
+    let mut owed: Vec<&Step> = Vec::new();
+    for step in &rules.steps {
+        let is_due = step
+            .before
+            .iter()
+            .any(|action| [Action::Commit, Action::Pr].contains(action));
+        let is_listed = owed.iter().any(|known| known.command == step.command);
+        if is_due
+            && !is_listed
+            && progress.lacks(step, rules)
+            && !muted.contains(&step.command)
+            && !run_by_git.iter().any(|it| step.is_run_by(it))
+        {
+            owed.push(step);
+        }
+    }
+    Ok(owed
+        .iter()
+        .map(|step| {
+            format!(
+                "`{}` ({}:{})",
+                step.command, rules.docs[step.doc].path, step.line
+            )
+        })
+        .collect())
 }

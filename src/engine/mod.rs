@@ -26,5 +26,6 @@ mod tool_calls;
 
 pub use claim::Delivery;
 pub use handle::{Engine, LOCK_TIMEOUT, Projects, TIME_PER_EVENT, Timing};
+pub use holds::steps_owed_by;
 pub use owner::Owner;
 pub use preview::{Preview, Shown};

@@ -28,6 +28,8 @@ pub struct Progress {
     /// For each step's command, when it last ran, and how often it was passed over.
     ran: BTreeMap<String, u64>,
     passes: BTreeMap<String, u8>,
+    /// When a push last went ahead without it.
+    waived: BTreeMap<String, u64>,
     /// Whether the user's last prompt asks for a change, and not only for an answer.
     pub wants_change: bool,
     /// The holds whose call has not been repeated yet.
@@ -115,7 +117,7 @@ impl Progress {
     pub fn pass_over(&mut self, command: &str, gates: &[Gate]) {
         *self.passes.entry(command.to_owned()).or_default() += 1;
         if gates != [Gate::Commit] {
-            self.ran.insert(command.to_owned(), self.clock);
+            self.waived.insert(command.to_owned(), self.clock);
         }
     }
 
@@ -123,10 +125,27 @@ impl Progress {
         self.changed.keys().cloned().collect()
     }
 
-    /// Whether code that the step is for has changed since it last ran.
+    /// Whether the step is lacking, and the agent has not declined it for these changes or for good.
     pub fn owes(&self, step: &Step, rules: &ActionRules) -> bool {
+        let is_dropped = self
+            .passes
+            .get(&step.command)
+            .is_some_and(|&passes| passes >= MAX_PASSES);
+        let waived_at = self.waived.get(&step.command).copied().unwrap_or(0);
+        !is_dropped && self.lacks(step, rules) && self.has_changes_for(step, rules, waived_at)
+    }
+
+    /// Whether code that the step is for has changed since it last ran.
+    pub fn lacks(&self, step: &Step, rules: &ActionRules) -> bool {
+        self.has_changes_for(
+            step,
+            rules,
+            self.ran.get(&step.command).copied().unwrap_or(0),
+        )
+    }
+
+    fn has_changes_for(&self, step: &Step, rules: &ActionRules, since: u64) -> bool {
         let doc = &rules.docs[step.doc];
-        let ran_at = self.ran.get(&step.command).copied().unwrap_or(0);
         // Globs that are stated outright say which files count.
         let is_checked = |path: &str| {
             files::is_code(path)
@@ -142,12 +161,8 @@ impl Progress {
                     .is_none_or(|folder| path.contains(&format!("{folder}/")))
                 && rules::covers(doc, path)
         };
-        self.passes
-            .get(&step.command)
-            .is_none_or(|&passes| passes < MAX_PASSES)
-            && self
-                .changed
-                .iter()
-                .any(|(path, &at)| at > ran_at && concerns_it(path))
+        self.changed
+            .iter()
+            .any(|(path, &at)| at > since && concerns_it(path))
     }
 }

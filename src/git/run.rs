@@ -87,6 +87,15 @@ impl<'a> Git<'a> {
             .extend(["-c", "core.splitIndex=false"].map(str::to_owned));
     }
 
+    /// Starts a command on this process's terminal. Its output goes to standard error.
+    pub fn start(&self, args: &[&str]) -> Result<std::process::Child> {
+        self.command()
+            .args(args)
+            .stdout(std::io::stderr())
+            .spawn()
+            .context("cannot run git")
+    }
+
     /// Runs a command on this process's own terminal and output.
     pub(super) fn show(&self, args: &[&str]) -> Result<()> {
         let name = args.first().unwrap_or(&"");
@@ -98,11 +107,17 @@ impl<'a> Git<'a> {
         Ok(())
     }
 
-    /// Also switches off every filter. A command that reads or writes the content of working files,
+    /// Also switches off every filter and merge driver. A command that reads or writes the content of working files,
     /// such as `status` or `diff`, needs this. `diff` needs `--no-ext-diff --no-textconv` as well.
     pub fn without_filters(mut self) -> Result<Self> {
         let keys = self.search(
-            &["config", "-z", "--name-only", "--get-regexp", r"^filter\."],
+            &[
+                "config",
+                "-z",
+                "--name-only",
+                "--get-regexp",
+                r"^filter\.|^merge\..*\.driver$",
+            ],
             b"",
         )?;
         let keys = String::from_utf8(keys).context("a git filter's name is not UTF-8")?;

@@ -62,9 +62,21 @@ impl Git<'_> {
         self.first_line(&["rev-parse", "--quiet", "--verify", &commit])
     }
 
-    /// The newest commit that both have in their history.
-    pub fn merge_base(&self, one: &str, other: &str) -> Result<Option<String>> {
-        self.first_line(&["merge-base", one, other])
+    /// The newest commit in the history of `one` that any of the `others` has too.
+    pub fn merge_base(&self, one: &str, others: &[String]) -> Result<Option<String>> {
+        let others = others.iter().map(String::as_str);
+        self.first_line(&Vec::from_iter(
+            ["merge-base", one].into_iter().chain(others),
+        ))
+    }
+
+    /// The full names of a branch and of the remote branches that are called the same.
+    pub fn versions_of(&self, branch: &str) -> Result<Vec<String>> {
+        let mut found =
+            self.references(&[&branch_ref(branch), &format!("refs/remotes/*/{branch}")])?;
+        // A pattern also matches the branches below it.
+        found.retain(|name| name.ends_with(&format!("/{branch}")));
+        Ok(found)
     }
 
     /// The full name of the remote branch that `git switch` would take `branch` for.
@@ -193,7 +205,7 @@ impl Git<'_> {
         Ok(names.lines().map(str::to_owned).collect())
     }
 
-    fn first_line(&self, args: &[&str]) -> Result<Option<String>> {
+    pub(super) fn first_line(&self, args: &[&str]) -> Result<Option<String>> {
         let output = self.search(args, b"")?;
         let output = String::from_utf8_lossy(&output);
         Ok(output.lines().next().map(str::to_owned))

@@ -27,8 +27,17 @@ const TASK_FILES: [&str; 5] = [
     "justfile",
     "Justfile",
 ];
+const USUAL_SCRIPTS: [&str; 7] = [
+    "build",
+    "check",
+    "dev",
+    "format",
+    "lint",
+    "test",
+    "typecheck",
+];
 /// A line with one of these words knows that its path or task is gone, or that it is made up.
-const EXCUSES: &str = "removed|deleted|formerly|no longer|legacy|used to|renamed|moved|replaced|e g|example|your|generated|create*";
+const EXCUSES: &str = "never|removed|deleted|formerly|no longer|legacy|used to|renamed|moved|replaced|e g|example|your|generated|create*";
 
 #[derive(Serialize)]
 pub struct StaleReference {
@@ -71,7 +80,9 @@ pub fn findings(place: &Place, catalog: &Catalog) -> Result<Vec<StaleReference>>
         stale.extend(missing_tasks(doc, &text, &tasks));
         for (problem, words) in stale {
             let is_meant = |line: &str| {
-                line.contains(&words) && !Wording::of(&line.replace(&words, "")).has(EXCUSES)
+                line.contains(&words)
+                    && !line.starts_with('>')
+                    && !Wording::of(&line.replace(&words, "")).has(EXCUSES)
             };
             if let Some(index) = text.lines().position(is_meant) {
                 findings.push(StaleReference {
@@ -161,7 +172,14 @@ fn missing_tasks(doc: &Doc, text: &str, tasks: &[(String, Tasks)]) -> Vec<(Strin
         let is_lacked_here = tasks
             .iter()
             .any(|(folder, it)| folder == own_folder && it.lacks(&ran.words));
+        // Unlike npm, the other package managers also run an installed program by its name.
+        let may_be_a_program = ["bun", "pnpm", "yarn"].contains(&ran.words[0].as_str())
+            && !ran
+                .words
+                .iter()
+                .any(|it| it.contains(':') || USUAL_SCRIPTS.contains(&it.as_str()));
         if is_plain
+            && !may_be_a_program
             && is_lacked_here
             && ran.folder == Some(PathBuf::new())
             && tasks.iter().all(|(_, it)| !it.has(&ran.words))

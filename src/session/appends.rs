@@ -51,9 +51,13 @@ pub struct Comparison {
     cut_short: bool,
 }
 
+/// The origin of the append that tells a fork of its move into a worktree.
+pub(super) const MOVE_NOTICE: &str = "the fork's move";
+
 /// The appends that a session was started with. `session` is its id or its name.
 pub fn of_session(env: &Env, session: &str) -> Result<Vec<Source>> {
-    let stored = liveness::open(env)?.read(|tx| tx.appends(&tx.find(session)?.id))?;
+    let mut stored = liveness::open(env)?.read(|tx| tx.appends(&tx.find(session)?.id))?;
+    stored.retain(|(origin, _)| origin != MOVE_NOTICE);
     Ok(from_stored(stored))
 }
 

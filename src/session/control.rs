@@ -32,6 +32,8 @@ const FIRST_READY_DELAY: Duration = Duration::from_millis(700);
 /// takes many seconds, and an Enter that reached it together with the paste would be lost.
 const PASTE_TIMEOUT: Duration = Duration::from_secs(30);
 
+/// Pasted text that does not show by then may have been dropped.
+const ECHO_TIMEOUT: Duration = Duration::from_secs(4);
 /// The agents take an Enter that comes right after a paste for part of the paste.
 const ENTER_DELAY: Duration = Duration::from_millis(200);
 
@@ -202,17 +204,50 @@ impl<'a> Controller<'a> {
         // A last word such as `@file` opens a popup, which would take the Enter, and after a
         // backslash an Enter makes a new line. A space prevents both, and the agents trim it off.
         let last_word = text.rsplit(char::is_whitespace).next().unwrap_or_default();
-        if last_word.starts_with(['@', '$', '/']) || last_word.ends_with('\\') {
-            pane.paste(&format!("{text} "))?;
+        let needs_space = last_word.starts_with(['@', '$', '/']) || last_word.ends_with('\\');
+        let text = if needs_space {
+            &format!("{text} ")
         } else {
+            text
+        };
+        pane.paste(text)?;
+        if !self.await_box(true, ECHO_TIMEOUT, agent, pane)?
+            && self.was_paste_dropped(agent, pane)?
+        {
             pane.paste(text)?;
+            self.await_box(true, PASTE_TIMEOUT, agent, pane)?;
         }
-        self.poll_until(Some(PASTE_TIMEOUT), |_| {
-            let is_box_empty = matches!(look(agent, pane), Look::Input { draft: false, .. });
-            Ok(!is_box_empty)
-        })?;
         std::thread::sleep(ENTER_DELAY);
         Ok(())
+    }
+
+    /// Gemini drops what arrives while it reopens a conversation, and a busy agent is merely late. One
+    /// character that is pasted and deleted again tells the two apart, since input keeps its order.
+    fn was_paste_dropped(&mut self, agent: Agent, pane: &Pane) -> Result<bool> {
+        pane.paste(".")?;
+        self.await_box(true, PASTE_TIMEOUT, agent, pane)?;
+        std::thread::sleep(ENTER_DELAY);
+        pane.write(b"\x7f")?;
+        self.await_box(false, ECHO_TIMEOUT, agent, pane)
+    }
+
+    /// Returns whether the input box came to have text, or to be empty, in time.
+    fn await_box(
+        &mut self,
+        has_text: bool,
+        timeout: Duration,
+        agent: Agent,
+        pane: &Pane,
+    ) -> Result<bool> {
+        let found = self.poll_until(Some(timeout), |_| {
+            Ok(match look(agent, pane) {
+                Look::Input { draft, .. } => draft == has_text,
+                Look::Dialog => has_text,
+                // Text can make the box hard to find, but Gemini also takes it away while it loads.
+                Look::Unknown => has_text && !screen::is_loading(&pane.visible_text()?),
+            })
+        })?;
+        Ok(found.is_some())
     }
 
     /// Waits for a sign that the agent has taken the text that was just submitted.
@@ -266,6 +301,7 @@ impl<'a> Controller<'a> {
     /// Asks the session's keeper to end the agent, and kills the pane if that does not work.
     pub fn stop(&mut self) -> Result<()> {
         let session = self.current()?;
+        self.store.write(|tx| tx.dismiss(&session.id))?;
         let keeper = match &session.process {
             Some(keeper) if session.is_live() => keeper,
             _ => return Ok(()),
@@ -283,7 +319,7 @@ impl<'a> Controller<'a> {
             }
             let _ = pane.kill();
         }
-        self.store.write(|tx| tx.end(&session, None))
+        self.store.write(|tx| tx.end(&session, None, false))
     }
 }
 

@@ -7,6 +7,7 @@ use super::launch::check_before_worktree;
 use super::plan::{LaunchPlan, Parent, SessionSpec};
 use super::{origin, resume, worktree};
 use crate::agent::Agent;
+use crate::append::Source;
 use crate::config::Config;
 use crate::git::Git;
 use crate::notice::Hinted;
@@ -83,10 +84,12 @@ fn tell_of_move(plan: &mut LaunchPlan, parent: &Session, parents_place: &Place) 
          also on files that earlier messages name by their old path. Changes that were not \
          committed did not come along."
     );
-    plan.append = Some(match plan.append.take() {
-        Some(append) => format!("{append}\n\n{told}"),
-        None => told,
-    });
+    // It is stored like any append, because the old paths are still there after a resume.
+    if let SessionSpec::New { appends: own, .. } = &mut plan.session {
+        own.retain(|append| append.origin != appends::MOVE_NOTICE);
+        own.push(Source::new(appends::MOVE_NOTICE, told));
+        plan.append = resume::merged(own, plan.agent, &plan.place);
+    }
     let git = Git::for_user(&parents_place.env, &parents_place.cwd)?;
     if !git.uncommitted_files()?.is_empty() {
         plan.notices.push(Notice::Note(format!(

@@ -8,6 +8,7 @@ use anyhow::{Result, bail};
 
 use super::handover::{self, Launched};
 use super::plan::{LaunchPlan, Parent, SessionSpec};
+use super::worktree::Prepared;
 use super::{attach, leftovers, liveness, program, work};
 use crate::agent::{Agent, Launch};
 use crate::git::Checkout;
@@ -33,7 +34,7 @@ pub fn launch(mut plan: LaunchPlan, show_notice: &dyn Fn(&Notice)) -> Result<Lau
     let command = check_requirements(&plan)?;
 
     let mut store = liveness::open(&place.env)?;
-    let session = reserve(&plan, &mut store)?;
+    let session = reserve(&plan, worktree.as_ref().map(Prepared::branch), &mut store)?;
     let launched = start(&plan, &mut store, &session, command, show_notice);
     if launched.is_err() {
         plan.agent.clean_up(place, &session.id);
@@ -95,7 +96,7 @@ fn check_requirements(plan: &LaunchPlan) -> Result<Vec<OsString>> {
 }
 
 /// Records the session as being started by this process, so that no other command starts it too.
-fn reserve(plan: &LaunchPlan, store: &mut Store) -> Result<Session> {
+fn reserve(plan: &LaunchPlan, branch: Option<&str>, store: &mut Store) -> Result<Session> {
     match &plan.session {
         SessionSpec::New {
             name,
@@ -114,7 +115,7 @@ fn reserve(plan: &LaunchPlan, store: &mut Store) -> Result<Session> {
                 origins_and_texts.push((append.origin.clone(), append.text.clone()));
             }
             let first_launch = first_launch(plan, parent.as_ref());
-            save_as_starting(store, session, |tx, id| {
+            save_as_starting(store, session, branch, |tx, id| {
                 if let Some(parent) = parent {
                     tx.copy_steering(&parent.session, id)?;
                 }
@@ -123,7 +124,7 @@ fn reserve(plan: &LaunchPlan, store: &mut Store) -> Result<Session> {
             })
         }
         SessionSpec::Stored(stored) => {
-            let session = save_as_starting(store, Session::clone(stored), |_, _| Ok(()))?;
+            let session = save_as_starting(store, Session::clone(stored), None, |_, _| Ok(()))?;
             wait_for_last_supervisor(stored);
             plan.agent.clean_up(&plan.place, &session.id);
             Ok(session)
@@ -150,10 +151,11 @@ fn first_launch(plan: &LaunchPlan, parent: Option<&Parent>) -> FirstLaunch {
     }
 }
 
-/// `save_details` gets the session's id, and runs in the same transaction.
+/// A session without a name is called after `branch`, or else its agent. `save_details` gets the session's id, and runs in the same transaction.
 fn save_as_starting(
     store: &mut Store,
     mut session: Session,
+    branch: Option<&str>,
     save_details: impl Fn(&Tx, &str) -> Result<()>,
 ) -> Result<Session> {
     session.process = Some(Process::identify(std::process::id()));
@@ -163,7 +165,10 @@ fn save_as_starting(
     let needs_name = session.name.is_empty();
     store.write(|tx| {
         if needs_name {
-            session.name = tx.free_name(&session.agent)?;
+            session.name = match branch {
+                Some(branch) => tx.name_like(branch)?,
+                None => tx.free_name(&session.agent)?,
+            };
         }
         check_not_running(tx, Some(&session.id), &session.name)?;
         tx.save(&session)?;

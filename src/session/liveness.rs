@@ -35,7 +35,10 @@ pub fn check(store: &mut Store) -> Result<()> {
     if gone.is_empty() {
         return Ok(());
     }
-    store.write(|tx| gone.iter().try_for_each(|session| tx.end(session, None)))
+    store.write(|tx| {
+        gone.iter()
+            .try_for_each(|session| tx.end(session, None, true))
+    })
 }
 
 /// A supervisor finds out when a turn is really over. Without one, that is done here, from the

@@ -8,6 +8,7 @@ pub mod appends;
 pub mod attach;
 pub mod control;
 pub mod fork;
+pub mod glance;
 pub mod handover;
 pub mod launch;
 mod leftovers;

@@ -61,7 +61,7 @@ pub struct Parent {
 /// The session that a launch belongs to.
 pub enum SessionSpec {
     New {
-        /// With `None`, the session is named after its agent, with a number.
+        /// With `None`, the session is named after its worktree's branch, or its agent.
         name: Option<String>,
         /// The appends as they were loaded. They are stored for `resume` and `--session-restore`.
         appends: Vec<Source>,

@@ -9,6 +9,7 @@ use super::origin;
 use super::plan::{LaunchPlan, SessionSpec};
 use crate::agent::launch::Fork;
 use crate::agent::{Agent, Route};
+use crate::append::Source;
 use crate::config::Config;
 use crate::notice::Notice;
 use crate::place::Place;
@@ -105,12 +106,16 @@ pub(super) fn merged_append(
     place: &Place,
 ) -> Result<Option<String>> {
     let appends = appends::from_stored(store.read(|tx| tx.appends(&session.id))?);
+    Ok(merged(&appends, agent, place))
+}
+
+pub(super) fn merged(appends: &[Source], agent: Agent, place: &Place) -> Option<String> {
     if appends.is_empty() {
-        return Ok(None);
+        return None;
     }
-    let comparison = Comparison::new(&appends, None, agent, place);
+    let comparison = Comparison::new(appends, None, agent, place);
     comparison.log_conflicts();
-    Ok(comparison.append().map(str::to_owned))
+    comparison.append().map(str::to_owned)
 }
 
 /// The conversation that a fork was made from, as long as the fork has had no prompt. Until then

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::origin;
 use crate::env::Env;
-use crate::git::{Checkout, DiffSize, Git, branch_ref};
+use crate::git::{Checkout, DiffSize, Git};
 use crate::store::{Session, Store};
 
 /// How long git may take to answer a question that the user has not asked.
@@ -84,19 +84,20 @@ impl Work {
         Checkout::around(&self.folder).with_context(|| format!("{shown} is in no git repository"))
     }
 
-    /// What the work is compared with. The base branch is asked first, so that what the session has
-    /// merged from it does not count as its own work.
+    /// What the work is compared with. What the session has taken in from its base branch, here or on a
+    /// remote, does not count as its own work.
     fn base(&self, git: &Git) -> Result<String> {
         let Some(head) = git.commit("HEAD")? else {
             let empty_tree = git.output(&["hash-object", "-t", "tree", "/dev/null"])?;
             return Ok(String::from_utf8(empty_tree)?.trim_end().to_owned());
         };
-        let base_branch = self.base_branch.as_deref().map(branch_ref);
-        for candidate in base_branch.iter().chain(&self.base_commit) {
-            // This fails for a branch that has been deleted since.
-            if let Ok(Some(base)) = git.merge_base(candidate, &head) {
-                return Ok(base);
-            }
+        let mut bases = Vec::from_iter(self.base_commit.clone());
+        if let Some(branch) = &self.base_branch {
+            bases.extend(git.versions_of(branch)?);
+        }
+        // This fails for a commit that has been pruned since.
+        if let Ok(Some(base)) = git.merge_base(&head, &bases) {
+            return Ok(base);
         }
         Ok(head)
     }

@@ -11,7 +11,7 @@ use crate::notice::Hinted;
 refinery::embed_migrations!("migrations");
 
 /// The number of the last migration.
-const VERSION: i32 = 11;
+const VERSION: i32 = 12;
 
 /// Whether no migration is due. A DB of a later release is an error.
 pub fn is_current(connection: &Connection, file: &Path) -> Result<bool> {

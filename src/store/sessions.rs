@@ -65,6 +65,8 @@ pub struct Session {
     /// How far a turn has got of which only a lone hook has told.
     pub lone_turn: Option<String>,
     pub exit_code: Option<i32>,
+    /// Whether a reboot or the end of its tmux server has ended it, and not the user.
+    pub is_interrupted: bool,
     pub started_at: String,
     /// `None` for a hook that works alone.
     pub route: Option<String>,
@@ -131,6 +133,7 @@ impl Session {
             unread: row.get("unread")?,
             lone_turn: row.get("lone_turn")?,
             exit_code: row.get("exit_code")?,
+            is_interrupted: row.get::<_, Option<String>>("ended_by")?.as_deref() == Some("outside"),
             started_at: row.get("started_at")?,
             route: row.get("route")?,
             tmux: both("tmux_socket", "tmux_pane")?
@@ -173,6 +176,10 @@ impl Tx<'_> {
 
     pub fn live_sessions(&self) -> Result<Vec<Session>> {
         self.sessions_where("s.status != 'exited'", [])
+    }
+
+    pub fn interrupted_sessions(&self) -> Result<Vec<Session>> {
+        self.sessions_where("s.ended_by = 'outside'", [])
     }
 
     /// The newest `limit` of the sessions that have ended.
@@ -243,6 +250,23 @@ impl Tx<'_> {
         ))
     }
 
+    /// `wanted` or, if a session has that name, the same with a number.
+    pub fn name_like(&self, wanted: &str) -> Result<String> {
+        let (mut name, mut number) = (wanted.to_owned(), 1);
+        while self
+            .one(
+                "SELECT 1 FROM sessions WHERE name = ?1",
+                [&name],
+                |_| Ok(()),
+            )?
+            .is_some()
+        {
+            number += 1;
+            name = format!("{wanted}-{number}");
+        }
+        Ok(name)
+    }
+
     /// Adds a session or, on resume, replaces what describes its launch. Its conversation and
     /// history stay.
     pub fn save(&self, s: &Session) -> Result<()> {
@@ -263,8 +287,7 @@ impl Tx<'_> {
                                    pid, pid_start, options, via, system_prompt)
              VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15)
              ON CONFLICT (id) DO UPDATE SET
-                 (status, exit_code, route, tmux_socket, tmux_pane, pid, pid_start,
-                 lone_turn) = (?5, ?6, ?8, ?9, ?10, ?11, ?12, NULL)",
+                 (status, exit_code, route, tmux_socket, tmux_pane, pid, pid_start, lone_turn, ended_by) = (?5, ?6, ?8, ?9, ?10, ?11, ?12, NULL, NULL)",
             params![
                 s.id,
                 s.name,
@@ -336,15 +359,32 @@ impl Tx<'_> {
     }
 
     /// Ends the launch that `session` describes, and not a later one under the same id.
-    pub fn end(&self, session: &Session, exit_code: Option<i32>) -> Result<()> {
-        let sql = "UPDATE sessions SET status = 'exited', exit_code = coalesce(?3, exit_code) WHERE id = ?1 AND pid IS ?2";
+    pub fn end(
+        &self,
+        session: &Session,
+        exit_code: Option<i32>,
+        is_from_outside: bool,
+    ) -> Result<()> {
+        let sql = "UPDATE sessions SET status = 'exited', exit_code = coalesce(?3, exit_code),
+                   ended_by = coalesce(ended_by, iif(?4 AND route IS NOT NULL, 'outside', 'user'))
+                   WHERE id = ?1 AND pid IS ?2";
         self.run(
             sql,
             params![
                 session.id,
                 session.process.as_ref().map(|process| process.id),
-                exit_code
+                exit_code,
+                is_from_outside
             ],
+        )
+        .map(drop)
+    }
+
+    /// Notes that the user wants the session ended, so that `resume --all` leaves it alone.
+    pub fn dismiss(&self, session: &str) -> Result<()> {
+        self.run(
+            "UPDATE sessions SET ended_by = 'user' WHERE id = ?1",
+            [session],
         )
         .map(drop)
     }

@@ -42,18 +42,27 @@ fn from_blob(blob: Vec<u8>) -> PathBuf {
     OsString::from_vec(blob).into()
 }
 
+fn worktree_in(row: &rusqlite::Row) -> rusqlite::Result<Worktree> {
+    Ok(Worktree {
+        folder: from_blob(row.get("folder")?),
+        branch: row.get("branch")?,
+        made_branch: row.get("made_branch")?,
+        base_commit: row.get("base_commit")?,
+        base_branch: row.get("base_branch")?,
+    })
+}
+
 impl Tx<'_> {
     pub fn worktree(&self, folder: &Path) -> Result<Option<Worktree>> {
-        let sql = "SELECT * FROM worktrees WHERE folder = ?1";
-        self.one(sql, [to_blob(folder)], |row| {
-            Ok(Worktree {
-                folder: from_blob(row.get("folder")?),
-                branch: row.get("branch")?,
-                made_branch: row.get("made_branch")?,
-                base_commit: row.get("base_commit")?,
-                base_branch: row.get("base_branch")?,
-            })
-        })
+        self.one(
+            "SELECT * FROM worktrees WHERE folder = ?1",
+            [to_blob(folder)],
+            worktree_in,
+        )
+    }
+
+    pub fn worktrees(&self) -> Result<Vec<Worktree>> {
+        self.all("SELECT * FROM worktrees ORDER BY folder", [], worktree_in)
     }
 
     /// The worktree that a session was started in, if ctxsup made it.
@@ -62,6 +71,12 @@ impl Tx<'_> {
             Some(checkout) => self.worktree(&checkout),
             None => Ok(None),
         }
+    }
+
+    /// The names of the sessions that were started in this checkout.
+    pub fn sessions_in(&self, checkout: &Path) -> Result<Vec<String>> {
+        let sql = "SELECT s.name FROM launches l JOIN sessions s ON s.id = l.session WHERE l.checkout = ?1";
+        self.all(sql, [to_blob(checkout)], |row| row.get(0))
     }
 
     /// The checkouts in which the stored sessions were started.

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::os::unix::fs::OpenOptionsExt;
 use std::process::{Command, Stdio};
 
+use crate::agent::dialog::Asking;
 use crate::config::{Notify, NotifyEvent};
 use crate::store::Session;
 use crate::tmux::Pane;
@@ -18,7 +19,16 @@ pub fn call_user(settings: &Notify, event: NotifyEvent, session: &Session, pane:
     if settings.bell {
         ring_bell(pane);
     }
-    run_command(&settings.command, event, session);
+    let is_asking = event == NotifyEvent::Waiting && !settings.command.is_empty();
+    let asking = is_asking
+        .then(|| Asking::awaited(|| pane.visible_text().ok()))
+        .flatten();
+    run_command(
+        &settings.command,
+        event,
+        session,
+        &asking.unwrap_or_default().question,
+    );
 }
 
 /// tmux passes a pane's bell only to those who are attached to that very session, so the other
@@ -36,7 +46,7 @@ fn ring_bell(pane: &Pane) {
     }
 }
 
-fn run_command(command: &[String], event: NotifyEvent, session: &Session) {
+fn run_command(command: &[String], event: NotifyEvent, session: &Session, question: &str) {
     let Some((program, args)) = command.split_first() else {
         return;
     };
@@ -51,6 +61,7 @@ fn run_command(command: &[String], event: NotifyEvent, session: &Session) {
         .env("CTXSUP_SESSION", &session.id)
         .env("CTXSUP_NAME", &session.name)
         .env("CTXSUP_AGENT", &session.agent)
+        .env("CTXSUP_QUESTION", question)
         .stdin(Stdio::null())
         .stdout(Stdio::null())
         .stderr(Stdio::null())

@@ -137,6 +137,8 @@ async fn serve(place: &Place, handover: &Handover, report: &dyn Fn(LaunchReport)
     if let Some(relay) = relay {
         relay.finish();
     }
+    // A hang-up may also mean that the user has closed the pane, but then its server lives on.
+    let is_from_outside = signals.was_terminated || !pane.has_server();
     let output = last_output(&pane);
     agent.clean_up(place, &session.id);
     // The screen is kept only from before the first prompt, because later it shows whole prompts.
@@ -152,7 +154,7 @@ async fn serve(place: &Place, handover: &Handover, report: &dyn Fn(LaunchReport)
         log::warn!("{error:#}");
     }
     let _ = supervisor
-        .call(move |supervisor| supervisor.record_exit(code))
+        .call(move |supervisor| supervisor.record_exit(code, is_from_outside))
         .await;
     report(LaunchReport::Exited { code, output });
     Ok(())
@@ -169,6 +171,7 @@ async fn mark_read_at_visits(mut visits: SignalStream, supervisor: Handle) {
 struct EndSignals {
     hangup: SignalStream,
     terminate: SignalStream,
+    was_terminated: bool,
     /// Ctrl-C is for the agent. Listening for it keeps it from ending the supervisor.
     _interrupt: SignalStream,
 }
@@ -178,6 +181,7 @@ impl EndSignals {
         Ok(Self {
             hangup: signal(SignalKind::hangup())?,
             terminate: signal(SignalKind::terminate())?,
+            was_terminated: false,
             _interrupt: signal(SignalKind::interrupt())?,
         })
     }
@@ -193,6 +197,7 @@ impl EndSignals {
                 _ = self.hangup.recv() => Signal::HUP,
                 _ = self.terminate.recv() => Signal::TERM,
             };
+            self.was_terminated |= received == Signal::TERM;
             child::signal(agent, received);
             if let Ok(code) = tokio::time::timeout(EXIT_TIMEOUT, &mut ended).await {
                 return code?;

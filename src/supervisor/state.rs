@@ -136,11 +136,11 @@ impl Supervisor {
         self.standing.has_worked
     }
 
-    pub fn record_exit(&mut self, code: i32) {
+    pub fn record_exit(&mut self, code: i32, is_from_outside: bool) {
         log_error(
             self.engine
                 .store
-                .write(|tx| tx.end(&self.session, Some(code))),
+                .write(|tx| tx.end(&self.session, Some(code), is_from_outside)),
         );
         self.engine.store.flush();
     }

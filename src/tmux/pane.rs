@@ -157,6 +157,11 @@ impl Pane {
         self.server.is_own() && self.server.run(&[hook]).is_ok()
     }
 
+    /// Whether the pane's server still has any session.
+    pub fn has_server(&self) -> bool {
+        self.server.run(&[raw(&["has-session"])]).is_ok()
+    }
+
     /// Whether the pane's window is on show in somebody's terminal.
     pub fn is_watched(&self) -> bool {
         let format = "#{window_active_clients}";

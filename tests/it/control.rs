@@ -205,7 +205,7 @@ fn a_pinned_doc_is_kept_held_and_a_muted_one_kept_out() {
         sandbox
             .run(&["pin", &running.id, ".env"])
             .stderr
-            .contains("not one of the session's docs")
+            .contains("none of the docs")
     );
 }
 

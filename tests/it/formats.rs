@@ -92,3 +92,19 @@ fn nested_rules_and_instruction_files_apply_to_their_folder_alone() {
     assert_eq!(docs, nested);
     assert_eq!(sent(&sandbox, "tidy api/src/Basket.tsx"), [""; 0]);
 }
+
+#[test]
+fn each_tools_own_meaning_of_a_rule_holds() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".clinerules/off.md", "---\npaths: []\n---\nSwitched off.");
+    sandbox.write(".cursor/rules/ledger/RULE.md", "Count twice.");
+    let top_only = ".github/instructions/top.instructions.md";
+    sandbox.write(top_only, "---\napplyTo: '*.py'\n---\nKeep it thin.");
+    sandbox.commit();
+    assert!(sent(&sandbox, "tidy src/x.py").is_empty());
+    assert_eq!(sent(&sandbox, "tidy ./x.py"), [top_only]);
+    assert_eq!(
+        sent(&sandbox, "follow @ledger"),
+        [".cursor/rules/ledger/RULE.md"]
+    );
+}

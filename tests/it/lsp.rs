@@ -140,3 +140,22 @@ fn a_server_starts_at_the_nearest_marker_of_its_language_inside_the_project() {
     let roots: Vec<_> = starts(&sandbox);
     assert_eq!(roots, [sandbox.path("api"), sandbox.project.clone()]);
 }
+
+#[test]
+fn a_server_is_told_of_a_new_file_before_it_checks_one_that_may_import_it() {
+    let sandbox = with_server("push");
+    let running = Running::start(&sandbox, "claude", &[]);
+    let agent = Actor::new(running.hooks("claude"));
+    agent.edit("main.py", "first\n");
+    sandbox.write("helper.py", "made by a command\n");
+    agent.touch("helper.py");
+    agent.edit("main.py", "import helper\n");
+    let log = session::server_log(&sandbox);
+    let before = log.split("checked import helper").next().unwrap();
+    assert!(
+        before
+            .lines()
+            .any(|line| line.starts_with("told of") && line.ends_with("helper.py")),
+        "{log}"
+    );
+}

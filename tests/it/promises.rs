@@ -182,6 +182,30 @@ fn send_submits_a_text_that_ends_in_a_backslash_and_repeats_an_enter_that_was_lo
 }
 
 #[test]
+fn send_repeats_a_paste_that_was_dropped_and_not_one_that_is_late() {
+    for at_first in [r#"IFS= read -r -d '~' _; IFS= read -r -d '~' _"#, "sleep 7"] {
+        let sandbox = project();
+        let editor = format!(
+            r#"stty -icanon -echo; line=; [[ -n $begun ]] || {{ {at_first}; }}; begun=1
+               while IFS= read -r -N 1 key && [[ $key != [$'\r\n'] ]]; do
+                 case $key in
+                   $'\e') read -r -d '~' _ ;;
+                   $'\x7f') line=${{line%?}}; printf '\b \b' ;;
+                   *) line+=$key; printf %s "$key" ;;
+                 esac
+               done; echo"#
+        );
+        let agent = sandbox
+            .read("~/bin/claude")
+            .replace("IFS= read -r line || exit 0", &editor);
+        sandbox.write("~/bin/claude", agent);
+        let running = Running::start(&sandbox, "claude", &[]);
+        sandbox.ok(&["send", &running.id, "say it once"]);
+        assert_eq!(running.noted("prompts"), "say it once\n");
+    }
+}
+
+#[test]
 fn a_launch_removes_the_files_of_sessions_that_are_gone_and_no_others() {
     let sandbox = project();
     let live = Running::start(&sandbox, "claude", &["--append-system-prompt", "Be brief."]);

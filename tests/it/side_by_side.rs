@@ -8,28 +8,28 @@ use serde_json::json;
 use crate::project::*;
 use crate::sandbox::{CTXSUP, Sandbox, finish, until};
 
-const TREE: &str = ".ctxsup/worktrees/api";
+pub const TREE: &str = ".ctxsup/worktrees/api";
 const USER_CONFIG: &str = "~/.config/ctxsup/config.toml";
 
 /// What git prints in a folder of the project. The command must succeed.
-fn git(sandbox: &Sandbox, folder: &str, line: &str) -> String {
+pub fn git(sandbox: &Sandbox, folder: &str, line: &str) -> String {
     let words: Vec<&str> = line.split(' ').collect();
     sandbox.git(&[&["-C", folder], &words[..]].concat())
 }
 
-fn commit(sandbox: &Sandbox, folder: &str, file: &str, content: &str) {
+pub fn commit(sandbox: &Sandbox, folder: &str, file: &str, content: &str) {
     sandbox.write(&format!("{folder}/{file}"), content);
     git(sandbox, folder, "add -A");
     git(sandbox, folder, "commit -qm work");
 }
 
-fn repository() -> Sandbox {
+pub fn repository() -> Sandbox {
     let sandbox = project();
     commit(&sandbox, ".", ".gitignore", ".env\nbuild/\n");
     sandbox
 }
 
-fn start_in_worktree(sandbox: &Sandbox) -> Running<'_> {
+pub fn start_in_worktree(sandbox: &Sandbox) -> Running<'_> {
     Running::start(sandbox, "claude", &["--worktree", "api"])
 }
 
@@ -43,7 +43,7 @@ fn fork<'a>(parent: &Running<'a>, flags: &[&str]) -> Running<'a> {
 }
 
 #[track_caller]
-fn assert_refused(sandbox: &Sandbox, args: &[&str], reason: &str) {
+pub fn assert_refused(sandbox: &Sandbox, args: &[&str], reason: &str) {
     let outcome = sandbox.run(args);
     let is_refused = outcome.code == 1 && outcome.stderr.contains(reason);
     assert!(is_refused, "ctxsup {args:?}: {outcome:#?}");
@@ -188,7 +188,7 @@ fn rm_refuses_whatever_would_lose_work() {
     assert_refused(&sandbox, &forced, "holds another worktree");
     git(&sandbox, TREE, "worktree remove build/inner");
     let neighbour = start_in_worktree(&sandbox);
-    assert_refused(&sandbox, &forced, "claude-2 is still running");
+    assert_refused(&sandbox, &forced, "api-2 is still running");
     sandbox.ok(&["stop", &neighbour.id]);
     assert_eq!(running.info()["status"], "idle");
 
@@ -354,7 +354,7 @@ fn pin_and_mute_take_a_folder_or_a_glob() {
     sandbox.ok(&["mute", &running.id, "docs/*.md", "--undo"]);
     assert_eq!(running.info()["muted"], json!([]));
     assert_eq!(running.info()["pinned"], json!([RELEASE_DOC]));
-    assert_refused(&sandbox, &["pin", &running.id, "src/*"], "is not one of");
+    assert_refused(&sandbox, &["pin", &running.id, "src/*"], "none of the docs");
 }
 
 #[test]

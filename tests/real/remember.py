@@ -35,7 +35,7 @@ def check(box: Sandbox) -> None:
         print(f"{speaker.agent} to {listener.agent}: ok", flush=True)
 
     quotes = [f"please say hello to {agent}" for agent in AGENTS]
-    box.script(replies={"standing rules": json.dumps([{"text": "Say hello.", "quotes": quotes}])})
+    box.script(replies={"Conversation:": json.dumps([{"text": "Say hello.", "quotes": quotes}])})
     proposals = box.json("learn", "--yes")["proposals"]
     expect(proposals and [quote["text"] for quote in proposals[0]["quotes"]] == quotes, f"learn proposed {proposals}")
     print("learn: ok")

@@ -1,6 +1,7 @@
 //! The sessions that `top` lists, in the order in which they need the user.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -9,12 +10,15 @@ use super::jobs::WorkSummary;
 use crate::cli::sessions;
 use crate::env::Env;
 use crate::session::liveness;
+use crate::session::worktree::survey::{self, BranchState, Survey};
+use crate::stamp::Stamp;
+use crate::store::worktrees::Worktree;
 use crate::store::{Hold, Injection, Session, Status, Store, Tx};
 
 /// A session that dies without updating the DB is rare, so that is checked less often.
 const LIVENESS_INTERVAL: Duration = Duration::from_secs(2);
 
-/// How often git is asked about a session that is at work or chosen. Any other is measured only
+/// How often a session is looked at that is at work or waiting. Any other is measured only
 /// when its status changes.
 const MEASURE_INTERVAL: Duration = Duration::from_secs(10);
 
@@ -24,6 +28,7 @@ const MAX_ENDED_ROWS: u32 = 200;
 pub struct SessionRow {
     pub session: Session,
     pub folder: String,
+    worktree: Option<PathBuf>,
     /// The tokens that the session has been sent.
     pub sent: u32,
 }
@@ -41,6 +46,11 @@ pub struct Board {
     pub holds: Vec<Hold>,
     /// How many of the newest injections are scrolled out of sight.
     pub scrolled: usize,
+    pub survey: Survey,
+    worktrees: Vec<Worktree>,
+    /// The files that show a change of their branches, as they were at the last survey.
+    surveyed: Vec<(PathBuf, Stamp)>,
+    survey_checked: Option<Instant>,
     /// By the session's id.
     work: HashMap<String, WorkSummary>,
     measured: HashMap<String, Measured>,
@@ -107,6 +117,15 @@ impl Board {
     fn load(&mut self, store: &mut Store, env: &Env) -> Result<()> {
         let chosen_id = self.chosen().map(|session| session.id.clone());
         self.rows = store.read(|tx| read_rows(tx, self.shows_ended, env))?;
+        let worktrees = store.read(|tx| tx.worktrees())?;
+        if !worktrees
+            .iter()
+            .map(|it| &it.folder)
+            .eq(self.worktrees.iter().map(|it| &it.folder))
+        {
+            self.surveyed.clear();
+        }
+        self.worktrees = worktrees;
         let live = self.rows.iter().filter(|row| row.session.is_live()).count();
         self.ended = (store.read(|tx| tx.session_count())? as usize).saturating_sub(live);
 
@@ -129,10 +148,11 @@ impl Board {
         for (position, SessionRow { session, .. }) in self.rows.iter().enumerate() {
             let is_chosen = position == self.selected;
             let is_due = match self.measured.get(&session.id) {
-                None => session.is_live() || is_chosen,
+                None => session.is_live() || session.is_interrupted || is_chosen,
                 Some(last) if last.status != session.status || last.turns != session.turns => true,
                 Some(last) => {
-                    (is_chosen || session.is_at_work()) && last.at.elapsed() > MEASURE_INTERVAL
+                    (session.status == Status::Waiting || session.is_at_work())
+                        && last.at.elapsed() > MEASURE_INTERVAL
                 }
             };
             if is_due {
@@ -148,6 +168,47 @@ impl Board {
         due
     }
 
+    /// The worktrees, if a branch of theirs has moved since git was last asked.
+    pub fn take_unsurveyed(&mut self) -> Option<Vec<Worktree>> {
+        if self.worktrees.is_empty()
+            || self
+                .survey_checked
+                .is_some_and(|at| at.elapsed() < LIVENESS_INTERVAL)
+        {
+            return None;
+        }
+        self.survey_checked = Some(Instant::now());
+        if !self.surveyed.is_empty()
+            && self
+                .surveyed
+                .iter()
+                .all(|(file, stamp)| stamp.is_current_at(file))
+        {
+            return None;
+        }
+        let files: BTreeSet<PathBuf> = self
+            .worktrees
+            .iter()
+            .flat_map(survey::signs_of_change)
+            .collect();
+        self.surveyed = files
+            .into_iter()
+            .map(|file| (file.clone(), Stamp::at(file)))
+            .collect();
+        Some(self.worktrees.clone())
+    }
+
+    /// Has a session looked at again, after a command that may have changed it.
+    pub fn doubt_chosen(&mut self) {
+        if let Some(id) = self.chosen().map(|it| it.id.clone()) {
+            self.measured.remove(&id);
+        }
+    }
+
+    pub fn state(&self, row: &SessionRow) -> Option<&BranchState> {
+        self.survey.get(row.worktree.as_ref()?)
+    }
+
     pub fn work(&self, session: &Session) -> Option<&WorkSummary> {
         self.work.get(&session.id)
     }
@@ -161,14 +222,20 @@ impl Board {
 fn read_rows(tx: &Tx, with_ended: bool, env: &Env) -> Result<Vec<SessionRow>> {
     let mut listed = tx.live_sessions()?;
     listed.sort_by_key(place_in_list);
+    listed.extend(tx.interrupted_sessions()?);
     if with_ended {
-        listed.extend(tx.ended_sessions(MAX_ENDED_ROWS)?);
+        listed.extend(
+            tx.ended_sessions(MAX_ENDED_ROWS)?
+                .into_iter()
+                .filter(|it| !it.is_interrupted),
+        );
     }
     let mut rows = Vec::new();
     for session in listed {
         rows.push(SessionRow {
             sent: tx.tokens_sent(&session.id)?,
             folder: sessions::folder(&session, env),
+            worktree: tx.worktree_of(&session.id)?.map(|it| it.folder),
             session,
         });
     }

@@ -2,6 +2,7 @@
 //! ctxsup's other commands.
 
 use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::mpsc::{self, Receiver, Sender};
 
@@ -10,13 +11,18 @@ use anyhow::Result;
 use crate::env::Env;
 use crate::place::Place;
 use crate::session::work::Work;
+use crate::session::worktree::survey::{self, Survey};
+use crate::session::{glance, program};
+use crate::store::worktrees::Worktree;
 use crate::store::{Session, Store};
 
-/// A session's branch and the size of its diff, as they are shown. Outside git both are empty.
+/// What is shown of a session besides its row in the DB. What is not known is empty.
 #[derive(Clone, Default, PartialEq)]
 pub struct WorkSummary {
     pub branch: String,
     pub diff: String,
+    pub task: String,
+    pub question: String,
 }
 
 /// One of ctxsup's own commands.
@@ -31,46 +37,70 @@ pub enum News {
         session: String,
         work: WorkSummary,
     },
+    Surveyed(Survey),
     /// A command has ended, with this message.
     Ran(String),
 }
 
+enum Errand {
+    Measure(Box<Session>, Work, Option<PathBuf>),
+    Survey(Vec<Worktree>),
+}
+
 pub struct Jobs {
-    to_measure: Sender<(String, Work)>,
+    /// An upgrade may remove the file that this process runs from.
+    pub program: PathBuf,
+    to_measure: Sender<Errand>,
     report: Sender<News>,
     news: Receiver<News>,
 }
 
 impl Jobs {
-    pub fn start(place: &Place) -> Self {
+    pub fn start(place: &Place) -> Result<Self> {
+        let program = program::lasting_path(place)?;
         let (report, news) = mpsc::channel();
         let (to_measure, queue) = mpsc::channel();
         let (place, measured) = (place.clone(), report.clone());
         std::thread::spawn(move || {
-            for (session, work) in queue {
-                let work = summarise(&work, &place.env);
+            for errand in queue {
+                let news = match errand {
+                    Errand::Measure(session, work, transcript) => News::Measured {
+                        work: summarise(&session, &work, transcript.as_deref(), &place.env),
+                        session: session.id,
+                    },
+                    Errand::Survey(worktrees) => News::Surveyed(survey::of(&place.env, &worktrees)),
+                };
                 // Sending fails only once `top` is ending.
-                let _ = measured.send(News::Measured { session, work });
+                let _ = measured.send(news);
             }
         });
-        Self {
+        Ok(Self {
+            program,
             to_measure,
             report,
             news,
-        }
+        })
     }
 
     pub fn measure(&self, store: &mut Store, session: &Session) -> Result<()> {
         let work = Work::of(store, session)?;
-        let _ = self.to_measure.send((session.id.clone(), work));
+        let transcript = store.read(|tx| tx.transcript(&session.id))?;
+        let _ = self
+            .to_measure
+            .send(Errand::Measure(Box::new(session.clone()), work, transcript));
         Ok(())
+    }
+
+    pub fn survey(&self, worktrees: Vec<Worktree>) {
+        let _ = self.to_measure.send(Errand::Survey(worktrees));
     }
 
     /// The command goes on if the user leaves `top` before it ends.
     pub fn run(&self, command: OwnCommand) {
-        let report = self.report.clone();
+        let (report, program) = (self.report.clone(), self.program.clone());
         std::thread::spawn(move || {
-            let message = outcome(command).unwrap_or_else(|error| format!("error: {error:#}"));
+            let message =
+                outcome(&program, command).unwrap_or_else(|error| format!("error: {error:#}"));
             let _ = report.send(News::Ran(message));
         });
     }
@@ -80,23 +110,22 @@ impl Jobs {
     }
 }
 
-fn summarise(work: &Work, env: &Env) -> WorkSummary {
+fn summarise(session: &Session, work: &Work, transcript: Option<&Path>, env: &Env) -> WorkSummary {
     let diff = match work.size(env) {
-        Ok(size) if size.files > 0 => {
-            let noun = if size.files == 1 { "file" } else { "files" };
-            format!("{} {noun} +{} -{}", size.files, size.added, size.removed)
-        }
+        Ok(size) if size.files > 0 => format!("+{} -{}", size.added, size.removed),
         _ => String::new(),
     };
     WorkSummary {
         branch: work.branch(env).unwrap_or_default(),
         diff,
+        task: glance::task(session, transcript).unwrap_or_default(),
+        question: glance::question(env, session).unwrap_or_default().question,
     }
 }
 
 /// Runs a command, and returns what the user should know of it.
-fn outcome(command: OwnCommand) -> Result<String> {
-    let output = Command::new(std::env::current_exe()?)
+fn outcome(program: &Path, command: OwnCommand) -> Result<String> {
+    let output = Command::new(program)
         .args(&command.args)
         .stdin(Stdio::null())
         .process_group(0)
@@ -110,6 +139,11 @@ fn outcome(command: OwnCommand) -> Result<String> {
     let notes = said
         .lines()
         .filter(|line| !line.starts_with("waiting for "));
+    let printed = String::from_utf8_lossy(&output.stdout);
+    let notes = printed
+        .lines()
+        .filter(|_| command.args[0] == "merge")
+        .chain(notes);
     let notes = notes.collect::<Vec<_>>().join("; ");
     Ok(if notes.is_empty() {
         command.success

@@ -1,21 +1,22 @@
 //! What each key does in `top`, and the questions that some of them ask in the last row.
 
-use ratatui::crossterm::event::Event;
-use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+use ratatui::crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
 
 use super::board::Board;
 use super::jobs::OwnCommand;
+use crate::agent::dialog::Asking;
 use crate::store::Session;
 use crate::text;
 
-const KEYS: &str =
-    "Enter attach  n new  s send  f fork  x stop  r resume  d remove  e ended  q quit";
-const LIST_KEYS: &str = "defjknqrsxJK";
+const KEYS: &str = "Enter attach  a answer  s send  v diff  m merge  n new  ? more  q quit";
+const MORE_KEYS: &str = "f fork  x stop  r resume  R resume all  d remove  e ended  J K scroll";
+const LIST_KEYS: &str = "adefjkmnqrsvxJKR?";
 const SCROLL_ROWS: isize = 5;
 
 pub enum Action {
     Quit,
     Attach(Box<Session>),
+    Diff(Box<Session>),
     Run(OwnCommand),
 }
 
@@ -38,6 +39,9 @@ pub enum Dialog {
     Fork,
     Stop,
     Remove,
+    Merge,
+    /// The footer's `typed` is then the question that the user has seen.
+    Answer,
 }
 
 impl Footer {
@@ -64,6 +68,12 @@ impl Footer {
                     Dialog::Fork => {
                         format!("fork {name} to a worktree on branch (none: same folder): {typed}")
                     }
+                    Dialog::Merge => format!(
+                        "merge {name} and clean up? y/n, s to squash, k to keep its worktree "
+                    ),
+                    Dialog::Answer => {
+                        format!("answer {name}: the number of a choice above, or Esc ")
+                    }
                     Dialog::Stop => format!("stop {name}? y/n "),
                     Dialog::Remove => format!("remove {name}? y/n, or w with its worktree "),
                 }
@@ -74,7 +84,12 @@ impl Footer {
 
 /// Takes the events that arrived together. A paste is text for a question, and never keys. Not
 /// every terminal marks one, so keys that read like text are dropped too.
-pub fn take(burst: Vec<Event>, footer: &mut Footer, board: &mut Board) -> Vec<Action> {
+pub fn take(
+    burst: Vec<Event>,
+    footer: &mut Footer,
+    board: &mut Board,
+    asking: Option<&Asking>,
+) -> Vec<Action> {
     let mut actions = Vec::new();
     let mut events = burst.into_iter().peekable();
     while let Some(event) = events.next() {
@@ -99,7 +114,7 @@ pub fn take(burst: Vec<Event>, footer: &mut Footer, board: &mut Board) -> Vec<Ac
             {
                 break;
             }
-            (Event::Key(key), _) => actions.extend(press(key, footer, board)),
+            (Event::Key(key), _) => actions.extend(press(key, footer, board, asking)),
             _ => {}
         }
     }
@@ -108,11 +123,16 @@ pub fn take(burst: Vec<Event>, footer: &mut Footer, board: &mut Board) -> Vec<Ac
 
 impl Dialog {
     fn takes_one_key(self) -> bool {
-        matches!(self, Self::Stop | Self::Remove)
+        matches!(self, Self::Stop | Self::Remove | Self::Merge | Self::Answer)
     }
 }
 
-fn press(key: KeyEvent, footer: &mut Footer, board: &mut Board) -> Option<Action> {
+fn press(
+    key: KeyEvent,
+    footer: &mut Footer,
+    board: &mut Board,
+    asking: Option<&Asking>,
+) -> Option<Action> {
     let has_control = key.modifiers.contains(KeyModifiers::CONTROL);
     let is_interrupt = has_control && key.code == KeyCode::Char('c');
     let Footer::Asking {
@@ -124,13 +144,13 @@ fn press(key: KeyEvent, footer: &mut Footer, board: &mut Board) -> Option<Action
         return match key.code {
             _ if is_interrupt => Some(Action::Quit),
             _ if has_control => None,
-            code => press_in_list(code, footer, board),
+            code => press_in_list(code, footer, board, asking),
         };
     };
     match (question, key.code) {
         _ if is_interrupt || key.code == KeyCode::Esc => return None,
-        (Dialog::Stop | Dialog::Remove, code) => {
-            return begin(confirmed(question, &session, code)?, footer);
+        (_, code) if question.takes_one_key() => {
+            return begin(confirmed(question, &session, code, &typed)?, footer);
         }
         (_, KeyCode::Enter) => match answered(question, &session, typed.trim()) {
             Some(command) => return begin(command, footer),
@@ -151,7 +171,12 @@ fn press(key: KeyEvent, footer: &mut Footer, board: &mut Board) -> Option<Action
     None
 }
 
-fn press_in_list(code: KeyCode, footer: &mut Footer, board: &mut Board) -> Option<Action> {
+fn press_in_list(
+    code: KeyCode,
+    footer: &mut Footer,
+    board: &mut Board,
+    asking: Option<&Asking>,
+) -> Option<Action> {
     let chosen = board.chosen().cloned().map(Box::new);
     let ask = |question, session| Footer::Asking {
         question,
@@ -174,6 +199,20 @@ fn press_in_list(code: KeyCode, footer: &mut Footer, board: &mut Board) -> Optio
                 session: Box::default(),
             };
         }
+        KeyCode::Char('?') => *footer = Footer::Message(MORE_KEYS.into()),
+        KeyCode::Char('v') => return chosen.map(Action::Diff),
+        KeyCode::Char('m') => *footer = ask(Dialog::Merge, chosen?),
+        KeyCode::Char('a') => {
+            *footer = match asking {
+                Some(asking) => Footer::Asking {
+                    question: Dialog::Answer,
+                    session: chosen?,
+                    typed: asking.question.clone(),
+                },
+                None => Footer::Message("it shows no numbered choices; Enter attaches".into()),
+            }
+        }
+        KeyCode::Char('R') => return begin(command(&["resume", "--all"], String::new()), footer),
         KeyCode::Char('s') => *footer = ask(Dialog::Send, chosen?),
         KeyCode::Char('f') => *footer = ask(Dialog::Fork, chosen?),
         KeyCode::Char('x') => *footer = ask(Dialog::Stop, chosen?),
@@ -189,10 +228,22 @@ fn press_in_list(code: KeyCode, footer: &mut Footer, board: &mut Board) -> Optio
 }
 
 /// The command for a question that is answered with one key.
-fn confirmed(question: Dialog, session: &Session, code: KeyCode) -> Option<OwnCommand> {
+fn confirmed(question: Dialog, session: &Session, code: KeyCode, seen: &str) -> Option<OwnCommand> {
     let (id, name) = (session.id.as_str(), &session.name);
     let removed = format!("removed {name}");
     Some(match (question, code.as_char()?) {
+        (Dialog::Merge, 'y') => command(&["merge", id], format!("merged {name}")),
+        (Dialog::Merge, 's') => command(&["merge", "--squash", id], format!("merged {name}")),
+        (Dialog::Merge, 'k') => command(&["merge", "--keep", id], format!("merged {name}")),
+        (Dialog::Answer, digit @ '1'..='9') => command(
+            &[
+                "answer",
+                id,
+                &digit.to_string(),
+                &format!("--question={seen}"),
+            ],
+            String::new(),
+        ),
         (Dialog::Stop, 'y') => command(&["stop", id], format!("stopped {name}")),
         (Dialog::Remove, 'y') => command(&["rm", "--force", id], removed),
         (Dialog::Remove, 'w') => command(&["rm", "--force", "--worktree", id], removed),

@@ -12,7 +12,8 @@ mod style;
 mod view;
 
 use std::io::IsTerminal;
-use std::time::Duration;
+use std::path::Path;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use ratatui::DefaultTerminal;
@@ -23,12 +24,15 @@ use self::jobs::{Jobs, News};
 use self::keys::{Action, Footer};
 use self::preview::PaneView;
 use self::style::Palette;
-use super::attach;
+use super::{attach, output};
+use crate::env::Env;
 use crate::notice::{self, Hinted};
 use crate::place::Place;
 use crate::session::liveness;
 use crate::store::{Session, Store};
 
+/// A diff that is gone sooner than this had no pager.
+const READING_TIME: Duration = Duration::from_secs(1);
 const REFRESH_INTERVAL: Duration = Duration::from_millis(300);
 
 struct Top<'a> {
@@ -56,7 +60,7 @@ pub fn run(place: &Place) -> Result<()> {
         board: Board::default(),
         preview: PaneView::default(),
         footer: Footer::Keys,
-        jobs: Jobs::start(place),
+        jobs: Jobs::start(place)?,
         palette: Palette {
             has_colour: place.env.var("NO_COLOR").is_none(),
         },
@@ -68,18 +72,34 @@ pub fn run(place: &Place) -> Result<()> {
         };
         ratatui::restore();
         execute!(std::io::stdout(), event::DisableBracketedPaste)?;
-        let Some(session) = chosen? else {
-            return Ok(());
+        let outcome = match chosen? {
+            Action::Attach(session) => attach::show(&place.env, &session),
+            Action::Diff(session) => show_diff(&top.jobs.program, &session, &place.env),
+            Action::Quit | Action::Run(_) => return Ok(()),
         };
-        if let Err(error) = attach::show(&place.env, &session) {
+        if let Err(error) = outcome {
             top.footer = Footer::Message(notice::describe(&error));
         }
     }
 }
 
+fn show_diff(program: &Path, session: &Session, env: &Env) -> Result<()> {
+    let started = Instant::now();
+    // Git would otherwise have `less` end at once on a diff that fits the screen.
+    let pager_options = env.var("LESS").unwrap_or("R");
+    std::process::Command::new(program)
+        .args(["diff", &session.id])
+        .env("LESS", pager_options)
+        .status()?;
+    if started.elapsed() < READING_TIME {
+        output::ask("Enter returns to top.")?;
+    }
+    Ok(())
+}
+
 impl Top<'_> {
-    /// Shows the sessions until the user quits, or picks one to attach to.
-    fn browse(&mut self, mut terminal: DefaultTerminal) -> Result<Option<Session>> {
+    /// Shows the sessions until the user asks for something that needs the terminal.
+    fn browse(&mut self, mut terminal: DefaultTerminal) -> Result<Action> {
         execute!(std::io::stdout(), event::EnableBracketedPaste)?;
         let mut had_input = true;
         loop {
@@ -101,11 +121,15 @@ impl Top<'_> {
                 burst.push(event::read()?);
             }
             had_input |= !burst.is_empty();
-            for action in keys::take(burst, &mut self.footer, &mut self.board) {
+            for action in keys::take(
+                burst,
+                &mut self.footer,
+                &mut self.board,
+                self.preview.asking().as_ref(),
+            ) {
                 match action {
-                    Action::Quit => return Ok(None),
-                    Action::Attach(session) => return Ok(Some(*session)),
                     Action::Run(command) => self.jobs.run(command),
+                    other => return Ok(other),
                 }
             }
         }
@@ -117,10 +141,17 @@ impl Top<'_> {
         for session in self.board.take_unmeasured() {
             self.jobs.measure(&mut self.store, &session)?;
         }
+        if let Some(worktrees) = self.board.take_unsurveyed() {
+            self.jobs.survey(worktrees);
+        }
         while let Some(news) = self.jobs.news() {
             has_changed |= match news {
                 News::Measured { session, work } => self.board.set_work(session, work),
+                News::Surveyed(survey) => {
+                    std::mem::replace(&mut self.board.survey, survey) != self.board.survey
+                }
                 News::Ran(message) => {
+                    self.board.doubt_chosen();
                     self.footer.tell(message);
                     true
                 }

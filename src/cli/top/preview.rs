@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use crate::agent::dialog::Asking;
 use crate::env::Env;
 use crate::session::liveness;
 use crate::store::{Session, Status};
@@ -55,11 +56,17 @@ impl PaneView {
         let text = match &source.pane {
             Some(pane) => pane.visible_text().unwrap_or_default(),
             None if session.is_live() => "It was not started by `ctxsup run`.".to_owned(),
-            None => "It has ended; r resumes it.".to_owned(),
+            None if session.is_interrupted => "A reboot or the end of tmux ended it. r resumes it, R all such, and x dismisses it.".to_owned(),
+None => "It has ended; r resumes it.".to_owned(),
         };
         let has_changed = text != self.text;
         self.text = text;
         has_changed
+    }
+
+    /// The dialog that is on show.
+    pub fn asking(&self) -> Option<Asking> {
+        Asking::on(&self.text)
     }
 
     /// The pane's last `count` rows. The CLIs leave a gap above their input box, which would push

@@ -12,14 +12,18 @@ use super::board::{Board, SessionRow};
 use super::history;
 use super::keys::Footer;
 use super::preview::PaneView;
-use super::style::{Palette, right_cell, short_count, single_line, titled};
+use super::style::{Palette, single_line, titled};
 use crate::cli::sessions;
+use crate::session::worktree::survey::BranchState;
 use crate::store::Status;
 use crate::text;
 
 /// A title and a row of headings.
 const TABLE_HEAD_ROWS: usize = 2;
-const MAX_COLUMN_WIDTH: usize = 24;
+const HEADINGS: [&str; 7] = [
+    "NAME", "AGENT", "STATUS", "BRANCH", "COMMITS", "DIFF", "TASK",
+];
+const MAX_COLUMN_WIDTH: usize = 20;
 const MAX_MESSAGE_ROWS: usize = 4;
 
 pub fn draw(
@@ -32,19 +36,23 @@ pub fn draw(
     let screen = frame.area();
     let height_for =
         |rows: usize, most: u16| (rows.max(1) + TABLE_HEAD_ROWS).min(most.into()) as u16;
+    // A dialog needs the room more than the history does.
+    let history_rows = if preview.asking().is_some() {
+        0
+    } else {
+        height_for(board.history.len(), screen.height / 4)
+            + history::shown_holds(board).len() as u16
+    };
     let [list_area, pane_area, history_area, footer_area] = Layout::vertical([
-        Length(height_for(board.rows.len(), screen.height / 2)),
+        Length(height_for(board.rows.len(), screen.height * 2 / 5)),
         Fill(1),
-        Length(
-            height_for(board.history.len(), screen.height / 4)
-                + history::shown_holds(board).len() as u16,
-        ),
+        Length(history_rows),
         Length(footer_height(footer, screen.width)),
     ])
     .areas(screen);
     draw_sessions(frame, list_area, board, palette);
     if let Some(row) = board.rows.get(board.selected) {
-        draw_pane(frame, pane_area, row, preview);
+        draw_pane(frame, pane_area, row, board, preview);
         history::draw(frame, history_area, board, row, palette);
     }
     draw_footer(frame, footer_area, footer, palette);
@@ -56,34 +64,30 @@ fn draw_sessions(frame: &mut Frame, area: Rect, board: &Board, palette: Palette)
         let hint = Paragraph::new("No session is running; n starts one.");
         return frame.render_widget(hint.block(block), area);
     }
-    let (mut name_width, mut status_width, mut branch_width, mut diff_width) = (4, 7, 6, 4);
-    for SessionRow { session, .. } in &board.rows {
-        name_width = session.name.width().max(name_width);
-        status_width = sessions::status(session).width().max(status_width);
-        if let Some(work) = board.work(session) {
-            branch_width = work.branch.width().max(branch_width);
-            diff_width = work.diff.width().max(diff_width);
-        }
-    }
-    let fitted = |width: usize| Length(width.min(MAX_COLUMN_WIDTH) as u16);
-    let columns = [
-        (Cell::from("NAME"), fitted(name_width)),
-        (Cell::from("AGENT"), Length(6)),
-        (Cell::from("STATUS"), fitted(status_width)),
-        (Cell::from("BRANCH"), fitted(branch_width)),
-        (Cell::from("DIFF"), fitted(diff_width)),
-        (right_cell("DOCS".into()), Length(4)),
-        (right_cell("SENT".into()), Length(5)),
-        (Cell::from("FOLDER"), Fill(1)),
-    ];
-    let (headings, widths): (Vec<_>, Vec<_>) = columns.into_iter().unzip();
+    let cells: Vec<[String; 7]> = board.rows.iter().map(|row| cells(row, board)).collect();
+    // A column is as wide as its widest cell, and goes if all are empty. The task takes the rest.
+    let mut widths = Vec::from_iter(HEADINGS.iter().enumerate().map(|(column, heading)| {
+        let widest = cells
+            .iter()
+            .map(|row| row[column].width())
+            .max()
+            .unwrap_or(0);
+        Length(if widest == 0 {
+            0
+        } else {
+            widest.max(heading.len()).min(MAX_COLUMN_WIDTH) as u16
+        })
+    }));
+    widths[HEADINGS.len() - 1] = Fill(1);
+
     let rows = board
         .rows
         .iter()
-        .map(|row| session_row(row, board, palette));
+        .zip(cells)
+        .map(|(row, cells)| session_row(row, cells, board, palette));
     let table = Table::new(rows, widths)
-        .header(widgets::Row::new(headings).style(Style::new().bold()))
-        .column_spacing(2)
+        .header(widgets::Row::new(HEADINGS).style(Style::new().bold()))
+        .column_spacing(if area.width < 100 { 1 } else { 2 })
         .highlight_symbol("› ")
         .row_highlight_style(Style::new().reversed());
     let mut state = TableState::new().with_selected(board.selected);
@@ -101,7 +105,43 @@ fn summary(board: &Board) -> String {
     format!("ctxsup: {running} running, {waiting} waiting for you, {unread} unread, {ended} ended")
 }
 
-fn session_row(row: &SessionRow, board: &Board, palette: Palette) -> widgets::Row<'static> {
+/// A session's cells, in the order of [`HEADINGS`].
+fn cells(row: &SessionRow, board: &Board) -> [String; 7] {
+    let session = &row.session;
+    let work = board.work(session).cloned().unwrap_or_default();
+    let commits = match board.state(row) {
+        Some(state) if !state.clashes.is_empty() => format!("{} clash", state.position()),
+        state => state.map(BranchState::position).unwrap_or_default(),
+    };
+    let branch = if work.branch == session.name {
+        ""
+    } else {
+        &work.branch
+    };
+    let is_asking = session.status == Status::Waiting && !work.question.is_empty();
+    let task = if is_asking {
+        format!("asks: {}", work.question)
+    } else {
+        work.task.clone()
+    };
+    [
+        &session.name,
+        &session.agent,
+        &sessions::status(session),
+        branch,
+        &commits,
+        &work.diff,
+        &task,
+    ]
+    .map(single_line)
+}
+
+fn session_row(
+    row: &SessionRow,
+    cells: [String; 7],
+    board: &Board,
+    palette: Palette,
+) -> widgets::Row<'static> {
     let session = &row.session;
     let status_style = match session.status {
         Status::Waiting => palette.tint(Color::Yellow).bold(),
@@ -110,21 +150,28 @@ fn session_row(row: &SessionRow, board: &Board, palette: Palette) -> widgets::Ro
         Status::Idle if session.unread => palette.tint(Color::Cyan).bold(),
         Status::Starting | Status::Idle => Style::new(),
     };
-    let work = board.work(session).cloned().unwrap_or_default();
-    widgets::Row::new([
-        Cell::from(single_line(&session.name)),
-        Cell::from(single_line(&session.agent)),
-        Cell::from(sessions::status(session)).style(status_style),
-        Cell::from(single_line(&work.branch)),
-        Cell::from(work.diff),
-        right_cell(session.context_paths.len().to_string()),
-        right_cell(short_count(row.sent)),
-        Cell::from(single_line(&row.folder)),
-    ])
+    let has_clash = board
+        .state(row)
+        .is_some_and(|state| !state.clashes.is_empty());
+    let style_of = |heading: &str| match heading {
+        "STATUS" => status_style,
+        "COMMITS" if has_clash => palette.tint(Color::Red),
+        _ => Style::new(),
+    };
+    widgets::Row::new(
+        cells
+            .into_iter()
+            .zip(HEADINGS)
+            .map(|(cell, heading)| Cell::from(cell).style(style_of(heading))),
+    )
 }
 
-fn draw_pane(frame: &mut Frame, area: Rect, row: &SessionRow, preview: &PaneView) {
-    let block = titled(&format!("{} in {}", row.session.name, row.folder));
+fn draw_pane(frame: &mut Frame, area: Rect, row: &SessionRow, board: &Board, preview: &PaneView) {
+    let about = board
+        .state(row)
+        .and_then(BranchState::warning)
+        .unwrap_or(format!("in {}", row.folder));
+    let block = titled(&format!("{} {about}", row.session.name));
     let rows = preview.last_rows(block.inner(area).height.into());
     let lines: Text = rows.into_iter().map(text::printable).collect();
     frame.render_widget(Paragraph::new(lines).block(block), area);

@@ -1,7 +1,7 @@
 //! Giving a new worktree what git does not check out: the ignored files that it needs, and whatever
 //! the user's set-up command makes.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -9,6 +9,10 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
+use super::list;
+use crate::agent::Agent;
+use crate::catalog::{self, Catalog, Role};
+use crate::config::Config;
 use crate::env::Env;
 use crate::git::{Git, INCLUDE_FILE};
 use crate::notice::{Hinted, Notice};
@@ -42,6 +46,60 @@ pub fn copy_included(env: &Env, source: &Path, worktree: &Path) -> Result<Vec<No
         }
     }
     Ok(warnings)
+}
+
+/// Copies the rules and instruction files that git ignores. Those that are merely not committed yet
+/// are named instead, since the agent would commit a copy.
+pub fn copy_rules(
+    place: &Place,
+    config: &Config,
+    source: &Path,
+    worktree: &Path,
+) -> Result<Option<Notice>> {
+    let catalog = Catalog::open(place, config, None, None)
+        .inspect_err(|error| log::warn!("{error:#}"))
+        .ok();
+    let docs = catalog
+        .iter()
+        .flat_map(Catalog::docs)
+        .filter(|doc| doc.role == Role::Rule && !catalog::is_remembered(&doc.path));
+    let loaded = Agent::ALL
+        .into_iter()
+        .flat_map(|agent| agent.instruction_files(place));
+    let rules: BTreeSet<PathBuf> = docs.map(|doc| doc.file.clone()).chain(loaded).collect();
+    let mut missing: Vec<PathBuf> = rules
+        .iter()
+        .filter_map(|file| Some(file.strip_prefix(source).ok()?.to_owned()))
+        .collect();
+    let there = Place::new(&place.env, worktree)?;
+    let git = Git::for_user(&place.env, worktree)?;
+    let submodules = git.submodules()?;
+    missing.retain(|file| {
+        worktree.join(file).symlink_metadata().is_err()
+            && there.check_links(file).is_ok()
+            && !submodules.iter().any(|it| file.starts_with(it))
+    });
+
+    let ignored = git.ignored_among(&missing)?;
+    for file in &ignored {
+        copy(&source.join(file), &worktree.join(file))
+            .with_context(|| format!("cannot copy {}", file.display()))?;
+    }
+    missing.retain(|file| !ignored.contains(file));
+    Ok((!missing.is_empty()).then(|| {
+        Notice::Warning(format!(
+            "these rules are not on the worktree's branch, so its agent lacks them: {}",
+            list(&missing)
+        ))
+    }))
+}
+
+/// Git leaves them empty, and filling them may take the network and the user's login.
+pub fn empty_submodules(env: &Env, worktree: &Path) -> Result<Option<Notice>> {
+    let mut empty = Git::for_user(env, worktree)?.submodules()?;
+    empty.retain(|folder| !worktree.join(folder).join(".git").exists());
+    Ok((!empty.is_empty()).then(|| Notice::Warning(format!(
+        "the worktree's submodules are empty: {}\n  `git submodule update --init` fills them, there or in `worktree.setup`", list(&empty)))))
 }
 
 /// Copies a link as a link, so that nothing is read from where it leads.

@@ -99,6 +99,9 @@ pub fn prepare(place: &Place, config: &Config, branch: &str) -> Result<Prepared>
         prepared
             .notices
             .extend(furnish::copy_included(&place.env, &source.top, &folder)?);
+        prepared
+            .notices
+            .extend(furnish::copy_rules(place, config, &source.top, &folder)?);
         interruption.check()?;
         furnish::run_setup(
             &place.env,
@@ -108,6 +111,9 @@ pub fn prepare(place: &Place, config: &Config, branch: &str) -> Result<Prepared>
             branch,
         )?;
         interruption.check()?;
+        prepared
+            .notices
+            .extend(furnish::empty_submodules(&place.env, &folder)?);
         // Someone may have worked in a worktree that is not new, so its files get no such pass.
         if prepared.is_on_trial {
             write_private(&git_dir.join(unsaved::READY_MARKER), b"")?;
@@ -116,13 +122,12 @@ pub fn prepare(place: &Place, config: &Config, branch: &str) -> Result<Prepared>
     }
     prepared.warn_of_neighbours(&mut store)?;
 
-    // A repository may hold several projects, and the session stays in the one that the user is in.
-    let project = place.root.strip_prefix(&source.top);
-    let project = project.map(|inside| folder.join(inside)).ok();
-    prepared.place = Place::new(
-        &place.env,
-        &project.filter(|it| it.is_dir()).unwrap_or(folder),
-    )?;
+    // The agent starts in the counterpart of the user's folder, or as near to it as the branch has.
+    let counterpart = folder.join(place.cwd.strip_prefix(&source.top)?);
+    let start = counterpart
+        .ancestors()
+        .find(|it| it.is_dir() && !it.is_symlink());
+    prepared.place = Place::new(&place.env, start.unwrap_or(&folder))?;
     store.close_quickly();
     Ok(prepared)
 }
@@ -131,6 +136,10 @@ impl Prepared {
     /// Lets the worktree stay, now that a session runs in it.
     pub fn keep(mut self) {
         self.is_on_trial = false;
+    }
+
+    pub fn branch(&self) -> &str {
+        &self.worktree.branch
     }
 
     pub fn is_new(&self) -> bool {
@@ -209,7 +218,22 @@ impl Prepared {
         if git.commit(&branch_ref(&branch))?.is_none() {
             // As with `git switch`, a name that one remote has stands for that remote's branch.
             match git.remote_branch(&branch)? {
-                Some(remote) => git.output(&["branch", "--track", &branch, &remote])?,
+                Some(remote) => {
+                    let (_, behind) = git.ahead_and_behind(&remote, &self.worktree.base_commit)?;
+                    let (name, base) = (
+                        remote.trim_start_matches("refs/remotes/"),
+                        self.worktree.base_branch.as_deref().unwrap_or("HEAD"),
+                    );
+                    let words = format!(
+                        "{branch} continues {name}, which lacks {behind} of the commits of {base}"
+                    );
+                    self.notices.push(if behind > 0 {
+                        Notice::Warning(words)
+                    } else {
+                        Notice::Note(words)
+                    });
+                    git.output(&["branch", "--track", &branch, &remote])?
+                }
                 None => git.output(&["branch", &branch, &self.worktree.base_commit])?,
             };
             self.worktree.made_branch = true;

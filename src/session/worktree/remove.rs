@@ -22,7 +22,7 @@ pub fn check_removable(
     env: &Env,
     store: &mut Store,
     worktree: &Worktree,
-    owner: &Session,
+    owner: Option<&Session>,
 ) -> Result<()> {
     let folder = &worktree.folder;
     if !folder.exists() {
@@ -33,7 +33,8 @@ pub fn check_removable(
         let started_in = store.read(|tx| tx.worktree_of(&live.id))?;
         let is_there = Path::new(&live.cwd).starts_with(folder)
             || started_in.is_some_and(|theirs| theirs.folder == *folder);
-        let is_stopped_first = live.id == owner.id && live.tmux.is_some();
+        let is_stopped_first =
+            owner.is_some_and(|owner| live.id == owner.id) && live.tmux.is_some();
         ensure!(
             !is_there || is_stopped_first,
             Hinted::new(
@@ -124,7 +125,7 @@ fn check_files(git: &Git, folder: &Path) -> Result<()> {
     Ok(())
 }
 
-fn list(files: &[impl AsRef<Path>]) -> String {
+pub fn list(files: &[impl AsRef<Path>]) -> String {
     let mut names = Vec::new();
     for file in files.iter().take(MAX_NAMED_FILES) {
         names.push(file.as_ref().display().to_string());
@@ -141,7 +142,7 @@ pub fn remove(
     env: &Env,
     store: &mut Store,
     worktree: &Worktree,
-    owner: &Session,
+    owner: Option<&Session>,
 ) -> Result<String> {
     let folder = &worktree.folder;
     let shown = folder.display();
@@ -180,14 +181,18 @@ fn delete_branch_if_merged(git: &Git, worktree: &Worktree) -> Result<String> {
     let Some(tip) = git.commit(&branch_ref(branch))? else {
         return Ok(format!("the branch {branch} was gone already"));
     };
-    let holders = git.references_with(&tip)?;
-    let mut targets = worktree
+    let mut is_merged = false;
+    for target in worktree
         .base_branch
         .clone()
         .into_iter()
-        .chain(git.branch()?);
-    let is_merged =
-        targets.any(|target| target != *branch && holders.contains(&branch_ref(&target)));
+        .chain(git.branch()?)
+        .filter(|it| it != branch)
+    {
+        for version in git.versions_of(&target)? {
+            is_merged = is_merged || git.has_merged(&version, &tip)?;
+        }
+    }
     Ok(if !is_merged {
         format!("kept the branch {branch}, which is not merged")
     } else if !worktree.made_branch {
@@ -195,6 +200,6 @@ fn delete_branch_if_merged(git: &Git, worktree: &Worktree) -> Result<String> {
     } else if let Err(error) = git.output(&["branch", "-D", branch]) {
         format!("kept the branch {branch}: {error:#}")
     } else {
-        format!("deleted the branch {branch}, which is merged")
+        format!("deleted the branch {branch}, which is merged (it was at {tip:.10})")
     })
 }

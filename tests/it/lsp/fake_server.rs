@@ -123,7 +123,8 @@ fn main() {
                     r#""id":{id},"result":{{"capabilities":{{"diagnosticProvider":{pulls}}}}}"#
                 ));
             }
-            "textDocument/didOpen" | "textDocument/didChange" => {
+            "workspace/didChangeWatchedFiles" => log(&format!("told of {uri}")),
+"textDocument/didOpen" | "textDocument/didChange" => {
                 misbehave(&mode);
                 let (text, version) = (field(&message, "text"), field(&message, "version"));
                 texts.insert(uri.to_owned(), text.to_owned());

@@ -45,7 +45,7 @@ pub fn write_old(sandbox: &Sandbox, path: &str, text: &str) {
     file.set_modified(earlier).unwrap();
 }
 
-fn server_log(sandbox: &Sandbox) -> String {
+pub fn server_log(sandbox: &Sandbox) -> String {
     std::fs::read_to_string(sandbox.path("~/server.log")).unwrap_or_default()
 }
 
