@@ -91,6 +91,10 @@ impl Trace {
         path: &Path,
         deadline: Instant,
     ) -> Option<Evidence> {
+        // A CLI may write the file only after its first prompt's hook, and `sessions` wants it then.
+        if self.file.as_os_str().is_empty() {
+            path.clone_into(&mut self.file);
+        }
         let meta = open_regular(path)?.metadata().ok()?;
         if self.file != path || self.inode != meta.ino() || self.offset > meta.len() {
             *self = Self {

@@ -7,6 +7,11 @@ use crate::agent::tools::Action;
 const END_BYTES: usize = 600;
 const QUESTIONS: &str = "what|whats|why|how|where|which|who|when|is|are|was|were|does|did|do we|do you|has|have we|have you|should|shouldnt|isnt|arent|doesnt|didnt|wasnt|explain|describe|summarize|summarise|tell me|show me";
 
+const VERB_LEADS: [&str; 18] = [
+    "a", "ahead", "also", "and", "can", "force", "git", "just", "lets", "now", "ok", "okay",
+    "please", "pls", "then", "to", "yes", "you",
+];
+
 #[derive(Default)]
 pub struct Asked {
     pub actions: Vec<Action>,
@@ -48,6 +53,11 @@ fn in_sentence(sentence: &str) -> Vec<Action> {
                     .clause_from(verbs, 6)
                     .is_some_and(|it| it.has(objects))
         };
+        // Either word is as often a noun, as in "the push handler".
+        let orders = |verb: &str| {
+            let follows_a_lead = |lead: &&str| words.has(&format!("{lead} {verb}"));
+            has(verb) && (words.starts_with(verb) || VERB_LEADS.iter().any(follows_a_lead))
+        };
         let opens_request = follows(
             "open|create|make|submit|raise|send|draft|file|prepare|put up",
             "pr|prs|pull request|merge request|mr",
@@ -66,10 +76,13 @@ fn in_sentence(sentence: &str) -> Vec<Action> {
                 ),
             ),
             (Action::Branch, follows("create|make|start|new", "branch")),
-            (Action::Commit, has("commit") || ships),
+            (
+                Action::Commit,
+                orders("commit") || follows("create|make|amend", "commit") || ships,
+            ),
             (
                 Action::Pr,
-                has("push")
+                orders("push")
                     || opens_request
                     || ships
                     || (sentence.starts_with('/') && words.starts_with("pr|ship")),

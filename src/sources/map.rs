@@ -112,11 +112,11 @@ fn form(docs: &[&Doc], mut per_folder: FxHashMap<&str, usize>, max_bytes: usize)
     let mut bytes = HEADING.len();
     for doc in docs {
         let line = format!("\n{}", line(doc));
-        // An agent finds a guide by itself, so guides fill only half of the room.
+        // An agent finds a guide by itself, so guides fill less than half of the room.
         let limit = if doc.role == Role::Rule {
             max_bytes
         } else {
-            max_bytes / 2
+            max_bytes * 2 / 5
         };
         if bytes + line.len() > limit {
             break;

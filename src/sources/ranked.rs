@@ -5,10 +5,9 @@ use anyhow::Result;
 
 use super::request::{Request, Trigger};
 use super::selection::{Cause, Pick, Picker};
-use crate::catalog::{self, Doc};
+use crate::catalog::{self, Doc, Role};
 use crate::project::{Library, Project};
-use crate::rank::prompt;
-use crate::rank::{Assessment, Query};
+use crate::rank::{Assessment, Query, prompt};
 
 /// People say what they want within this much of the start or the end of a prompt.
 const ASKING_END_BYTES: usize = 750;
@@ -82,7 +81,10 @@ impl<'a> Ranked<'a> {
             ranking.doubt(best).is_none() && (!is_for_subagent || ranking.is_plain(best))
         }) {
             let doc = &self.docs()[best.doc()];
-            if room == 0 {
+            // The words of a request for an action, such as "review" or "PR", are about the action.
+            let is_beside_the_point =
+                doc.role >= Role::Manual && !picker.request.outlook.actions.is_empty();
+            if room == 0 || is_beside_the_point {
                 point_to(picker, doc, best.chance(), "");
             } else if !picker.selection.has(doc) {
                 room -= 1;

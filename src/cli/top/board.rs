@@ -46,7 +46,7 @@ pub struct Board {
     pub holds: Vec<Hold>,
     /// How many of the newest injections are scrolled out of sight.
     pub scrolled: usize,
-    pub survey: Survey,
+    survey: Survey,
     worktrees: Vec<Worktree>,
     /// The files that show a change of their branches, as they were at the last survey.
     surveyed: Vec<(PathBuf, Stamp)>,
@@ -196,6 +196,17 @@ impl Board {
             .map(|file| (file.clone(), Stamp::at(file)))
             .collect();
         Some(self.worktrees.clone())
+    }
+
+    /// Returns whether it differs from what was known. A branch that has moved has a new diff too.
+    pub fn set_survey(&mut self, survey: Survey) -> bool {
+        for row in &self.rows {
+            let ahead_in = |survey: &Survey| Some(survey.get(row.worktree.as_ref()?)?.ahead);
+            if ahead_in(&self.survey) != ahead_in(&survey) {
+                self.measured.remove(&row.session.id);
+            }
+        }
+        std::mem::replace(&mut self.survey, survey) != self.survey
     }
 
     /// Has a session looked at again, after a command that may have changed it.

@@ -147,9 +147,7 @@ impl Top<'_> {
         while let Some(news) = self.jobs.news() {
             has_changed |= match news {
                 News::Measured { session, work } => self.board.set_work(session, work),
-                News::Surveyed(survey) => {
-                    std::mem::replace(&mut self.board.survey, survey) != self.board.survey
-                }
+                News::Surveyed(survey) => self.board.set_survey(survey),
                 News::Ran(message) => {
                     self.board.doubt_chosen();
                     self.footer.tell(message);

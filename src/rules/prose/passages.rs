@@ -127,7 +127,8 @@ fn in_part(reading: &Reading, doc: usize, part: usize) -> Vec<Find> {
         } else {
             block.range.end
         };
-        let is_example_only = block.prose.is_empty() && (is_long || !is_own_topic);
+        let is_example_only =
+            block.prose.is_empty() && (is_long || !is_own_topic || before == [Action::Pr]);
         let weight = 2 * i32::from(is_directive)
             + i32::from(block.is_list_item)
             + i32::from(is_own_topic)

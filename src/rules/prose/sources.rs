@@ -99,7 +99,7 @@ impl<'a> Source<'a> {
         let is_for_them = |heading: &String| {
             let words = Wording::of(heading);
             if self.reach == Reach::ActionSections {
-                return words.has("commit message*|commit guideline*|commit convention*|commits|committing|pull requests|prs|changelog|style|conventions|writing tests|adding tests");
+                return words.has("commit message*|commit guideline*|commit convention*|pull requests|prs|changelog|style|conventions|writing tests|adding tests");
             }
             words.word_count() <= 4 && words.has("contributing|contribute|contributions|contribution|development|developing|hacking|pull requests")
         };

@@ -53,7 +53,12 @@ pub fn of_headings(headings: &[String], of_doc: &Topic) -> (Topic, bool) {
 pub fn of_heading(heading: &str) -> Topic {
     let words = Wording::of(heading);
     let is_about_changes = words.has(PULL_REQUEST) || words.has("patch*|fix*|code");
-    if words.without("release note|release notes").has(CLOSED) && !words.has("committing|commit") {
+    // A heading in the reader's own voice is a problem that some reader has had.
+    let is_a_problem = words.starts_with("my|i didnt|i did not|i cant|i forgot|i get|i got");
+    if is_a_problem
+        || (words.without("release note|release notes").has(CLOSED)
+            && !words.has("committing|commit"))
+    {
         return Topic::Closed;
     } else if words.has("review|reviewing|reviews|reviewer*")
         && !words.has("process|after|before|get*|your|respond*|address*|wait*|request|for review")

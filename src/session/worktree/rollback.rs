@@ -54,6 +54,9 @@ impl Guard {
         let told = self.tell(&Process::identify(child.id()));
         let status = child.wait()?;
         told?;
+        if status.code().is_some() {
+            self.tell(&None::<Process>)?;
+        }
         ensure!(status.success(), "git {} ended with {status}", args[0]);
         Ok(())
     }
@@ -73,7 +76,8 @@ impl Guard {
     }
 }
 
-/// The guard's own work. `input` has the [`Rollback`], and then each git process that is started.
+/// The guard's own work. `input` has the [`Rollback`], and then each git process that is
+/// started, with a null once that has ended by itself.
 pub fn guard(env: &Env, input: impl BufRead) -> Result<()> {
     let mut lines = input.lines();
     let rollback: Rollback = serde_json::from_str(
@@ -94,11 +98,11 @@ pub fn guard(env: &Env, input: impl BufRead) -> Result<()> {
             }
         }
     }
-    rollback.apply(env)
+    rollback.apply(env, last_git.is_some())
 }
 
 impl Rollback {
-    fn apply(&self, env: &Env) -> Result<()> {
+    fn apply(&self, env: &Env, was_git_cut_short: bool) -> Result<()> {
         if self.is_scratch {
             return self.remove_scratch(env);
         }
@@ -115,7 +119,9 @@ impl Rollback {
         while lock.exists() && Instant::now() < deadline {
             std::thread::sleep(Duration::from_millis(20));
         }
-        let _ = std::fs::remove_file(lock);
+        if was_git_cut_short {
+            let _ = std::fs::remove_file(lock);
+        }
         git.output(&["reset", "--quiet"])?;
 
         for added in git.differing_files(&self.old_head, &self.merged_tree, "A")? {
