@@ -78,7 +78,10 @@ fn in_sentence(sentence: &str) -> Vec<Action> {
             (Action::Branch, follows("create|make|start|new", "branch")),
             (
                 Action::Commit,
-                orders("commit") || follows("create|make|amend", "commit") || ships,
+                orders("commit")
+                    || follows("create|make|amend", "commit")
+                    || (has("organize|organise|split|squash|group") && has("commits"))
+                    || ships,
             ),
             (
                 Action::Pr,

@@ -54,8 +54,8 @@ struct Find {
 /// and a pull request fit in one reply together.
 fn max_bytes(action: Action) -> usize {
     match action {
-        Action::Pr => 4500,
-        Action::Commit | Action::Test | Action::Review => 2600,
+        Action::Pr => 4300,
+        Action::Commit | Action::Test | Action::Review => 3200,
         Action::Edit => 1800,
         Action::Branch | Action::Dependency => 800,
     }
@@ -132,6 +132,7 @@ fn in_part(reading: &Reading, doc: usize, part: usize) -> Vec<Find> {
         let weight = 2 * i32::from(is_directive)
             + i32::from(block.is_list_item)
             + i32::from(is_own_topic)
+            + i32::from(is_directive && matches!(reading.source.topic, Topic::Actions(_)))
             + i32::from(reading.source.doc.role == Role::Rule)
             - 2 * i32::from(is_about_running || is_long);
         // Prose that only describes is kept where a heading says that it is about the action.

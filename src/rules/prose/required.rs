@@ -176,7 +176,15 @@ fn in_block(block: &Block, implied: Option<Action>, is_under_timed_heading: bool
         for (position, command) in pieces.iter().enumerate().skip(1).step_by(2) {
             let is_alternative =
                 Wording::of(pieces[position - 1]).has("or") && found.len() > first_of_sentence;
+            // Brackets with words of their own only tell more, as in "(the logic is in `x.js`)".
+            let aside = pieces[position - 1]
+                .rsplit_once('(')
+                .map(|(_, words)| words)
+                .filter(|it| !it.contains(')'));
             match found.last_mut() {
+                _ if aside
+                    .map(Wording::of)
+                    .is_some_and(|it| it.word_count() > 0 && !it.has("run|with|via|using|or")) => {}
                 Some(last) if is_alternative => last.alternatives.push((*command).to_owned()),
                 _ => found.extend(chain(command, before, &extensions(&words), &mut None)),
             }

@@ -9,7 +9,7 @@ use crate::catalog::{self, Doc, Role, Scope, When};
 /// What lies in such a folder is for another project, or is the product's own data.
 const FOREIGN_FOLDERS: &str =
     "template*|example*|sample*|starter*|demo|demos|assets|prompts|references";
-const FOR_CONTRIBUTORS: &str = "contribut*|hacking|develop|development|developing|developer*|devguide|dev guide|conventions|guidelines|standards|style*|workflow|testing|tests|commit*|pull request*|code review";
+const FOR_CONTRIBUTORS: &str = "constitution|contribut*|hacking|develop|development|developing|developer*|devguide|dev guide|conventions|guidelines|standards|style*|workflow|testing|tests|commit*|pull request*|code review";
 
 pub struct Source<'a> {
     pub doc: &'a Doc,
@@ -80,7 +80,7 @@ impl<'a> Source<'a> {
                     || Wording::of(subject).has("submit*|patch*|pr|prs")))
         {
             Reach::Whole
-        } else if is_among_their_docs {
+        } else if is_among_their_docs || doc.role == Role::Rule {
             Reach::ActionSections
         } else {
             is_top_readme.then_some(Reach::ContributingSection)?

@@ -109,7 +109,7 @@ pub fn of_sentence(words: &Wording) -> Vec<Action> {
             Action::Branch,
             words.has(BRANCH)
                 && words.has(
-                    "name|names|named|naming|create|new|feature|topic|base|prefix*|off|checkout",
+                    "name|names|named|naming|create|new|feature|topic|base|prefix*|off|checkout|which|target*",
                 ),
         ),
         (
@@ -131,7 +131,7 @@ pub fn of_sentence(words: &Wording) -> Vec<Action> {
 
 /// Whether a sentence tells its reader what to do, and does not just describe or welcome.
 pub fn is_directive(words: &Wording) -> bool {
-    const IMPERATIVES: &str = "add|base|check|create|describe|document|explain|fill|follow|format|give|include|keep|limit|link|make|mention|name|place|prefix|provide|put|rebase|reference|run|sign|squash|start|target|update|use|write|commit|only|no";
+    const IMPERATIVES: &str = "add|base|check|create|describe|do|document|explain|fill|follow|format|give|include|keep|limit|link|make|mention|name|place|prefix|provide|put|rebase|reference|run|sign|squash|start|target|update|use|write|commit|only|no";
     words.starts_with(IMPERATIVES)
         || words.has("must|should|always|never|please|dont|do not|ensure|make sure|be sure|require*|need|needs|avoid|prefer*|expect*|try to|remember|we use|we follow|not accept*|be closed|be rejected|해야|주세요|ください|必须|请|должн")
 }
