@@ -90,7 +90,8 @@ impl Catalog {
     /// With no prompt waiting, there is time to try again a git that failed, and to ask about the
     /// folders that are not checked.
     fn ask_git_again(&mut self) {
-        if self.state.git_failure.is_some() {
+        // A supervisor opens such a project anew at each prompt, which would count its docs again.
+        if self.state.git_failure.is_some() && !self.state.has_too_many_docs {
             self.staleness = Staleness::Files;
         }
         if self.is_large()

@@ -38,6 +38,8 @@ fn last_reply(store: &mut Store, session: &Session) -> Result<String> {
     let hint = format!("`ctxsup capture {name} --screen` prints its pane");
     let transcript = store
         .read(|tx| tx.transcript(&session.id))?
+        // A CLI may write the file only once the first turn is under way.
+        .filter(|file| file.exists() || !session.is_at_work())
         .with_context(|| Hinted::new(format!("{name} has not replied yet"), &hint))?;
     std::fs::metadata(&transcript)
         .with_context(|| format!("cannot read the transcript {}", transcript.display()))?;

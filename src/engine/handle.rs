@@ -276,7 +276,11 @@ impl Engine {
         proposal: &mut Proposal,
     ) -> Result<()> {
         let candidates = &mut proposal.candidates;
-        candidates.extend(self.deferred_append.as_deref().map(appends::candidate));
+        candidates.extend(
+            self.deferred_append
+                .iter()
+                .flat_map(|text| appends::candidates(text)),
+        );
         candidates.extend(
             self.diagnostics
                 .as_mut()

@@ -13,6 +13,7 @@ use crate::git::Git;
 use crate::notice::Hinted;
 use crate::notice::Notice;
 use crate::place::Place;
+use crate::sources::appends::MOVE_OPENING;
 use crate::store::{Session, Store};
 
 pub struct ForkOptions {
@@ -80,7 +81,7 @@ pub fn spec(
 fn tell_of_move(plan: &mut LaunchPlan, parent: &Session, parents_place: &Place) -> Result<()> {
     let (old, new) = (parents_place.cwd.display(), plan.place.cwd.display());
     let told = format!(
-        "This conversation has moved from {old} to the git worktree {new}. Work in the new folder, \
+        "{MOVE_OPENING} {old} to the git worktree {new}. Work in the new folder, \
          also on files that earlier messages name by their old path. Changes that were not \
          committed did not come along."
     );

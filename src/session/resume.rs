@@ -109,13 +109,19 @@ pub(super) fn merged_append(
     Ok(merged(&appends, agent, place))
 }
 
-pub(super) fn merged(appends: &[Source], agent: Agent, place: &Place) -> Option<String> {
-    if appends.is_empty() {
-        return None;
+pub(super) fn merged(all: &[Source], agent: Agent, place: &Place) -> Option<String> {
+    let (moves, own): (Vec<Source>, Vec<Source>) = all
+        .iter()
+        .cloned()
+        .partition(|it| it.origin == appends::MOVE_NOTICE);
+    let mut parts = Vec::new();
+    if !own.is_empty() {
+        let comparison = Comparison::new(&own, None, agent, place);
+        comparison.log_conflicts();
+        parts.extend(comparison.append().map(str::to_owned));
     }
-    let comparison = Comparison::new(appends, None, agent, place);
-    comparison.log_conflicts();
-    comparison.append().map(str::to_owned)
+    parts.extend(moves.into_iter().map(|notice| notice.text));
+    (!parts.is_empty()).then(|| parts.join("\n\n"))
 }
 
 /// The conversation that a fork was made from, as long as the fork has had no prompt. Until then

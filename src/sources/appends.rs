@@ -19,9 +19,18 @@ const GROUP: Group = Group {
 /// Claude takes no more than 10,000 units in one reply, so a subagent gets long appends in parts.
 const MAX_PART_BYTES: usize = 6000;
 
-/// It is proposed on every trigger, so that it comes back whenever the conversation has lost it.
-pub fn candidate(appended: &str) -> Candidate {
-    named(NAME, appended)
+/// How the last paragraph starts if it tells a fork of its move into a worktree.
+pub const MOVE_OPENING: &str = "This conversation has moved from";
+
+/// They are proposed on every trigger, so that they come back whenever the conversation has lost
+/// them. A fork holds its parent's appends already, so the word of its move goes by itself.
+pub fn candidates(appended: &str) -> Vec<Candidate> {
+    let (own, moved) = appended.split_at(appended.rfind(MOVE_OPENING).unwrap_or(appended.len()));
+    let parts = [(NAME, own.trim()), ("word of its move", moved)].into_iter();
+    parts
+        .filter(|(_, text)| !text.is_empty())
+        .map(|(name, text)| named(name, text))
+        .collect()
 }
 
 fn named(name: &str, appended: &str) -> Candidate {
@@ -79,7 +88,7 @@ pub fn after_rewind(request: &Request, tx: &Tx) -> Result<Vec<Candidate>> {
         }
     }
     let appended = stored(request, tx)?;
-    candidates.extend((!appended.is_empty()).then(|| candidate(&appended)));
+    candidates.extend(self::candidates(&appended));
     Ok(candidates)
 }
 

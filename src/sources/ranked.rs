@@ -5,6 +5,7 @@ use anyhow::Result;
 
 use super::request::{Request, Trigger};
 use super::selection::{Cause, Pick, Picker};
+use crate::agent::tools::Action;
 use crate::catalog::{self, Doc, Role};
 use crate::project::{Library, Project};
 use crate::rank::{Assessment, Query, prompt};
@@ -82,8 +83,13 @@ impl<'a> Ranked<'a> {
         }) {
             let doc = &self.docs()[best.doc()];
             // The words of a request for an action, such as "review" or "PR", are about the action.
-            let is_beside_the_point =
-                doc.role >= Role::Manual && !picker.request.outlook.actions.is_empty();
+            let is_beside_the_point = doc.role >= Role::Manual
+                && picker
+                    .request
+                    .outlook
+                    .actions
+                    .iter()
+                    .any(|it| *it != Action::Edit);
             if room == 0 || is_beside_the_point {
                 point_to(picker, doc, best.chance(), "");
             } else if !picker.selection.has(doc) {

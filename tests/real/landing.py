@@ -12,7 +12,6 @@ from pathlib import Path
 sys.dont_write_bytecode = True
 sys.path.insert(0, str(Path(__file__).resolve().parents[3] / "shared/rig"))
 from sandbox import Failure, Sandbox, expect, seal, until
-
 from side_by_side import git, request_after, turn
 
 WORK = {

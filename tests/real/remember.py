@@ -12,7 +12,6 @@ from pathlib import Path
 sys.dont_write_bytecode = True
 sys.path.insert(0, str(Path(__file__).resolve().parents[3] / "shared/rig"))
 from sandbox import Failure, Sandbox, Session, expect, seal
-
 from side_by_side import AGENTS, expect_once, git, turn
 
 
@@ -35,7 +34,7 @@ def check(box: Sandbox) -> None:
         print(f"{speaker.agent} to {listener.agent}: ok", flush=True)
 
     quotes = [f"please say hello to {agent}" for agent in AGENTS]
-    box.script(replies={"Conversation:": json.dumps([{"text": "Say hello.", "quotes": quotes}])})
+    box.script(replies={"Conversation:": {"text": json.dumps([{"text": "Say hello.", "quotes": quotes}])}})
     proposals = box.json("learn", "--yes")["proposals"]
     expect(proposals and [quote["text"] for quote in proposals[0]["quotes"]] == quotes, f"learn proposed {proposals}")
     print("learn: ok")

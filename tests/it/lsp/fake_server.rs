@@ -124,7 +124,7 @@ fn main() {
                 ));
             }
             "workspace/didChangeWatchedFiles" => log(&format!("told of {uri}")),
-"textDocument/didOpen" | "textDocument/didChange" => {
+            "textDocument/didOpen" | "textDocument/didChange" => {
                 misbehave(&mode);
                 let (text, version) = (field(&message, "text"), field(&message, "version"));
                 texts.insert(uri.to_owned(), text.to_owned());
