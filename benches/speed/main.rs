@@ -2,6 +2,7 @@
 //! a hook written for Node can cost.
 
 mod corpus;
+mod learning;
 mod projects;
 mod stage;
 mod timing;
@@ -133,6 +134,9 @@ fn main() {
         if args.words.is_empty() || args.words.iter().any(|word| case.name.contains(word)) {
             measure(case, &binaries, &corpus);
         }
+    }
+    if args.words.is_empty() || args.words.iter().any(|word| word == "learn") {
+        learning::measure(&binaries[0], &corpus);
     }
 }
 

@@ -197,7 +197,8 @@ fn has_password_in_url(word: &str) -> bool {
             .iter()
             .any(|it| host.starts_with(it));
         let password = login.split_once(':').unwrap_or_default().1;
-        !is_local && password.len() >= 8 && is_random(password)
+        let is_a_name = password.chars().all(|c| c.is_ascii_uppercase() || c == '_');
+        !is_local && !is_a_name && password.len() >= 8 && is_random(password)
     })
 }
 

@@ -59,6 +59,9 @@ fn reopen_all(sessions: Vec<Session>, place: &Place) -> Result<ExitCode> {
 
 fn reopen(session: Session, detach: bool, place: &Place, mut store: Store) -> Result<ExitCode> {
     if let Some(live) = resume::already_open(&mut store, &session)? {
+        if session.is_interrupted {
+            store.write(|tx| tx.dismiss(&session.id))?;
+        }
         liveness::pane(&place.env, &live).context("the conversation is still open")?;
         if detach {
             output::line(&live.id)?

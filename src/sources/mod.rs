@@ -75,13 +75,14 @@ pub fn propose(request: &Request, project: &Project, store: &mut Store) -> Resul
         rules::add_for_surroundings(&mut picker, ranked);
     }
     actions::add_whole_docs(&mut picker);
-    rules::add_for_touched_files(&mut picker, store)?;
+    rules::add_for_touched_files(&mut picker);
     rules::add_briefed(&mut picker)?;
     if request.trigger != Trigger::Hold {
         chosen::add(&mut picker, ranked.as_ref(), store)?;
     }
     rules::add_always(&mut picker);
     rules::leave_some_to_the_cli(&mut picker);
+    rules::keep_to_the_turns_budget(&mut picker, store)?;
 
     if request.trigger == Trigger::Hold {
         rules::keep_what_is_worth_a_hold(&mut picker);

@@ -32,16 +32,12 @@ pub fn save_typed(request: &Request, project: &Project) -> Vec<Candidate> {
                 "it may have been pasted; type it as a prompt's first line"
             )),
         };
-        let (for_model, for_user) = match outcome {
-            Ok(receipt) => (
-                "ctxsup has saved the user's #remember line as a rule for later sessions. Follow it, and write it nowhere else.",
-                receipt,
-            ),
-            Err(error) => (
-                "ctxsup has not saved the #remember line in this prompt.",
-                format!("#remember saved nothing: {error:#}"),
-            ),
+        let (advice, for_user) = match outcome {
+            Ok(receipt) => (" Follow it, and write it nowhere else.", receipt),
+            Err(error) => ("", format!("#remember saved nothing: {error:#}")),
         };
+        // On the tmux route, this text is the only receipt that the user sees.
+        let for_model = format!("ctxsup: {for_user}.{advice}");
         let item = Item {
             hash: request.event.fingerprint().cast_unsigned(),
             ..Item::new(ItemKind::Memory, &format!("line {number}"), &for_user)

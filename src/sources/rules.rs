@@ -12,8 +12,10 @@ use crate::store::{ItemKind, Store};
 /// No glob picks a file by this name, so one that matches it covers the whole of its folder.
 const ANY_FILE: &str = "\u{1}";
 
-/// The most that one turn is sent of the rules for the files that it touches. The first such rule
-/// arrives whatever its length.
+/// How the reasons start that the history gives.
+const FOR_A_FILE: &str = "applies to";
+const ALWAYS: &str = "always applies";
+/// The most that one turn's tool calls bring of such rules. The first arrives whatever its length.
 const TOKENS_PER_TURN: usize = 5000;
 
 /// The docs for the paths and the bare file names in a prompt.
@@ -60,38 +62,47 @@ pub fn add_for_surroundings(picker: &mut Picker, ranked: &Ranked) {
     }
 }
 
-/// Past the turn's budget, a doc of which the model has nothing yet is only named.
-pub fn add_for_touched_files(picker: &mut Picker, store: &mut Store) -> Result<()> {
-    let request = picker.request;
-    let picked_before = picker.selection.docs.len();
-    add_for_files(picker, &request.files, Cause::Touched, |file| {
-        format!("applies to {file}")
+pub fn add_for_touched_files(picker: &mut Picker) {
+    let files = &picker.request.files;
+    add_for_files(picker, files, Cause::Touched, |file| {
+        format!("{FOR_A_FILE} {file}")
     });
-    let is_new = |pick: &Pick| !request.held.has(ItemKind::Doc, &pick.doc.path);
-    if request.trigger == Trigger::Hold
-        || !picker.selection.docs[picked_before..].iter().any(is_new)
-    {
+}
+
+/// Past the turn's budget, a rule for a file or one that always applies is only named. A file's
+/// rule that has begun to arrive goes on, since the agent may be about to change that file.
+pub fn keep_to_the_turns_budget(picker: &mut Picker, store: &mut Store) -> Result<()> {
+    let request = picker.request;
+    let counts = |reason: &str| reason.starts_with(FOR_A_FILE) || reason == ALWAYS;
+    let may_wait = |pick: &Pick| {
+        counts(&pick.reason)
+            && (pick.cause == Cause::Always || !request.held.has(ItemKind::Doc, &pick.doc.path))
+    };
+    if request.trigger != Trigger::ToolCall || !picker.selection.docs.iter().any(may_wait) {
         return Ok(());
     }
     let turn_began = request.context.prompt.map_or(0, |(_, at)| at);
-    let sent = store.read(|tx| tx.sent_between(request.context.id, turn_began, request.now))?;
-    let sent = sent
-        .iter()
-        .filter(|item| item.reason.starts_with("applies to"));
-    let mut spent: usize = sent.map(|item| item.tokens as usize).sum();
+    let mut sent = store.read(|tx| tx.sent_between(request.context.id, turn_began, request.now))?;
+    sent.retain(|item| item.kind == ItemKind::Doc && counts(&item.reason));
+    let mut spent: usize = sent.iter().map(|item| item.tokens as usize).sum();
+    let tokens_per_reply = picker.project.config.budget() / 4;
     let is_over_budget = |pick: &mut Pick| {
-        let is_over = is_new(pick) && spent > 0 && spent + pick.doc.tokens > TOKENS_PER_TURN;
-        spent += if is_new(pick) && !is_over {
+        // A rule that always applies gets only the room that is left in one reply.
+        let is_standing = pick.cause == Cause::Always;
+        let cost = if is_standing {
+            pick.doc.tokens.min(tokens_per_reply)
+        } else {
             pick.doc.tokens
+        };
+        let is_over = may_wait(pick) && spent > 0 && spent + cost > TOKENS_PER_TURN;
+        spent += if may_wait(pick) && !is_over && !is_standing {
+            cost
         } else {
             0
         };
         is_over
     };
-    let left_over = picker
-        .selection
-        .docs
-        .extract_if(picked_before.., is_over_budget);
+    let left_over = picker.selection.docs.extract_if(.., is_over_budget);
     picker.selection.pointers.extend(left_over);
     Ok(())
 }
@@ -144,7 +155,7 @@ pub fn add_remembered(picker: &mut Picker) {
 pub fn add_always(picker: &mut Picker) {
     for doc in standing(picker) {
         if !picker.is_held_whole(doc) {
-            picker.add(doc, Cause::Always, "always applies");
+            picker.add(doc, Cause::Always, ALWAYS);
         }
     }
 }
@@ -184,8 +195,4 @@ pub fn leave_some_to_the_cli(picker: &mut Picker) {
         .selection
         .docs
         .retain(|pick| !is_left_to_the_cli(pick));
-    picker
-        .selection
-        .pointers
-        .retain(|pick| pick.cause != Cause::Touched || !is_left_to_the_cli(pick));
 }

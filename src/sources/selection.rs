@@ -160,7 +160,7 @@ impl<'a> Picker<'a> {
         }
         // The limit is on guesses, and a rule that applies is none.
         let limit = |pick: &Pick| match pick.cause {
-            Cause::Touched => usize::MAX,
+            Cause::Touched | Cause::Always => usize::MAX,
             _ => self.project.config.injection.max_pointers,
         };
         candidates.extend(

@@ -101,6 +101,24 @@ fn past_the_turns_budget_further_rules_are_only_named() {
 }
 
 #[test]
+fn rules_that_always_apply_keep_to_the_turns_budget_too() {
+    let sandbox = project();
+    for number in 0..9 {
+        let rule = format!("Rule {number} holds everywhere. ").repeat(300);
+        sandbox.write(&format!(".clinerules/{number}.md"), rule);
+    }
+    let mut hooks = Hooks::new(&sandbox, "claude");
+    hooks.prompt("carry on");
+    let sent: String = (0..9).map(|_| after(&hooks, "cat a.css")).collect();
+    assert!(
+        sent.len() < 30_000 && sent.contains("- .clinerules/8.md (rule)"),
+        "{}",
+        sent.len()
+    );
+    assert!(!docs(&hooks.prompt("carry on")).is_empty());
+}
+
+#[test]
 fn a_long_rule_arrives_hardly_longer_than_it_is() {
     let sandbox = project();
     let sections = (0..120).map(|number| {

@@ -330,8 +330,7 @@ def appends(box, via=()):
         # On resume, 0.98 itself repeats AGENTS.md and the developer instructions.
         repeats = when == "after resume" and "0.98" in box.run("codex", "--version").stdout
         codex.holds(when, "BASE-MARK", "OWN-MARK", copies=1 + repeats)
-        codex.holds(when, AWKWARD, copies=1 + (repeats and not via))
-        codex.holds(when, "SYSTEM-MARK")
+        codex.holds(when, AWKWARD, "SYSTEM-MARK")
 
 
 def appends_by_tmux(box):

@@ -64,7 +64,12 @@ fn max_bytes(action: Action) -> usize {
 /// `is_needless` says whether the model gets a doc's text in another way.
 pub fn find(readings: &[Reading], is_needless: impl Fn(usize, &str) -> bool) -> Vec<Passage> {
     let mut finds = Vec::new();
-    for (doc, reading) in readings.iter().enumerate() {
+    // Some docs are needless whatever their text, and they tend to be the longest.
+    for (doc, reading) in readings
+        .iter()
+        .enumerate()
+        .filter(|(doc, _)| !is_needless(*doc, ""))
+    {
         for part in 0..reading.parts.len() {
             finds.extend(in_part(reading, doc, part));
         }

@@ -1,5 +1,6 @@
 //! Sentences such as "Before editing code, read STYLE.md", which make another doc a rule.
 
+use super::blocks::Block;
 use super::passages::Reading;
 use super::topics;
 use super::wording::{self, Wording};
@@ -13,7 +14,12 @@ pub fn find(reading: &Reading) -> Vec<(String, Vec<Action>)> {
         .parts
         .iter()
         .flat_map(|part| part.blocks.iter().map(move |block| (part, block)));
-    for (part, block) in blocks {
+    let may_name_a_doc = |block: &Block| {
+        [".md", ".rst", ".adoc", ".txt"]
+            .iter()
+            .any(|it| block.prose.contains(it))
+    };
+    for (part, block) in blocks.filter(|(_, block)| may_name_a_doc(block)) {
         let lead = block.lead.map_or("", |lead| &part.blocks[lead].prose);
         for sentence in wording::sentences(&block.prose) {
             let words =

@@ -27,7 +27,12 @@ pub struct Required {
 
 pub fn find(reading: &Reading) -> Vec<Required> {
     let mut found = Vec::new();
-    for part in &reading.parts {
+    let has_code = |block: &Block| block.prose.contains('`') || !block.code_lines.is_empty();
+    for part in reading
+        .parts
+        .iter()
+        .filter(|part| part.blocks.iter().any(has_code))
+    {
         let (topic, _) = passages::topic_of(&reading.source, part);
         if topic == Topic::Closed {
             continue;
@@ -42,7 +47,12 @@ pub fn find(reading: &Reading) -> Vec<Required> {
             .take(2)
             .find_map(timing_of_heading)
             .filter(|_| !is_conditional);
-        for (index, block) in part.blocks.iter().enumerate() {
+        for (index, block) in part
+            .blocks
+            .iter()
+            .enumerate()
+            .filter(|(_, block)| has_code(block))
+        {
             let lead = block
                 .lead
                 .and_then(|lead| wording::sentences(&part.blocks[lead].prose).pop());

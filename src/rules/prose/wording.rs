@@ -55,20 +55,37 @@ impl Wording {
         self.0.split_whitespace().count()
     }
 
+    /// Where the space before the first of the phrases is. Reading a large project's rules asks this
+    /// some hundred thousand times, so the text is gone through once for all phrases.
     fn position(&self, phrases: &str) -> Option<usize> {
-        let find = |phrase: &str| {
-            let stem = phrase.trim_end_matches('*');
-            let mut places = self.0.match_indices(stem).map(|(at, _)| at);
-            let is_word = |&at: &usize| {
-                !stem.is_ascii()
-                    || (self.0[..at].ends_with(' ')
-                        && (stem != phrase || self.0[at + stem.len()..].starts_with(' ')))
+        let text = self.0.as_bytes();
+        let spaces: Vec<usize> = memchr::memchr_iter(b' ', text).collect();
+        let initials = spaces
+            .iter()
+            .filter_map(|at| text.get(at + 1))
+            .fold(0_u128, |bits, byte| bits | 1 << (byte & 127));
+        let find = |phrase: &[u8]| {
+            let first = *phrase.first()?;
+            if !first.is_ascii() {
+                let at = memchr::memmem::find(text, phrase)?;
+                return spaces.iter().copied().rfind(|&space| space < at);
+            } else if initials & (1 << first) == 0 {
+                return None;
+            }
+            let stem = phrase.strip_suffix(b"*").unwrap_or(phrase);
+            let starts_here = |at: &usize| {
+                text.get(at + 1) == Some(&first)
+                    && text[at + 1..]
+                        .strip_prefix(stem)
+                        .is_some_and(|rest| stem != phrase || rest.starts_with(b" "))
             };
-            places
-                .find(is_word)
-                .map(|at| self.0[..at].rfind(' ').unwrap_or(0))
+            spaces.iter().copied().find(starts_here)
         };
-        phrases.split('|').filter_map(find).min()
+        phrases
+            .as_bytes()
+            .split(|&byte| byte == b'|')
+            .filter_map(find)
+            .min()
     }
 }
 
