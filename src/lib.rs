@@ -1,5 +1,5 @@
-//! Runs Claude Code, Gemini CLI or Codex in tmux and gives each prompt the project docs it needs,
-//! once.
+//! Runs Claude Code, Gemini CLI or Codex in tmux and gives it each of the project's rules when it
+//! applies, once.
 //!
 //! The public library is [`main`], which is the whole command line, and [`append`], which layers
 //! one-off instructions over an agent's standing ones.

@@ -51,8 +51,8 @@ use crate::place::Place;
 use crate::session::worktree::rollback;
 use crate::{logfile, notice, supervisor};
 
-/// Run Claude Code, Gemini CLI or Codex in tmux, and give each prompt the project docs it needs,
-/// once
+/// Run Claude Code, Gemini CLI or Codex in tmux, and give it each of the project's rules when it
+/// applies, once
 #[derive(Parser)]
 #[command(name = "ctxsup", version, max_term_width = 100)]
 struct Cli {

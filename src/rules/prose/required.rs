@@ -186,6 +186,10 @@ fn in_block(block: &Block, implied: Option<Action>, is_under_timed_heading: bool
         for (position, command) in pieces.iter().enumerate().skip(1).step_by(2) {
             let is_alternative =
                 Wording::of(pieces[position - 1]).has("or") && found.len() > first_of_sentence;
+            let says_how = found.len() > first_of_sentence
+                && ["(run ", "→ run "]
+                    .iter()
+                    .any(|it| pieces[position - 1].ends_with(it));
             // Brackets with words of their own only tell more, as in "(the logic is in `x.js`)".
             let aside = pieces[position - 1]
                 .rsplit_once('(')
@@ -195,6 +199,11 @@ fn in_block(block: &Block, implied: Option<Action>, is_under_timed_heading: bool
                 _ if aside
                     .map(Wording::of)
                     .is_some_and(|it| it.word_count() > 0 && !it.has("run|with|via|using|or")) => {}
+                // "Code must pass `gofmt` (run `make fmt`)" names one step twice.
+                Some(last) if says_how && !last.command.contains(' ') => {
+                    let tool = std::mem::replace(&mut last.command, (*command).to_owned());
+                    last.alternatives.push(tool);
+                }
                 Some(last) if is_alternative => last.alternatives.push((*command).to_owned()),
                 _ => found.extend(chain(command, before, &extensions(&words), &mut None)),
             }

@@ -8,8 +8,8 @@ use crate::catalog::{self, Doc, Role, Scope, When};
 
 /// What lies in such a folder is for another project, or is the product's own data.
 const FOREIGN_FOLDERS: &str =
-    "template*|example*|sample*|starter*|demo|demos|assets|prompts|references";
-const FOR_CONTRIBUTORS: &str = "constitution|contribut*|hacking|develop|development|developing|developer*|devguide|dev guide|conventions|guidelines|standards|style*|workflow|testing|tests|commit*|pull request*|code review";
+    "template*|example*|sample*|starter*|demo|demos|assets|prompts|references|workflows";
+const FOR_CONTRIBUTORS: &str = "constitution|contribut*|hacking|develop|development|developing|developer*|devguide|dev guide|conventions|guidelines|standards|style*|workflow|testing|tests|commit|committing|pull request*|code review";
 
 pub struct Source<'a> {
     pub doc: &'a Doc,
@@ -73,7 +73,7 @@ impl<'a> Source<'a> {
             Wording::of(&catalog::file_name(folder).replace("test", "")).has(FOR_CONTRIBUTORS);
         let reach = if is_rule_file
             || Wording::of(subject).has(FOR_CONTRIBUTORS)
-            || subject == "test"
+            || ["test", "commits"].contains(&subject.to_lowercase().as_str())
             || (is_front_page && topic == Topic::Actions(vec![Action::Pr]))
             || (is_among_their_docs
                 && (matches!(topic, Topic::Actions(_))

@@ -136,3 +136,10 @@ fn a_step_counts_as_run_through_a_task_or_an_alternative() {
         assert!(!is_run_by(script), "{script}");
     }
 }
+
+#[test]
+fn a_tool_and_the_way_to_run_it_are_one_step_and_an_aside_is_none() {
+    let text = "Before committing, code must pass `gofmt` (run `make fmt`).\n\n\
+        Before committing, check the message (the logic is in `make verify`).\n";
+    assert_eq!(steps(text), [("make fmt".to_owned(), Commit)]);
+}
