@@ -3,6 +3,7 @@
 //! A prompt either waits for the answer, or starts a job and is pointed to the ranked docs
 //! meanwhile. A job leaves its answer in the DB, where the conversation's next trigger finds it.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use anyhow::Result;
@@ -192,7 +193,12 @@ fn is_open(picker: &Picker, doc: &Doc) -> bool {
 /// the others fill the list, since seeing past the words is what a model is for.
 fn offered<'a>(picker: &Picker, ranked: &Ranked<'a>) -> Vec<Offered> {
     let docs = ranked.docs();
-    let Assessment { named, ranking, .. } = &ranked.assessment;
+    let Assessment {
+        named,
+        ranking,
+        prompt,
+        ..
+    } = &ranked.assessment;
     let likeliest = named
         .maybe
         .iter()
@@ -204,10 +210,26 @@ fn offered<'a>(picker: &Picker, ranked: &Ranked<'a>) -> Vec<Offered> {
         ranks[index] = rank;
     }
     let mut others: Vec<(&Doc, usize)> = docs.iter().zip(ranks).collect();
-    others.retain(|(doc, _)| {
-        doc.translation.is_none() && doc.retired.is_none() && doc.role != Role::Record
+    others.retain(|(doc, _)| doc.translation.is_none() && doc.retired.is_none());
+    // Ranking knows a doc's file name but not its folders, which often say what it is about.
+    let words = prompt
+        .terms
+        .iter()
+        .map(|term| &term.text)
+        .chain(&picker.request.context.terms);
+    let words: Vec<&String> = words.filter(|word| word.len() > 3).collect();
+    others.sort_by_cached_key(|&(doc, rank)| {
+        let in_path = words
+            .iter()
+            .filter(|word| doc.path.contains(word.as_str()))
+            .count();
+        (
+            doc.role != Role::Rule,
+            Reverse(if in_path > 1 { in_path } else { 0 }),
+            doc.role,
+            rank,
+        )
     });
-    others.sort_by_key(|&(doc, rank)| (doc.role, rank));
     let others = others.into_iter().map(|(doc, _)| doc);
     let mut seen = HashSet::new();
     let is_to_be_offered = |doc: &&'a Doc| {
