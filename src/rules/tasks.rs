@@ -147,7 +147,8 @@ impl Tasks {
                 .iter()
                 .any(|word| line.starts_with(word));
             let Some((names, needs)) = line.split_once(':').filter(|(names, needs)| {
-                !names.contains('=')
+                // A recipe of just's may give its parameters defaults.
+                (runner == "just" || !names.contains('='))
                     && !needs.starts_with('=')
                     && !line.starts_with(['#', '.', ' ', '\t'])
             }) else {
@@ -234,5 +235,21 @@ fn strings_in(value: &Value) -> Vec<&str> {
             .flat_map(|(_, it)| strings_in(it))
             .collect(),
         _ => Vec::new(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_recipe_with_a_default_is_a_task_and_a_variable_is_none() {
+        let mut tasks = Tasks::default();
+        tasks.add_recipes(
+            "just",
+            "name := 'x'\ncover base=\"main\": build\n    true\n",
+        );
+        let lacks = |task: &str| tasks.lacks(&["just".into(), task.into()]);
+        assert!(!lacks("cover") && lacks("name"));
     }
 }

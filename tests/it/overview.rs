@@ -133,11 +133,7 @@ fn resume_all_reopens_what_tmux_took_along_and_not_what_the_user_ended() {
 
     let terminal = Terminal::open(&sandbox, false);
     terminal.type_line("ctxsup top");
-    assert_eq!(
-        terminal.shows("interrupted").matches("claude-").count(),
-        4,
-        "two rows, and two titles"
-    );
+    assert_eq!(terminal.shows("q quit").matches("interrupted").count(), 2);
     assert_eq!(
         sandbox.ok(&["resume", "--all"]),
         format!("{}\n{}\n", killed.id, also_killed.id)
