@@ -98,8 +98,8 @@ fn is_spinner(row: &str) -> bool {
     after_spinner.is_some_and(|words| contains_any(words, &["Executing Hook", "Resuming session"]))
 }
 
-pub fn is_loading(screen_text: &str) -> bool {
-    screen_text.lines().any(is_spinner)
+pub fn is_loading(screen: &vt100::Screen) -> bool {
+    rows(screen).iter().any(|row| is_spinner(row))
 }
 
 fn look_for_dialog(rows: &[String]) -> Look {

@@ -3,12 +3,13 @@
 use std::fs::File;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use rustix::process::Signal;
 
 use super::liveness;
+use super::paste::InputBox;
 use crate::agent::Agent;
-use crate::agent::screen::{self, Look};
+use crate::agent::screen::Look;
 use crate::env::Env;
 use crate::notice::Hinted;
 use crate::place::Place;
@@ -25,17 +26,8 @@ const LIVENESS_INTERVAL: Duration = Duration::from_secs(1);
 /// An input box is drawn a little before it takes keys, so it must have been free for this long.
 const READY_DELAY: Duration = Duration::from_millis(150);
 
-/// The same before the first prompt, when the agent may still be starting.
+/// The same after a launch, when the agent may still be starting.
 const FIRST_READY_DELAY: Duration = Duration::from_millis(700);
-
-/// How long the agent may take to show pasted text. On a busy machine, one that has just started
-/// takes many seconds, and an Enter that reached it together with the paste would be lost.
-const PASTE_TIMEOUT: Duration = Duration::from_secs(30);
-
-/// Pasted text that does not show by then may have been dropped.
-const ECHO_TIMEOUT: Duration = Duration::from_secs(4);
-/// The agents take an Enter that comes right after a paste for part of the paste.
-const ENTER_DELAY: Duration = Duration::from_millis(200);
 
 /// How long the agent may take to report a submitted prompt.
 const CONFIRM_TIMEOUT: Duration = Duration::from_secs(60);
@@ -149,6 +141,7 @@ impl<'a> Controller<'a> {
         let name = &session.name;
         let agent: Agent = session.agent.parse()?;
         let pane = liveness::live_pane(&self.place.env, &session)?;
+        let input = InputBox { agent, pane: &pane };
         // The session's folder serves as a lock, so that two senders do not fill one input box.
         let folder = self.place.env.session_files(&session.id);
         crate::files::create_private(&folder)?;
@@ -159,7 +152,7 @@ impl<'a> Controller<'a> {
         let ready = self.poll_until(timeout, |current| {
             ensure!(current.is_live(), "{name} ended before it took the prompt");
             let obstacle = match lock.try_lock() {
-                Ok(()) => obstacle_to_sending(current, agent, &pane),
+                Ok(()) => obstacle_to_sending(current, &input),
                 Err(_) => Some("another `send` is first"),
             };
             if let Some(obstacle) = obstacle {
@@ -170,7 +163,7 @@ impl<'a> Controller<'a> {
                 free_since = None;
                 return Ok(false);
             }
-            let delay = if current.turns == 0 {
+            let delay = if current.turns == 0 || session.status == Status::Starting {
                 FIRST_READY_DELAY
             } else {
                 READY_DELAY
@@ -181,16 +174,17 @@ impl<'a> Controller<'a> {
             bail!("nothing was sent to {name}: {last_obstacle}")
         };
 
-        self.paste(text, agent, &pane)?;
-        let in_dialog =
-            look(agent, &pane) == Look::Dialog || self.current()?.status == Status::Waiting;
+        input
+            .paste(text)
+            .with_context(|| format!("nothing was submitted to {name}"))?;
+        let in_dialog = input.look() == Look::Dialog || self.current()?.status == Status::Waiting;
         ensure!(
             !in_dialog,
             "a dialog opened in {name}; the text is in its input box, and was not submitted"
         );
         pane.write(b"\r")?;
         ensure!(
-            self.is_accepted(text, before.turns, agent, &pane)?,
+            self.is_accepted(text, before.turns, &input)?,
             Hinted::new(
                 format!("{name} has not confirmed the prompt; it was not sent again"),
                 format!("`ctxsup attach {name}` shows why")
@@ -199,65 +193,9 @@ impl<'a> Controller<'a> {
         Ok(())
     }
 
-    /// Pastes `text` into the input box, and returns when an Enter would submit it.
-    fn paste(&mut self, text: &str, agent: Agent, pane: &Pane) -> Result<()> {
-        // A last word such as `@file` opens a popup, which would take the Enter, and after a
-        // backslash an Enter makes a new line. A space prevents both, and the agents trim it off.
-        let last_word = text.rsplit(char::is_whitespace).next().unwrap_or_default();
-        let needs_space = last_word.starts_with(['@', '$', '/']) || last_word.ends_with('\\');
-        let text = if needs_space {
-            &format!("{text} ")
-        } else {
-            text
-        };
-        pane.paste(text)?;
-        if !self.await_box(true, ECHO_TIMEOUT, agent, pane)?
-            && self.was_paste_dropped(agent, pane)?
-        {
-            pane.paste(text)?;
-            self.await_box(true, PASTE_TIMEOUT, agent, pane)?;
-        }
-        std::thread::sleep(ENTER_DELAY);
-        Ok(())
-    }
-
-    /// Gemini drops what arrives while it reopens a conversation, and a busy agent is merely late. One
-    /// character that is pasted and deleted again tells the two apart, since input keeps its order.
-    fn was_paste_dropped(&mut self, agent: Agent, pane: &Pane) -> Result<bool> {
-        pane.paste(".")?;
-        self.await_box(true, PASTE_TIMEOUT, agent, pane)?;
-        std::thread::sleep(ENTER_DELAY);
-        pane.write(b"\x7f")?;
-        self.await_box(false, ECHO_TIMEOUT, agent, pane)
-    }
-
-    /// Returns whether the input box came to have text, or to be empty, in time.
-    fn await_box(
-        &mut self,
-        has_text: bool,
-        timeout: Duration,
-        agent: Agent,
-        pane: &Pane,
-    ) -> Result<bool> {
-        let found = self.poll_until(Some(timeout), |_| {
-            Ok(match look(agent, pane) {
-                Look::Input { draft, .. } => draft == has_text,
-                Look::Dialog => has_text,
-                // Text can make the box hard to find, but Gemini also takes it away while it loads.
-                Look::Unknown => has_text && !screen::is_loading(&pane.visible_text()?),
-            })
-        })?;
-        Ok(found.is_some())
-    }
-
     /// Waits for a sign that the agent has taken the text that was just submitted.
-    fn is_accepted(
-        &mut self,
-        text: &str,
-        turns_before: u32,
-        agent: Agent,
-        pane: &Pane,
-    ) -> Result<bool> {
+    fn is_accepted(&mut self, text: &str, turns_before: u32, input: &InputBox) -> Result<bool> {
+        let InputBox { agent, pane } = *input;
         let is_command = text.starts_with(['/', '!']);
         let mut last_enter = Instant::now();
         let accepted = self.poll_until(Some(CONFIRM_TIMEOUT), |current| {
@@ -272,7 +210,7 @@ impl<'a> Controller<'a> {
             if last_enter.elapsed() < wait {
                 return Ok(false);
             }
-            match look(agent, pane) {
+            match input.look() {
                 // A second Enter cannot submit the text twice, because the first empties the box.
                 Look::Input {
                     draft: true,
@@ -338,28 +276,13 @@ fn is_unknown_command(text: &str, pane: &Pane) -> bool {
     })
 }
 
-/// What the agent's pane shows now.
-fn look(agent: Agent, pane: &Pane) -> Look {
-    let Ok(screen) = pane.screen() else {
-        return Look::Unknown;
-    };
-    match agent.look(screen.screen()) {
-        Look::Unknown if screen::is_bare_prompt(screen.screen()) => Look::Input {
-            draft: false,
-            busy: false,
-            cut_short: false,
-        },
-        look => look,
-    }
-}
-
 /// Why the agent cannot take a prompt now, in words for the user.
-fn obstacle_to_sending(session: &Session, agent: Agent, pane: &Pane) -> Option<&'static str> {
+fn obstacle_to_sending(session: &Session, input: &InputBox) -> Option<&'static str> {
     match session.status {
         Status::Starting => Some("it is starting"),
         Status::Working => Some("it is working"),
         Status::Waiting => Some("it is waiting for your answer"),
-        Status::Idle | Status::Exited => match look(agent, pane) {
+        Status::Idle | Status::Exited => match input.look() {
             Look::Input { draft: true, .. } => Some("its input box holds a draft"),
             Look::Input { busy: true, .. } => Some("it is working"),
             Look::Input { .. } => None,

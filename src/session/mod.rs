@@ -14,6 +14,7 @@ pub mod launch;
 mod leftovers;
 pub mod liveness;
 pub mod origin;
+mod paste;
 pub mod plan;
 pub mod program;
 mod prompt_flags;

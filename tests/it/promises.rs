@@ -183,7 +183,16 @@ fn send_submits_a_text_that_ends_in_a_backslash_and_repeats_an_enter_that_was_lo
 
 #[test]
 fn send_repeats_a_paste_that_was_dropped_and_not_one_that_is_late() {
-    for at_first in [r#"IFS= read -r -d '~' _; IFS= read -r -d '~' _"#, "sleep 7"] {
+    let drop = "IFS= read -r -d '~' _; IFS= read -r -d '~' _";
+    let away = |shown: &str, seconds: &str| {
+        format!(r"{drop}; printf '\e7\e[?1049h\e[H{shown}'; sleep {seconds}; printf '\e[?1049l\e8'")
+    };
+    for at_first in [
+        drop,
+        "sleep 7",
+        &away("half drawn", "0.5"),
+        &away("⠋ Resuming session...", "6"),
+    ] {
         let sandbox = project();
         let editor = format!(
             r#"stty -icanon -echo; line=; [[ -n $begun ]] || {{ {at_first}; }}; begun=1
