@@ -171,12 +171,11 @@ fn beside(file: &Path, suffix: &str) -> PathBuf {
     name.into()
 }
 
-#[cfg(test)]
+#[cfg(all(test, target_os = "linux"))]
 mod tests {
     use super::*;
     use crate::store::Store;
 
-    #[cfg(target_os = "linux")]
     #[test]
     fn a_second_connection_leaves_the_first_its_lock() {
         let dir = tempfile::tempdir().unwrap();

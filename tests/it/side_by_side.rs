@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::json;
 
 use crate::project::*;
-use crate::sandbox::{CTXSUP, Sandbox, finish, until};
+use crate::sandbox::{CTXSUP, Sandbox, until};
 
 pub const TREE: &str = ".ctxsup/worktrees/api";
 const USER_CONFIG: &str = "~/.config/ctxsup/config.toml";
@@ -313,7 +313,8 @@ fn a_session_resumes_in_a_folder_whose_name_is_not_utf8() {
     let folder = sandbox.home.join(OsStr::from_bytes(b"caf\xe9"));
     fs::create_dir(&folder).unwrap();
     let mut run = sandbox.command(CTXSUP);
-    let started = finish(run.current_dir(&folder).args(["run", "claude", "-d"]), b"");
+    let started =
+        crate::sandbox::finish(run.current_dir(&folder).args(["run", "claude", "-d"]), b"");
     sandbox.ok(&["stop", started.stdout.trim()]);
     sandbox.ok(&["resume", "-d", started.stdout.trim()]);
 }
