@@ -62,6 +62,10 @@ fn in_sentence(sentence: &str) -> Vec<Action> {
             "open|create|make|submit|raise|send|draft|file|prepare|put up",
             "pr|prs|pull request|merge request|mr",
         );
+        let command = sentence
+            .strip_prefix('/')
+            .and_then(|it| it.split(' ').next());
+        let is_review_command = command.is_some_and(|name| Wording::of(name).has("review"));
         let ships = has("ship it|ship this|land it|land this");
         let about = [
             (
@@ -88,12 +92,13 @@ fn in_sentence(sentence: &str) -> Vec<Action> {
                 orders("push")
                     || opens_request
                     || ships
-                    || (sentence.starts_with('/') && words.starts_with("pr|ship")),
+                    || (command.is_some() && !is_review_command && words.starts_with("pr|ship")),
             ),
             (
                 Action::Review,
-                sentence.starts_with("/review")
-                    || (words.starts_with("review|code review|please review")
+                is_review_command
+                    || ((words.starts_with("review|code review")
+                        || has("you review|please review"))
                         && has("pr|pull|branch|diff|changes|code")),
             ),
         ];
@@ -116,6 +121,10 @@ mod tests {
         for (prompt, expected) in [
             ("fix it, commit and open a PR", &[Commit, Pr][..]),
             ("/review", &[Review]),
+            ("/pr-review 7", &[Review]),
+            ("/pr", &[Pr]),
+            ("could you review my changes?", &[Review]),
+            ("link to a review of the code", &[]),
             ("add a regression test. Don't commit yet", &[Test]),
             ("why did the push fail?", &[]),
             ("look at the last commit", &[]),

@@ -83,7 +83,7 @@ impl<'a> Ranked<'a> {
         }) {
             let doc = &self.docs()[best.doc()];
             // The words of a request for an action, such as "review" or "PR", are about the action.
-            let is_beside_the_point = doc.role >= Role::Manual
+            let is_beside_the_point = (doc.role >= Role::Manual || best.facts.is_general)
                 && picker
                     .request
                     .outlook

@@ -78,6 +78,20 @@ fn a_path_of_source_code_does_not_bring_the_readme() {
 }
 
 #[test]
+fn the_words_of_a_request_for_a_review_do_not_bring_all_of_contributing() {
+    let sandbox = project();
+    sandbox.write(
+        "CONTRIBUTING.md",
+        "# Branch review\n\nA maintainer gives each branch a review within a week.\n",
+    );
+    let sent = |prompt| Hooks::new(&sandbox, "claude").prompt(prompt);
+    let review = sent("can you review the branch?");
+    assert!(docs(&review).is_empty(), "{review}");
+    let question = sent("when does a branch get a review?");
+    assert_eq!(docs(&question), ["CONTRIBUTING.md"]);
+}
+
+#[test]
 fn past_the_turns_budget_further_rules_are_only_named() {
     let sandbox = project();
     for number in 0..6 {
