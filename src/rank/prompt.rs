@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use super::language::Language;
 use super::paste::split;
 use super::references::References;
+use super::words::words_with_shares;
 use super::{synonyms, terms};
 use crate::catalog::markup;
 
@@ -27,6 +28,10 @@ const MAX_PASTE_WEIGHT: f32 = 6.0;
 const PATH_WEIGHT: f32 = 0.35;
 const SYNONYM_WEIGHT: f32 = 0.5;
 const PREVIOUS_WEIGHT: f32 = 0.8;
+
+/// How the lines start that Claude puts around an approved plan.
+const PLAN_OPENING: &str = "Implement the following plan:";
+const PLAN_CLOSING: &str = "If you need specific details from before exiting plan mode";
 
 /// A follow-up has at most this many terms, and one of these phrases.
 const FOLLOW_UP_TERMS: usize = 5;
@@ -93,6 +98,7 @@ pub struct Prompt {
 impl Prompt {
     pub fn parse(text: &str, previous: &[String]) -> Self {
         let text = ends(text, END_BYTES);
+        let text = without_plan_wrapper(&text);
         let (request, paste) = split(without_command(&text));
         let has_link = text.contains("://");
         let (request, paste) = (without_links(&request), without_links(&paste));
@@ -204,6 +210,16 @@ fn without_command(text: &str) -> &str {
     }
 }
 
+/// When a plan is approved with a fresh context, Claude submits it between two sentences of its own.
+/// They are the same for every plan, and would match any doc on plans, errors or transcripts.
+fn without_plan_wrapper(text: &str) -> Cow<'_, str> {
+    let Some(plan) = text.trim_start().strip_prefix(PLAN_OPENING) else {
+        return text.into();
+    };
+    let lines = plan.lines().filter(|line| !line.starts_with(PLAN_CLOSING));
+    Vec::from_iter(lines).join("\n").into()
+}
+
 /// The words of `text` that are no paths of source code, and those that are.
 fn split_off_paths(text: &str) -> (String, String) {
     let is_code_path = |word: &&str| {
@@ -254,28 +270,33 @@ pub fn ends(text: &str, bytes: usize) -> Cow<'_, str> {
     format!("{head}\n{tail}").into()
 }
 
-/// Adds the terms of `text` that are new, and returns their words.
+/// Adds the terms of `text` that are new. The parts of an identifier share one word's weight, since
+/// `RestoreLogsOnly` does not make a prompt about logs.
 fn add_terms(found: &mut Vec<Term>, language: Language, text: &str, weight: f32) {
+    let mut words = Vec::new();
+    words_with_shares(text, &mut |word, share| words.push((word, share)));
+    // A word that also stands by itself counts in full.
+    words.sort_by(|(_, a), (_, b)| b.total_cmp(a));
     let mut seen = FxHashSet::default();
-    terms::words(text, &mut |word| {
+    for (word, share) in words {
         if seen.insert(word)
             && (language == Language::ENGLISH || terms::term_in(language, word).is_some())
             && let Some(text) = terms::term(word)
             && found.iter().all(|term| term.text != text)
         {
-            let weight = if terms::is_common(&text) {
-                weight * COMMON_WEIGHT
+            let worth = if terms::is_common(&text) {
+                COMMON_WEIGHT
             } else {
-                weight
+                1.0
             };
             found.push(Term {
                 text,
                 word: word.to_owned(),
-                weight,
+                weight: weight * share * worth,
                 is_synonym: false,
             });
         }
-    });
+    }
 }
 
 fn add_synonyms(found: &mut Vec<Term>) {
@@ -375,6 +396,24 @@ mod tests {
             ["billing", "refunds"]
         );
         assert_eq!(words("/etc/hosts"), ["hosts"]);
+    }
+
+    #[test]
+    fn of_an_approved_plan_claudes_own_words_give_no_terms() {
+        let text = format!(
+            "{PLAN_OPENING}\n\nRefunds\n\n{PLAN_CLOSING} (like error messages), read the full \
+             transcript at: /tmp/a.jsonl\n\nand invoices"
+        );
+        let terms = Prompt::parse(&text, &[]).terms;
+        let words = Vec::from_iter(terms.iter().map(|term| term.word.as_str()));
+        assert_eq!(words, ["Refunds", "invoices"]);
+    }
+
+    #[test]
+    fn the_parts_of_an_identifier_share_one_words_weight() {
+        let prompt = Prompt::parse("RefundInvoice skips the invoice", &[]);
+        assert_eq!(weight(&prompt, "refund"), 0.5);
+        assert_eq!(weight(&prompt, "invoic"), 1.0);
     }
 
     #[test]

@@ -9,6 +9,12 @@ const MAX_WORD: usize = 40;
 /// Calls `each` with every word. `parseRemote` gives itself, `parse` and `Remote`; Chinese,
 /// Japanese and Thai, which have no spaces, give each pair of neighbouring characters.
 pub fn words<'a>(text: &'a str, each: &mut impl FnMut(&'a str)) {
+    words_with_shares(text, &mut |word, _| each(word));
+}
+
+/// As [`words`], with the share of a written word that each stands for: 1 for `parseRemote`, and a
+/// half for `parse`.
+pub fn words_with_shares<'a>(text: &'a str, each: &mut impl FnMut(&'a str, f32)) {
     let in_word = |c: char| c.is_alphanumeric() || (!c.is_ascii() && is_combining_mark(c));
     for mut run in text.split(|c| !in_word(c)) {
         while let Some(first) = run.chars().next() {
@@ -20,10 +26,14 @@ pub fn words<'a>(text: &'a str, each: &mut impl FnMut(&'a str)) {
             };
             let (word, rest) = run.split_at(end.unwrap_or(run.len()));
             if unspaced {
-                pairs(word, each);
+                pairs(word, &mut |pair| each(pair, 1.0));
             } else if word.len() <= MAX_WORD {
-                each(word);
-                humps(word, each);
+                each(word, 1.0);
+                let mut parts: u8 = 0;
+                humps(word, &mut |_| parts += 1);
+                if parts > 0 {
+                    humps(word, &mut |part| each(part, 1.0 / f32::from(parts)));
+                }
             }
             run = rest;
         }
