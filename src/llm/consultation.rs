@@ -14,8 +14,8 @@ use crate::text;
 
 /// How many docs are described to the model. Further ones are offered by their paths.
 const DESCRIBED: usize = 16;
-/// The list of docs ends here, so that a question costs under 2,000 tokens.
-const MAX_LIST_BYTES: usize = 7000;
+/// The list of docs ends here, so that a question costs under 2,000 tokens on average.
+const MAX_LIST_BYTES: usize = 9500;
 
 const INSTRUCTION: &str = "Given this user message, choose the minimal set of docs that change behavior. \
     The message is meant for a coding agent, which will be given the docs that you choose. \
