@@ -44,7 +44,9 @@ pub struct Match {
 pub fn score_docs(index: &WordIndex, terms: &[Term]) -> Vec<Match> {
     let mut sums = Sums::new(index);
     for term in terms {
-        sums.add(term);
+        // A word and its synonyms share a number, which is quicker to compare than the word.
+        let word = terms.iter().take_while(|it| it.word != term.word).count();
+        sums.add(term, word as u32);
     }
     // A long prompt matches more by chance, so its scores are scaled down.
     let length_penalty = length(terms).max(1.0).powf(0.25);
@@ -70,19 +72,19 @@ pub fn score_docs(index: &WordIndex, terms: &[Term]) -> Vec<Match> {
 /// What the prompt's terms add up to in each doc and each passage.
 struct Sums<'a> {
     index: &'a WordIndex,
-    docs: Vec<DocSum<'a>>,
+    docs: Vec<DocSum>,
     /// For a section, its BM25 score. For a label, how many of its words the prompt has.
     passages: Vec<f32>,
 }
 
 #[derive(Clone, Default)]
-struct DocSum<'a> {
+struct DocSum {
     /// The BM25 score of the doc as a whole.
     whole: f32,
     /// For each label, the weight of the terms that it has.
     labels: [f32; LABELS],
-    /// The first telling word that the doc has, by itself or as a synonym.
-    first_word: Option<&'a str>,
+    /// The number of the first telling word that the doc has, by itself or as a synonym.
+    first_word: Option<u32>,
     has_second_word: bool,
 }
 
@@ -103,7 +105,7 @@ impl<'a> Sums<'a> {
         }
     }
 
-    fn add(&mut self, term: &'a Term) {
+    fn add(&mut self, term: &Term, word: u32) {
         let mentions = self.collect_mentions(term);
         let doc_count = self.index.docs.len() + IMAGINED_DOCS;
         let weight = term.weight * rarity(mentions.in_docs.len(), doc_count);
@@ -111,7 +113,7 @@ impl<'a> Sums<'a> {
             let sum = &mut self.docs[doc];
             sum.whole += weight * DOC_CURVE.saturate(count);
             if term.weight >= MIN_TELLING_WEIGHT && !sum.has_second_word {
-                sum.has_second_word = *sum.first_word.get_or_insert(&term.word) != term.word;
+                sum.has_second_word = *sum.first_word.get_or_insert(word) != word;
             }
         }
         for (section, count) in mentions.in_sections {
@@ -123,7 +125,7 @@ impl<'a> Sums<'a> {
     /// What counts for a label does not depend on the term's rarity, and is added at once.
     fn collect_mentions(&mut self, term: &Term) -> Mentions {
         let mut mentions = Mentions::default();
-        self.index.postings(term).for_each(|(number, count)| {
+        for (number, count) in self.index.postings(term) {
             let passage = self.index.passages[number];
             let (doc, indexed) = (passage.doc as usize, &self.index.docs[passage.doc as usize]);
             let position_in_doc = number - indexed.passages.start as usize;
@@ -143,7 +145,7 @@ impl<'a> Sums<'a> {
                 Some((last, sum)) if *last == doc => *sum += count_in_doc,
                 _ => mentions.in_docs.push((doc, count_in_doc)),
             }
-        });
+        }
         mentions
     }
 

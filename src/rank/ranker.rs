@@ -33,6 +33,9 @@ pub struct Ranker {
     index: WordIndex,
     /// The folders that docs belong to.
     packages: Vec<String>,
+    /// The positions of the README, CONTRIBUTING and instruction files at the project's root. They
+    /// are found once, because reading every doc's path for each prompt is slow in a large project.
+    front_pages: Vec<usize>,
     trace_file: Option<PathBuf>,
     /// Counts the terms in the sections of chosen docs. It is kept because it remembers stems.
     counter: RefCell<Counter>,
@@ -70,6 +73,7 @@ impl Ranker {
             cache: Cache::of_project(place, "search", ()),
             index: WordIndex::default(),
             packages: Vec::new(),
+            front_pages: Vec::new(),
             trace_file: place.env.var("CTXSUP_SIGNALS").map(PathBuf::from),
             counter: RefCell::default(),
         };
@@ -84,6 +88,12 @@ impl Ranker {
         self.packages = folders.collect();
         self.packages.sort_unstable();
         self.packages.dedup();
+        self.front_pages.clear();
+        for (number, doc) in catalog.docs().iter().enumerate() {
+            if !doc.path.contains('/') && catalog::is_front_page(&doc.path) {
+                self.front_pages.push(number);
+            }
+        }
         Ok(())
     }
 
@@ -136,12 +146,12 @@ impl Ranker {
     ) -> Vec<DocFacts> {
         let packages = focus.packages(&self.packages);
         let is_for_one_cli = |doc: &Doc| FILES_OF_ONE_CLI.contains(&doc.path.as_str());
-        let has_own_file = docs
-            .iter()
-            .any(|doc| is_for_one_cli(doc) && !(query.is_eligible)(doc));
+        let mut front_pages = self.front_pages.iter().map(|&number| &docs[number]);
+        let has_own_file = front_pages.any(|doc| is_for_one_cli(doc) && !(query.is_eligible)(doc));
         let mut all = Vec::with_capacity(docs.len());
         for (number, doc) in docs.iter().enumerate() {
-            if has_own_file && is_for_one_cli(doc) {
+            let is_general = self.front_pages.contains(&number);
+            if is_general && has_own_file && is_for_one_cli(doc) {
                 continue;
             }
             if (doc.when.if_relevant || doc.is_manual_rule())
@@ -152,7 +162,7 @@ impl Ranker {
                     doc: number,
                     role: doc.role,
                     is_manual_rule: doc.is_manual_rule(),
-                    is_general: !doc.path.contains('/') && catalog::is_front_page(&doc.path),
+                    is_general,
                     nearness: packages.nearness(doc),
                     words: words[number],
                     subject: on_subject[number].text,
