@@ -29,10 +29,9 @@ pub fn words_with_shares<'a>(text: &'a str, each: &mut impl FnMut(&'a str, f32))
                 pairs(word, &mut |pair| each(pair, 1.0));
             } else if word.len() <= MAX_WORD {
                 each(word, 1.0);
-                let mut parts: u8 = 0;
-                humps(word, &mut |_| parts += 1);
-                if parts > 0 {
-                    humps(word, &mut |part| each(part, 1.0 / f32::from(parts)));
+                let parts = humps(word);
+                for part in &parts {
+                    each(part, 1.0 / parts.len() as f32);
                 }
             }
             run = rest;
@@ -53,20 +52,23 @@ fn pairs<'a>(run: &'a str, each: &mut impl FnMut(&'a str)) {
         .for_each(|(start, end)| each(&run[start..end]));
 }
 
-fn humps<'a>(word: &'a str, each: &mut impl FnMut(&'a str)) {
+/// The parts of an identifier such as `parseRemote`. A plain word has none.
+fn humps(word: &str) -> Vec<&str> {
+    let mut parts = Vec::new();
     let bytes = word.as_bytes();
     let lower = |at: usize| bytes.get(at).is_some_and(u8::is_ascii_lowercase);
     let mut start = 0;
     for at in (1..bytes.len()).filter(|&at| bytes[at].is_ascii_uppercase()) {
         // Two lower-case letters, so that `HTTPServer` splits and `URLs` does not.
         if lower(at - 1) || (bytes[at - 1].is_ascii_uppercase() && lower(at + 1) && lower(at + 2)) {
-            each(&word[start..at]);
+            parts.push(&word[start..at]);
             start = at;
         }
     }
     if start > 0 {
-        each(&word[start..]);
+        parts.push(&word[start..]);
     }
+    parts
 }
 
 /// `word` in lower case and without accents, however they are encoded.

@@ -25,6 +25,8 @@ use crate::store::{self, Store};
 const CHOSEN: &str = "chosen by the LLM selector";
 /// So many docs are offered by their rank alone, before the rules and then the guides.
 const LIKELIEST: usize = 48;
+/// A shorter word is part of too many paths to tell anything.
+const MIN_PATH_WORD_BYTES: usize = 4;
 
 pub fn add(picker: &mut Picker, ranked: Option<&Ranked>, store: &mut Store) -> Result<()> {
     let settings = &picker.project.config.selector;
@@ -193,44 +195,14 @@ fn is_open(picker: &Picker, doc: &Doc) -> bool {
 /// the others fill the list, since seeing past the words is what a model is for.
 fn offered<'a>(picker: &Picker, ranked: &Ranked<'a>) -> Vec<Offered> {
     let docs = ranked.docs();
-    let Assessment {
-        named,
-        ranking,
-        prompt,
-        ..
-    } = &ranked.assessment;
+    let Assessment { named, ranking, .. } = &ranked.assessment;
     let likeliest = named
         .maybe
         .iter()
         .copied()
         .chain(ranking.likeliest().take(LIKELIEST))
         .map(|index| &docs[index]);
-    let mut ranks = vec![usize::MAX; docs.len()];
-    for (rank, index) in ranking.likeliest().enumerate() {
-        ranks[index] = rank;
-    }
-    let mut others: Vec<(&Doc, usize)> = docs.iter().zip(ranks).collect();
-    others.retain(|(doc, _)| doc.translation.is_none() && doc.retired.is_none());
-    // Ranking knows a doc's file name but not its folders, which often say what it is about.
-    let words = prompt
-        .terms
-        .iter()
-        .map(|term| &term.text)
-        .chain(&picker.request.context.terms);
-    let words: Vec<&String> = words.filter(|word| word.len() > 3).collect();
-    others.sort_by_cached_key(|&(doc, rank)| {
-        let in_path = words
-            .iter()
-            .filter(|word| doc.path.contains(word.as_str()))
-            .count();
-        (
-            doc.role != Role::Rule,
-            Reverse(if in_path > 1 { in_path } else { 0 }),
-            doc.role,
-            rank,
-        )
-    });
-    let others = others.into_iter().map(|(doc, _)| doc);
+    let others = by_promise(picker, ranked);
     let mut seen = HashSet::new();
     let is_to_be_offered = |doc: &&'a Doc| {
         let is_sent_anyway = |pick: &Pick| pick.doc.path == doc.path && pick.cause != Cause::Ranked;
@@ -241,6 +213,32 @@ fn offered<'a>(picker: &Picker, ranked: &Ranked<'a>) -> Vec<Offered> {
     };
 
     Offered::list(likeliest.chain(others).filter(is_to_be_offered))
+}
+
+/// The current docs in the order in which they fill the list: rules first, and then by how many of
+/// the conversation's words their paths have. Ranking knows a doc's file name but not its folders,
+/// which often say what it is about.
+fn by_promise<'a>(picker: &Picker, ranked: &Ranked<'a>) -> Vec<&'a Doc> {
+    let terms = ranked.assessment.prompt.terms.iter().map(|term| &term.text);
+    let mut words: Vec<&String> = terms.chain(&picker.request.context.terms).collect();
+    words.retain(|word| word.len() >= MIN_PATH_WORD_BYTES);
+
+    let mut docs: Vec<(&Doc, usize)> = ranked.docs_with_ranks().collect();
+    docs.retain(|(doc, _)| doc.translation.is_none() && doc.retired.is_none());
+    docs.sort_by_cached_key(|&(doc, rank)| {
+        let in_path = words_in_path(&words, doc);
+        (doc.role != Role::Rule, Reverse(in_path), doc.role, rank)
+    });
+    docs.into_iter().map(|(doc, _)| doc).collect()
+}
+
+/// How many of `words` the doc's path has. One alone is often chance, and counts as none.
+fn words_in_path(words: &[&String], doc: &Doc) -> usize {
+    let is_in_path = |word: &&&String| doc.path.contains(word.as_str());
+    match words.iter().filter(is_in_path).count() {
+        1 => 0,
+        count => count,
+    }
 }
 
 fn earlier(picker: &Picker) -> Earlier {

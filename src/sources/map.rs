@@ -73,13 +73,8 @@ pub fn propose(picker: &Picker, ranked: &Ranked) -> Option<Candidate> {
 /// The docs in the order in which the map lists them: the rules, and then the guides. Within each,
 /// the likeliest come first, and then those near the top of the tree.
 fn listed<'a>(picker: &Picker, ranked: &Ranked<'a>) -> Vec<&'a Doc> {
-    let docs = ranked.docs();
-    let mut ranks = vec![usize::MAX; docs.len()];
-    for (rank, index) in ranked.assessment.ranking.likeliest().enumerate() {
-        ranks[index] = rank;
-    }
     let mut listed = Vec::new();
-    for (doc, rank) in docs.iter().zip(ranks) {
+    for (doc, rank) in ranked.docs_with_ranks() {
         // A doc that the model has, or is about to get or be pointed to, needs no line.
         if lists(doc)
             && !picker.selection.has(doc)

@@ -57,6 +57,15 @@ impl<'a> Ranked<'a> {
         self.library.catalog.docs()
     }
 
+    /// Every doc with its place among the likeliest. The docs that have none share the last place.
+    pub fn docs_with_ranks(&self) -> impl Iterator<Item = (&'a Doc, usize)> {
+        let mut ranks = vec![usize::MAX; self.docs().len()];
+        for (rank, index) in self.assessment.ranking.likeliest().enumerate() {
+            ranks[index] = rank;
+        }
+        self.docs().iter().zip(ranks)
+    }
+
     /// The docs that the user has pinned, and then those that the text names.
     pub fn add_named(&self, picker: &mut Picker) {
         for path in &picker.request.steering.pinned {
